@@ -1,0 +1,24 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+/** Bundles the CLI, with a chunk for each lazy import so that a command loads only what it uses. Returns its path. */
+export async function bundleCli(outdir: string) {
+  await build({
+    entryPoints: { davit: fileURLToPath(new URL('../src/cli/main.ts', import.meta.url)) },
+    outdir,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20.19',
+    logLevel: 'warning',
+    // CommonJS dependencies require Node's built-in modules.
+    banner: {
+      js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+    },
+  });
+  await writeFile(join(outdir, 'package.json'), '{"type":"module"}\n');
+  return join(outdir, 'davit.js');
+}

@@ -1,0 +1,36 @@
+import { describeRef, type ObjectRef } from './object.js';
+
+/** Something wrong with the input or the cluster. The message gives the cause and the way out. */
+export interface Problem {
+  message: string;
+  file?: string;
+  line?: number;
+  resource?: ObjectRef;
+}
+
+/** A failure that the user can act on. It is shown as its problems, with no stack trace. */
+export class DavitError extends Error {
+  override name = 'DavitError';
+  readonly problems: Problem[];
+
+  constructor(problems: string | Problem[], options?: ErrorOptions) {
+    const list = typeof problems === 'string' ? [{ message: problems }] : problems;
+    super(list.map(formatProblem).join('\n'), options);
+    this.problems = list;
+  }
+}
+
+/** A wait ran out with nothing failed: exit code 70. */
+export class TimeoutError extends DavitError {
+  override name = 'TimeoutError';
+}
+
+/** `manifests/web.yaml:23  Deployment/web: unknown field "spec.replica"` */
+export function formatProblem({ file, line, resource, message }: Problem): string {
+  const place = file === undefined ? '' : `${file}${line === undefined ? '' : `:${line}`}  `;
+  return `${place}${resource ? `${describeRef(resource)}: ` : ''}${message}`;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,32 @@
+// Mocha's global fixtures: one cluster and one build of the CLI for the whole run, handed to workers by environment.
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { bundleCli } from '../../scripts/bundle.js';
+import { provideCluster } from '../cluster/provider.js';
+import { runCleanups } from './cleanup.js';
+
+let cluster;
+let buildDir;
+
+export async function mochaGlobalSetup() {
+  buildDir = await mkdtemp(join(tmpdir(), 'davit-build-'));
+  const bin = await bundleCli(buildDir);
+  cluster = await provideCluster();
+  Object.assign(process.env, cluster.env, {
+    TEST_BIN: bin,
+    TEST_CONTEXT: cluster.context,
+    TEST_PROVIDER: cluster.provider,
+  });
+  // These change what davit prints or where it sends it, and a CI system may have set them.
+  for (const name of ['GITHUB_ACTIONS', 'GITHUB_STEP_SUMMARY', 'STATSD_ADDR', 'FORCE_COLOR', 'DEBUG', 'LEVEL']) {
+    delete process.env[name];
+  }
+}
+
+export async function mochaGlobalTeardown() {
+  await cluster?.stop();
+  await rm(buildDir, { recursive: true, force: true });
+}
+
+export const mochaHooks = { afterEach: runCleanups };
