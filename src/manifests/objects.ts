@@ -1,0 +1,108 @@
+import type { Problem } from '../model/errors.js';
+import { dig, digString, isJsonObject, type Json, type JsonObject } from '../model/json.js';
+import type { FieldPath, Manifest } from '../model/manifest.js';
+import { groupOf, type KubeObject, type ObjectRef } from '../model/object.js';
+import { stripExport } from './exported.js';
+import { type Fault, misplacedValues, typeName } from './strings.js';
+import { placeOf, type SourceText } from './text.js';
+import type { Document } from './yaml/documents.js';
+
+/** The manifests of a document: itself, or its items if it is a list. What is wrong goes to `problems`. */
+export function* manifestsOf(document: Document, source: SourceText, problems: Problem[]): Generator<Manifest> {
+  for (const [value, root] of expand(document.value, [])) {
+    const place = (path: FieldPath) => placeOf(source, document.lineOf([...root, ...path]));
+    const faults = faultsOf(value);
+    for (const { path, message } of faults) problems.push({ ...place(path), ...resourceOf(value), message });
+    if (faults.length > 0) continue;
+
+    const object = value as KubeObject;
+    stripExport(object);
+    settleNulls(object.metadata);
+    const start = place([]);
+    const lineOf = (path: FieldPath): number => {
+      const { file, line } = place(path);
+      // A field from a partial is placed at its nearest ancestor in the object's own file.
+      return file === start.file ? line : lineOf(path.slice(0, -1));
+    };
+    yield { object, source: start, lineOf };
+  }
+}
+
+function* expand(value: Json, path: FieldPath): Generator<[Json, FieldPath]> {
+  if (Array.isArray(value) && path.length === 0 && value.every(isJsonObject)) {
+    for (const [index, item] of value.entries()) yield* expand(item, [index]);
+    return;
+  }
+  const kind = digString(value, 'kind');
+  const items = dig(value, 'items');
+  // A custom resource may be called AllowList, but it has a name.
+  const isList = kind === 'List' || (kind?.endsWith('List') && !dig(value, 'metadata', 'name') && items !== undefined);
+  if (!kind || !isList || !(items === null || Array.isArray(items))) {
+    yield [value, path];
+    return;
+  }
+  for (const [index, item] of (items ?? []).entries()) {
+    // The API leaves these out of the items of a typed list.
+    if (kind !== 'List' && isJsonObject(item) && !item.kind && !item.apiVersion) {
+      Object.assign(item, { apiVersion: dig(value, 'apiVersion'), kind: kind.slice(0, -'List'.length) });
+    }
+    if (item !== null) yield* expand(item, [...path, 'items', index]);
+  }
+}
+
+function faultsOf(value: Json): Fault[] {
+  if (!isJsonObject(value)) {
+    return [
+      { path: [], message: `this is ${typeName(value)}, not a Kubernetes object with apiVersion, kind and metadata.` },
+    ];
+  }
+  if (value.apiVersion === undefined && value.kind === undefined) {
+    return [
+      {
+        path: [],
+        message: 'this has no apiVersion and no kind. Add them or, if it is no manifest, move it out of the input.',
+      },
+    ];
+  }
+  if (value.kind === 'List') return [{ path: ['items'], message: 'a List needs "items", a list of objects.' }];
+
+  const faults: Fault[] = [];
+  for (const [field, example] of [
+    ['apiVersion', 'apps/v1'],
+    ['kind', 'Deployment'],
+  ] as const) {
+    if (digString(value, field)) continue;
+    const cause = value[field] ? 'has to be a string' : 'is missing';
+    faults.push({ path: [field], message: `${field} ${cause}. Write it like "${field}: ${example}".` });
+  }
+  const unset = (field: string) => (dig(value, 'metadata', field) ?? '') === '';
+  if (unset('name') && unset('generateName')) {
+    faults.push({
+      path: ['metadata', 'name'],
+      message: 'metadata.name is missing. Give the object a name or a generateName.',
+    });
+  }
+  if (value.sops && dig(value, 'sops', 'mac')) {
+    faults.push({ path: ['sops'], message: 'this is still encrypted with SOPS. Decrypt it, and pipe it to "-f -".' });
+  }
+  const builtIn = /^[^.]*$|\.k8s\.io$/.test(groupOf(digString(value, 'apiVersion') ?? ''));
+  return [...faults, ...misplacedValues(value, builtIn)];
+}
+
+function resourceOf(value: Json): { resource?: ObjectRef } {
+  const kind = digString(value, 'kind');
+  const name = digString(value, 'metadata', 'name') ?? digString(value, 'metadata', 'generateName');
+  if (!kind || !name) return {};
+  const namespace = digString(value, 'metadata', 'namespace') ?? '';
+  return { resource: { group: groupOf(digString(value, 'apiVersion') ?? ''), kind, namespace, name } };
+}
+
+/** Templates leave keys with nothing after them. */
+function settleNulls(metadata: JsonObject): void {
+  for (const field of ['name', 'generateName', 'namespace']) if (!metadata[field]) delete metadata[field];
+  for (const field of ['labels', 'annotations']) {
+    const map = metadata[field];
+    if (map === null) delete metadata[field];
+    else if (isJsonObject(map)) for (const key of Object.keys(map)) map[key] ??= '';
+  }
+}

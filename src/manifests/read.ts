@@ -1,0 +1,47 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Problem } from '../model/errors.js';
+import type { Manifest } from '../model/manifest.js';
+import type { EjsonFile } from './ejson-file.js';
+import { MAX_OBJECTS } from './limits.js';
+import { manifestsOf } from './objects.js';
+import type { InputOptions } from './options.js';
+import { loadSources } from './sources.js';
+import { placeOf, TextError } from './text.js';
+import { readDocuments } from './yaml/documents.js';
+
+export type { EjsonFile, InputOptions };
+
+export interface Input {
+  manifests: Manifest[];
+  /** Secrets whose key is in the cluster. */
+  encrypted: EjsonFile[];
+  problems: Problem[];
+  notices: Problem[];
+}
+
+const BUSY_MS = 5;
+
+/** Reads all of the input. Bad input does not throw: every problem comes back beside the manifests that are sound. */
+export async function readManifests(options: InputOptions): Promise<Input> {
+  const input: Input = { manifests: [], encrypted: [], problems: [], notices: [] };
+  let pauseAt = 0;
+  for (const source of await loadSources(options, input)) {
+    for await (const document of readDocuments(source.text)) {
+      if (document instanceof TextError)
+        input.problems.push({ ...placeOf(source, document.line), message: document.message });
+      else for (const manifest of manifestsOf(document, source, input.problems)) input.manifests.push(manifest);
+
+      if (input.manifests.length + input.problems.length > MAX_OBJECTS) {
+        const message = `the input passes the limit of ${MAX_OBJECTS} objects. Check the paths, or split the deploy.`;
+        return { ...input, manifests: [], problems: [{ file: source.file, message }] };
+      }
+      // Lets the caller's requests to the cluster make progress meanwhile.
+      if (performance.now() > pauseAt) {
+        await setImmediate();
+        options.signal?.throwIfAborted();
+        pauseAt = performance.now() + BUSY_MS;
+      }
+    }
+  }
+  return input;
+}

@@ -1,0 +1,52 @@
+import { createReadStream, readFileSync, statSync } from 'node:fs';
+import { addAbortSignal } from 'node:stream';
+import { fileProblem, findFiles } from './files.js';
+import { MAX_BYTES, TOO_LARGE } from './limits.js';
+import type { Findings, InputOptions } from './options.js';
+import { decodeText, type SourceText, TextError } from './text.js';
+
+export const STDIN = '<stdin>';
+
+/** The text of every input, in order. Templates are not evaluated yet. */
+export async function loadSources(options: InputOptions, findings: Findings): Promise<SourceText[]> {
+  const sources: SourceText[] = [];
+  let room = MAX_BYTES;
+  for (const path of findFiles(options, findings)) {
+    const file = path === '-' ? STDIN : path;
+    try {
+      const bytes = await readBytes(path, room, options);
+      if (!bytes) {
+        findings.problems.push({ file, message: TOO_LARGE });
+        return [];
+      }
+      room -= bytes.length;
+      sources.push({ file, text: decodeText(bytes) });
+    } catch (error) {
+      options.signal?.throwIfAborted();
+      const unreadable = error instanceof TextError;
+      findings.problems.push(
+        unreadable ? { file, line: error.line, message: error.message } : fileProblem(file, error),
+      );
+    }
+  }
+  return sources;
+}
+
+/** Undefined if there are more than `room`. */
+async function readBytes(path: string, room: number, { stdin, signal }: InputOptions): Promise<Buffer | undefined> {
+  if (path === '-') return collect(stdin ?? (signal ? addAbortSignal(signal, process.stdin) : process.stdin), room);
+  const stats = statSync(path);
+  if (stats.isFile()) return stats.size > room ? undefined : readFileSync(path);
+  return collect(createReadStream(path, { signal }), room);
+}
+
+async function collect(stream: AsyncIterable<Uint8Array | string>, room: number): Promise<Buffer | undefined> {
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of stream) {
+    const bytes = typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
+    room -= bytes.length;
+    if (room < 0) return undefined;
+    chunks.push(bytes);
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,89 @@
+// Fields that take only strings, where YAML readily yields something else: `version: 1.10`, `debug: no`, `- 8080`.
+import { dig, isJsonObject, type Json, type JsonObject } from '../model/json.js';
+import type { FieldPath } from '../model/manifest.js';
+import { formatFieldPath } from './field-path.js';
+
+/** Paths in which `*` is every key of a mapping, and `[]` every item of a list. */
+const patterns = (...paths: string[]) => paths.map((path) => path.split('.'));
+const under = (prefix: string, paths: string[]) => paths.map((path) => `${prefix}.${path}`);
+
+const METADATA = ['metadata.labels.*', 'metadata.annotations.*'];
+const SELECTOR = ['matchLabels.*', 'matchExpressions.[].values.[]'];
+const CONTAINER = [
+  ...['name', 'image', 'command.[]', 'args.[]', 'env.[].name', 'env.[].value'],
+  ...['livenessProbe', 'readinessProbe', 'startupProbe', 'lifecycle.*'].flatMap((handler) =>
+    under(handler, ['exec.command.[]', 'httpGet.httpHeaders.[].value']),
+  ),
+];
+const POD = [
+  ...METADATA,
+  ...under('spec', ['nodeSelector.*', 'tolerations.[].value']),
+  ...under('spec.containers.[]', CONTAINER),
+  ...under('spec.initContainers.[]', CONTAINER),
+];
+
+const IN_ANY = patterns(...under('metadata', ['name', 'generateName', 'namespace']), ...METADATA);
+const IN_POD = patterns(...POD);
+const IN_WORKLOAD = patterns(...under('spec.selector', SELECTOR), ...under('spec.jobTemplate', METADATA));
+const IN_KIND = new Map([
+  ['ConfigMap', patterns('data.*', 'binaryData.*')],
+  ['Secret', patterns('data.*', 'stringData.*')],
+  ['Service', patterns('spec.selector.*')],
+  ['ReplicationController', patterns('spec.selector.*')],
+  ['NetworkPolicy', patterns(...under('spec.podSelector', SELECTOR))],
+  ['StorageClass', patterns('parameters.*')],
+]);
+
+export interface Fault {
+  path: FieldPath;
+  message: string;
+}
+
+/** The values that have to be strings and are not. A value itself is never quoted: it may be a secret. */
+export function misplacedValues(object: JsonObject, builtIn: boolean): Fault[] {
+  const faults = new Map<string, Fault>();
+  const report = (path: FieldPath, found: Json, wanted: string, remedy = '') => {
+    const field = formatFieldPath(path);
+    faults.set(field, {
+      path,
+      message: `${field} has to be ${wanted}, but YAML reads it as ${typeName(found)}.${remedy}`,
+    });
+  };
+
+  function check(value: Json | undefined, pattern: string[], at: number, path: FieldPath): void {
+    if (value === undefined || value === null) return;
+    const step = pattern[at];
+    if (step === undefined) {
+      if (typeof value !== 'string') report(path, value, 'a string', ' Put it in quotes.');
+    } else if (step === '[]') {
+      if (Array.isArray(value))
+        for (const [index, item] of value.entries()) check(item, pattern, at + 1, [...path, index]);
+    } else if (step !== '*') {
+      const child = dig(value, step);
+      if (child !== undefined) check(child, pattern, at + 1, [...path, step]);
+    } else if (isJsonObject(value)) {
+      for (const key of Object.keys(value)) check(value[key], pattern, at + 1, [...path, key]);
+    } else report(path, value, 'a mapping', ' Write one "key: value" a line.');
+  }
+
+  function checkPods(value: Json | undefined, path: FieldPath): void {
+    if (typeof value !== 'object' || value === null) return;
+    if (Array.isArray(dig(value, 'spec', 'containers'))) {
+      for (const pattern of IN_POD) check(value, pattern, 0, path);
+    } else {
+      for (const [step, child] of Array.isArray(value) ? value.entries() : Object.entries(value))
+        checkPods(child, [...path, step]);
+    }
+  }
+
+  const own = builtIn ? (IN_KIND.get(String(object.kind)) ?? IN_WORKLOAD) : [];
+  for (const pattern of [...IN_ANY, ...own]) check(object, pattern, 0, []);
+  if (object.kind !== 'CustomResourceDefinition') checkPods(object, []);
+  return [...faults.values()];
+}
+
+export function typeName(value: Json): string {
+  if (value === null) return 'null';
+  if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a mapping';
+  return typeof value === 'bigint' ? 'a number' : `a ${typeof value}`;
+}
