@@ -104,6 +104,21 @@ export interface LogEvent {
   text: string;
 }
 
+/** What `deploy` would do to one object. Only `diff` sends it. */
+export interface ChangeEvent {
+  type: 'change';
+  phase: Phase;
+  resource: ObjectRef;
+  action: WriteAction | 'pruned' | 'prune-skipped';
+  /** Whether it is a task that would run. */
+  runs: boolean;
+  /** The hunks of a unified diff, from the live object to what the server would store. A Secret's has no values. */
+  diff?: string;
+  /** For `prune-skipped`, the guard's name. */
+  reason?: string;
+  message?: string;
+}
+
 export interface NoticeEvent extends Problem {
   type: 'notice';
   level: 'debug' | 'info' | 'warning';
@@ -128,6 +143,7 @@ export type DavitEvent =
   | ProgressEvent
   | VerdictEvent
   | LogEvent
+  | ChangeEvent
   | NoticeEvent
   | ResultEvent;
 
