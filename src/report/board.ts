@@ -1,0 +1,64 @@
+import type { Action, DavitEvent, Phase, PlanEvent, StartEvent, Verdict } from '../model/events.js';
+import { describeRef, type ObjectRef, refKey } from '../model/object.js';
+
+export interface Wait {
+  resource: ObjectRef;
+  message: string;
+  trouble: boolean;
+  since: number;
+}
+
+export interface PhaseRun {
+  phase: Phase;
+  /** Its place among the phases that have started, from 1. */
+  number: number;
+  since: number;
+  /** How many objects the plan gave it. */
+  planned: number;
+  actions: Map<string, Action>;
+  verdicts: Map<string, Verdict>;
+  waits: Map<string, Wait>;
+}
+
+/** Where a run stands, as far as its events have told. */
+export class Board {
+  start: StartEvent = { type: 'start', command: 'deploy', context: '', namespace: '' };
+  plan: PlanEvent['phases'] = [];
+  /** The phase that is running, or that ran last. */
+  current: PhaseRun = this.#begin('validate', 0);
+
+  update(event: DavitEvent): void {
+    const { actions, verdicts, waits, number } = this.current;
+    if (event.type === 'start') this.start = event;
+    if (event.type === 'plan') this.plan = event.phases;
+    if (event.type === 'phase' && event.state === 'started') this.current = this.#begin(event.phase, number + 1);
+    if (event.type !== 'action' && event.type !== 'verdict' && event.type !== 'progress') return;
+
+    const key = refKey(event.resource);
+    if (event.type === 'action') actions.set(key, event.action);
+    if (event.type === 'verdict') verdicts.set(key, event.verdict);
+    if (event.type === 'progress' && event.state !== 'done') {
+      const since = waits.get(key)?.since ?? Date.now();
+      waits.set(key, { resource: event.resource, message: event.message, trouble: event.state === 'trouble', since });
+    } else {
+      waits.delete(key);
+    }
+  }
+
+  /** `Deployment/web`, with its namespace if that is not the run's. */
+  name(resource: ObjectRef): string {
+    const elsewhere = resource.namespace && resource.namespace !== this.start.namespace;
+    return describeRef(resource) + (elsewhere ? ` in ${resource.namespace}` : '');
+  }
+
+  /** What is awaited: trouble first, then the longest wait. */
+  waits(): Wait[] {
+    const all = [...this.current.waits.values()];
+    return [...all.filter((wait) => wait.trouble), ...all.filter((wait) => !wait.trouble)];
+  }
+
+  #begin(phase: Phase, number: number): PhaseRun {
+    const planned = this.plan.find((entry) => entry.phase === phase)?.resources.length ?? 0;
+    return { phase, number, since: Date.now(), planned, actions: new Map(), verdicts: new Map(), waits: new Map() };
+  }
+}

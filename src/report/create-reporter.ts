@@ -1,0 +1,53 @@
+import { jsonReporter } from './json.js';
+import { createPaint } from './line.js';
+import { logReporter } from './log.js';
+import type { Reporter } from './reporter.js';
+import { canRedraw, logLevel, onGitHub, wantsColor } from './settings.js';
+import { createSink, type Sink } from './sink.js';
+
+export interface ReporterOptions {
+  output: 'text' | 'json';
+  verbosePrefix: boolean;
+  stdout: NodeJS.WriteStream;
+  stderr: NodeJS.WriteStream;
+  env: NodeJS.ProcessEnv;
+}
+
+async function humanReporter({ output, verbosePrefix, stderr, env }: ReporterOptions, sink: Sink): Promise<Reporter> {
+  const level = logLevel(env);
+  const paint = createPaint(wantsColor(stderr, env));
+  // Levels and prefixes belong to lines. Events, or what a pipe makes of them, would land in the middle of the list.
+  const wantsLines = level !== 'info' || verbosePrefix || output === 'json' || env.STATSD_ENV === 'development';
+  if (canRedraw(stderr, env) && !wantsLines) {
+    return (await import('./terminal/terminal.js')).terminalReporter(stderr, sink, paint);
+  }
+  const log = logReporter({ sink, paint, level, verbosePrefix });
+  return onGitHub(env) ? (await import('./github/github.js')).githubReporter(log, sink, env) : log;
+}
+
+/** Everything that the flags and the environment ask for, as one reporter. People read stderr; stdout is for data. */
+export async function createReporter(options: ReporterOptions): Promise<Reporter> {
+  const { env } = options;
+  const stdout = createSink(options.stdout);
+  const stderr = createSink(options.stderr);
+  const reporters: Reporter[] = [];
+  if (env.STATSD_ADDR || env.STATSD_ENV === 'development') {
+    reporters.push((await import('./statsd/statsd.js')).statsdReporter(env, stderr));
+  }
+  if (options.output === 'json') reporters.push(jsonReporter(stdout, logLevel(env) === 'debug'));
+  reporters.push(await humanReporter(options, stderr));
+
+  let ended = false;
+  return {
+    report(event) {
+      // After an interrupt, work that is still winding down may have more to say.
+      if (ended) return;
+      ended = event.type === 'result';
+      for (const reporter of reporters) reporter.report(event);
+    },
+    async close() {
+      ended = true;
+      await Promise.allSettled(reporters.map((reporter) => reporter.close()));
+    },
+  };
+}

@@ -1,0 +1,24 @@
+import { Chalk } from 'chalk';
+import { plainLines } from './plain-text.js';
+
+export type Tone = 'plain' | 'quiet' | 'heading' | 'good' | 'warning' | 'bad';
+
+/** Something to say, not yet safe to print. The margin is ours, and starts each of the text's lines. */
+export interface Line {
+  text: string;
+  tone?: Tone;
+  margin?: string;
+}
+
+export type Paint = (tone: Tone | undefined, text: string) => string;
+
+export function createPaint(color: boolean): Paint {
+  const { dim, bold, green, yellow, red } = new Chalk({ level: color ? 1 : 0 });
+  const styles = { plain: String, quiet: dim, heading: bold, good: green, warning: yellow, bad: red };
+  return (tone, text) => styles[tone ?? 'plain'](text);
+}
+
+/** The line as rows that are safe to print. */
+export function rowsOf({ text, margin = '' }: Line): string[] {
+  return plainLines(text).map((row) => margin + row);
+}

@@ -1,0 +1,31 @@
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
+const ESCAPE_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
+const LINE_BREAK = /\r\n?|[\u2028\u2029]/g;
+const EMOJI_GLUE = /\u200d|\p{Variation_Selector}/gu;
+const INVISIBLE = /(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Default_Ignorable_Code_Point}]/gu;
+
+// GitHub Actions obeys `::name` at the start of a line and `##[name` anywhere. Azure and TeamCity have their own.
+const LEADING_COMMAND = /^([^\S\n]*)::/gm;
+const INLINE_COMMAND = /##(vso|teamcity)?\[/gi;
+
+/**
+ * Text that a terminal or a CI runner will show and not obey. Line feeds and tabs stay, colours go, and other
+ * invisible characters are spelt out. Apply it to a whole line: two harmless pieces can join into a command.
+ */
+export function plainText(text: string): string {
+  return text
+    .replace(ESCAPE_SEQUENCE, '')
+    .replace(LINE_BREAK, '\n')
+    .replace(EMOJI_GLUE, '')
+    .replace(INVISIBLE, (character) => `\\u${character.codePointAt(0)?.toString(16).padStart(4, '0')}`)
+    .replace(LEADING_COMMAND, '$1\\::')
+    .replace(INLINE_COMMAND, '##$1\\[');
+}
+
+export function plainLines(text: string): string[] {
+  return plainText(text).replace(/\n$/, '').split('\n');
+}
+
+export function oneLine(text: string): string {
+  return plainLines(text).join(' ').replaceAll('\t', ' ');
+}

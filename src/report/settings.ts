@@ -1,0 +1,31 @@
+// What the environment asks of the output.
+const LEVELS = ['debug', 'info', 'warn', 'error', 'fatal'] as const;
+export type Level = (typeof LEVELS)[number];
+
+export function logLevel(env: NodeJS.ProcessEnv): Level {
+  if (env.DEBUG) return 'debug';
+  return LEVELS.find((level) => level === env.LEVEL?.toLowerCase()) ?? 'info';
+}
+
+export function reaches(level: Level, threshold: Level): boolean {
+  return LEVELS.indexOf(level) >= LEVELS.indexOf(threshold);
+}
+
+function isOn(value: string | undefined): boolean {
+  return value !== undefined && !['0', 'false'].includes(value.toLowerCase());
+}
+
+export function onGitHub(env: NodeJS.ProcessEnv): boolean {
+  return env.GITHUB_ACTIONS === 'true';
+}
+
+export function wantsColor(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv): boolean {
+  if (env.FORCE_COLOR !== undefined) return isOn(env.FORCE_COLOR);
+  if (env.NO_COLOR || env.TERM === 'dumb') return false;
+  return Boolean(stream.isTTY) || onGitHub(env) || env.GITLAB_CI === 'true';
+}
+
+/** Some CI systems give a job a terminal, but store everything that is drawn on it. */
+export function canRedraw(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv): boolean {
+  return Boolean(stream.isTTY) && env.TERM !== 'dumb' && !isOn(env.CI || undefined) && !onGitHub(env);
+}

@@ -1,0 +1,88 @@
+// The rows of the task list, each cut to the window's width.
+import { formatDuration } from '../../model/duration.js';
+import { refKey } from '../../model/object.js';
+import type { Board, Wait } from '../board.js';
+import type { Paint, Tone } from '../line.js';
+import { oneLine } from '../plain-text.js';
+import { LOG_MARGIN } from '../task-logs.js';
+
+export interface Canvas {
+  paint: Paint;
+  width: number;
+  height: number;
+}
+
+export type Cell = [text: string, tone?: Tone];
+
+export function clip(text: string, width: number): string {
+  const characters = [...text];
+  if (characters.length <= width) return text;
+  return width > 0 ? `${characters.slice(0, width - 1).join('')}…` : '';
+}
+
+export function row({ paint, width }: Canvas, ...cells: Cell[]): string {
+  let room = width;
+  let result = '';
+  for (const [text, tone] of cells) {
+    const shown = clip(text, room);
+    room -= [...shown].length;
+    result += paint(tone, shown);
+  }
+  return result;
+}
+
+/** Whole seconds, so that the row does not jitter. */
+export function elapsed(since: number): string {
+  return formatDuration(Math.max(0, Math.floor((Date.now() - since) / 1000)) * 1000);
+}
+
+function wrap(text: string, width: number, most: number): string[] {
+  const rows: string[] = [];
+  let rest = text;
+  while (rest.length > width && rows.length < most - 1) {
+    const space = rest.lastIndexOf(' ', width);
+    const end = space > width / 2 ? space : width;
+    rows.push(rest.slice(0, end));
+    rest = rest.slice(end).trimStart();
+  }
+  return [...rows, rest];
+}
+
+/** What the running phase waits for, in at most `height` rows. `tails` holds the end of each task's log. */
+export function waitRows(board: Board, tails: Map<string, string[]>, canvas: Canvas): string[] {
+  const waits = board.waits();
+  const shown = waits.length > canvas.height ? waits.slice(0, Math.max(0, canvas.height - 1)) : waits;
+  const hidden = waits.slice(shown.length);
+  const names = shown.map(({ resource }) => oneLine(board.name(resource)));
+  const nameWidth = Math.min(Math.max(0, ...names.map((name) => name.length)), Math.floor(canvas.width / 2) - 4);
+
+  const tailOf = (wait: Wait) => tails.get(refKey(wait.resource)) ?? [];
+  const wanting = shown.filter((wait) => wait.trouble || tailOf(wait).length > 0).length;
+  const share = hidden.length > 0 ? 0 : Math.floor((canvas.height - shown.length) / Math.max(1, wanting));
+
+  const rows = shown.flatMap((wait, i) => {
+    const tone = wait.trouble ? 'warning' : 'plain';
+    const message = oneLine(wait.message);
+    const head: Cell[] = [
+      [`  ${wait.trouble ? '!' : '·'} ${clip(names[i] ?? '', nameWidth).padEnd(nameWidth)}`, tone],
+      [` ${elapsed(wait.since).padStart(5)}  `, 'quiet'],
+    ];
+    // The end of a long cause is often the part that matters.
+    const overflows = wait.trouble && share > 0 && message.length > canvas.width - nameWidth - 12;
+    const cause = overflows ? wrap(message, Math.max(1, canvas.width - 4), Math.min(share, 4)) : [];
+    const tail = tailOf(wait);
+    return [
+      row(canvas, ...head, [overflows ? '' : message, tone]),
+      ...cause.map((text) => row(canvas, [`    ${text}`, tone])),
+      ...tail
+        .slice(Math.max(0, tail.length - share + cause.length))
+        .map((text) => row(canvas, [`  ${LOG_MARGIN}${oneLine(text)}`, 'quiet'])),
+    ];
+  });
+  if (hidden.length > 0 && canvas.height > 0) {
+    const troubled = hidden.filter((wait) => wait.trouble).length;
+    const text = `    and ${hidden.length} more${troubled > 0 ? `, ${troubled} in trouble` : ''}`;
+    rows.push(row(canvas, [text, troubled > 0 ? 'warning' : 'quiet']));
+  }
+  return rows;
+}
