@@ -1,6 +1,7 @@
 import type { Json } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
+import type { Timing } from './timing.js';
 
 export interface ConnectOptions {
   /** The kubeconfig's current context if left out. */
@@ -10,10 +11,13 @@ export interface ConnectOptions {
   /** The most writes in flight at once. Fewer are sent while the server answers 429. */
   concurrency?: number;
   env?: NodeJS.ProcessEnv;
-  /** Told of retries and faults (`debug`) and of the server's Warning headers (`warning`, once each). */
+  /** Told of retries and faults (`debug`) and of the server's warnings on writes (`warning`, once each). */
   onNotice?(level: 'debug' | 'warning', message: string): void;
   /** Told of each token or password as it is loaded, so that it can be masked. */
   onCredential?(secret: string): void;
+  /** Where a pod's service account is mounted, if not in the usual place. */
+  serviceAccountDir?: string;
+  timing?: Partial<Timing>;
 }
 
 /** A namespace of '' means cluster scope, or for a list, every namespace. */

@@ -26,6 +26,11 @@ export class LostAnswerError extends DavitError {
   override name = 'LostAnswerError';
 }
 
+/** The server gave no answer, for as long as it was worth asking. */
+export class UnreachableError extends DavitError {
+  override name = 'UnreachableError';
+}
+
 export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
   return error instanceof ApiError && statuses.includes(error.status);
 }

@@ -1,0 +1,22 @@
+import type { Target } from '../config/target.js';
+import type { Secrets } from './secrets.js';
+
+export interface Credential {
+  token?: string;
+  /** `user:password` in base64. */
+  basic?: string;
+  cert?: string;
+  key?: string;
+  /** When to load it again, in milliseconds since the epoch. */
+  expiresAt?: number;
+}
+
+export type LoadCredential = () => Promise<Credential>;
+
+export interface AuthContext {
+  target: Target;
+  env: NodeJS.ProcessEnv;
+  secrets: Secrets;
+  /** Ends a plugin that is still running when the connection is closed. */
+  closed: AbortSignal;
+}

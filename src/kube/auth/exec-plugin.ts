@@ -1,0 +1,95 @@
+import { isatty } from 'node:tty';
+import { formatDuration } from '../../model/duration.js';
+import { dig, digObjects, digString, type Json, type JsonObject, stringifyJson } from '../../model/json.js';
+import { flagOf, invalid, pathOf, textOf, textsOf } from '../config/entry.js';
+import type { Target } from '../config/target.js';
+import type { AuthContext, Credential, LoadCredential } from './credential.js';
+
+const V1 = 'client.authentication.k8s.io/v1';
+const V1_BETA = `${V1}beta1`;
+const UNATTENDED_LIMIT_MS = 120_000;
+
+/** A loader that runs the user's `exec` plugin. */
+export function execPlugin({ target, env, secrets, closed }: AuthContext): LoadCredential {
+  const { user } = target;
+  const { exec } = user.fields;
+  const command = textOf(exec, 'command');
+  const apiVersion = textOf(exec, 'apiVersion');
+  const mode = textOf(exec, 'interactiveMode') ?? 'IfAvailable';
+  if (!command) throw invalid(user, 'exec needs a command.');
+  if (apiVersion !== V1 && apiVersion !== V1_BETA) throw invalid(user, `exec.apiVersion must be ${V1} or ${V1_BETA}.`);
+  if (!['Never', 'IfAvailable', 'Always'].includes(mode)) {
+    throw invalid(user, 'exec.interactiveMode must be Never, IfAvailable or Always.');
+  }
+  const ownEnv = digObjects(exec, 'env').map((item) => [textOf(item, 'name') ?? '', textOf(item, 'value') ?? '']);
+  for (const [name = '', value] of ownEnv) if (/secret|token|password|key/i.test(name)) secrets.add(value);
+  const failure = (cause: string) => invalid(user, `its credential plugin "${command}" ${cause}`);
+
+  return async () => {
+    const interactive = mode !== 'Never' && isatty(0);
+    if (mode === 'Always' && !interactive) throw failure('needs a terminal (interactiveMode: Always), and has none.');
+    const cluster = flagOf(exec, 'provideClusterInfo') ? clusterInfo(target) : undefined;
+    const info = stringifyJson({ kind: 'ExecCredential', apiVersion, spec: { cluster, interactive } });
+
+    const { execa } = await import('execa');
+    const run = await execa(/[/\\]/.test(command) ? pathOf(user, command) : command, textsOf(exec, 'args'), {
+      env: { ...env, ...Object.fromEntries(ownEnv), KUBERNETES_EXEC_INFO: info },
+      extendEnv: false,
+      stdin: interactive ? 'inherit' : 'ignore',
+      stderr: interactive ? 'inherit' : 'pipe',
+      timeout: interactive ? undefined : UNATTENDED_LIMIT_MS,
+      cancelSignal: closed,
+      killSignal: 'SIGKILL',
+      reject: false,
+    });
+    if (!run.failed) return parseAnswer(run.stdout, apiVersion, failure);
+
+    // execa's own message holds the arguments and the standard output, and either may be a credential.
+    if (run.code === 'ENOENT') {
+      throw failure(`is not installed. ${textOf(exec, 'installHint')?.trim() ?? 'Install it, or put it on PATH.'}`);
+    }
+    const how = run.timedOut
+      ? `gave no answer in ${formatDuration(UNATTENDED_LIMIT_MS)}`
+      : `failed (${run.code ?? run.signal ?? `exit code ${run.exitCode}`})`;
+    const said = withoutTokens(secrets.redact(String(run.stderr ?? ''))).trim();
+    throw failure(said ? `${how}: ${said.slice(-2000)}` : `${how}.`);
+  };
+}
+
+/** A plugin that fails may print a token which it never handed over. */
+function withoutTokens(text: string): string {
+  return text
+    .replace(/-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*|(?:eyJ|ya29\.|k8s-aws-v1\.)[\w.-]{16,}/g, '***')
+    .replace(/(token\\?"\s*:\s*\\?"|token=|bearer )[^\s"\\]{8,}/gi, '$1***');
+}
+
+function clusterInfo({ server, cluster }: Target): JsonObject {
+  const extensions = digObjects(cluster.fields, 'extensions');
+  return {
+    server: textOf(cluster.fields, 'server'),
+    'tls-server-name': server.tlsName,
+    'insecure-skip-tls-verify': server.insecure || undefined,
+    'certificate-authority-data': server.ca && Buffer.from(server.ca).toString('base64'),
+    'proxy-url': textOf(cluster.fields, 'proxy-url'),
+    'disable-compression': !server.compress || undefined,
+    config: extensions.find(({ name }) => name === 'client.authentication.k8s.io/exec')?.extension ?? null,
+  };
+}
+
+function parseAnswer(stdout: string, apiVersion: string, failure: (cause: string) => Error): Credential {
+  let answer: Json;
+  try {
+    answer = JSON.parse(stdout);
+  } catch {
+    throw failure('printed something other than an ExecCredential in JSON.');
+  }
+  if (dig(answer, 'apiVersion') !== apiVersion)
+    throw failure(`did not answer in ${apiVersion}. Check exec.apiVersion.`);
+
+  const status = (field: string) => digString(answer, 'status', field) || undefined;
+  const [token, cert, key] = [status('token'), status('clientCertificateData'), status('clientKeyData')];
+  if (!cert !== !key || (!token && !cert)) throw failure('gave neither a token nor a certificate with its key.');
+  const expiresAt = Date.parse(status('expirationTimestamp') ?? '');
+  // Where the clocks disagree, every credential seems expired, and each request would run the plugin.
+  return { token, cert, key, expiresAt: expiresAt ? Math.max(expiresAt, Date.now() + 1000) : undefined };
+}

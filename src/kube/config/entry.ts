@@ -1,0 +1,59 @@
+import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { DavitError } from '../../model/errors.js';
+import { dig, type Json, type JsonObject } from '../../model/json.js';
+
+/** One named cluster, user or context of a kubeconfig. */
+export interface Entry {
+  /** `user "ci"` */
+  label: string;
+  file: string;
+  line?: number;
+  fields: JsonObject;
+}
+
+export function invalid({ label, file, line }: Entry, message: string): DavitError {
+  return new DavitError([{ file, line, message: `${label}: ${message}` }]);
+}
+
+/** An empty string counts as unset, as it does for kubectl. */
+export function textOf(value: Json | undefined, ...path: string[]): string | undefined {
+  const found = dig(value, ...path);
+  return found === undefined || typeof found === 'object' || found === '' ? undefined : String(found);
+}
+
+export function textsOf(value: Json | undefined, ...path: string[]): string[] {
+  return [dig(value, ...path) ?? []].flat().map(String);
+}
+
+export function flagOf(value: Json | undefined, ...path: string[]): boolean {
+  return /^(true|yes|y|on)$/i.test(textOf(value, ...path) ?? '');
+}
+
+/** A relative path starts at the kubeconfig file that holds it. */
+export function pathOf(entry: Entry, path: string): string {
+  return resolve(dirname(entry.file), path);
+}
+
+export function readFileField(entry: Entry, field: string): string | undefined {
+  const path = textOf(entry.fields, field);
+  try {
+    return path && readFileSync(pathOf(entry, path), 'utf8');
+  } catch (error) {
+    // The value is not shown, since it may be a key or a token that was pasted in place of its path.
+    throw invalid(entry, `the file that ${field} names cannot be read (${codeOf(error)}). Check its path.`);
+  }
+}
+
+/** The PEM text that `<field>-data` holds, or that the file `<field>` does. */
+export function readPem(entry: Entry, field: string): string | undefined {
+  const data = textOf(entry.fields, `${field}-data`);
+  if (data && textOf(entry.fields, field)) throw invalid(entry, `it has both ${field} and ${field}-data. Remove one.`);
+  const pem = data ? Buffer.from(data, 'base64').toString() : readFileField(entry, field);
+  if (pem === undefined || pem.includes('-----BEGIN ')) return pem;
+  throw invalid(entry, data ? `${field}-data must be PEM text in base64.` : `${field} must name a PEM file.`);
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error ? String(error.code) : undefined;
+}

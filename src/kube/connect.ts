@@ -1,0 +1,50 @@
+import { DavitError } from '../model/errors.js';
+import { createSecrets } from './auth/secrets.js';
+import type { CallOptions, Cluster, ConnectOptions } from './cluster.js';
+import { proxyLogin } from './config/proxy.js';
+import { loadTarget } from './config/target.js';
+import { discover } from './discovery.js';
+import { createClient } from './http/client.js';
+import { followLog, readLog } from './logs/logs.js';
+import { getObject, listObjects } from './objects.js';
+import { TIMING } from './timing.js';
+import { watch } from './watch.js';
+import { createWrites } from './writes.js';
+
+/** Reads and checks the kubeconfig. Nothing is sent, and no plugin is run, until the first call. */
+export async function connect(options: ConnectOptions): Promise<Cluster> {
+  const { env = process.env, concurrency = 32 } = options;
+  if (!Number.isInteger(concurrency) || concurrency < 1) {
+    throw new DavitError(`The concurrency must be a whole number of 1 or more, not ${concurrency}.`);
+  }
+  const target = await loadTarget(options, env);
+  const secrets = createSecrets(options.onCredential);
+  if (target.server.proxy) secrets.add(proxyLogin(target.server.proxy)?.password);
+
+  const closing = new AbortController();
+  const closed = closing.signal;
+  const client = createClient({ target, env, secrets, closed }, { ...TIMING, ...options.timing }, options.onNotice);
+  const signalOf = ({ signal }: CallOptions = {}) => AbortSignal.any(signal ? [signal, closed] : [closed]);
+
+  return {
+    context: target.context,
+    defaultNamespace: target.namespace,
+    ...createWrites(client, concurrency, signalOf),
+    discover: (call) => discover(client, signalOf(call)),
+    get: (type, address, call) => getObject(client, type, address, signalOf(call)),
+    list: async (type, namespace, call) =>
+      (await listObjects(client, type, namespace, { ...call, signal: signalOf(call) })).objects,
+    watch: (type, namespace, handlers, call) =>
+      watch({ client, type, namespace, handlers, selection: { ...call, signal: signalOf(call) } }),
+    followLog: (address, onLine, call) => followLog(client, address, onLine, signalOf(call)),
+    readLog: (address, call) => readLog(client, address, call?.tailLines, signalOf(call)),
+    query: (path, call) =>
+      client.json({
+        method: call?.body === undefined ? 'GET' : 'POST',
+        path,
+        body: call?.body,
+        signal: signalOf(call),
+      }),
+    close: () => closing.abort(new DavitError('The connection to the cluster has been closed.')),
+  };
+}

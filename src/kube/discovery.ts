@@ -1,0 +1,91 @@
+import { dig, digObjects, digString, type Json, type JsonObject } from '../model/json.js';
+import { apiVersionOf, type ResourceType } from '../model/resource-type.js';
+import type { Discovery } from './cluster.js';
+import { textsOf } from './config/entry.js';
+import { ApiError } from './errors.js';
+import type { Client } from './http/client.js';
+import { notKubernetes } from './objects.js';
+
+/** The kinds of one group version, or no `types` if they are unknown. */
+interface Served {
+  group: string;
+  version: string;
+  types?: ResourceType[];
+}
+
+const ACCEPT = [
+  'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList',
+  'application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList',
+  'application/json',
+].join(',');
+
+export async function discover(client: Client, signal: AbortSignal): Promise<Discovery> {
+  const roots = ['/api', '/apis'].map(async (path) => {
+    const answer = await client.json({ path, accept: ACCEPT, signal }).catch((error) => {
+      if (!(error instanceof ApiError) || error.status === 401) throw error;
+      const message = `Cannot read the cluster's kinds at ${path}: ${error.message}. Check the context's server and user.`;
+      throw new ApiError(error.status, error.reason, message);
+    });
+    if (dig(answer, 'kind') === 'APIGroupDiscoveryList') return digObjects(answer, 'items').flatMap(aggregated);
+    return Promise.all(legacyVersions(answer).map((served) => legacyTypes(client, path, served, signal)));
+  });
+  const served = (await Promise.all(roots)).flat();
+  return {
+    types: served.flatMap(({ types }) => types ?? []),
+    unavailable: served.filter(({ types }) => !types).map(apiVersionOf),
+  };
+}
+
+function aggregated(item: JsonObject): Served[] {
+  const group = digString(item, 'metadata', 'name') ?? '';
+  return digObjects(item, 'versions').map((entry) => {
+    const version = String(entry.version);
+    if (entry.freshness === 'Stale') return { group, version };
+    // A resource that has only subresources has no kind.
+    const resources = digObjects(entry, 'resources').filter((resource) => dig(resource, 'responseKind', 'kind'));
+    const types = resources.map((resource) => ({
+      group,
+      version,
+      kind: String(dig(resource, 'responseKind', 'kind')),
+      plural: String(resource.resource),
+      namespaced: resource.scope === 'Namespaced',
+      verbs: textsOf(resource, 'verbs'),
+      hasStatus: digObjects(resource, 'subresources').some(({ subresource }) => subresource === 'status'),
+    }));
+    return { group, version, types };
+  });
+}
+
+function legacyVersions(answer: Json): Served[] {
+  if (dig(answer, 'kind') === 'APIVersions')
+    return textsOf(answer, 'versions').map((version) => ({ group: '', version }));
+  if (dig(answer, 'kind') !== 'APIGroupList') throw notKubernetes('a list of API groups');
+  return digObjects(answer, 'groups').flatMap((group) => {
+    const versions = [
+      ...textsOf(group, 'preferredVersion', 'version'),
+      ...digObjects(group, 'versions').map((v) => v.version),
+    ];
+    return [...new Set(versions)].map((version) => ({ group: String(group.name), version: String(version) }));
+  });
+}
+
+async function legacyTypes(client: Client, root: string, served: Served, signal: AbortSignal): Promise<Served> {
+  let resources: JsonObject[];
+  try {
+    resources = digObjects(await client.json({ path: `${root}/${apiVersionOf(served)}`, signal }), 'resources');
+  } catch (error) {
+    if (error instanceof ApiError && error.status !== 401) return served;
+    throw error;
+  }
+  const types = resources
+    .filter(({ name }) => !String(name).includes('/'))
+    .map((resource) => ({
+      ...served,
+      kind: String(resource.kind),
+      plural: String(resource.name),
+      namespaced: resource.namespaced === true,
+      verbs: textsOf(resource, 'verbs'),
+      hasStatus: resources.some(({ name }) => name === `${resource.name}/status`),
+    }));
+  return { ...served, types };
+}

@@ -1,0 +1,138 @@
+import { type Json, parseJson, stringifyJson } from '../../model/json.js';
+import { pause } from '../abort.js';
+import type { AuthContext } from '../auth/credential.js';
+import type { ConnectOptions } from '../cluster.js';
+import { ApiError, LostAnswerError } from '../errors.js';
+import type { Timing } from '../timing.js';
+import { Fault, type HttpResponse } from './exchange.js';
+import { explain } from './explain.js';
+import { decide } from './retry.js';
+import { answerError, parseRetryAfter, parseWarnings } from './status.js';
+import { createTransport, readText } from './transport.js';
+
+export interface Call {
+  /** GET if left out. */
+  method?: string;
+  /** With its query. */
+  path: string;
+  accept?: string;
+  contentType?: string;
+  body?: Json;
+  signal: AbortSignal;
+  /** It must not be sent twice. */
+  once?: boolean;
+  urgent?: boolean;
+  onThrottle?(): void;
+}
+
+export interface Client {
+  timing: Timing;
+  json(call: Call): Promise<Json>;
+  text(call: Call): Promise<string>;
+  /** One attempt, which throws a Fault or an ApiError: whoever follows a stream knows how to resume it. */
+  stream(call: Call): Promise<HttpResponse>;
+  /** Whether the server has ever answered. */
+  isKnown(): boolean;
+  debug(message: string): void;
+}
+
+const RETURNING_MS = 60_000;
+
+export function createClient(context: AuthContext, timing: Timing, onNotice: ConnectOptions['onNotice']): Client {
+  const { target, secrets } = context;
+  const send = createTransport(context, timing);
+  const warned = new Set<string>();
+  const retryAfter = new WeakMap<Error, number | undefined>();
+  const debug = (message: string) => onNotice?.('debug', secrets.redact(message));
+  let known = false;
+  let unreachableAt = Number.NEGATIVE_INFINITY;
+
+  async function attempt(call: Call, answerMs: number, streaming = false): Promise<HttpResponse> {
+    const { method = 'GET', path, accept = 'application/json', contentType = 'application/json', signal } = call;
+    const body = call.body === undefined ? undefined : stringifyJson(call.body);
+    const headers = {
+      accept,
+      ...(target.server.compress && !streaming && { 'accept-encoding': 'gzip' }),
+      ...(body && { 'content-type': contentType, 'content-length': Buffer.byteLength(body) }),
+    };
+    const silenceMs = streaming ? timing.watchMs + timing.streamMs : answerMs;
+    const priority = streaming || Boolean(call.urgent);
+    const response = await send({ method, path, headers, body, signal, answerMs, silenceMs, priority }).catch(
+      (error) => {
+        if (known && error instanceof Fault && error.kind === 'unreachable') unreachableAt = performance.now();
+        throw error;
+      },
+    );
+
+    // A read's warning is that its kind is deprecated, and pruning reads every kind, used or not.
+    for (const warning of method === 'GET' ? [] : parseWarnings(response.headers.warning)) {
+      if (!warned.has(warning)) onNotice?.('warning', secrets.redact(warning));
+      warned.add(warning);
+    }
+    if (response.status < 300) return response;
+    const error = answerError(response.status, secrets.redact(await readText(response)));
+    retryAfter.set(error, parseRetryAfter(response.headers['retry-after']));
+    known ||= response.status < 500 && response.status !== 401;
+    throw error;
+  }
+
+  async function isReady({ signal }: Call): Promise<boolean> {
+    try {
+      await readText(await attempt({ path: '/readyz', accept: '*/*', signal }, timing.streamMs));
+      return true;
+    } catch (error) {
+      // A refusal to say gives no ground for waiting.
+      return error instanceof ApiError && error.status < 500 && error.status !== 429;
+    }
+  }
+
+  async function persist<T>(call: Call, parse: (text: string) => T): Promise<T> {
+    const began = performance.now();
+    let answerMs = call.urgent ? timing.urgentMs : call.once ? timing.writeMs : timing.readMs;
+    let ready: boolean | undefined;
+    for (let attempts = 1; ; attempts++) {
+      try {
+        const result = parse(await readText(await attempt(call, answerMs)));
+        known = true;
+        return result;
+      } catch (error) {
+        call.signal.throwIfAborted();
+        if (!(error instanceof Fault || error instanceof ApiError)) throw error;
+        const now = performance.now();
+        const history = {
+          attempts,
+          elapsedMs: now - began,
+          known,
+          returning: now - unreachableAt < RETURNING_MS,
+          ready,
+        };
+        const next = decide({ error, retryAfterMs: retryAfter.get(error), repeatable: !call.once, ...history }, timing);
+        if (next === 'lost') throw new LostAnswerError(error.message, { cause: error });
+        if (next === 'fail') throw explain(error, target, known);
+
+        if (error instanceof ApiError && error.status === 429) call.onThrottle?.();
+        if (error instanceof Fault && error.kind === 'silent' && !call.urgent) answerMs *= 2;
+        debug(`${call.method ?? 'GET'} ${call.path.split('?')[0]}: ${error.message}; trying again`);
+        await pause(next.waitMs, call.signal);
+        ready = next.askReady ? await isReady(call) : undefined;
+      }
+    }
+  }
+
+  return {
+    timing,
+    json: (call) => persist(call, parseAnswer),
+    text: (call) => persist(call, String),
+    stream: (call) => attempt(call, timing.streamMs, true),
+    isKnown: () => known,
+    debug,
+  };
+}
+
+export function parseAnswer(text: string): Json {
+  try {
+    return parseJson(text);
+  } catch {
+    throw new Fault('broken', 'its answer is not JSON');
+  }
+}

@@ -1,0 +1,20 @@
+import type { Target } from '../config/target.js';
+import { ApiError, UnreachableError } from '../errors.js';
+import { Fault } from './exchange.js';
+
+/** The error to show for a request that will not be tried again. */
+export function explain(error: Fault | ApiError, { context, server, user }: Target, known: boolean): Error {
+  const { url, proxy } = server;
+  // Neither `origin` nor `host` holds a password.
+  const place = `the cluster of context "${context}" at ${url.origin}${proxy ? `, through the proxy ${proxy.host}` : ''}`;
+  if (!(error instanceof Fault)) {
+    if (error.status !== 401) return error;
+    const message = `The credentials of ${user.label} were refused (401 Unauthorized) by ${place}. Log in again, or renew them.`;
+    return new ApiError(401, error.reason, message);
+  }
+  const remedy =
+    error.kind === 'untrusted'
+      ? "Check the cluster's server, certificate-authority and tls-server-name in the kubeconfig."
+      : 'Check that it is up, and that this machine can reach it.';
+  return new UnreachableError(`${known ? 'Lost contact with' : 'Cannot reach'} ${place}: ${error.message}. ${remedy}`);
+}

@@ -1,0 +1,76 @@
+import { connect, constants } from 'node:http2';
+import type { Socket } from 'node:net';
+import type { Connection, Wire } from './exchange.js';
+
+// The default windows of 64 kB would cost a round trip for each 64 kB of a list.
+const STREAM_WINDOW = 2 ** 24;
+const CONNECTION_WINDOW = 2 ** 28;
+/** What the protocol recommends as the least, and so is assumed until the server's settings arrive. */
+const ASSUMED_STREAMS = 100;
+const MISSED_PINGS = 3;
+
+export function http2Connection(socket: Socket, url: URL, pingMs: number, onChange: () => void): Connection {
+  const session = connect(url.origin, {
+    createConnection: () => socket,
+    settings: { enablePush: false, initialWindowSize: STREAM_WINDOW },
+    // In megabytes. Past it Node fails streams, and the default is less than a few large writes need.
+    maxSessionMemory: 1024,
+  });
+  let streams = ASSUMED_STREAMS;
+  let lastAccepted = Number.POSITIVE_INFINITY;
+  let missed = 0;
+  const alive = () => {
+    missed = 0;
+  };
+
+  const pings = setInterval(() => {
+    if (missed++ >= MISSED_PINGS) session.destroy(new Error('the connection is dead: pings go unanswered'));
+    else if (!session.destroyed) session.ping((error) => error || alive());
+  }, pingMs).unref();
+
+  session
+    .on('connect', () => session.destroyed || session.setLocalWindowSize(CONNECTION_WINDOW))
+    .on('remoteSettings', ({ maxConcurrentStreams = ASSUMED_STREAMS }) => {
+      streams = Math.max(1, maxConcurrentStreams);
+      onChange();
+    })
+    .on('goaway', (_code, lastStream) => {
+      lastAccepted = lastStream;
+    })
+    // Each of its streams reports the error too.
+    .on('error', () => {})
+    .on('close', () => {
+      clearInterval(pings);
+      socket.destroy();
+      onChange();
+    });
+
+  return {
+    capacity: () => (session.closed || session.destroyed ? 0 : streams),
+    retire: () => session.close(),
+    start({ method, path, headers, body }): Wire {
+      const stream = session.request({ ...headers, ':method': method, ':path': path }, { endStream: !body });
+      if (body) stream.end(body);
+      let cancelled = false;
+      return {
+        answer: new Promise((resolve, reject) => {
+          stream
+            .on('response', (head) => {
+              alive();
+              resolve({ status: head[':status'] ?? 0, headers: head, body: stream });
+            })
+            .on('error', reject)
+            .on('close', () => reject(new Error('the connection was cut')));
+        }),
+        cancel() {
+          if (stream.destroyed) return;
+          cancelled = true;
+          stream.close(constants.NGHTTP2_CANCEL);
+          stream.destroy();
+        },
+        wasSent: () => stream.rstCode !== constants.NGHTTP2_REFUSED_STREAM && (stream.id ?? 0) <= lastAccepted,
+        wasCut: () => cancelled || Boolean(stream.rstCode),
+      };
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import { STATUS_CODES } from 'node:http';
+import { dig, digObjects, digString, type Json } from '../../model/json.js';
+import { ApiError } from '../errors.js';
+
+/** The error in a Status object. */
+export function statusError(status: Json | undefined, code = Number(dig(status, 'code'))): ApiError {
+  const causes = digObjects(status, 'details', 'causes').map((cause) => ({
+    reason: digString(cause, 'reason'),
+    message: digString(cause, 'message'),
+    field: digString(cause, 'field'),
+  }));
+  const reason = digString(status, 'reason') || phraseOf(code).replaceAll(' ', '');
+  return new ApiError(code, reason, digString(status, 'message') || phraseOf(code), causes);
+}
+
+/** The error in an answer, whose body is a Status unless a gateway or a bare handler wrote it. */
+export function answerError(code: number, body: string): ApiError {
+  try {
+    const status: Json = JSON.parse(body);
+    if (digString(status, 'message')) return statusError(status, code);
+  } catch {
+    // Plain text or HTML, then.
+  }
+  const text = body.trimStart().startsWith('<') ? '' : body.replace(/\s+/g, ' ').trim().slice(0, 200);
+  return statusError({ message: `the server answered ${code} ${phraseOf(code)}${text && `: ${text}`}` }, code);
+}
+
+function phraseOf(code: number): string {
+  return STATUS_CODES[code] ?? 'Unknown';
+}
+
+/** The texts in Warning headers, which Node has joined with commas. */
+export function parseWarnings(header: string | undefined): string[] {
+  const text = Buffer.from(header ?? '', 'latin1').toString();
+  return [...text.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)].map(([, quoted = '']) => quoted.replace(/\\(.)/g, '$1'));
+}
+
+export function parseRetryAfter(header: string | undefined, now = Date.now()): number | undefined {
+  if (!header) return undefined;
+  const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - now;
+  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
+}

@@ -1,0 +1,104 @@
+import { DavitError } from '../../model/errors.js';
+import { TYPES } from '../../model/resource-type.js';
+import { pause } from '../abort.js';
+import type { LogAddress } from '../cluster.js';
+import { ApiError, hasStatus, UnreachableError } from '../errors.js';
+import type { Client } from '../http/client.js';
+import { Fault } from '../http/exchange.js';
+import { splitLines } from '../http/lines.js';
+import { backoff } from '../http/retry.js';
+import { getObject } from '../objects.js';
+import { objectPath, withQuery } from '../paths.js';
+import { createLogCursor } from './cursor.js';
+import { currentRun, hasContainer, hasEnded, mayRestart, type RunState, runState } from './run.js';
+
+const ATTEMPTS_AFTER_END = 8;
+
+function logPath(address: LogAddress, query: Parameters<typeof withQuery>[1]): string {
+  const { container, previous } = address;
+  return withQuery(`${objectPath(TYPES.pod, address)}/log`, { container, previous, ...query });
+}
+
+export async function readLog(client: Client, address: LogAddress, tailLines: number | undefined, signal: AbortSignal) {
+  const text = await client.text({ path: logPath(address, { tailLines }), accept: '*/*', signal });
+  return text ? text.replace(/\r?\n$/, '').split(/\r?\n/) : [];
+}
+
+export async function followLog(
+  client: Client,
+  address: LogAddress,
+  onLine: (line: string) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const run = await startedRun(client, address, signal);
+  if (!run) return;
+  const locate = async () => runState(await getObject(client, TYPES.pod, address, signal), address.container, run.id);
+  const cursor = createLogCursor();
+  let flush = () => {};
+  let given = 0;
+
+  /** False if the run had moved on, so that the answer might have been another run's log. */
+  async function read(state: RunState): Promise<boolean> {
+    const { sinceTime, accept } = cursor.resume();
+    const query = { timestamps: true, sinceTime, follow: state === 'running', previous: state === 'previous' };
+    const response = await client.stream({ path: logPath(address, query), accept: '*/*', signal });
+    try {
+      if (run?.mayRestart && !sameLog(state, await locate())) return false;
+      const lines = splitLines();
+      const give = (line: string) => {
+        signal.throwIfAborted();
+        const text = accept(line);
+        if (text === undefined) return;
+        given++;
+        onLine(text);
+      };
+      for await (const chunk of response.body) {
+        for (const line of lines.push(chunk)) give(line);
+        flush = () => give(lines.rest());
+      }
+      return true;
+    } finally {
+      response.discard();
+    }
+  }
+
+  // A stream may end cleanly too early, so only a whole reading that began after the run's end is the last.
+  for (let state = run.state, idle = 0, failures = 0; state !== 'gone'; state = await locate()) {
+    const before = given;
+    try {
+      if ((await read(state)) && state !== 'running') break;
+      failures = 0;
+    } catch (error) {
+      if (!(error instanceof Fault || error instanceof ApiError) || hasStatus(error, 403)) throw error;
+      client.debug(`The log of ${address.name} was interrupted: ${error.message}`);
+      failures = given > before ? 1 : failures + 1;
+      if (state !== 'running' && failures >= ATTEMPTS_AFTER_END) {
+        throw error instanceof ApiError ? error : new UnreachableError(`Cannot read the log: ${error.message}.`);
+      }
+    }
+    idle = given > before ? 0 : idle + 1;
+    // The pod's status lags about a second behind the end of its log, and the deploy is waiting.
+    await pause(failures > 0 ? backoff(failures) : Math.min(idle * 50, client.timing.pollMs), signal);
+  }
+  // An unfinished line is held back until it is certain that no more of it will come.
+  flush();
+}
+
+function sameLog(before: RunState, after: RunState): boolean {
+  return before === after || (before === 'running' && after === 'ended');
+}
+
+/** Waits for the container to have started. Undefined if it never will. */
+async function startedRun(client: Client, address: LogAddress, signal: AbortSignal) {
+  for (let attempts = 1; ; attempts++) {
+    const pod = await getObject(client, TYPES.pod, address, signal);
+    if (!pod) return undefined;
+    if (!hasContainer(pod, address.container)) {
+      throw new DavitError(`Pod/${address.name} has no container "${address.container}".`);
+    }
+    const id = currentRun(pod, address);
+    if (id) return { id, state: runState(pod, address.container, id), mayRestart: mayRestart(pod, address.container) };
+    if (address.previous || hasEnded(pod)) return undefined;
+    await pause(backoff(attempts), signal);
+  }
+}
