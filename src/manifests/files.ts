@@ -2,6 +2,7 @@ import { closeSync, openSync, readdirSync, readSync, realpathSync, type Stats, s
 import { basename, join } from 'node:path';
 import { messageOf, type Problem } from '../model/errors.js';
 import type { Findings, InputOptions } from './options.js';
+import { TextError } from './text.js';
 
 const MANIFEST = /\.(json|ya?ml(\.erb|\.ejs)?)$/;
 const KUSTOMIZATION = /^(kustomization\.ya?ml|Kustomization)$/;
@@ -16,6 +17,7 @@ const CAUSES: Record<string, string> = {
 };
 
 export function fileProblem(file: string, error: unknown): Problem {
+  if (error instanceof TextError) return { file, line: error.line, message: error.message };
   return { file, message: CAUSES[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error) };
 }
 

@@ -97,12 +97,16 @@ function resourceOf(value: Json): { resource?: ObjectRef } {
   return { resource: { group: groupOf(digString(value, 'apiVersion') ?? ''), kind, namespace, name } };
 }
 
-/** Templates leave keys with nothing after them. */
+/** Templates leave keys with nothing after them. As in kubectl, such a label is absent and such an annotation empty. */
 function settleNulls(metadata: JsonObject): void {
   for (const field of ['name', 'generateName', 'namespace']) if (!metadata[field]) delete metadata[field];
   for (const field of ['labels', 'annotations']) {
     const map = metadata[field];
     if (map === null) delete metadata[field];
-    else if (isJsonObject(map)) for (const key of Object.keys(map)) map[key] ??= '';
+    if (!isJsonObject(map)) continue;
+    for (const key of Object.keys(map).filter((each) => map[each] === null)) {
+      if (field === 'labels') delete map[key];
+      else map[key] = '';
+    }
   }
 }

@@ -1,12 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Problem } from '../model/errors.js';
 import type { Manifest } from '../model/manifest.js';
-import type { EjsonFile } from './ejson-file.js';
+import { type EjsonFile, readEjson } from './ejson-file.js';
 import { MAX_OBJECTS } from './limits.js';
 import { manifestsOf } from './objects.js';
 import type { InputOptions } from './options.js';
-import { loadSources } from './sources.js';
-import { placeOf, TextError } from './text.js';
+import { isEjson, loadSources } from './sources.js';
+import { problemIn, TextError } from './text.js';
 import { readDocuments } from './yaml/documents.js';
 
 export type { EjsonFile, InputOptions };
@@ -27,8 +27,8 @@ export async function readManifests(options: InputOptions): Promise<Input> {
   let pauseAt = 0;
   for (const source of await loadSources(options, input)) {
     for await (const document of readDocuments(source.text)) {
-      if (document instanceof TextError)
-        input.problems.push({ ...placeOf(source, document.line), message: document.message });
+      if (document instanceof TextError) input.problems.push(problemIn(source, document));
+      else if (isEjson(source)) input.encrypted.push(...readEjson(document, source.file, input));
       else for (const manifest of manifestsOf(document, source, input.problems)) input.manifests.push(manifest);
 
       if (input.manifests.length + input.problems.length > MAX_OBJECTS) {

@@ -1,14 +1,34 @@
-import { createReadStream, readFileSync, statSync } from 'node:fs';
+import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
 import { fileProblem, findFiles } from './files.js';
 import { MAX_BYTES, TOO_LARGE } from './limits.js';
 import type { Findings, InputOptions } from './options.js';
-import { decodeText, type SourceText, TextError } from './text.js';
+import { decodeText, type SourceText } from './text.js';
 
 export const STDIN = '<stdin>';
 
-/** The text of every input, in order. Templates are not evaluated yet. */
-export async function loadSources(options: InputOptions, findings: Findings): Promise<SourceText[]> {
+export const isEjson = ({ file }: SourceText) => file.endsWith('.ejson');
+export const isTemplate = ({ file }: SourceText) => /\.(erb|ejs)$/.test(file);
+
+/** The text of every input, in order, with those that `evaluates` picks run as templates. */
+export async function loadSources(
+  options: InputOptions,
+  findings: Findings,
+  evaluates = isTemplate,
+): Promise<SourceText[]> {
+  const { currentSha, partialsDir } = options;
+  if (currentSha?.trim() === '')
+    findings.problems.push({ message: '--current-sha is blank. Give the commit, or leave the flag out.' });
+  if (partialsDir !== undefined && !existsSync(partialsDir)) {
+    findings.problems.push({ file: partialsDir, message: 'no such directory. Check --partials-dir.' });
+  }
+  const sources = await readSources(options, findings);
+  if (!sources.some(evaluates)) return sources;
+  const { evaluateTemplates } = await import('./templates/evaluate.js');
+  return evaluateTemplates(sources, evaluates, options, findings.problems);
+}
+
+async function readSources(options: InputOptions, findings: Findings): Promise<SourceText[]> {
   const sources: SourceText[] = [];
   let room = MAX_BYTES;
   for (const path of findFiles(options, findings)) {
@@ -23,11 +43,12 @@ export async function loadSources(options: InputOptions, findings: Findings): Pr
       sources.push({ file, text: decodeText(bytes) });
     } catch (error) {
       options.signal?.throwIfAborted();
-      const unreadable = error instanceof TextError;
-      findings.problems.push(
-        unreadable ? { file, line: error.line, message: error.message } : fileProblem(file, error),
-      );
+      findings.problems.push(fileProblem(file, error));
     }
+  }
+  if (options.kustomize !== undefined) {
+    const { kustomize } = await import('./kustomize.js');
+    sources.push(...(await kustomize(options.kustomize, options, findings)));
   }
   return sources;
 }

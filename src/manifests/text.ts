@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import type { Problem } from '../model/errors.js';
 
 export interface Place {
   file: string;
@@ -25,6 +26,10 @@ export class TextError extends Error {
 
 export function placeOf({ file, origins }: SourceText, line: number): Place {
   return origins?.[Math.min(line, origins.length) - 1] ?? { file, line };
+}
+
+export function problemIn(source: SourceText, { line, message }: TextError): Problem {
+  return { ...placeOf(source, line), message };
 }
 
 export function countNewlines(text: string, start = 0, end = text.length): number {

@@ -1,6 +1,7 @@
 import type { Json } from '../../model/json.js';
 import type { FieldPath } from '../../model/manifest.js';
 import { lineAt, TextError } from '../text.js';
+import { readQuick } from './quick.js';
 import { type Chunk, splitDocuments } from './split.js';
 import { type Offsets, offsetOf, type Reader } from './tree.js';
 
@@ -29,6 +30,8 @@ async function readDocument(chunk: Chunk): Promise<Document | TextError> {
         'this line has a control character, such as a colour code. Remove it, or escape it in double quotes.';
       throw new TextError(message, lineAt(chunk.text, control));
     }
+    const value = readQuick(chunk.text);
+    if (value !== undefined) return { value, lineOf: locator(chunk, readQuick) };
     const { readFull } = await import('./full.js');
     return { value: readFull(chunk.text), lineOf: locator(chunk, readFull) };
   } catch (error) {
@@ -44,7 +47,7 @@ function locator({ text, line }: Chunk, read: Reader): Document['lineOf'] {
     if (path.length === 0) return line;
     if (!tree) {
       const offsets: Offsets = new Map();
-      tree = { root: read(text, offsets), offsets };
+      tree = { root: read(text, offsets) ?? null, offsets };
     }
     return line + lineAt(text, offsetOf(tree.root, tree.offsets, path) ?? 0) - 1;
   };

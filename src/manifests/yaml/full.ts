@@ -27,7 +27,7 @@ const TAG_ACCEPTS: Record<string, (value: Json) => boolean> = {
 const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
 
 /** Reads one document. Throws a TextError. */
-export function readFull(text: string, offsets?: Offsets): Json {
+export function readFull(text: string, offsets?: Offsets, dialect = { plainKey, plainValue }): Json {
   const { contents, errors } = parseDocument(text, {
     schema: 'failsafe',
     resolveKnownTags: false,
@@ -98,7 +98,7 @@ export function readFull(text: string, offsets?: Offsets): Json {
         merge(result, key, value(pair.value, depth + 1));
         continue;
       }
-      const name = plain ? plainKey(key.source) : String(scalar(key));
+      const name = plain ? dialect.plainKey(key.source) : String(scalar(key));
       if (name === undefined) fail(key, 'a key is empty or null. Put it in quotes.');
       const first = seen.get(name);
       if (first !== undefined) {
@@ -132,7 +132,7 @@ export function readFull(text: string, offsets?: Offsets): Json {
     }
     const accepts = tag ? TAG_ACCEPTS[tag] : undefined;
     if (!accepts && (tag || node.type !== 'PLAIN')) return source;
-    const result = plainValue(source);
+    const result = dialect.plainValue(source);
     if (accepts && !accepts(result)) fail(node, 'a value is not of the type that its tag names.');
     if (typeof result === 'number' && !Number.isFinite(result)) {
       fail(node, 'Kubernetes has no infinite numbers and no NaN. Put the value in quotes.');

@@ -5,7 +5,7 @@ import type { FieldPath } from '../../model/manifest.js';
 export type Offsets = Map<Json, Map<string | number, number>>;
 
 /** Reads one document, and fills in `offsets` if they are asked for. */
-export type Reader = (text: string, offsets?: Offsets) => Json;
+export type Reader = (text: string, offsets?: Offsets) => Json | undefined;
 
 export function setKey(object: JsonObject, key: string, value: Json | undefined): void {
   if (key !== '__proto__') object[key] = value;

@@ -1,0 +1,88 @@
+import { readFile } from 'node:fs/promises';
+import { DavitError, type Problem } from '../model/errors.js';
+import { dig, isJsonObject, type Json, type JsonObject, parseJson } from '../model/json.js';
+import { fileProblem } from './files.js';
+import { decodeText, TextError } from './text.js';
+import { plainValue } from './yaml/scalar.js';
+import { splitDocuments } from './yaml/split.js';
+import { setKey } from './yaml/tree.js';
+
+const CSV_FIELD = /[ \t]*"((?:[^"]|"")*)"[ \t]*(?:,|$)|(?![ \t]*")([^,]*)(?:,|$)/gy;
+
+/** The variables that `--bindings` items give: `@file`, a JSON object, or `k=v,k=v`, merged deeply from left to right. */
+export async function parseBindings(items: readonly string[]): Promise<JsonObject> {
+  const bindings: JsonObject = {};
+  const problems: Problem[] = [];
+  for (const [index, item] of items.entries()) {
+    const file = item.startsWith('@') ? item.slice(1) : undefined;
+    try {
+      merge(bindings, file === undefined ? fromText(item) : await fromFile(file));
+    } catch (error) {
+      // An item is named by its position, since it may hold a password.
+      if (file === undefined) problems.push({ message: `item ${index + 1} of --bindings ${(error as Error).message}` });
+      else problems.push(fileProblem(file, error));
+    }
+  }
+  if (problems.length > 0) throw new DavitError(problems);
+  return bindings;
+}
+
+function fromText(item: string): JsonObject {
+  if (/^\s*[{[]/.test(item)) {
+    const value = tryJson(item);
+    if (isJsonObject(value)) return value;
+    throw new Error(`is not a JSON object. Check the shell's quoting, as in '{"replicas": 2}'.`);
+  }
+  const pairs: JsonObject = {};
+  let read = 0;
+  for (const [whole, quoted, bare = ''] of item.matchAll(CSV_FIELD)) {
+    read += whole.length;
+    const field = quoted?.replaceAll('""', '"') ?? bare;
+    if (field.trim() === '') continue;
+    const key = field.slice(0, Math.max(0, field.indexOf('='))).trim();
+    if (!key)
+      throw new Error(`is not key=value, a JSON object or @file. Put a pair with a comma in quotes: '"k=a,b"'.`);
+    setKey(pairs, key, field.slice(field.indexOf('=') + 1));
+  }
+  if (read < item.length) throw new Error('has a quote that does not close at the end of its pair.');
+  return pairs;
+}
+
+function tryJson(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
+async function fromFile(file: string): Promise<JsonObject> {
+  if (!/\.(json|ya?ml)$/i.test(file)) throw new Error('a file of bindings has to be .json, .yaml or .yml.');
+  const text = decodeText(await readFile(file));
+  const json = tryJson(text);
+  const value = json === undefined ? await fromYaml(text) : json;
+  if (!isJsonObject(value)) throw new Error('a file of bindings has to map names to values.');
+  return value;
+}
+
+// Variables never pass through kubectl, so `n` may be a name, and a commit such as 1234e56 stays a string.
+const DIALECT = {
+  plainKey: (text: string) => text,
+  plainValue: (text: string) => (/^([yn]|\d+e\d+|0\d*[89]\d*)$/i.test(text) ? text : plainValue(text)),
+};
+
+async function fromYaml(text: string): Promise<Json> {
+  const [chunk, second] = splitDocuments(text);
+  if (second) throw new TextError('a file of bindings has to be one document. Remove the "---" above.', second.line);
+  if (!chunk) return {};
+  const { readFull } = await import('./yaml/full.js');
+  return readFull('\n'.repeat(chunk.line - 1) + chunk.text, undefined, DIALECT);
+}
+
+function merge(into: JsonObject, from: JsonObject): void {
+  for (const [key, value] of Object.entries(from)) {
+    const present = dig(into, key);
+    if (isJsonObject(present) && isJsonObject(value)) merge(present, value);
+    else setKey(into, key, value);
+  }
+}

@@ -1,0 +1,92 @@
+import { Script } from 'node:vm';
+import ejs from 'ejs';
+import { DavitError } from '../../model/errors.js';
+import { type JsonObject, stringifyJson } from '../../model/json.js';
+import { countNewlines, type SourceText } from '../text.js';
+import { TAG } from './lines.js';
+import { type TemplateRun, undefinedName, withheld } from './run.js';
+
+/** The library puts the place and an excerpt of the template before an error's own message. */
+const DECORATED = /^[^\n]*:(\d+)\n(?:(?: >> | {4})\d+\| [^\n]*\n)+\n/;
+const FREE_OF_DATA =
+  /^(Cannot read properties of (undefined|null) \(reading '\w+'\)|[\w$.]+ is not (a function|iterable)|Assignment to constant variable\.|Maximum call stack size exceeded)$/;
+
+/** Throws a DavitError. */
+export function renderEjs(run: TemplateRun, variables: JsonObject, env: NodeJS.ProcessEnv): SourceText {
+  const shared = { ENV: env, ...structuredClone(variables), partial };
+
+  function partial(name: string, locals: object = {}): string {
+    return run.finishPartial(evaluate(run.startPartial(name), { ...locals, locals }));
+  }
+
+  function evaluate(source: SourceText, locals: object): string {
+    const template = compile(source);
+    try {
+      return template({ ...shared, ...locals });
+    } catch (error) {
+      throw explain(source, error);
+    }
+  }
+
+  return run.finish(evaluate(run.start(), {}));
+}
+
+function compile({ file, text }: SourceText): ejs.TemplateFunction {
+  try {
+    return ejs.compile(text, { filename: file, escape: print });
+  } catch {
+    const message = 'the JavaScript of this template has a syntax error. Check its brackets, quotes and tags.';
+    throw new DavitError([{ file, line: syntaxErrorLine(text), message }]);
+  }
+}
+
+/** The output is YAML, not HTML: nothing is escaped, and a list or an object prints as JSON. */
+function print(value: unknown): string {
+  if (value instanceof Date) return value.toISOString();
+  return typeof value === 'object' && value !== null ? stringifyJson(value) : String(value ?? '');
+}
+
+/** The library reports no line, so the code of the tags is compiled again, each at its own line. */
+function syntaxErrorLine(text: string): number | undefined {
+  let script = '';
+  let end = 0;
+  for (const { 0: whole, index, groups: { modifier = '', code = '' } = {} } of text.matchAll(TAG)) {
+    script += '\n'.repeat(countNewlines(text, end, index));
+    if (modifier === '#') script += '\n'.repeat(countNewlines(code));
+    else script += /[-=]/.test(modifier) ? `;(${code.replace(/;(?=\s*$)/, '')});` : `;${code}`;
+    end = index + whole.length;
+  }
+  try {
+    new Script(script, { filename: 'template' });
+    return undefined;
+  } catch (error) {
+    return Number(/^template:(\d+)/.exec((error as Error).stack ?? '')?.[1]) || undefined;
+  }
+}
+
+function explain({ file, text }: SourceText, error: unknown): DavitError {
+  const thrown = error instanceof Error ? error : new Error(String(error));
+  const [decoration = '', number] = DECORATED.exec(thrown.message) ?? [];
+  let line = Number(number) || undefined;
+  if (thrown instanceof DavitError)
+    return new DavitError(thrown.problems.map((problem) => (problem.file ? problem : { file, line, ...problem })));
+
+  const cause = thrown.message.slice(decoration.length);
+  const name = /^([\w$]+) is not defined$/.exec(cause)?.[1];
+  if (name && line) {
+    // The library gives the line on which a tag starts.
+    const words = (each: string) => each.split(/[^\w$]+/);
+    line += Math.max(
+      0,
+      text
+        .split('\n')
+        .slice(line - 1)
+        .findIndex((each) => words(each).includes(name)),
+    );
+  }
+  // A plain Error that the template's own code made is a message for whoever runs it.
+  const authored = thrown.name === 'Error' && !('code' in thrown) && text.includes('throw');
+  const type = 'code' in thrown && typeof thrown.code === 'string' ? thrown.code : thrown.name;
+  const message = name ? undefinedName(name) : authored || FREE_OF_DATA.test(cause) ? cause : withheld(type);
+  return new DavitError([{ file, line, message }]);
+}

@@ -1,0 +1,63 @@
+import { randomBytes } from 'node:crypto';
+import { dirname, resolve } from 'node:path';
+import { DavitError, formatProblem, type Problem } from '../../model/errors.js';
+import type { JsonObject } from '../../model/json.js';
+import { MAX_BYTES, TOO_LARGE } from '../limits.js';
+import type { InputOptions } from '../options.js';
+import type { SourceText } from '../text.js';
+import type { Ruby } from './erb.js';
+import { templateRun } from './run.js';
+
+/** The sources, with each template replaced by its output. One that fails is left out and adds to `problems`. */
+export async function evaluateTemplates(
+  sources: SourceText[],
+  isTemplate: (source: SourceText) => boolean,
+  options: InputOptions,
+  problems: Problem[],
+): Promise<SourceText[]> {
+  const { bindings, currentSha, partialsDir, env = process.env } = options;
+  const ids = new Map<string, string>();
+  let ruby: Ruby | undefined;
+
+  async function evaluate(source: SourceText): Promise<SourceText> {
+    const directory = resolve(dirname(source.file));
+    const id = ids.get(directory) ?? (env.TASK_ID || deploymentId(currentSha));
+    ids.set(directory, id);
+    const variables: JsonObject = { current_sha: currentSha ?? null, deployment_id: id, ...bindings };
+    if (source.file.endsWith('.ejs')) {
+      const { renderEjs } = await import('./ejs.js');
+      return renderEjs(templateRun(source, 'ejs', partialsDir), variables, env);
+    }
+    ruby ??= (await import('./erb.js')).startRuby(options);
+    return ruby.render(templateRun(source, 'erb', partialsDir), variables);
+  }
+
+  const results: SourceText[] = [];
+  // Every template that calls a broken partial finds the same fault.
+  const failures = new Map<string, Problem>();
+  let room = MAX_BYTES;
+  try {
+    for (const source of sources) {
+      try {
+        const result = isTemplate(source) ? await evaluate(source) : source;
+        room -= result.text.length;
+        if (room < 0) {
+          problems.push({ file: source.file, message: TOO_LARGE });
+          return [];
+        }
+        results.push(result);
+      } catch (error) {
+        if (!(error instanceof DavitError)) throw error;
+        for (const problem of error.problems) failures.set(formatProblem(problem), problem);
+      }
+    }
+  } finally {
+    await ruby?.stop();
+  }
+  problems.push(...failures.values());
+  return results;
+}
+
+function deploymentId(sha: string | undefined): string {
+  return sha ? `${sha.slice(0, 8)}-${randomBytes(4).toString('hex')}` : randomBytes(8).toString('hex');
+}

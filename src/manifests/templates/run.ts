@@ -1,0 +1,100 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { DavitError } from '../../model/errors.js';
+import { stringifyJson } from '../../model/json.js';
+import { fileProblem } from '../files.js';
+import { decodeText, lineAt, problemIn, type SourceText, TextError } from '../text.js';
+import { readFull } from '../yaml/full.js';
+import { readQuick } from '../yaml/quick.js';
+import { splitDocuments } from '../yaml/split.js';
+import { markLines, TAG, traceLines } from './lines.js';
+
+const MAX_NESTING = 50;
+
+/**
+ * The evaluation of one template and of the partials that it calls: all that does not depend on the language.
+ * Each step throws a DavitError. One that names no file is about the call, and the engine adds its place.
+ */
+export interface TemplateRun {
+  /** The template, as the engine is to evaluate it. */
+  start(): SourceText;
+  finish(output: string): SourceText;
+  startPartial(name: string): SourceText;
+  /** Gives what the call of the partial returns. */
+  finishPartial(output: string): string;
+}
+
+export function templateRun(template: SourceText, extension: 'erb' | 'ejs', partialsDir?: string): TemplateRun {
+  const open: { source: SourceText; partials: SourceText[] }[] = [];
+  const home = dirname(template.file);
+  const directories = [partialsDir ?? [], join(home, 'partials'), join(home, '..', 'partials')].flat();
+
+  function start(source: SourceText): SourceText {
+    const { file, text } = source;
+    const unclosed = [...text.matchAll(TAG)].find((tag) => !tag.groups?.close);
+    if (unclosed)
+      throw new DavitError([
+        {
+          file,
+          line: lineAt(text, unclosed.index),
+          message: 'a "<%" has no "%>". Close it, or write "<%%" for the characters themselves.',
+        },
+      ]);
+    open.push({ source, partials: [] });
+    return { file, text: markLines(text) };
+  }
+
+  function finish(output: string): SourceText {
+    const { source, partials } = open.pop() ?? { source: template, partials: [] };
+    return traceLines(source, output, partials);
+  }
+
+  return {
+    start: () => start(template),
+    finish,
+    startPartial(name) {
+      if (open.length > MAX_NESTING)
+        throw new DavitError(`partials are nested over ${MAX_NESTING} deep. Does "${name}" call itself?`);
+      const names = [`${name}.yaml.${extension}`, `${name}.yml.${extension}`];
+      const file = directories.flatMap((directory) => names.map((each) => join(directory, each))).find(existsSync);
+      if (!file)
+        throw new DavitError(`there is no partial "${name}". Put ${names[0]} in one of: ${directories.join(', ')}.`);
+      return start(readPartial(file));
+    },
+    finishPartial(output) {
+      const partial = finish(output);
+      const json = asOneLine(partial);
+      if (json === undefined) open.at(-1)?.partials.push(partial);
+      return json ?? partial.text;
+    },
+  };
+}
+
+function readPartial(file: string): SourceText {
+  try {
+    return { file, text: decodeText(readFileSync(file)) };
+  } catch (error) {
+    throw new DavitError([fileProblem(file, error)]);
+  }
+}
+
+/** A single document without a marker, as JSON, which fits any indentation. */
+function asOneLine(partial: SourceText): string | undefined {
+  const [chunk, second] = splitDocuments(partial.text);
+  if (!chunk || second || /(?:^|\n)---(?:\s|$)/.test(partial.text)) return undefined;
+  try {
+    return stringifyJson(readQuick(chunk.text) ?? readFull(chunk.text));
+  } catch (error) {
+    if (!(error instanceof TextError)) throw error;
+    throw new DavitError([problemIn(partial, new TextError(error.message, chunk.line + error.line - 1))]);
+  }
+}
+
+export function undefinedName(name: string): string {
+  return `"${name}" is not defined. Check the spelling, or pass it with --bindings.`;
+}
+
+/** For an error whose message is not known to be free of data. */
+export function withheld(type: string): string {
+  return `the template failed with ${type}. The message is left out, since it may quote a secret.`;
+}
