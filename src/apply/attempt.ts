@@ -1,0 +1,36 @@
+import type { Address, Cluster, WriteOptions } from '../kube/cluster.js';
+import { CLIENT_SIDE_MANAGER } from '../merge/managers.js';
+import type { Shape } from '../merge/shape.js';
+import type { KubeObject } from '../model/object.js';
+import type { Write } from '../model/write.js';
+
+/** One try at a write, or at its dry run. */
+export interface Attempt {
+  cluster: Cluster;
+  /** Its `live` is the latest that is known. */
+  write: Write;
+  shape: Shape | undefined;
+  /** Whether `live` was read for this very try. The plan's may be as old as the migration was long. */
+  fresh: boolean;
+  dryRun: boolean;
+  /** For server-side apply. */
+  fieldManager: string;
+  forceConflicts: boolean;
+  timeoutMs: number;
+  signal: AbortSignal;
+  /** Set when kubectl is to make the write. Resolves to the stored object. */
+  delegate?(verb: 'apply' | 'server-side' | 'create' | 'replace', body: KubeObject): Promise<KubeObject>;
+}
+
+export function addressOf({ object, name }: Write): Address {
+  return { namespace: object.metadata.namespace ?? '', name };
+}
+
+export function readLive({ cluster, write, signal }: Pick<Attempt, 'cluster' | 'write' | 'signal'>) {
+  return cluster.get(write.type, addressOf(write), { signal });
+}
+
+/** For every request but a server-side apply. */
+export function updateOptions({ dryRun, signal }: Attempt): WriteOptions {
+  return { dryRun, signal, fieldManager: CLIENT_SIDE_MANAGER };
+}

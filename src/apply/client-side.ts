@@ -1,0 +1,41 @@
+import { clientSideTarget, leaveServerSide } from '../merge/client-side.js';
+import { declaredBy } from '../merge/declared.js';
+import { mergePatch, strategicPatch } from '../merge/patch.js';
+import { lastAppliedOf, QBEC_LAST_APPLIED } from '../merge/record.js';
+import { isEmpty } from '../merge/values.js';
+import { isJsonObject, type JsonObject } from '../model/json.js';
+import type { KubeObject } from '../model/object.js';
+import { type Attempt, addressOf, updateOptions } from './attempt.js';
+import { create } from './create.js';
+
+export async function applyClientSide(attempt: Attempt): Promise<KubeObject> {
+  const { cluster, write, shape, delegate } = attempt;
+  const { live } = write;
+  if (!live) return delegate ? delegate('apply', asWritten(attempt)) : create(attempt);
+
+  const start = leaveServerSide(write, live, attempt.fieldManager);
+  // kubectl reads neither managedFields nor qbec's record, so it would keep the dropped fields for ever.
+  const isHandover = start !== live || live.metadata.annotations?.[QBEC_LAST_APPLIED] !== undefined;
+  if (delegate && !isHandover) return delegate('apply', asWritten(attempt));
+
+  const target = clientSideTarget(write, start, lastAppliedOf(write.object), shape);
+  const strategic = shape && start === live ? strategicPatch(live, target, declaredBy(write), shape) : undefined;
+  const patch = strategic ?? mergePatch(live, target);
+  if (isEmpty(patch)) return live;
+
+  // On a fresh read, a patch that holds only our own values goes unguarded, or a busy controller could starve it.
+  const holdsForeignValues = start !== live || (shape && !strategic);
+  const guarded = !attempt.dryRun && (!attempt.fresh || holdsForeignValues);
+  const body = guarded ? guardedBy(live, patch) : patch;
+  return cluster.patch(write.type, addressOf(write), strategic ? 'strategic' : 'merge', body, updateOptions(attempt));
+}
+
+/** The patch, made to fail with a conflict if the object has changed since it was read. */
+export function guardedBy({ metadata: { resourceVersion } }: KubeObject, patch: JsonObject): JsonObject {
+  return { ...patch, metadata: { ...(isJsonObject(patch.metadata) && patch.metadata), resourceVersion } };
+}
+
+/** The manifest itself, so that kubectl records and merges what it would have without davit. */
+function asWritten({ write }: Attempt): KubeObject {
+  return { ...write.object, metadata: declaredBy(write).metadata };
+}

@@ -1,0 +1,31 @@
+import { hasStatus } from '../kube/errors.js';
+import { DavitError } from '../model/errors.js';
+
+export interface Conflict {
+  field: string;
+  manager: string;
+  subresource?: string;
+}
+
+const OWNER = /conflict with "((?:[^"\\]|\\.)*)"(?: with subresource "([^"]*)")?/;
+
+/** The fields over which a server-side apply was refused. None for any other error. */
+export function conflictsIn(error: unknown): Conflict[] {
+  if (!hasStatus(error, 409)) return [];
+  return error.causes
+    .filter((cause) => cause.reason === 'FieldManagerConflict')
+    .map(({ field = '', message = '' }) => {
+      const [, manager = message, subresource] = OWNER.exec(message) ?? [];
+      return { field: field.replace(/^\./, ''), manager, subresource };
+    });
+}
+
+export function conflictError(conflicts: Conflict[]): DavitError {
+  const owners = conflicts.map(
+    ({ field, manager, subresource }) => `${field} is managed by "${manager}"${subresource ? ` (${subresource})` : ''}`,
+  );
+  const them = conflicts.length === 1 ? 'it' : 'them';
+  return new DavitError(
+    `${owners.join('; ')}. Remove ${them} from the manifest, or pass --force-conflicts to take ${them} over.`,
+  );
+}

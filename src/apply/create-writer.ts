@@ -1,0 +1,31 @@
+import type { Cluster } from '../kube/cluster.js';
+import { knownShape } from '../merge/client-side.js';
+import { DEFAULT_MANAGER } from '../merge/managers.js';
+import { plainlyUnchanged } from '../merge/needs-write.js';
+import type { Write, Written } from '../model/write.js';
+import type { Attempt } from './attempt.js';
+import { converge } from './converge.js';
+import { rethrowWithoutEchoes } from './echoes.js';
+import { kubectlEngine } from './kubectl-engine.js';
+import { shapeSource } from './shapes.js';
+import type { Writer, WriterOptions } from './writer.js';
+
+export function createWriter(cluster: Cluster, options: WriterOptions): Writer {
+  const { fieldManager = DEFAULT_MANAGER, forceConflicts = false, timeoutMs, signal } = options;
+  const shapeOf = shapeSource(cluster, signal);
+  const kubectl = options.engine === 'kubectl' ? kubectlEngine(cluster, options) : undefined;
+
+  async function run(write: Write, dryRun: boolean): Promise<Written> {
+    await kubectl?.check();
+    if (write.live && plainlyUnchanged(write, fieldManager)) return { action: 'unchanged', object: write.live };
+    const shape = write.method === 'client-side' ? await shapeOf(write.type) : knownShape(write.type);
+    const attempt: Attempt = {
+      ...{ cluster, fieldManager, forceConflicts, timeoutMs, signal },
+      ...{ write, shape, dryRun, fresh: false },
+    };
+    const delegate = dryRun ? undefined : kubectl?.delegateFor(attempt);
+    return converge({ ...attempt, delegate }).catch(rethrowWithoutEchoes);
+  }
+
+  return { preview: (write) => run(write, true), write: (write) => run(write, false) };
+}

@@ -1,0 +1,42 @@
+// The server quotes what it refuses, which may be a whole patch, a Secret's values included.
+import { ApiError } from '../kube/errors.js';
+
+const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
+const PATCH = new RegExp(
+  String.raw`(?:(?:"" is invalid: )?patch: )?Invalid value: (?="(?:map\[|\{|\[))${QUOTED}: `,
+  'g',
+);
+const KUBECTL_PATCH = /error when applying patch:\n.*\nto:\n.*\n.*\nfor: "[^"]*": /g;
+const COMPOSITE = /Invalid value: [\w.&*[\]]*[{[]/g;
+const TOKEN = new RegExp(`${QUOTED}|[{}[\\]]`, 'g');
+/** A short value, such as a selector, helps more than it clutters. */
+const LONGEST_KEPT = 120;
+
+export function withoutEchoes(message: string): string {
+  let rest = message.replace(KUBECTL_PATCH, '').replace(PATCH, '');
+  let kept = '';
+  for (let start = rest.search(COMPOSITE); start >= 0; start = rest.search(COMPOSITE)) {
+    const end = endOfComposite(rest, start);
+    kept += end - start > LONGEST_KEPT ? `${rest.slice(0, start)}Invalid value` : rest.slice(0, end);
+    rest = rest.slice(end);
+  }
+  return kept + rest;
+}
+
+function endOfComposite(text: string, start: number): number {
+  let depth = 0;
+  for (const { 0: token, index } of text.slice(start).matchAll(TOKEN)) {
+    if (token === '{' || token === '[') depth++;
+    if (token === '}' || token === ']') depth--;
+    const end = start + index + token.length;
+    // A Go type has brackets of its own: `[]core.EnvVar{...}`.
+    if (depth === 0 && !/^[\w*[{]/.test(text.slice(end, end + 1))) return end;
+  }
+  return text.length;
+}
+
+export function rethrowWithoutEchoes(error: unknown): never {
+  if (!(error instanceof ApiError)) throw error;
+  const causes = error.causes.map((cause) => ({ ...cause, message: cause.message && withoutEchoes(cause.message) }));
+  throw new ApiError(error.status, error.reason, withoutEchoes(error.message), causes);
+}

@@ -1,0 +1,89 @@
+// Hands writes to the user's kubectl, many to a run.
+import type { Cluster } from '../kube/cluster.js';
+import { hasStatus, LostAnswerError } from '../kube/errors.js';
+import { runKubectl } from '../kube/kubectl.js';
+import { CLIENT_SIDE_MANAGER, DEFAULT_MANAGER } from '../merge/managers.js';
+import { LAST_APPLIED, lastAppliedOf } from '../merge/record.js';
+import { DavitError } from '../model/errors.js';
+import { stringifyJson } from '../model/json.js';
+import { groupKind, type KubeObject } from '../model/object.js';
+import { type Attempt, addressOf, readLive, updateOptions } from './attempt.js';
+import { batched } from './batch.js';
+import { converge } from './converge.js';
+import { withoutEchoes } from './echoes.js';
+import type { WriterOptions } from './writer.js';
+
+type Verb = Parameters<NonNullable<Attempt['delegate']>>[0];
+
+interface Run {
+  size: number;
+  /** As `--output name` prints them: `deployment.apps/web`. */
+  written: Set<string>;
+  stderr: string;
+}
+
+export function kubectlEngine(cluster: Cluster, options: WriterOptions) {
+  const { fieldManager = DEFAULT_MANAGER, forceConflicts = false, kubeconfig, signal } = options;
+  const kubectl = (args: string[], input = '') =>
+    runKubectl(args, input, { context: cluster.context, kubeconfig, signal });
+  const commands: Record<Verb, string[]> = {
+    apply: ['apply'],
+    'server-side': ['apply', '--server-side', `--field-manager=${fieldManager}`, `--force-conflicts=${forceConflicts}`],
+    create: ['create', '--save-config', `--field-manager=${CLIENT_SIDE_MANAGER}`],
+    replace: ['replace', '--save-config', `--field-manager=${CLIENT_SIDE_MANAGER}`],
+  };
+  const queues = new Map<string, (body: KubeObject) => Promise<Run>>();
+  let checked: Promise<unknown> | undefined;
+
+  async function run(verb: Verb, bodies: KubeObject[]): Promise<Run> {
+    const input = bodies.map(stringifyJson).join('\n');
+    const { stdout, stderr } = await kubectl([...commands[verb], '--filename=-', '--output=name'], input);
+    return { size: bodies.length, written: new Set(stdout.split('\n')), stderr };
+  }
+
+  function enqueue(verb: Verb, body: KubeObject): Promise<Run> {
+    // kubectl prints no namespace, so a run keeps to one.
+    const key = `${verb} ${body.metadata.namespace}`;
+    const queue = queues.get(key) ?? batched((bodies: KubeObject[]) => run(verb, bodies));
+    queues.set(key, queue);
+    return queue(body);
+  }
+
+  async function send(attempt: Attempt, verb: Verb, body: KubeObject): Promise<KubeObject> {
+    const name = `${groupKind(body).toLowerCase()}/${body.metadata.name}`;
+    let outcome = await enqueue(verb, body);
+    if (!outcome.written.has(name)) {
+      await findRefusal(attempt, verb);
+      // Only in a run of its own is kubectl's complaint sure to be about this object.
+      if (outcome.size > 1) outcome = await run(verb, [body]);
+      if (!outcome.written.has(name)) throw new DavitError(`kubectl failed: ${withoutEchoes(outcome.stderr)}`);
+    }
+    const stored = await readLive(attempt);
+    if (!stored) throw new DavitError('it was deleted as soon as kubectl had written it.');
+    return verb === 'server-side' ? stored : mendRecord(attempt, stored);
+  }
+
+  return {
+    /** Rejects if there is no kubectl to run. */
+    check: () => (checked ??= kubectl(['version', '--client'])),
+    delegateFor: (attempt: Attempt) => (verb: Verb, body: KubeObject) => send(attempt, verb, body),
+  };
+}
+
+/** Throws the server's own refusal, which unlike kubectl's text has its causes, or says to look again. */
+async function findRefusal(attempt: Attempt, verb: Verb): Promise<void> {
+  const live = await readLive(attempt);
+  if (live && verb === 'create') throw new LostAnswerError('kubectl failed to create it, yet it exists.');
+  await converge({ ...attempt, write: { ...attempt.write, live }, dryRun: true }).catch((error: unknown) => {
+    if (!hasStatus(error, 409)) throw error;
+  });
+}
+
+/** kubectl records all that it is given, stamps and drawn name too, which would look like a change next time. */
+async function mendRecord(attempt: Attempt, stored: KubeObject): Promise<KubeObject> {
+  const { cluster, write } = attempt;
+  const record = lastAppliedOf(write.object);
+  if (stored.metadata.annotations?.[LAST_APPLIED] === record) return stored;
+  const patch = { metadata: { annotations: { [LAST_APPLIED]: record } } };
+  return cluster.patch(write.type, addressOf(write), 'merge', patch, updateOptions(attempt));
+}

@@ -1,0 +1,67 @@
+import { ApiError, hasStatus } from '../kube/errors.js';
+import { mergePatch } from '../merge/patch.js';
+import { serverSideBody, serverSideTarget, type Takeover, takeoverOf } from '../merge/server-side.js';
+import type { KubeObject } from '../model/object.js';
+import { type Attempt, addressOf } from './attempt.js';
+import { guardedBy } from './client-side.js';
+import { conflictError, conflictsIn } from './conflicts.js';
+
+export async function applyServerSide(attempt: Attempt): Promise<KubeObject> {
+  const { cluster, write, fieldManager, dryRun, signal } = attempt;
+  const body = serverSideBody(write, attempt.shape);
+  const { live } = write;
+  const takeover = live && takeoverOf(write, live, fieldManager);
+
+  if (takeover) {
+    // Also before a real write: a refused apply must not leave the object without its record.
+    const predicted = await rehearse(attempt, body, live, takeover);
+    if (dryRun) return predicted;
+    const patch = guardedBy(live, mergePatch(live, takeover.object));
+    await cluster.patch(write.type, addressOf(write), 'merge', patch, { fieldManager, signal });
+  }
+
+  const resourceVersion = takeover || attempt.fresh || dryRun ? undefined : live?.metadata.resourceVersion;
+  try {
+    const stored = await (attempt.delegate?.('server-side', body) ??
+      send(attempt, { ...body, metadata: { ...body.metadata, resourceVersion } }));
+    if (!attempt.fresh && !takeover && takeoverOf(write, stored, fieldManager)) throw outdated();
+    return stored;
+  } catch (error) {
+    const conflicts = conflictsIn(error);
+    if (conflicts.length === 0) throw error;
+    // An object that has appeared since the plan may only need taking over.
+    throw live || attempt.fresh ? conflictError(conflicts) : outdated();
+  }
+}
+
+function outdated(): ApiError {
+  return new ApiError(409, 'Conflict', 'it was applied client-side while this deploy ran');
+}
+
+function send({ cluster, write, fieldManager, forceConflicts, dryRun, signal }: Attempt, body: KubeObject) {
+  const options = { fieldManager, force: forceConflicts, dryRun, signal };
+  return cluster.patch(write.type, addressOf(write), 'apply', body, options);
+}
+
+/**
+ * The outcome of the takeover and the apply together, which no one dry run can give. A dry run of the apply finds the
+ * conflicts. A dry run of its modelled effect, without the dropped fields, validates it and fills in the defaults.
+ */
+async function rehearse(attempt: Attempt, body: KubeObject, live: KubeObject, takeover: Takeover) {
+  const { cluster, write, fieldManager, signal } = attempt;
+  const target = serverSideTarget(body, takeover.object, fieldManager);
+  const options = { fieldManager, dryRun: true, signal };
+  const [conflicts, predicted] = await Promise.allSettled([
+    send({ ...attempt, dryRun: true }, body).catch((error: unknown) => {
+      const all = conflictsIn(error);
+      const real = all.filter(({ manager, subresource }) => subresource || !takeover.from.includes(manager));
+      if (real.length > 0) throw conflictError(real);
+      // Until the takeover, dropped fields linger and may clash with new ones.
+      if (all.length === 0 && !hasStatus(error, 400, 403, 422)) throw error;
+    }),
+    cluster.patch(write.type, addressOf(write), 'merge', mergePatch(live, target), options),
+  ]);
+  if (predicted.status === 'rejected') throw predicted.reason;
+  if (conflicts.status === 'rejected') throw conflicts.reason;
+  return predicted.value;
+}

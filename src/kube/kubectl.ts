@@ -1,0 +1,34 @@
+import { DavitError } from '../model/errors.js';
+
+export interface KubectlOptions {
+  context: string;
+  /** Takes the place of `KUBECONFIG`. */
+  kubeconfig?: string;
+  signal: AbortSignal;
+}
+
+export interface KubectlResult {
+  ok: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+/** Runs the user's kubectl. Manifests go in by `input`, so that none reaches a file or a command line. */
+export async function runKubectl(args: string[], input: string, options: KubectlOptions): Promise<KubectlResult> {
+  const { context, kubeconfig, signal } = options;
+  const { execa } = await import('execa');
+  signal.throwIfAborted();
+  const result = await execa('kubectl', [...args, `--context=${context}`], {
+    input,
+    env: kubeconfig === undefined ? {} : { KUBECONFIG: kubeconfig },
+    cancelSignal: signal,
+    forceKillAfterDelay: 1000,
+    reject: false,
+  });
+  signal.throwIfAborted();
+  if (result.exitCode === undefined && !result.isTerminated) {
+    const cause = result.code === 'ENOENT' ? 'there is none on PATH' : `it could not be started (${result.code})`;
+    throw new DavitError(`--engine kubectl needs kubectl, but ${cause}. Install it, or leave the flag out.`);
+  }
+  return { ok: !result.failed, stdout: result.stdout, stderr: result.stderr };
+}

@@ -1,0 +1,58 @@
+import type { KubeObject } from '../model/object.js';
+import type { Write } from '../model/write.js';
+import { modelApply } from './apply-model.js';
+import { declaredBy, replicasToKeep, withoutAnnotations } from './declared.js';
+import { withoutDuplicates } from './duplicates.js';
+import { childOf, touches, withoutField } from './field-set.js';
+import { applyEntryOf, type Entry, entriesOf, fieldsOf, handOver, isClientSide } from './managers.js';
+import { LAST_APPLIED, QBEC_LAST_APPLIED } from './record.js';
+import type { Shape } from './shape.js';
+import { withoutNulls } from './values.js';
+
+const RECORDS = [LAST_APPLIED, QBEC_LAST_APPLIED];
+const REPLICAS = ['spec', 'replicas'];
+
+/** The manifest as a server-side apply accepts it. */
+export function serverSideBody(write: Write, shape: Shape | undefined): KubeObject {
+  return withoutDuplicates(withoutNulls(declaredBy(write)), shape);
+}
+
+export interface Takeover {
+  /** The live object as it has to be before the apply: with its new managedFields, and no record. */
+  object: KubeObject;
+  /** The managers whose fields pass to ours. */
+  from: string[];
+}
+
+/**
+ * What has to change before a server-side apply, if anything. The fields of client-side applies become ours, so that
+ * they neither conflict nor linger, and a replica count that is no longer declared stops being ours, so that it stays.
+ */
+export function takeoverOf(write: Write, live: KubeObject, manager: string): Takeover | undefined {
+  const own = applyEntryOf(live, manager);
+  const earlier = entriesOf(live).filter(wroteRecord);
+  const from = own ? [own, ...earlier] : earlier;
+  const fields = fieldsOf(from) ?? {};
+  const fieldsV1 = replicasToKeep(write, live) === undefined ? fields : withoutField(fields, REPLICAS);
+  const object = withoutAnnotations(live, ...RECORDS);
+  if (earlier.length === 0 && fieldsV1 === fields && object === live) return undefined;
+
+  const managedFields = handOver(live, from, { manager, operation: 'Apply', fieldsV1 });
+  return {
+    object: { ...object, metadata: { ...object.metadata, managedFields } },
+    from: earlier.map((entry) => entry.manager ?? ''),
+  };
+}
+
+function wroteRecord(entry: Entry): boolean {
+  if (entry.operation !== 'Update' || entry.subresource) return false;
+  const annotations = childOf(childOf(entry.fieldsV1, 'metadata'), 'annotations');
+  return isClientSide(entry) || RECORDS.some((name) => touches(annotations, [name]));
+}
+
+/** What a server-side apply of this body makes of the live object, short of defaults and admission. */
+export function serverSideTarget(body: KubeObject, live: KubeObject, manager: string): KubeObject {
+  const own = applyEntryOf(live, manager);
+  const theirs = fieldsOf(entriesOf(live).filter((entry) => entry !== own));
+  return modelApply(body, live, { ours: own?.fieldsV1, theirs });
+}
