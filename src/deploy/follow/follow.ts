@@ -1,0 +1,85 @@
+import { hasPassed } from '../../health/health.js';
+import { healthOf } from '../../health/rules.js';
+import { limitFor } from '../../health/time/limit.js';
+import type { Judgement, Phase } from '../../model/events.js';
+import { refOf } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
+import { explain } from './explain.js';
+import type { Subject } from './observer.js';
+import { progressOf } from './progress.js';
+import { streamTaskLogs, type TaskLogs } from './task-logs.js';
+import { type Answer, provenAnswer, type Question, readAhead, type Tracking, track } from './track.js';
+import type { World } from './world.js';
+
+/** Objects that share a cause fail within moments of each other, and are best reported together. */
+const LINGER_MS = 500;
+
+export async function follow(world: World, phase: Phase, subjects: Subject[]): Promise<(Judgement | undefined)[]> {
+  const { emit, globalTimeoutMs } = world.options;
+  world.hasWritten ||= subjects.some(({ written }) => written);
+  const began = performance.now();
+  const trackings = new Map<Tracking, Subject>();
+  let linger: NodeJS.Timeout | undefined;
+  const stopWorkloads = () => {
+    for (const [tracking, { task }] of trackings) if (!task) tracking.stop();
+  };
+
+  async function decide(subject: Subject): Promise<Judgement | undefined> {
+    const question: Question = {
+      subject,
+      began,
+      limit: limitFor(subject.type, subject.directives.timeoutMs, globalTimeoutMs),
+      judge: healthOf,
+      onWaiting: progressOf(emit, phase, refOf(subject.object)).show,
+    };
+    const proven = subject.task ? undefined : provenAnswer(world, question);
+    if (proven) return conclude(world, phase, proven);
+
+    readAhead(world, subject);
+    const logs = subject.task ? streamTaskLogs(world, subject) : undefined;
+    const tracking = track(world, question);
+    trackings.set(tracking, subject);
+    const answer = await tracking.answer;
+    if (answer?.outcome.state === 'failed') linger ??= setTimeout(stopWorkloads, LINGER_MS);
+    return answer && conclude(world, phase, await withFreshPods(world, answer), logs);
+  }
+
+  try {
+    return await world.unlessEnded(Promise.all(subjects.map(decide)));
+  } finally {
+    clearTimeout(linger);
+    for (const tracking of trackings.keys()) tracking.stop();
+  }
+}
+
+// A Job's verdict can arrive before the news of its last pod, which has the log and the exit code.
+async function withFreshPods(world: World, answer: Answer): Promise<Answer> {
+  const { outcome, live, scene } = answer;
+  if (scene.type.kind !== 'Job' || outcome.state === 'timed-out' || (hasPassed(outcome) && !scene.task)) return answer;
+  await world
+    .source(TYPES.pod, refOf(scene.object).namespace)
+    .refresh()
+    .catch(() => {});
+  const again = healthOf(live, scene);
+  return outcome.state === 'failed' && again.state === 'failed' ? { ...answer, outcome: again } : answer;
+}
+
+async function conclude(world: World, phase: Phase, answer: Answer, logs?: TaskLogs): Promise<Judgement> {
+  const { outcome, scene } = answer;
+  const { state: verdict, reason, message, exitCode } = outcome;
+  const resource = refOf(scene.object);
+  const streamed = await logs?.finish();
+  const judgement: Judgement = {
+    verdict,
+    ...(reason && { reason }),
+    message,
+    ...(exitCode !== undefined && { exitCode }),
+    ...(!hasPassed(outcome) && { explanation: await explain(world, outcome, answer, streamed) }),
+  };
+  world.signal.throwIfAborted();
+  if (hasPassed(outcome) && outcome.notice) {
+    world.options.emit({ type: 'notice', level: 'warning', resource, message: outcome.notice });
+  }
+  world.options.emit({ type: 'verdict', phase, resource, ...judgement });
+  return judgement;
+}

@@ -1,0 +1,62 @@
+import type { Scene } from '../../health/scene.js';
+import { type Lap, lap } from '../../health/time/stopwatch.js';
+import type { KubeObject } from '../../model/object.js';
+import { type ResourceType, TYPES } from '../../model/resource-type.js';
+import { KEYS, podLabelsOf } from './object-index.js';
+import type { Subject } from './observer.js';
+import type { Source } from './source.js';
+import type { World } from './world.js';
+
+/** One judging of a subject: the scene for its rule, and a record of what the rule asked. */
+export interface Look {
+  scene: Scene;
+  lap: Lap;
+  /** A change to any of these calls for another look. */
+  reads: { source: Source; key: string }[];
+  /** Something that the rule asked for has yet to arrive, so its answer does not count. */
+  lacks?: string;
+  clockSet?: Promise<void>;
+}
+
+export function createLook(world: World, subject: Subject, began: number, seen: Lap['seen']): Look {
+  const sourceOf = (type: ResourceType) => world.source(type, subject.object.metadata.namespace ?? 'default');
+
+  const find = (type: ResourceType, key: string): KubeObject[] | undefined => {
+    const source = sourceOf(type);
+    look.reads.push({ source, key });
+    if (source.state === 'denied') return undefined;
+    // Events only add detail, so nothing waits for them.
+    if (source.state !== 'live' && type !== TYPES.event) look.lacks = `the list of ${type.plural}`;
+    return source.find(key);
+  };
+
+  const time = lap(seen, performance.now(), () => {
+    const clock = world.clock();
+    if (!clock.isSet) Object.assign(look, { lacks: "the cluster's time", clockSet: clock.set });
+    return clock.at(began);
+  });
+
+  const look: Look = {
+    lap: time,
+    reads: [],
+    scene: {
+      ...subject,
+      noOp: !world.hasWritten,
+      settleMs: world.options.settleMs,
+      failureGraceMs: world.options.failureGraceMs,
+      isRecent: time.isRecent,
+      hasLasted: time.hasLasted,
+      owned: (type, owner) => find(type, KEYS.ownedBy(owner)),
+      events: (about) => find(TYPES.event, KEYS.about(about)),
+      labelled(type, labels) {
+        const wanted = Object.entries(labels);
+        const sizeOf = (key: string) => sourceOf(type).find(key).length;
+        const [rarest = KEYS.all] = wanted.map(KEYS.label).sort((a, b) => sizeOf(a) - sizeOf(b));
+        return find(type, rarest)?.filter((found) =>
+          wanted.every(([name, value]) => podLabelsOf(found)[name] === value),
+        );
+      },
+    },
+  };
+  return look;
+}

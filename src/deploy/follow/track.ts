@@ -1,0 +1,152 @@
+import { failed, type Health, hasPassed, type Outcome, type Waiting, waiting } from '../../health/health.js';
+import { lacksProbe } from '../../health/pods/rollout.js';
+import { kindsReadFor } from '../../health/rules.js';
+import type { Scene } from '../../health/scene.js';
+import type { Limit } from '../../health/time/limit.js';
+import { endure, type Patience, timedOut } from '../../health/time/patience.js';
+import { type KubeObject, refOf } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
+import { liveObject } from './live-object.js';
+import { createLook, type Look } from './look.js';
+import type { Subject } from './observer.js';
+import type { World } from './world.js';
+
+export interface Question {
+  subject: Subject;
+  /** When the wait began, by `performance.now()`. */
+  began: number;
+  limit: Limit;
+  /** `live` is undefined once the object is gone. */
+  judge(live: KubeObject | undefined, scene: Scene): Health;
+  onWaiting(health: Waiting): void;
+}
+
+export interface Answer {
+  outcome: Outcome;
+  live: KubeObject | undefined;
+  scene: Scene;
+}
+
+export interface Tracking {
+  /** Undefined if it was stopped first. */
+  answer: Promise<Answer | undefined>;
+  stop(): void;
+}
+
+const RETRY_MS = 1000;
+/** How long past its limit a wait may go to confirm that it has run out. */
+const OVERTIME_MS = 2000;
+const FORBIDDEN = failed({
+  reason: 'Forbidden',
+  message: 'this account may neither list nor get it, so it cannot be verified',
+  hint: 'Grant get, list and watch on this kind.',
+});
+
+/** The answer, if the subject as given proves it with no request at all. */
+export function provenAnswer(world: World, { subject, began, judge }: Question): Answer | undefined {
+  const look = createLook(world, subject, began, new Map());
+  const outcome = judge(subject.object, look.scene);
+  const isProven = hasPassed(outcome) && look.reads.length === 0 && look.lap.seen.size === 0;
+  return isProven ? { outcome, live: subject.object, scene: look.scene } : undefined;
+}
+
+/** Judges a subject again whenever something that its rule read changes, or a time that it asked about comes. */
+export function track(world: World, question: Question): Tracking {
+  const { subject, began, limit } = question;
+  const deadline = began + limit.ms;
+  let seen = new Map<string, number>();
+  let patience: Patience = { since: {} };
+  let subscriptions: (() => void)[] = [];
+  let timer: NodeJS.Timeout | undefined;
+  let mode: 'watching' | 'queued' | 'confirming' | 'ended' = 'watching';
+  let resolve: (answer: Answer | undefined) => void;
+  let reject: (error: unknown) => void;
+  const answer = new Promise<Answer | undefined>((...settlers) => {
+    [resolve, reject] = settlers;
+  });
+
+  // Each version of the object itself is judged at once: a Job can complete and be deleted within one packet.
+  const own = liveObject(world, subject, began, () => step('change'));
+  const queue = () => {
+    if (mode !== 'watching') return;
+    mode = 'queued';
+    setImmediate(step, 'change');
+  };
+  const wakeAt = (time: number, cause: 'time' | 'confirmed') => {
+    clearTimeout(timer);
+    timer = setTimeout(step, Math.ceil(time - performance.now()) + 1, cause);
+  };
+
+  function stop(result?: Answer) {
+    mode = 'ended';
+    clearTimeout(timer);
+    own.close();
+    for (const unsubscribe of subscriptions) unsubscribe();
+    resolve(result);
+  }
+
+  function step(cause: 'change' | 'time' | 'confirmed') {
+    if (mode === 'ended' || (mode === 'confirming' && cause === 'change')) return;
+    mode = 'watching';
+    try {
+      const look = createLook(world, subject, began, seen);
+      const state = own.read();
+      const live = typeof state === 'string' ? undefined : state;
+      const outcome = state === 'forbidden' ? FORBIDDEN : assess(live, state === 'unknown', look);
+      if (outcome && cause === 'time') confirm(look);
+      else if (outcome) stop({ outcome, live, scene: look.scene });
+    } catch (error) {
+      reject(error);
+      stop();
+    }
+  }
+
+  function assess(live: KubeObject | undefined, isUnknown: boolean, look: Look): Outcome | undefined {
+    const now = performance.now();
+    const health = isUnknown ? undefined : question.judge(live, look.scene);
+    for (const unsubscribe of subscriptions) unsubscribe();
+    subscriptions = look.reads.map(({ source, key }) => source.subscribe(key, queue));
+    void look.clockSet?.then(queue);
+
+    if (!health || look.lacks) {
+      wakeAt(deadline, 'time');
+      const silence = waiting(`the API server has not given ${look.lacks ?? 'its state'}`, { reason: 'NoAnswer' });
+      return now >= deadline ? timedOut(silence, limit) : undefined;
+    }
+    seen = look.lap.seen;
+    if (health.state !== 'waiting') return health;
+
+    const endured = endure(patience, health, now, world.options.failureGraceMs);
+    patience = endured.patience;
+    if (endured.outcome) return endured.outcome;
+    if (now >= deadline) return timedOut(health, limit);
+    question.onWaiting(health);
+    wakeAt(Math.min(deadline, endured.dueAt, look.lap.dueAt()), 'time');
+    return undefined;
+  }
+
+  // That nothing has changed for a while may only mean that a watch has gone silent, so a verdict that rests on
+  // the passing of time is checked against fresh lists.
+  function confirm({ reads }: Look) {
+    mode = 'confirming';
+    wakeAt(deadline + OVERTIME_MS, 'confirmed');
+    const sources = [own.source, ...reads.map(({ source }) => source)].filter(({ state }) => state === 'live');
+    Promise.all([...new Set(sources)].map((source) => source.refresh())).then(
+      () => step('confirmed'),
+      () => {
+        if (mode !== 'ended' && performance.now() < deadline) wakeAt(performance.now() + RETRY_MS, 'time');
+      },
+    );
+  }
+
+  step('change');
+  return { answer, stop: () => stop() };
+}
+
+/** Starts what a rule is sure to ask for, so that the round trips overlap. */
+export function readAhead(world: World, { type, object }: Subject): void {
+  const kinds = kindsReadFor(type);
+  for (const kind of kinds) world.source(kind, refOf(object).namespace);
+  const mustSettle = type.kind !== 'Job' && kinds.includes(TYPES.pod) && world.options.settleMs > 0;
+  if (mustSettle && lacksProbe(object)) world.clock();
+}

@@ -1,0 +1,50 @@
+// Waits that end in no verdict.
+import { hasPassed, ready, waiting } from '../../health/health.js';
+import { globalLimit } from '../../health/time/limit.js';
+import { drainHealth, isWorkload } from '../../health/workload-pods.js';
+import { DavitError, TimeoutError } from '../../model/errors.js';
+import type { Phase } from '../../model/events.js';
+import { type KubeObject, refOf } from '../../model/object.js';
+import type { ResourceType } from '../../model/resource-type.js';
+import type { Subject, Wait } from './observer.js';
+import { progressOf } from './progress.js';
+import { type Question, readAhead, track } from './track.js';
+import type { World } from './world.js';
+
+export async function drained(world: World, phase: Phase, subjects: Subject[]): Promise<void> {
+  const workloads = subjects.filter(({ object }) => isWorkload(object));
+  for (const workload of workloads) readAhead(world, workload);
+  await waitFor(world, phase, workloads, (live, scene) => (live ? drainHealth(live, scene) : ready('deleted')));
+}
+
+export async function until(world: World, phase: Phase, type: ResourceType, object: KubeObject, { what, test }: Wait) {
+  const subject = { type, object, directives: {}, written: false, task: false };
+  const judge = (live: KubeObject | undefined) =>
+    !live || test?.(live) ? ready('done') : waiting(`waiting for ${what}`);
+  const [live] = await waitFor(world, phase, [subject], judge);
+  return live;
+}
+
+async function waitFor(world: World, phase: Phase, subjects: Subject[], judge: Question['judge']) {
+  const began = performance.now();
+  const limit = globalLimit(world.options.globalTimeoutMs);
+  const waits = subjects.map((subject) => {
+    const resource = refOf(subject.object);
+    const progress = progressOf(world.options.emit, phase, resource);
+    const { answer, stop } = track(world, { subject, began, limit, judge, onWaiting: progress.show });
+    const live = answer.then((ending) => {
+      if (!ending) return undefined;
+      progress.done();
+      if (hasPassed(ending.outcome)) return ending.live;
+      const { state, message, hint } = ending.outcome;
+      if (state === 'failed') throw new DavitError([{ resource, message: `${message}. ${hint}` }]);
+      throw new TimeoutError([{ resource, message: `timed out ${message}. ${hint}` }]);
+    });
+    return { live, stop };
+  });
+  try {
+    return await world.unlessEnded(Promise.all(waits.map(({ live }) => live)));
+  } finally {
+    for (const { stop } of waits) stop();
+  }
+}

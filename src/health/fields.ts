@@ -1,0 +1,57 @@
+import { dig, digObjects, digString, isJsonObject, type Json } from '../model/json.js';
+import type { KubeObject } from '../model/object.js';
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason: string;
+  message: string;
+  /** When it was last set. */
+  time?: string;
+  generation?: number;
+}
+
+/** Some controllers write their numbers as strings. */
+export function numberAt(value: Json | undefined, ...path: string[]): number | undefined {
+  const found = dig(value, ...path);
+  return typeof found === 'number' || (typeof found === 'string' && /^-?\d+$/.test(found)) ? Number(found) : undefined;
+}
+
+export function labelsAt(value: Json | undefined, ...path: string[]): Record<string, string> {
+  const found = dig(value, ...path);
+  return Object.fromEntries(Object.entries(isJsonObject(found) ? found : {}).map(([key, text]) => [key, `${text}`]));
+}
+
+/** A counter in the status, where the server leaves zeros out. */
+export function statusCount(object: KubeObject, field: string): number {
+  return numberAt(object, 'status', field) ?? 0;
+}
+
+export function desiredReplicas(workload: KubeObject): number {
+  return numberAt(workload, 'spec', 'replicas') ?? 1;
+}
+
+export function conditionsOf(object: Json): Condition[] {
+  return digObjects(object, 'status', 'conditions').map((entry) => ({
+    type: digString(entry, 'type') ?? '',
+    status: typeof entry.status === 'boolean' ? (entry.status ? 'True' : 'False') : (digString(entry, 'status') ?? ''),
+    reason: digString(entry, 'reason') ?? '',
+    message: digString(entry, 'message') ?? '',
+    time: digString(entry, 'lastUpdateTime') ?? digString(entry, 'lastTransitionTime'),
+    generation: numberAt(entry, 'observedGeneration'),
+  }));
+}
+
+/** The condition of a type, if it has the given status, or any. */
+export function condition(object: Json, type: string, status?: 'True' | 'False'): Condition | undefined {
+  return conditionsOf(object).find((found) => found.type === type && (!status || found.status === status));
+}
+
+export function describeCondition({ type, status, reason, message }: Condition): string {
+  return [reason, message].filter(Boolean).join(': ') || `${type} is ${status}`;
+}
+
+/** Whether the status speaks of the present spec. */
+export function isObserved(object: KubeObject): boolean {
+  return statusCount(object, 'observedGeneration') >= (object.metadata.generation ?? 1);
+}

@@ -1,0 +1,84 @@
+/** Why an object is not working. */
+export interface Cause {
+  reason: string;
+  message: string;
+  hint?: string;
+  exitCode?: number;
+  /** The container whose log explains it. */
+  culprit?: { pod: string; container: string; previous: boolean };
+}
+
+/** Something wrong that might heal. */
+export interface Trouble extends Cause {
+  /** How long it may last without progress: `--failure-grace` if left out. */
+  graceMs?: number;
+}
+
+/** The grace of trouble that is shown, but that only the timeout ends. */
+export const UNTIL_TIMEOUT = Number.POSITIVE_INFINITY;
+
+export interface Passed {
+  state: 'ready' | 'unverified';
+  reason?: string;
+  message: string;
+  exitCode?: number;
+  /** What the user should know although the deploy goes on. */
+  notice?: string;
+}
+
+export interface Failed extends Cause {
+  state: 'failed' | 'timed-out';
+}
+
+export interface Waiting {
+  state: 'waiting';
+  message: string;
+  /** For the verdict, should the wait run out. */
+  reason?: string;
+  hint?: string;
+  /** The most telling first. */
+  troubles?: Trouble[];
+  /** Any measure that rises as the rollout advances. Each new high gives trouble a fresh grace. */
+  progress?: number;
+  /** Old pods are stopping, and may still hold what the new ones need. */
+  draining?: boolean;
+  /** Running out of time leaves the object unverified, and does not fail the deploy. */
+  optional?: boolean;
+}
+
+export type Outcome = Passed | Failed;
+export type Health = Outcome | Waiting;
+
+export function ready(message: string, rest: Partial<Passed> = {}): Passed {
+  return { state: 'ready', message, ...rest };
+}
+
+export function unverified(reason: string, message: string, rest: Partial<Passed> = {}): Passed {
+  return { state: 'unverified', reason, message, ...rest };
+}
+
+/** A rollout that the manifest itself holds back. */
+export function heldBack(reason: string, message: string): Passed {
+  return unverified(reason, message, { notice: message });
+}
+
+export function waiting(message: string, rest: Partial<Waiting> = {}): Waiting {
+  return { state: 'waiting', message, ...rest };
+}
+
+export function troubled(trouble: Trouble): Waiting {
+  return waiting(trouble.message, { troubles: [trouble] });
+}
+
+export function failed({ graceMs: _, ...cause }: Trouble): Failed {
+  return { state: 'failed', ...cause };
+}
+
+export function hasPassed(health: Health): health is Passed {
+  return health.state === 'ready' || health.state === 'unverified';
+}
+
+export const UNOBSERVED = waiting('waiting for its controller to see the change', {
+  reason: 'NotObserved',
+  hint: 'Check that the controller for this kind is running.',
+});

@@ -1,0 +1,16 @@
+import type { KubeObject } from '../../model/object.js';
+import { condition, describeCondition } from '../fields.js';
+import { type Health, ready, troubled, UNTIL_TIMEOUT, waiting } from '../health.js';
+
+export function apiServiceHealth(apiService: KubeObject): Health {
+  const available = condition(apiService, 'Available');
+  if (available?.status === 'True') return ready('available');
+  if (!available) return waiting('waiting to become available');
+  return troubled({
+    reason: 'Unavailable',
+    message: describeCondition(available),
+    hint: 'Check the Service that it names, and the pods behind that.',
+    // Anything else is normal while its server starts.
+    graceMs: /^Service(NotFound|PortError)$/.test(available.reason) ? undefined : UNTIL_TIMEOUT,
+  });
+}

@@ -1,0 +1,75 @@
+import type { RolloutCondition, RolloutConditions } from '../../model/directives.js';
+import { dig, jsonEqual } from '../../model/json.js';
+import { groupKind, type KubeObject } from '../../model/object.js';
+import { type Condition, condition, conditionsOf, describeCondition, numberAt } from '../fields.js';
+import { failed, type Health, heldBack, ready, UNOBSERVED, unverified, waiting } from '../health.js';
+import { textAt } from '../json-path.js';
+import type { Scene } from '../scene.js';
+
+/** Kinds whose controllers always report `Ready`, so that silence means that none has acted. */
+const REPORTS_READY =
+  /\.(serving|eventing|messaging|sources)\.knative\.dev$|^(Certificate|Issuer|ClusterIssuer)\.cert-manager\.io$|^(Kustomization|HelmRelease|GitRepository|OCIRepository)\.\w+\.toolkit\.fluxcd\.io$|^ExternalSecret\.external-secrets\.io$|^Scaled(Object|Job)\.keda\.sh$/;
+
+/** By the conventional `Ready`, `Reconciling` and `Stalled` conditions. */
+export function customResourceHealth(resource: KubeObject, scene: Scene): Health {
+  const readiness = condition(resource, 'Ready');
+  const stalled = condition(resource, 'Stalled', 'True');
+  const reconciling = condition(resource, 'Reconciling', 'True');
+  const mustReport = REPORTS_READY.test(groupKind(resource));
+  if (mustReport && dig(resource, 'spec', 'suspend') === true) return heldBack('Suspended', 'it is suspended');
+
+  const deciding = stalled ?? readiness ?? reconciling;
+  if (!deciding) {
+    const mayReport = scene.written && scene.type.hasStatus && !scene.hasLasted('silent', scene.settleMs);
+    if (mustReport || mayReport) return { ...UNOBSERVED, message: 'waiting for a status' };
+    return unverified('NoRule', 'it has no Ready condition and no rollout conditions');
+  }
+
+  const age = statusAge(resource, [deciding], scene);
+  if (age === 'stale') return UNOBSERVED;
+  if (age === 'unknown' && deciding.status === 'True' && deciding !== reconciling)
+    return undated(scene, scene.settleMs);
+  if (stalled) return failed({ reason: 'Stalled', message: describeCondition(stalled) });
+  if (readiness?.status === 'True' && !reconciling) return ready(readiness.message || 'ready');
+  // False is also how an operator says "not yet", for as long as a database or a certificate takes.
+  return waiting(describeCondition(reconciling ?? deciding), { reason: 'NotReady' });
+}
+
+/** By the JSONPath conditions of an annotation. */
+export function declaredHealth(object: KubeObject, { success, failure }: RolloutConditions, scene: Scene): Health {
+  const holds = ({ path, value }: RolloutCondition) => textAt(object, path) === value;
+  const fault = failure.find(holds);
+  const unmet = success.find((entry) => !holds(entry));
+  // A condition that is not in play, such as an old Failed=False, may keep its old generation for good.
+  const inPlay = (fault ? [fault] : success).map(({ path }) => path).join();
+  const named = conditionsOf(object).filter(({ type }) =>
+    new RegExp(`["']${type.replace(/\W/g, '.')}["']`).test(inPlay),
+  );
+
+  const age = statusAge(object, named, scene);
+  if (age === 'stale') return UNOBSERVED;
+  if (unmet && !fault) {
+    const found = textAt(object, unmet.path);
+    const message = `waiting for ${unmet.path} to be ${unmet.value}${found === undefined ? '' : `, not ${found}`}`;
+    return waiting(message, { reason: 'NotReady' });
+  }
+  if (age === 'unknown') return undated(scene, Math.max(scene.settleMs, scene.failureGraceMs));
+  if (!fault) return ready('its rollout conditions hold');
+  const detail = fault.customErrorMessage ?? (fault.errorMessagePath && textAt(object, fault.errorMessagePath));
+  return failed({ reason: 'FailureCondition', message: detail || `${fault.path} is ${fault.value}` });
+}
+
+// Against the generation written, not the live one: without a status subresource, each status raises that.
+function statusAge(object: KubeObject, conditions: Condition[], scene: Scene): 'current' | 'stale' | 'unknown' {
+  const written = scene.object.metadata.generation ?? 1;
+  const marks = [numberAt(object, 'status', 'observedGeneration'), ...conditions.map(({ generation }) => generation)];
+  const known = marks.filter((mark) => mark !== undefined);
+  if (known.length > 0) return Math.min(...known) >= written ? 'current' : 'stale';
+  const mayBeOld = scene.written && written > 1 && jsonEqual(object.status, scene.object.status);
+  return mayBeOld ? 'unknown' : 'current';
+}
+
+function undated(scene: Scene, patienceMs: number): Health {
+  if (!scene.hasLasted('undated', patienceMs)) return UNOBSERVED;
+  return unverified('StatusUndated', 'its status has not changed since the write, and names no observedGeneration');
+}

@@ -1,0 +1,99 @@
+import type { RequiredRollout } from '../../model/directives.js';
+import { dig, digString, jsonEqual } from '../../model/json.js';
+import type { KubeObject } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
+import { condition, desiredReplicas, isObserved, labelsAt, numberAt, statusCount } from '../fields.js';
+import { type Health, heldBack, ready, UNOBSERVED, type Waiting } from '../health.js';
+import { isScaledToZero, type Revisions, rolloutHealth } from '../pods/rollout.js';
+import { graceFor, type Scene } from '../scene.js';
+
+export function deploymentHealth(deployment: KubeObject, scene: Scene): Health {
+  if (isScaledToZero(deployment)) return ready('scaled to zero');
+  if (!isObserved(deployment)) return UNOBSERVED;
+  const required = scene.directives.requiredRollout ?? 'full';
+  if (required === 'none') return ready('rollout started; required-rollout is none');
+
+  const desired = desiredReplicas(deployment);
+  const total = statusCount(deployment, 'replicas');
+  const updated = statusCount(deployment, 'updatedReplicas');
+  if (isPaused(deployment) && (updated < total || total === 0)) {
+    return heldBack('Paused', `it is paused, so only ${updated} of ${desired} pods run this template`);
+  }
+
+  const replicaSet = currentReplicaSet(deployment, scene);
+  // The Deployment's own count includes old pods.
+  const surelyAvailable = Math.max(0, statusCount(deployment, 'availableReplicas') - (total - updated));
+  const health = rolloutHealth(
+    {
+      desired,
+      needed: neededPods(deployment, required),
+      available: replicaSet && required !== 'full' ? statusCount(replicaSet, 'availableReplicas') : surelyAvailable,
+      surplus: required === 'full' ? total - Math.min(updated, desired) : 0,
+      pods: deploymentPods(deployment, scene),
+      creator: updated < desired ? (replicaSet ?? deployment) : undefined,
+    },
+    scene,
+  );
+  return health.state === 'waiting' ? withProgressDeadline(deployment, health, scene) : health;
+}
+
+export function isPaused(deployment: KubeObject): boolean {
+  return dig(deployment, 'spec', 'paused') === true;
+}
+
+export function deploymentPods(deployment: KubeObject, scene: Scene): Revisions | undefined {
+  const replicaSets = scene.owned(TYPES.replicaSet, deployment);
+  if (!replicaSets || !scene.owned(TYPES.pod, deployment)) return undefined;
+  const current = currentReplicaSet(deployment, scene);
+  const podsOf = (replicaSet: KubeObject) => scene.owned(TYPES.pod, replicaSet) ?? [];
+  return {
+    current: current ? podsOf(current) : [],
+    outdated: replicaSets.filter((replicaSet) => replicaSet !== current).flatMap(podsOf),
+  };
+}
+
+// By template, as the controller does. The newest is wrong after a rollback, and the revision annotation is wrong
+// while a Recreate waits for the old pods.
+function currentReplicaSet(deployment: KubeObject, scene: Scene): KubeObject | undefined {
+  const wanted = templateOf(deployment);
+  return scene
+    .owned(TYPES.replicaSet, deployment)
+    ?.filter((replicaSet) => jsonEqual(templateOf(replicaSet), wanted))
+    .sort((a, b) => desiredReplicas(b) - desiredReplicas(a))[0];
+}
+
+function templateOf(workload: KubeObject) {
+  const template = dig(workload, 'spec', 'template');
+  const { 'pod-template-hash': _, ...labels } = labelsAt(template, 'metadata', 'labels');
+  return { labels, annotations: dig(template, 'metadata', 'annotations'), spec: dig(template, 'spec') };
+}
+
+function neededPods(deployment: KubeObject, required: Exclude<RequiredRollout, 'none'>): number {
+  const desired = desiredReplicas(deployment);
+  if (required === 'full') return desired;
+  if (required !== 'maxUnavailable') return Math.ceil((desired * required.percent) / 100);
+  const path = ['spec', 'strategy', 'rollingUpdate', 'maxUnavailable'];
+  const percent = Number.parseInt(digString(deployment, ...path) ?? '0', 10);
+  const spare = numberAt(deployment, ...path) ?? Math.floor((desired * percent) / 100);
+  // With no new pod ready, nothing shows that the release works.
+  return Math.min(desired, Math.max(1, desired - spare));
+}
+
+function withProgressDeadline(deployment: KubeObject, health: Waiting, scene: Scene): Health {
+  const progressing = condition(deployment, 'Progressing', 'False');
+  if (progressing?.reason !== 'ProgressDeadlineExceeded' || scene.directives.timeoutMs !== undefined) return health;
+  const [trouble] = health.troubles ?? [];
+  const seconds = numberAt(deployment, 'spec', 'progressDeadlineSeconds');
+  const cause = {
+    hint: health.hint ?? 'Raise progressDeadlineSeconds if the pods need longer.',
+    ...trouble,
+    reason: 'ProgressDeadlineExceeded',
+    message: `no progress within its deadline of ${seconds}s: ${(trouble ?? health).message}`,
+  };
+  if (scene.isRecent(progressing.time)) return { state: 'timed-out', ...cause };
+  // The condition outlives the rollout that earned it.
+  return {
+    ...health,
+    troubles: [...(health.troubles ?? []), { ...cause, graceMs: graceFor(scene, progressing.time) }],
+  };
+}

@@ -1,0 +1,19 @@
+import { digString } from '../../model/json.js';
+import type { KubeObject } from '../../model/object.js';
+import { condition, describeCondition, isObserved } from '../fields.js';
+import { type Health, ready, troubled, UNOBSERVED, waiting } from '../health.js';
+
+/** Knative reports False for a moment in the course of a good rollout. */
+const FALSE_ALARM_MS = 2000;
+
+export function knativeServiceHealth(service: KubeObject): Health {
+  const state = condition(service, 'Ready');
+  if (!isObserved(service) || !state) return UNOBSERVED;
+  if (state.status === 'False') {
+    return troubled({ reason: 'NotReady', message: describeCondition(state), graceMs: FALSE_ALARM_MS });
+  }
+  if (state.status !== 'True') return waiting(describeCondition(state));
+  const revision = digString(service, 'status', 'latestReadyRevisionName');
+  const url = digString(service, 'status', 'url');
+  return ready(`${revision ? `revision ${revision} is ready` : 'ready'}${url ? ` at ${url}` : ''}`);
+}

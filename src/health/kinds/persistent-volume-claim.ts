@@ -1,0 +1,50 @@
+import { digString } from '../../model/json.js';
+import type { KubeObject } from '../../model/object.js';
+import { type ResourceType, TYPES } from '../../model/resource-type.js';
+import { readEvents } from '../cluster-events.js';
+import { failed, type Health, ready, troubled, UNTIL_TIMEOUT, unverified, waiting } from '../health.js';
+import { graceFor, type Scene } from '../scene.js';
+
+const STORAGE_CLASS: ResourceType = {
+  ...TYPES.configMap,
+  group: 'storage.k8s.io',
+  kind: 'StorageClass',
+  plural: 'storageclasses',
+  namespaced: false,
+};
+
+export function claimHealth(claim: KubeObject, scene: Scene): Health {
+  const phase = digString(claim, 'status', 'phase');
+  if (phase === 'Bound') return ready('bound');
+  if (phase === 'Lost') {
+    const message = `its volume ${digString(claim, 'spec', 'volumeName')} is gone`;
+    return failed({ reason: 'VolumeLost', message, hint: 'Restore the volume, or delete the claim to start empty.' });
+  }
+
+  const classes = scene.labelled(STORAGE_CLASS, {});
+  const known = scene.events(claim);
+  const events = readEvents(known);
+  const isConsumed = claim.metadata.annotations?.['volume.kubernetes.io/selected-node'] !== undefined;
+  const storageClass = classes?.find(({ metadata }) => metadata.name === digString(claim, 'spec', 'storageClassName'));
+  // A namespace's account may not read StorageClasses, but the claim's events tell the binding mode too.
+  const isLazy =
+    storageClass?.volumeBindingMode === 'WaitForFirstConsumer' ||
+    events.some(({ reason }) => reason === 'WaitForFirstConsumer' || reason === 'WaitForPodScheduled');
+  if (isLazy && !isConsumed) return ready('will be bound when a pod uses it');
+  if (!classes && !known && !isConsumed && scene.hasLasted('pending', scene.settleMs)) {
+    return unverified(
+      'Forbidden',
+      'it is pending, perhaps for its first pod: StorageClasses and events may not be read',
+    );
+  }
+
+  const last = events.findLast(({ reason }) => /Provisioning|FailedBinding/.test(reason));
+  if (!last || !/Failed/.test(last.reason)) return waiting('waiting for a volume', { reason: 'NotBound' });
+  const isHopeless = last.reason === 'FailedBinding' || /^storageclass\S* "[^"]*" not found/.test(last.message);
+  return troubled({
+    reason: 'NotBound',
+    message: last.message,
+    hint: "Check its storageClassName, and that class's provisioner.",
+    graceMs: isHopeless ? graceFor(scene, last.time) : UNTIL_TIMEOUT,
+  });
+}

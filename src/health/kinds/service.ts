@@ -1,0 +1,62 @@
+import { digObjects, digString } from '../../model/json.js';
+import { controllerOf, type KubeObject } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
+import { count } from '../../model/text.js';
+import { readEvents } from '../cluster-events.js';
+import { desiredReplicas, isObserved, labelsAt, statusCount } from '../fields.js';
+import { type Health, ready, UNTIL_TIMEOUT, unverified, waiting } from '../health.js';
+import { isActive } from '../pods/containers.js';
+import type { Scene } from '../scene.js';
+
+export function serviceHealth(service: KubeObject, scene: Scene): Health {
+  if (digString(service, 'spec', 'type') !== 'LoadBalancer') return selectionHealth(service, scene);
+  const address = loadBalancerAddress(service);
+  if (address) {
+    const health = selectionHealth(service, scene);
+    return health.state === 'ready' ? ready(`${health.message}, at ${address}`) : health;
+  }
+  const hint = 'Check that the cluster has a load balancer controller.';
+  const troubles = readEvents(scene.events(service))
+    .filter(({ warning, time }) => warning && scene.isRecent(time))
+    .slice(-1)
+    .map(({ message }) => ({ reason: 'NoLoadBalancer', message, graceMs: UNTIL_TIMEOUT }));
+  return waiting('waiting for a load balancer address', { reason: 'NoLoadBalancer', hint, troubles });
+}
+
+export function loadBalancerAddress(object: KubeObject): string | undefined {
+  const [entry] = digObjects(object, 'status', 'loadBalancer', 'ingress');
+  return digString(entry, 'hostname') ?? digString(entry, 'ip');
+}
+
+// Whether the pods are ready is their workload's verdict. This one catches a selector that matches nothing.
+function selectionHealth(service: KubeObject, scene: Scene): Health {
+  const selector = labelsAt(service, 'spec', 'selector');
+  if (digString(service, 'spec', 'type') === 'ExternalName') return ready('an external name');
+  if (digString(service, 'spec', 'clusterIP') === 'None') return ready('headless');
+  if (Object.keys(selector).length === 0) return ready('has no selector');
+  if (scene.directives.skipEndpointValidation) return ready('exists');
+
+  const pods = scene.labelled(TYPES.pod, selector)?.filter(isActive);
+  if (!pods) return unverified('Forbidden', 'pods may not be listed, so its selector was not checked');
+  if (pods.length > 0) return ready(`selects ${count(pods.length, 'pod')}`);
+
+  const lists = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet, TYPES.daemonSet].map((type) =>
+    scene.labelled(type, selector),
+  );
+  // A Deployment's retired ReplicaSets have zero replicas too.
+  const workloads = lists.flatMap((list) => list ?? []).filter((it) => it.kind !== 'ReplicaSet' || !controllerOf(it));
+  if (workloads.length > 0 && workloads.every(wantsNoPods)) return ready('its workload is scaled to zero');
+  const labels = Object.entries(selector).map(([key, value]) => `${key}=${value}`);
+  return waiting(`waiting for a pod labelled ${labels.join(',')}`, {
+    reason: 'NoMatchingPods',
+    hint:
+      workloads.length > 0
+        ? 'Its workload has created no pod.'
+        : 'Correct the selector, or if no pod is meant to match yet, add the annotation davit/skip-endpoint-validation: "true".',
+  });
+}
+
+function wantsNoPods(workload: KubeObject): boolean {
+  if (workload.kind !== 'DaemonSet') return desiredReplicas(workload) === 0;
+  return isObserved(workload) && statusCount(workload, 'desiredNumberScheduled') === 0;
+}

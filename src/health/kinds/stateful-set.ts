@@ -1,0 +1,73 @@
+import { digString } from '../../model/json.js';
+import type { KubeObject } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
+import { condition, desiredReplicas, isObserved, numberAt, statusCount } from '../fields.js';
+import { type Health, heldBack, ready, type Trouble, UNOBSERVED, UNTIL_TIMEOUT } from '../health.js';
+import { isActive } from '../pods/containers.js';
+import { isScaledToZero, type Revisions, rolloutHealth, splitRevisions } from '../pods/rollout.js';
+import type { Scene } from '../scene.js';
+
+export function statefulSetHealth(set: KubeObject, scene: Scene): Health {
+  if (isScaledToZero(set)) return ready('scaled to zero');
+  if (!isObserved(set)) return UNOBSERVED;
+
+  const desired = desiredReplicas(set);
+  const total = statusCount(set, 'replicas');
+  const updated = statusCount(set, 'updatedReplicas');
+  if (updatesOnDelete(set) && desired > 0 && updated < total && scene.directives.requiredRollout !== 'full') {
+    return heldBack('OnDelete', onDeleteMessage(total - updated, total));
+  }
+
+  const isUpdating = digString(set, 'status', 'currentRevision') !== digString(set, 'status', 'updateRevision');
+  const kept = isUpdating ? Math.min(partitionOf(set), desired) : 0;
+  const notice = kept > 0 ? `its partition keeps ${kept} of ${desired} pods on the old template` : undefined;
+  if (notice && kept === desired) return heldBack('Partitioned', notice);
+
+  const pods = statefulSetPods(set, scene);
+  const outdated = total - updated;
+  const readyOutdated = pods?.outdated.filter((pod) => condition(pod, 'Ready', 'True')).length ?? outdated;
+  return rolloutHealth(
+    {
+      desired: desired - kept,
+      needed: desired - kept,
+      available: Math.max(0, statusCount(set, 'availableReplicas') - Math.min(readyOutdated, outdated)),
+      surplus: Math.max(outdated - kept, total - desired),
+      pods,
+      creator: total < desired ? set : undefined,
+      troubles: blockages(set, pods),
+      notice,
+    },
+    scene,
+  );
+}
+
+export function statefulSetPods(set: KubeObject, scene: Scene): Revisions | undefined {
+  const revision = digString(set, 'status', 'updateRevision');
+  const pods = scene.owned(TYPES.pod, set);
+  return pods && splitRevisions(pods, (pod) => pod.metadata.labels?.['controller-revision-hash'] === revision);
+}
+
+export function updatesOnDelete(workload: KubeObject): boolean {
+  return digString(workload, 'spec', 'updateStrategy', 'type') === 'OnDelete';
+}
+
+export function onDeleteMessage(outdated: number, total: number): string {
+  return `its update strategy is OnDelete, so ${outdated} of ${total} pods keep the old template until they are deleted`;
+}
+
+export function partitionOf(set: KubeObject): number {
+  return numberAt(set, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0;
+}
+
+// The controller will not replace a pod that is not ready, even with the template that would mend it.
+function blockages(set: KubeObject, pods: Revisions | undefined): Trouble[] {
+  if (digString(set, 'spec', 'podManagementPolicy') === 'Parallel') return [];
+  return (pods?.outdated ?? [])
+    .filter((pod) => isActive(pod) && !condition(pod, 'Ready', 'True'))
+    .map(({ metadata: { name, namespace } }) => ({
+      reason: 'RolloutBlocked',
+      message: `pod ${name} of an earlier template is not ready, which holds the rollout up`,
+      hint: `Delete it, so that it is replaced: kubectl delete pod ${name} --namespace ${namespace}`,
+      graceMs: UNTIL_TIMEOUT,
+    }));
+}

@@ -1,0 +1,28 @@
+import type { KubeObject } from '../../model/object.js';
+import { readEvents } from '../cluster-events.js';
+import { condition } from '../fields.js';
+import type { Trouble } from '../health.js';
+import { graceFor, type Scene } from '../scene.js';
+
+/** Why a controller that is short of pods cannot create them: a quota, an admission policy, a missing account. */
+export function creationTroubles(owner: KubeObject, pods: KubeObject[], scene: Scene): Trouble[] {
+  const refusal = readEvents(scene.events(owner)).findLast(({ reason }) => reason === 'FailedCreate');
+  if (owner.kind === 'ReplicaSet' || owner.kind === 'Deployment') {
+    const failure = condition(owner, 'ReplicaFailure', 'True');
+    if (failure?.reason !== 'FailedCreate') return [];
+    return [trouble(failure.message, scene.written ? undefined : graceFor(scene, refusal?.time ?? failure.time))];
+  }
+  // The other controllers leave only an event, which stays after they have succeeded.
+  if (!refusal) return [];
+  const refusedAt = Date.parse(refusal.time);
+  if (pods.some((pod) => Date.parse(pod.metadata.creationTimestamp ?? '') >= refusedAt)) return [];
+  return [trouble(refusal.message, graceFor(scene, refusal.time))];
+}
+
+function trouble(refusal: string, graceMs: number | undefined): Trouble {
+  // Each attempt names another pod.
+  const message = `pods cannot be created: ${refusal.replace(/^.*?pods "[^"]*" is forbidden: /s, '')}`;
+  return /(exceeded|failed) quota/.test(refusal)
+    ? { reason: 'QuotaExceeded', message, hint: 'Raise the quota, or fit the pods to it.', graceMs }
+    : { reason: 'PodCreationRefused', message, hint: 'Correct the pod template, or add what it refers to.', graceMs };
+}

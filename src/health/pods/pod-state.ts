@@ -1,0 +1,86 @@
+import { digString } from '../../model/json.js';
+import type { KubeObject } from '../../model/object.js';
+import { type ClusterEvent, readEvents } from '../cluster-events.js';
+import { condition } from '../fields.js';
+import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
+import { graceFor, type Scene } from '../scene.js';
+import { crashTrouble, startTrouble } from './container-trouble.js';
+import { type Container, containersIn } from './containers.js';
+
+export type Stage =
+  'ready' | 'settling' | 'not ready' | 'initializing' | 'pulling image' | 'starting' | 'being scheduled' | 'running';
+
+export interface PodState {
+  stage: Stage;
+  troubles: Trouble[];
+}
+
+const LONGEST_PROBATION_MS = 30_000;
+
+/** Where an active pod stands. One that `mayFinish` is not expected to become ready. */
+export function podState(pod: KubeObject, scene: Scene, mayFinish = false): PodState {
+  if (!digString(pod, 'spec', 'nodeName')) return { stage: 'being scheduled', troubles: schedulingTroubles(pod) };
+
+  const containers = containersIn(pod);
+  const unsettled = containers.filter((container) => mayFinish || !isSettled(pod, container, scene));
+  const isReady = condition(pod, 'Ready', 'True') !== undefined;
+  if (isReady && unsettled.length === 0) return { stage: 'ready', troubles: [] };
+
+  const restarts = digString(pod, 'spec', 'restartPolicy') !== 'Never';
+  const troubles = unsettled.flatMap(
+    (container) => startTrouble(container) ?? (restarts ? crashTrouble(container, scene, mayFinish) : undefined) ?? [],
+  );
+  const started = containers.filter(({ runningSince, exit, previousExit }) => runningSince || exit || previousExit);
+  if (started.some(({ role }) => role === 'app')) {
+    return { stage: mayFinish ? 'running' : isReady ? 'settling' : 'not ready', troubles };
+  }
+  if (started.length > 0) return { stage: 'initializing', troubles };
+  if (troubles.length > 0) return { stage: 'starting', troubles };
+
+  const events = readEvents(scene.events(pod));
+  const pulls = events.filter(({ reason }) => reason === 'Pulling' || reason === 'Pulled');
+  const isPulling = pulls.filter(({ reason }) => reason === 'Pulling').length * 2 > pulls.length;
+  // Images are pulled only once the volumes and the network are set up, so earlier warnings about those are history.
+  const isSetUp = pulls.length > 0 || condition(pod, 'PodReadyToStartContainers', 'True');
+  return { stage: isPulling ? 'pulling image' : 'starting', troubles: isSetUp ? [] : setupTroubles(events, scene) };
+}
+
+/** Without a probe, ready only means started. After a crash, a container has to outlive its previous run. */
+function isSettled(pod: KubeObject, container: Container, scene: Scene): boolean {
+  const { role, name, restarts, runningSince, previousExit, probed, ready, exit } = container;
+  if (role === 'init') return exit?.code === 0;
+  if (!runningSince || !ready) return false;
+  if (scene.settleMs === 0 || (probed && !previousExit)) return true;
+  const previousRunMs = Date.parse(previousExit?.finishedAt ?? '') - Date.parse(previousExit?.startedAt ?? '') || 0;
+  const ms = scene.settleMs + Math.min(Math.max(previousRunMs, 0), LONGEST_PROBATION_MS);
+  // A node's clock can lag, but no container is older than its pod, which the API server dates.
+  const since = [runningSince, pod.metadata.creationTimestamp ?? ''].sort().at(-1);
+  return scene.hasLasted(`${pod.metadata.uid}/${name}/${restarts}`, ms, since);
+}
+
+function schedulingTroubles(pod: KubeObject): Trouble[] {
+  const refusal = condition(pod, 'PodScheduled', 'False');
+  if (refusal?.reason !== 'Unschedulable') return [];
+  return [
+    {
+      reason: 'Unschedulable',
+      message: `no node can take the pod: ${refusal.message.replace(/\s*(no new claims to deallocate, )?preemption:.*$/s, '')}`,
+      hint: "Check the pod's requests, node selector, tolerations and volumes against the nodes.",
+      // A cluster autoscaler takes minutes to add a node.
+      graceMs: UNTIL_TIMEOUT,
+    },
+  ];
+}
+
+function setupTroubles(events: ClusterEvent[], scene: Scene): Trouble[] {
+  const warnings = events.filter(({ warning, reason }) => warning && /Mount|Volume|SandBox|Network/.test(reason));
+  const missing = warnings.findLast(
+    ({ reason, message }) => reason === 'FailedMount' && /" not found|non-existent|type check failed/.test(message),
+  );
+  if (missing) {
+    const hint = 'Add what the volume needs to the manifests, or correct the reference.';
+    return [{ reason: 'VolumeMissing', message: missing.message, hint, graceMs: graceFor(scene, missing.time) }];
+  }
+  // Attaching a disk or finding an address can fail for minutes and then work.
+  return warnings.slice(-1).map(({ message }) => ({ reason: 'PodSetupFailed', message, graceMs: UNTIL_TIMEOUT }));
+}

@@ -1,0 +1,120 @@
+import { dig, jsonEqual } from '../model/json.js';
+import { groupKind, type KubeObject } from '../model/object.js';
+import { isCustomGroup, type ResourceType, TYPES } from '../model/resource-type.js';
+import { labelsAt } from './fields.js';
+import { failed, type Health, ready, unverified } from './health.js';
+import { apiServiceHealth } from './kinds/api-service.js';
+import { cronJobHealth } from './kinds/cron-job.js';
+import { customResourceHealth, declaredHealth } from './kinds/custom-resource.js';
+import { definitionHealth } from './kinds/custom-resource-definition.js';
+import { daemonSetHealth } from './kinds/daemon-set.js';
+import { deploymentHealth } from './kinds/deployment.js';
+import { autoscalerHealth } from './kinds/horizontal-pod-autoscaler.js';
+import { ingressHealth } from './kinds/ingress.js';
+import { hasFinished, jobHealth } from './kinds/job.js';
+import { knativeServiceHealth } from './kinds/knative-service.js';
+import { namespaceHealth } from './kinds/namespace.js';
+import { claimHealth } from './kinds/persistent-volume-claim.js';
+import { podHealth } from './kinds/pod.js';
+import { budgetHealth } from './kinds/pod-disruption-budget.js';
+import { replicaSetHealth } from './kinds/replica-set.js';
+import { quotaHealth } from './kinds/resource-quota.js';
+import { serviceHealth } from './kinds/service.js';
+import { statefulSetHealth } from './kinds/stateful-set.js';
+import type { Scene } from './scene.js';
+
+interface Rule {
+  health(live: KubeObject, scene: Scene): Health;
+  /** The kinds that it is sure to look up, so that they can be read side by side. */
+  reads?: ResourceType[];
+  /** Another pod template would be another release. */
+  rollsOut?: boolean;
+}
+
+const ONLY_EXIST = [
+  ...['ConfigMap', 'Endpoints', 'LimitRange', 'PersistentVolume', 'PodTemplate', 'Secret', 'ServiceAccount'],
+  ...['ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding'].map((kind) => `${kind}.rbac.authorization.k8s.io`),
+  ...[
+    'MutatingWebhookConfiguration',
+    'ValidatingAdmissionPolicy',
+    'ValidatingAdmissionPolicyBinding',
+    'ValidatingWebhookConfiguration',
+  ].map((kind) => `${kind}.admissionregistration.k8s.io`),
+  'CSIDriver.storage.k8s.io',
+  'EndpointSlice.discovery.k8s.io',
+  'IngressClass.networking.k8s.io',
+  'Lease.coordination.k8s.io',
+  'NetworkPolicy.networking.k8s.io',
+  'PriorityClass.scheduling.k8s.io',
+  'RuntimeClass.node.k8s.io',
+  'StorageClass.storage.k8s.io',
+];
+
+const RULES: Record<string, Rule> = {
+  ...Object.fromEntries(ONLY_EXIST.map((kind) => [kind, { health: () => ready('exists') }])),
+  'APIService.apiregistration.k8s.io': { health: apiServiceHealth },
+  'CronJob.batch': { health: cronJobHealth },
+  'CustomResourceDefinition.apiextensions.k8s.io': { health: definitionHealth },
+  'DaemonSet.apps': { health: daemonSetHealth, reads: [TYPES.pod], rollsOut: true },
+  'Deployment.apps': { health: deploymentHealth, reads: [TYPES.replicaSet, TYPES.pod], rollsOut: true },
+  'HorizontalPodAutoscaler.autoscaling': { health: autoscalerHealth },
+  'Ingress.networking.k8s.io': { health: ingressHealth },
+  'Job.batch': { health: jobHealth, reads: [TYPES.pod] },
+  Namespace: { health: namespaceHealth },
+  PersistentVolumeClaim: { health: claimHealth },
+  Pod: { health: podHealth },
+  'PodDisruptionBudget.policy': { health: budgetHealth },
+  'ReplicaSet.apps': { health: replicaSetHealth, reads: [TYPES.pod], rollsOut: true },
+  ResourceQuota: { health: quotaHealth },
+  Service: { health: serviceHealth },
+  'Service.serving.knative.dev': { health: knativeServiceHealth, rollsOut: true },
+  'StatefulSet.apps': { health: statefulSetHealth, reads: [TYPES.pod], rollsOut: true },
+};
+
+export function kindsReadFor(type: ResourceType): ResourceType[] {
+  return RULES[groupKind(type)]?.reads ?? [];
+}
+
+/** The health of an object as it is now, or as it is not: undefined means that it is gone. */
+export function healthOf(live: KubeObject | undefined, scene: Scene): Health {
+  const kind = groupKind(scene.type);
+  if (!live || (live.metadata.deletionTimestamp && !(kind === 'Job.batch' && hasFinished(live)))) {
+    return deleted(live, scene);
+  }
+  const rule = RULES[kind];
+  if (rule?.rollsOut && !keepsTemplate(live, scene.object)) {
+    const hint = 'Find out what else changes this object, then deploy again.';
+    return failed({ reason: 'Superseded', message: 'someone else changed its pod template meanwhile', hint });
+  }
+  const { rolloutConditions } = scene.directives;
+  if (rolloutConditions && !scene.task) return declaredHealth(live, rolloutConditions, scene);
+  if (rule) return rule.health(live, scene);
+  if (isCustomGroup(scene.type.group)) return customResourceHealth(live, scene);
+  return unverified('NoRule', 'davit has no rule for this kind');
+}
+
+function deleted(live: KubeObject | undefined, scene: Scene): Health {
+  if (!live && scene.type.kind === 'Job' && dig(scene.object, 'spec', 'ttlSecondsAfterFinished') !== undefined) {
+    const hint = 'If its ttlSecondsAfterFinished removed it, raise that.';
+    return failed({ reason: 'Deleted', message: 'it was deleted before its result could be read', hint });
+  }
+  const hint = scene.object.metadata.deletionTimestamp
+    ? 'Wait until it is gone, which a finalizer may hold up, then deploy again.'
+    : 'Find out what deleted it, then deploy again.';
+  return failed({ reason: 'Deleted', message: live ? 'it is being deleted' : 'it was deleted', hint });
+}
+
+// Both come from the server, so defaults and webhooks have touched them alike. A restart only adds an annotation,
+// and still runs this release.
+function keepsTemplate(live: KubeObject, written: KubeObject): boolean {
+  if (live.metadata.generation === written.metadata.generation) return true;
+  const [now, then] = [live, written].map((object) => dig(object, 'spec', 'template'));
+  const annotations = labelsAt(now, 'metadata', 'annotations');
+  return (
+    jsonEqual(dig(now, 'spec'), dig(then, 'spec')) &&
+    jsonEqual(dig(now, 'metadata', 'labels'), dig(then, 'metadata', 'labels')) &&
+    Object.entries(labelsAt(then, 'metadata', 'annotations')).every(
+      ([key, value]) => key === 'kubectl.kubernetes.io/restartedAt' || annotations[key] === value,
+    )
+  );
+}

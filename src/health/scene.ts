@@ -1,0 +1,33 @@
+import type { Directives } from '../model/directives.js';
+import type { KubeObject } from '../model/object.js';
+import type { ResourceType } from '../model/resource-type.js';
+import { UNTIL_TIMEOUT } from './health.js';
+
+/** All that a rule may know beyond the live object. A lookup gives undefined if that kind may not be listed. */
+export interface Scene {
+  type: ResourceType;
+  /** The object as this run wrote or read it. */
+  object: KubeObject;
+  directives: Directives;
+  written: boolean;
+  task: boolean;
+  /** This run has written nothing at all, so it cannot have mended what was broken before it. */
+  noOp: boolean;
+  settleMs: number;
+  failureGraceMs: number;
+
+  owned(type: ResourceType, owner: KubeObject): KubeObject[] | undefined;
+  /** The objects that have these labels, or for a workload, whose pods do. */
+  labelled(type: ResourceType, labels: Record<string, string>): KubeObject[] | undefined;
+  events(about: KubeObject): KubeObject[] | undefined;
+
+  /** Whether a timestamp of the cluster's falls within this wait. */
+  isRecent(timestamp: string | undefined): boolean;
+  /** Whether the state that the key names has held for this long. `since` is when the cluster says it began. */
+  hasLasted(key: string, ms: number, since?: string): boolean;
+}
+
+/** Evidence from before this run proves nothing until it recurs, since the run may have brought the cure. */
+export function graceFor(scene: Scene, timestamp: string | undefined): number | undefined {
+  return scene.noOp || scene.isRecent(timestamp) ? undefined : UNTIL_TIMEOUT;
+}

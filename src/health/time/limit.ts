@@ -1,0 +1,41 @@
+import { groupKind, type ObjectRef } from '../../model/object.js';
+
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const DEFAULT_GLOBAL_MS = 5 * MINUTE;
+
+/** krane's. A Deployment has its progress deadline instead, and kinds that only need to exist are never waited for. */
+const KIND_LIMITS: Record<string, number> = {
+  'CustomResourceDefinition.apiextensions.k8s.io': 2 * MINUTE,
+  'Deployment.apps': Number.POSITIVE_INFINITY,
+  'HorizontalPodAutoscaler.autoscaling': 3 * MINUTE,
+  'Job.batch': 10 * MINUTE,
+  Pod: 10 * MINUTE,
+  'PodDisruptionBudget.policy': 10 * SECOND,
+  ResourceQuota: 30 * SECOND,
+  Service: 7 * MINUTE,
+  // `service apply --wait-timeout` has to be able to reach kn's ten minutes and more.
+  'Service.serving.knative.dev': Number.POSITIVE_INFINITY,
+  'StatefulSet.apps': 10 * MINUTE,
+};
+const OTHER_KINDS_MS = 5 * MINUTE;
+
+export interface Limit {
+  ms: number;
+  /** How to get more time. */
+  hint: string;
+}
+
+export function globalLimit(globalMs: number | undefined): Limit {
+  return { ms: globalMs ?? DEFAULT_GLOBAL_MS, hint: 'If it only needs longer, raise --global-timeout.' };
+}
+
+/** How long one object is waited for. `globalMs` is `--global-timeout`, if it was given. */
+export function limitFor(type: Pick<ObjectRef, 'group' | 'kind'>, overrideMs?: number, globalMs?: number): Limit {
+  const ms = overrideMs ?? KIND_LIMITS[groupKind(type)] ?? OTHER_KINDS_MS;
+  const global = globalLimit(globalMs);
+  const beatsDefault = overrideMs !== undefined && globalMs === undefined;
+  if (!beatsDefault && global.ms < ms) return global;
+  const verb = overrideMs === undefined ? 'add' : 'raise';
+  return { ms, hint: `If it only needs longer, ${verb} the annotation davit/timeout-override.` };
+}

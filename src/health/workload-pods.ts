@@ -1,0 +1,52 @@
+import { controllerOf, groupKind, type KubeObject } from '../model/object.js';
+import { TYPES } from '../model/resource-type.js';
+import { count } from '../model/text.js';
+import { isObserved, labelsAt } from './fields.js';
+import { type Health, ready, UNOBSERVED, waiting } from './health.js';
+import { daemonSetPods } from './kinds/daemon-set.js';
+import { deploymentPods, isPaused } from './kinds/deployment.js';
+import { replicaSetPods } from './kinds/replica-set.js';
+import { partitionOf, statefulSetPods, updatesOnDelete } from './kinds/stateful-set.js';
+import { hasEnded } from './pods/containers.js';
+import type { Revisions } from './pods/rollout.js';
+import type { Scene } from './scene.js';
+
+const WORKLOADS: Record<string, (workload: KubeObject, scene: Scene) => Revisions | undefined> = {
+  'DaemonSet.apps': daemonSetPods,
+  'Deployment.apps': deploymentPods,
+  'ReplicaSet.apps': replicaSetPods,
+  'StatefulSet.apps': statefulSetPods,
+};
+
+export function isWorkload(object: KubeObject): boolean {
+  return groupKind(object) in WORKLOADS;
+}
+
+/** The pods that run an object's present template. */
+export function currentPodsOf(object: KubeObject, scene: Scene): KubeObject[] {
+  if (groupKind(object) === 'Pod') return [object];
+  if (groupKind(object) === 'Job.batch') return scene.owned(TYPES.pod, object) ?? [];
+  return WORKLOADS[groupKind(object)]?.(object, scene)?.current ?? [];
+}
+
+/** Ready once a workload has no pod that is stopping, or that its controller has yet to stop. */
+export function drainHealth(workload: KubeObject, scene: Scene): Health {
+  if (!isObserved(workload)) return UNOBSERVED;
+  const pods = WORKLOADS[groupKind(workload)]?.(workload, scene);
+  const keepsOldPods = isPaused(workload) || updatesOnDelete(workload) || partitionOf(workload) > 0;
+  const stopping = [...(pods?.current ?? []), ...(pods?.outdated ?? []), ...podsByName(workload, scene)].filter(
+    (pod) => pod.metadata.deletionTimestamp,
+  );
+  const left = [...new Set([...stopping, ...(keepsOldPods ? [] : (pods?.outdated ?? []))])].filter(
+    (it) => !hasEnded(it),
+  );
+  return left.length === 0 ? ready('drained') : waiting(`waiting for ${count(left.length, 'old pod')} to stop`);
+}
+
+// With a short revisionHistoryLimit, a ReplicaSet is deleted while its pods are still stopping.
+function podsByName(workload: KubeObject, scene: Scene): KubeObject[] {
+  if (workload.kind !== 'Deployment') return [];
+  return (scene.labelled(TYPES.pod, labelsAt(workload, 'spec', 'selector', 'matchLabels')) ?? []).filter(
+    (pod) => controllerOf(pod)?.name === `${workload.metadata.name}-${pod.metadata.labels?.['pod-template-hash']}`,
+  );
+}
