@@ -1,0 +1,56 @@
+// The fault proxy's side of the real API server. It shares davit's kubeconfig loader, and none of its HTTP code.
+import { connect } from 'node:http2';
+import { createCredentials } from '../../src/kube/auth/credentials.js';
+import { createSecrets } from '../../src/kube/auth/secrets.js';
+import { loadTarget } from '../../src/kube/config/target.js';
+
+const STREAMS = 90;
+const NOT_FORWARDED = /^(:.*|host|connection|keep-alive|transfer-encoding|te|upgrade|authorization)$/;
+
+export function endToEnd(headers) {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !NOT_FORWARDED.test(name)));
+}
+
+export async function connectUpstream({ kubeconfig, context }) {
+  const { env } = process;
+  const target = await loadTarget({ kubeconfig, context }, env);
+  const closing = new AbortController();
+  const credentials = createCredentials({ target, env, secrets: createSecrets(), closed: closing.signal });
+  const { url, ca, insecure, tlsName } = target.server;
+  const sessions = new Set();
+
+  function sessionFor({ cert, key }) {
+    for (const held of sessions) {
+      if (held.cert === cert && held.load < STREAMS && !held.session.closed && !held.session.destroyed) return held;
+    }
+    const options = { ca, cert, key, servername: tlsName, rejectUnauthorized: !insecure, maxSessionMemory: 1024 };
+    const held = { cert, load: 0, session: connect(url.origin, options) };
+    held.session.on('error', () => {}).on('close', () => sessions.delete(held));
+    sessions.add(held);
+    return held;
+  }
+
+  return {
+    context: target.context,
+    /** Sends a request with this token, or else as the test cluster's user. Gives its HTTP/2 stream. */
+    async send({ method, url: path, headers, body }, clientToken) {
+      const credential = clientToken ? { token: clientToken } : await credentials.current();
+      closing.signal.throwIfAborted();
+      const held = sessionFor(credential);
+      const stream = held.session.request({
+        ...endToEnd(headers),
+        ...(credential.token && { authorization: `Bearer ${credential.token}` }),
+        ':method': method,
+        ':path': url.pathname.replace(/\/$/, '') + path,
+      });
+      held.load++;
+      stream.on('error', () => {}).on('close', () => held.load--);
+      if (!stream.writableEnded) stream.end(body);
+      return stream;
+    },
+    close() {
+      closing.abort();
+      for (const { session } of sessions) session.destroy();
+    },
+  };
+}
