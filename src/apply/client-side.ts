@@ -1,7 +1,7 @@
 import { clientSideTarget, leaveServerSide } from '../merge/client-side.js';
 import { declaredBy } from '../merge/declared.js';
 import { mergePatch, strategicPatch } from '../merge/patch.js';
-import { lastAppliedOf, QBEC_LAST_APPLIED } from '../merge/record.js';
+import { hasCorruptRecord, lastAppliedOf, QBEC_LAST_APPLIED } from '../merge/record.js';
 import { isEmpty } from '../merge/values.js';
 import { isJsonObject, type JsonObject } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
@@ -14,9 +14,7 @@ export async function applyClientSide(attempt: Attempt): Promise<KubeObject> {
   if (!live) return delegate ? delegate('apply', asWritten(attempt)) : create(attempt);
 
   const start = leaveServerSide(write, live, attempt.fieldManager);
-  // kubectl reads neither managedFields nor qbec's record, so it would keep the dropped fields for ever.
-  const isHandover = start !== live || live.metadata.annotations?.[QBEC_LAST_APPLIED] !== undefined;
-  if (delegate && !isHandover) return delegate('apply', asWritten(attempt));
+  if (delegate && start === live && kubectlCanFollow(live)) return delegate('apply', asWritten(attempt));
 
   const target = clientSideTarget(write, start, lastAppliedOf(write.object), shape);
   const strategic = shape && start === live ? strategicPatch(live, target, declaredBy(write), shape) : undefined;
@@ -33,6 +31,11 @@ export async function applyClientSide(attempt: Attempt): Promise<KubeObject> {
 /** The patch, made to fail with a conflict if the object has changed since it was read. */
 export function guardedBy({ metadata: { resourceVersion } }: KubeObject, patch: JsonObject): JsonObject {
   return { ...patch, metadata: { ...(isJsonObject(patch.metadata) && patch.metadata), resourceVersion } };
+}
+
+/** It ignores qbec's record, so would keep the dropped fields for ever, and it gives up on a corrupt one. */
+function kubectlCanFollow(live: KubeObject): boolean {
+  return live.metadata.annotations?.[QBEC_LAST_APPLIED] === undefined && !hasCorruptRecord(live);
 }
 
 /** The manifest itself, so that kubectl records and merges what it would have without davit. */

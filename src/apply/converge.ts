@@ -2,74 +2,86 @@
 import { ApiError, hasStatus, LostAnswerError } from '../kube/errors.js';
 import { plainlyUnchanged, sameState } from '../merge/needs-write.js';
 import { fittingRecord, LAST_APPLIED } from '../merge/record.js';
+import { creationBody } from '../merge/replacement.js';
 import { DavitError } from '../model/errors.js';
 import type { WriteAction } from '../model/events.js';
 import type { KubeObject } from '../model/object.js';
-import type { Method, Written } from '../model/write.js';
+import type { Write, Written } from '../model/write.js';
 import { type Attempt, readLive } from './attempt.js';
 import { applyClientSide } from './client-side.js';
 import { create } from './create.js';
-import { rehearseCreate, remove } from './recreate.js';
+import { onceQuotaIsFreed, rehearseCreate, remove } from './recreate.js';
+import { clarified } from './refusals.js';
 import { replace } from './replace.js';
 import { rewriting } from './retry.js';
 import { applyServerSide } from './server-side.js';
 
-const CHANGED: Record<Method, WriteAction> = {
-  'client-side': 'configured',
-  'server-side': 'serverside-applied',
-  create: 'created',
-  replace: 'replaced',
-  'replace-force': 'replaced',
-};
+/** What one try leaves for the next. */
+interface Progress {
+  /** The state that the action is measured from. */
+  before: KubeObject | undefined;
+  /** What has, or after a lost answer may have, taken effect. */
+  done: Set<'removal' | 'creation' | 'change'>;
+}
 
 export function converge(first: Attempt): Promise<Written> {
-  const { write: planned, fieldManager, dryRun, signal } = first;
-  const { method } = planned;
-  /** The state that the action is measured from. It stays put once a write may have taken effect. */
-  let before = planned.live;
-  let mayHaveWritten = false;
-  let mayHaveCreated = false;
-
-  async function makeAnew(attempt: Attempt, old: KubeObject | undefined): Promise<KubeObject> {
-    if (old) {
-      const predicted = await rehearseCreate(attempt, old);
-      if (dryRun) return predicted;
-      await remove(attempt, old);
-    }
-    if (method === 'replace-force') mayHaveWritten = old !== undefined || mayHaveWritten;
-    else before = undefined;
-    try {
-      return await send({ ...attempt, write: { ...planned, live: undefined } });
-    } catch (error) {
-      mayHaveCreated ||= error instanceof LostAnswerError;
-      throw error;
-    }
-  }
-
-  async function step(attempt: Attempt): Promise<KubeObject> {
-    const { live } = attempt.write;
-    if (!live || live.metadata.deletionTimestamp) return makeAnew(attempt, live);
-    // Applying it again could fail, if admission changed a field that is immutable.
-    if (mayHaveCreated && live.metadata.annotations?.[LAST_APPLIED] === fittingRecord(planned.object)) return live;
-    if (plainlyUnchanged(attempt.write, fieldManager)) return live;
-    if (method !== 'replace-force') return send(attempt);
-    if (live.metadata.uid === planned.live?.metadata.uid) return makeAnew(attempt, live);
-    throw new DavitError('someone else created it while this deploy ran, so it was not replaced. Deploy again.');
-  }
+  const { write: planned, signal } = first;
+  const progress: Progress = { before: planned.live, done: new Set() };
 
   return rewriting(async (again) => {
     const fresh = again || (planned.live !== undefined && planned.live.apiVersion !== planned.object.apiVersion);
     const live = fresh ? await readLive(first) : planned.live;
-    if (!mayHaveWritten) before = live;
+    if (progress.done.size === 0) progress.before = live;
     try {
-      const object = await step({ ...first, write: { ...planned, live }, fresh });
+      const object = await step({ ...first, write: { ...planned, live }, fresh }, planned.live, progress);
       if (object.metadata.deletionTimestamp) throw deletedMeanwhile();
-      return { action: actionOf(first, before, object), object };
-    } catch (error) {
-      mayHaveWritten ||= error instanceof LostAnswerError;
+      return { action: actionOf(first, progress.before, object), object };
+    } catch (caught) {
+      const error = await clarified(first, caught);
+      if (error instanceof LostAnswerError)
+        progress.done.add(isPresent(live) && !progress.done.has('removal') ? 'change' : 'creation');
       throw live && hasStatus(error, 404) && !fresh ? deletedMeanwhile() : error;
     }
   }, signal);
+}
+
+async function step(attempt: Attempt, planned: KubeObject | undefined, progress: Progress): Promise<KubeObject> {
+  const { write } = attempt;
+  const { live, method } = write;
+  if (!live || !isPresent(live)) return makeAnew(attempt, progress);
+  if (progress.done.has('creation') && method !== 'server-side') {
+    // Applying it again could fail, if admission changed a field that is immutable.
+    if (isMadeBy(write, live)) return live;
+    progress.before = live;
+  }
+  if (plainlyUnchanged(write, attempt.fieldManager)) return live;
+  if (method !== 'replace-force') return send(attempt);
+  // The guards against losing data, or a running task, were applied to the object that the plan saw.
+  if (live.metadata.uid === planned?.metadata.uid) return makeAnew(attempt, progress);
+  throw new DavitError('someone else created it while this deploy ran, so it was not replaced. Deploy again.');
+}
+
+async function makeAnew(attempt: Attempt, progress: Progress): Promise<KubeObject> {
+  const { live: old, ...write } = attempt.write;
+  if (write.method !== 'replace-force') progress.before = undefined;
+  if (old) {
+    const predicted = await rehearseCreate(attempt, old);
+    if (attempt.dryRun) return predicted;
+    await remove(attempt, old);
+    if (write.method === 'replace-force') progress.done.add('removal');
+  }
+  const make = () => send({ ...attempt, write });
+  return old ? onceQuotaIsFreed(attempt, make) : make();
+}
+
+function isPresent(live: KubeObject | undefined): boolean {
+  return live !== undefined && !live.metadata.deletionTimestamp;
+}
+
+/** kubectl records the body that it is given, where davit records the manifest. */
+function isMadeBy(write: Write, live: KubeObject): boolean {
+  const record = live.metadata.annotations?.[LAST_APPLIED];
+  return record === fittingRecord(write.object) || record === fittingRecord(creationBody(write));
 }
 
 function send(attempt: Attempt): Promise<KubeObject> {
@@ -84,7 +96,9 @@ function deletedMeanwhile(): ApiError {
 }
 
 function actionOf({ write, fieldManager }: Attempt, before: KubeObject | undefined, after: KubeObject): WriteAction {
-  const isNew = !before || (before.metadata.deletionTimestamp && write.method !== 'replace-force');
-  if (isNew) return write.method === 'server-side' ? 'serverside-applied' : 'created';
-  return sameState(write, before, after, fieldManager) ? 'unchanged' : CHANGED[write.method];
+  const { method } = write;
+  if (before && method !== 'replace-force' && sameState(write, before, after, fieldManager)) return 'unchanged';
+  if (method === 'server-side') return 'serverside-applied';
+  if (!before) return 'created';
+  return method === 'client-side' ? 'configured' : 'replaced';
 }

@@ -12,6 +12,7 @@ import type { Writer, WriterOptions } from './writer.js';
 
 export function createWriter(cluster: Cluster, options: WriterOptions): Writer {
   const { fieldManager = DEFAULT_MANAGER, forceConflicts = false, timeoutMs, signal } = options;
+  const settings = { cluster, fieldManager, forceConflicts, timeoutMs, signal };
   const shapeOf = shapeSource(cluster, signal);
   const kubectl = options.engine === 'kubectl' ? kubectlEngine(cluster, options) : undefined;
 
@@ -19,10 +20,7 @@ export function createWriter(cluster: Cluster, options: WriterOptions): Writer {
     await kubectl?.check();
     if (write.live && plainlyUnchanged(write, fieldManager)) return { action: 'unchanged', object: write.live };
     const shape = write.method === 'client-side' ? await shapeOf(write.type) : knownShape(write.type);
-    const attempt: Attempt = {
-      ...{ cluster, fieldManager, forceConflicts, timeoutMs, signal },
-      ...{ write, shape, dryRun, fresh: false },
-    };
+    const attempt: Attempt = { ...settings, write, shape, dryRun, fresh: false };
     const delegate = dryRun ? undefined : kubectl?.delegateFor(attempt);
     return converge({ ...attempt, delegate }).catch(rethrowWithoutEchoes);
   }

@@ -1,19 +1,25 @@
 // The server quotes what it refuses, which may be a whole patch, a Secret's values included.
-import { ApiError } from '../kube/errors.js';
+import { ApiError, LostAnswerError } from '../kube/errors.js';
 
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
 const PATCH = new RegExp(
-  String.raw`(?:(?:"" is invalid: )?patch: )?Invalid value: (?="(?:map\[|\{|\[))${QUOTED}: `,
+  String.raw`(?:(?: ?"" is invalid: )?patch: )?Invalid value: (?="(?:map\[|\{|\[))${QUOTED}: `,
   'g',
 );
 const KUBECTL_PATCH = /error when applying patch:\n.*\nto:\n.*\n.*\nfor: "[^"]*": /g;
+const KUBECTL_INPUTS = /creating patch with:\noriginal:\n.*?\nfor: /gs;
+const ILL_TYPED_VALUE = /, got &.*/g;
 const COMPOSITE = /Invalid value: [\w.&*[\]]*[{[]/g;
 const TOKEN = new RegExp(`${QUOTED}|[{}[\\]]`, 'g');
 /** A short value, such as a selector, helps more than it clutters. */
 const LONGEST_KEPT = 120;
 
 export function withoutEchoes(message: string): string {
-  let rest = message.replace(KUBECTL_PATCH, '').replace(PATCH, '');
+  let rest = message
+    .replace(KUBECTL_PATCH, '')
+    .replace(KUBECTL_INPUTS, '')
+    .replace(PATCH, '')
+    .replace(ILL_TYPED_VALUE, '');
   let kept = '';
   for (let start = rest.search(COMPOSITE); start >= 0; start = rest.search(COMPOSITE)) {
     const end = endOfComposite(rest, start);
@@ -36,6 +42,7 @@ function endOfComposite(text: string, start: number): number {
 }
 
 export function rethrowWithoutEchoes(error: unknown): never {
+  if (error instanceof LostAnswerError) throw new LostAnswerError(withoutEchoes(error.message));
   if (!(error instanceof ApiError)) throw error;
   const causes = error.causes.map((cause) => ({ ...cause, message: cause.message && withoutEchoes(cause.message) }));
   throw new ApiError(error.status, error.reason, withoutEchoes(error.message), causes);

@@ -11,6 +11,7 @@ import { type Attempt, addressOf, readLive, updateOptions } from './attempt.js';
 import { batched } from './batch.js';
 import { converge } from './converge.js';
 import { withoutEchoes } from './echoes.js';
+import { rewriting } from './retry.js';
 import type { WriterOptions } from './writer.js';
 
 type Verb = Parameters<NonNullable<Attempt['delegate']>>[0];
@@ -81,9 +82,9 @@ async function findRefusal(attempt: Attempt, verb: Verb): Promise<void> {
 
 /** kubectl records all that it is given, stamps and drawn name too, which would look like a change next time. */
 async function mendRecord(attempt: Attempt, stored: KubeObject): Promise<KubeObject> {
-  const { cluster, write } = attempt;
+  const { cluster, write, signal } = attempt;
   const record = lastAppliedOf(write.object);
   if (stored.metadata.annotations?.[LAST_APPLIED] === record) return stored;
   const patch = { metadata: { annotations: { [LAST_APPLIED]: record } } };
-  return cluster.patch(write.type, addressOf(write), 'merge', patch, updateOptions(attempt));
+  return rewriting(() => cluster.patch(write.type, addressOf(write), 'merge', patch, updateOptions(attempt)), signal);
 }

@@ -10,6 +10,7 @@ import { type Attempt, addressOf, readLive, updateOptions } from './attempt.js';
 import { pause } from './retry.js';
 
 const LONGEST_PAUSE_MS = 1000;
+const QUOTA_LAG_MS = 15_000;
 
 /** A dry run of the create, while the old object still has the name. */
 export async function rehearseCreate(attempt: Attempt, old: KubeObject): Promise<KubeObject> {
@@ -31,7 +32,7 @@ export async function rehearseCreate(attempt: Attempt, old: KubeObject): Promise
   // The stand-in may be what was refused: a CRD's name is not free to choose. The real name also gives the real message.
   return createAs(write.name).catch((error: unknown) => {
     // Both come only after validation, and the old object gives up its name and its share of the quota.
-    if (hasStatus(error, 409) || (hasStatus(error, 403) && error.message.includes('exceeded quota'))) return body;
+    if (hasStatus(error, 409) || exceedsQuota(error)) return body;
     throw error;
   });
 }
@@ -49,6 +50,23 @@ export async function remove(attempt: Attempt, old: KubeObject): Promise<void> {
     if (Date.now() >= deadline) throw new TimeoutError(stillThere(live, timeoutMs));
     await pause(Math.min(pauseMs, deadline - Date.now()), signal);
   }
+}
+
+/** A quota goes on counting a deleted object until its controller notices. */
+export async function onceQuotaIsFreed({ signal, timeoutMs }: Attempt, create: () => Promise<KubeObject>) {
+  const deadline = Date.now() + Math.min(timeoutMs, QUOTA_LAG_MS);
+  for (let pauseMs = 100; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
+    try {
+      return await create();
+    } catch (error) {
+      if (!exceedsQuota(error) || Date.now() >= deadline) throw error;
+    }
+    await pause(pauseMs, signal);
+  }
+}
+
+function exceedsQuota(error: unknown): boolean {
+  return hasStatus(error, 403) && error.message.includes('exceeded quota');
 }
 
 function stillThere({ metadata: { finalizers = [] } }: KubeObject, timeoutMs: number): string {

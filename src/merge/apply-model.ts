@@ -20,17 +20,16 @@ function within({ ours, theirs }: Owners, step: Step): Owners {
 }
 
 function applyValue(declared: Json, live: Json | undefined, owners: Owners): Json {
-  if (isJsonObject(declared) && isJsonObject(live) && !isAtomic(declared, owners)) {
+  if (isJsonObject(declared) && isJsonObject(live) && !isAtomic(owners)) {
     return applyMapping(declared, live, owners);
   }
   const keys = listKeysOf(owners.ours) ?? listKeysOf(owners.theirs);
   return Array.isArray(declared) && Array.isArray(live) && keys ? applyList(declared, live, keys, owners) : declared;
 }
 
-function isAtomic(declared: JsonObject, { ours, theirs }: Owners): boolean {
+function isAtomic({ ours, theirs }: Owners): boolean {
   const sets = [ours, theirs].filter((set) => set !== undefined);
-  // A mapping that was declared empty is owned in the same way as an atomic one, which may be `selector: {}`.
-  return sets.length > 0 && sets.every(isEmpty) && (ours !== undefined || !isEmpty(declared));
+  return sets.length > 0 && sets.every(isEmpty);
 }
 
 function applyMapping(declared: JsonObject, live: JsonObject, owners: Owners): JsonObject {

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from '../model/json.js';
-import { identify } from './list-items.js';
+import { fullKeyOf, identify } from './list-items.js';
 import { type Rule, ruleOf, type Shape } from './shape.js';
 import { field, isEmpty, setField, withoutNulls } from './values.js';
 
@@ -52,7 +52,9 @@ function leftOf(base: Maybe, live: Maybe, rule: Rule | undefined, name: string, 
 function mergeList(base: Json[], declared: Json[], live: Json[], rule: Rule, keys: readonly string[]): Json[] {
   const [was = new Map(), wanted = new Map(), is = new Map()] = identify([base, declared, live], keys);
   const positions = new Map([...is.keys()].map((identity, index) => [identity, index]));
-  const foreign = [...is].filter(([identity]) => !wanted.has(identity) && !was.has(identity));
+  // A second entry for a declared variable would override it, so it is drift rather than an addition.
+  const repeats = (item: Json) => declared.some((other) => fullKeyOf(other, keys) === fullKeyOf(item, keys));
+  const foreign = [...is].filter(([identity, item]) => !wanted.has(identity) && !was.has(identity) && !repeats(item));
 
   // Declared items take the declared order. Each foreign one stays ahead of those that it was ahead of.
   const merged: Json[] = [];

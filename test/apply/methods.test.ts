@@ -126,7 +126,7 @@ describe('replace-force', () => {
 
     await box.kubectl('create', 'quota', 'one', '--hard=services=1');
     await box.kubectl('wait', 'quota/one', '--for=jsonpath={.status.used.services}=1', '--timeout=120s');
-    assert.equal((await box.preview(pinned, { method })).action, 'replaced');
+    assert.equal((await box.write(pinned, { method })).action, 'replaced');
   });
 
   it('does not delete an object that the plan never saw', async () => {
