@@ -1,7 +1,7 @@
 import { controllerOf, groupKind, type KubeObject } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { count } from '../model/text.js';
-import { isObserved, labelsAt } from './fields.js';
+import { isObserved, labelsAt, statusCount } from './fields.js';
 import { type Health, ready, UNOBSERVED, waiting } from './health.js';
 import { daemonSetPods } from './kinds/daemon-set.js';
 import { deploymentPods, isPaused } from './kinds/deployment.js';
@@ -32,15 +32,22 @@ export function currentPodsOf(object: KubeObject, scene: Scene): KubeObject[] {
 /** Ready once a workload has no pod that is stopping, or that its controller has yet to stop. */
 export function drainHealth(workload: KubeObject, scene: Scene): Health {
   if (!isObserved(workload)) return UNOBSERVED;
+  const left = podsToStop(workload, scene);
+  return left === 0 ? ready('drained') : waiting(`waiting for ${count(left, 'old pod')} to stop`);
+}
+
+function podsToStop(workload: KubeObject, scene: Scene): number {
   const pods = WORKLOADS[groupKind(workload)]?.(workload, scene);
   const keepsOldPods = isPaused(workload) || updatesOnDelete(workload) || partitionOf(workload) > 0;
-  const stopping = [...(pods?.current ?? []), ...(pods?.outdated ?? []), ...podsByName(workload, scene)].filter(
+  if (!pods) {
+    const outdated = statusCount(workload, 'replicas') - statusCount(workload, 'updatedReplicas');
+    const isCounted = !keepsOldPods && workload.kind !== 'ReplicaSet';
+    return statusCount(workload, 'terminatingReplicas') + (isCounted ? outdated : 0);
+  }
+  const stopping = [...pods.current, ...pods.outdated, ...podsByName(workload, scene)].filter(
     (pod) => pod.metadata.deletionTimestamp,
   );
-  const left = [...new Set([...stopping, ...(keepsOldPods ? [] : (pods?.outdated ?? []))])].filter(
-    (it) => !hasEnded(it),
-  );
-  return left.length === 0 ? ready('drained') : waiting(`waiting for ${count(left.length, 'old pod')} to stop`);
+  return [...new Set([...stopping, ...(keepsOldPods ? [] : pods.outdated)])].filter((pod) => !hasEnded(pod)).length;
 }
 
 // With a short revisionHistoryLimit, a ReplicaSet is deleted while its pods are still stopping.

@@ -1,4 +1,4 @@
-import { type Container, containersIn } from '../../health/pods/containers.js';
+import { type Container, containersIn, hasStarted } from '../../health/pods/containers.js';
 import { hasStatus } from '../../kube/errors.js';
 import { messageOf } from '../../model/errors.js';
 import type { Explanation } from '../../model/events.js';
@@ -93,6 +93,6 @@ export function streamTaskLogs(world: World, { type, object }: Subject): TaskLog
 
 export const LOGS_FORBIDDEN = 'This account may not get pods/log, so no logs are shown.';
 
-function runsOf({ restarts, runningSince, exit, previousExit }: Container): number {
-  return runningSince || exit || previousExit ? restarts + 1 : 0;
+function runsOf(container: Container): number {
+  return hasStarted(container) ? container.restarts + 1 : 0;
 }

@@ -33,6 +33,9 @@ export interface Tracking {
   stop(): void;
 }
 
+/** Why a subject is judged again. `overtime` means that a confirmation never came. */
+type Occasion = 'change' | 'time' | 'confirmed' | 'overtime';
+
 const RETRY_MS = 1000;
 /** How long past its limit a wait may go to confirm that it has run out. */
 const OVERTIME_MS = 2000;
@@ -72,7 +75,7 @@ export function track(world: World, question: Question): Tracking {
     mode = 'queued';
     setImmediate(step, 'change');
   };
-  const wakeAt = (time: number, cause: 'time' | 'confirmed') => {
+  const wakeAt = (time: number, cause: Occasion) => {
     clearTimeout(timer);
     timer = setTimeout(step, Math.ceil(time - performance.now()) + 1, cause);
   };
@@ -85,7 +88,7 @@ export function track(world: World, question: Question): Tracking {
     resolve(result);
   }
 
-  function step(cause: 'change' | 'time' | 'confirmed') {
+  function step(cause: Occasion) {
     if (mode === 'ended' || (mode === 'confirming' && cause === 'change')) return;
     mode = 'watching';
     try {
@@ -94,6 +97,8 @@ export function track(world: World, question: Question): Tracking {
       const live = typeof state === 'string' ? undefined : state;
       const outcome = state === 'forbidden' ? FORBIDDEN : assess(live, state === 'unknown', look);
       if (outcome && cause === 'time') confirm(look);
+      else if (outcome && hasPassed(outcome) && cause === 'overtime')
+        stop({ outcome: unanswered('its state', limit), live, scene: look.scene });
       else if (outcome) stop({ outcome, live, scene: look.scene });
     } catch (error) {
       reject(error);
@@ -110,8 +115,7 @@ export function track(world: World, question: Question): Tracking {
 
     if (!health || look.lacks) {
       wakeAt(deadline, 'time');
-      const silence = waiting(`the API server has not given ${look.lacks ?? 'its state'}`, { reason: 'NoAnswer' });
-      return now >= deadline ? timedOut(silence, limit) : undefined;
+      return now >= deadline ? unanswered(look.lacks ?? 'its state', limit) : undefined;
     }
     seen = look.lap.seen;
     if (health.state !== 'waiting') return health;
@@ -129,8 +133,10 @@ export function track(world: World, question: Question): Tracking {
   // the passing of time is checked against fresh lists.
   function confirm({ reads }: Look) {
     mode = 'confirming';
-    wakeAt(deadline + OVERTIME_MS, 'confirmed');
-    const sources = [own.source, ...reads.map(({ source }) => source)].filter(({ state }) => state === 'live');
+    wakeAt(deadline + OVERTIME_MS, 'overtime');
+    const sources = [own.source, ...reads.map(({ source }) => source)].filter(
+      ({ type, state }) => state === 'live' && type !== TYPES.event,
+    );
     Promise.all([...new Set(sources)].map((source) => source.refresh())).then(
       () => step('confirmed'),
       () => {
@@ -141,6 +147,10 @@ export function track(world: World, question: Question): Tracking {
 
   step('change');
   return { answer, stop: () => stop() };
+}
+
+function unanswered(what: string, limit: Limit): Outcome {
+  return timedOut(waiting(`the API server has not given ${what}`, { reason: 'NoAnswer' }), limit);
 }
 
 /** Starts what a rule is sure to ask for, so that the round trips overlap. */

@@ -10,6 +10,12 @@ import type { Scene } from '../scene.js';
 const REPORTS_READY =
   /\.(serving|eventing|messaging|sources)\.knative\.dev$|^(Certificate|Issuer|ClusterIssuer)\.cert-manager\.io$|^(Kustomization|HelmRelease|GitRepository|OCIRepository)\.\w+\.toolkit\.fluxcd\.io$|^ExternalSecret\.external-secrets\.io$|^Scaled(Object|Job)\.keda\.sh$/;
 
+const UNDATED = unverified(
+  'StatusUndated',
+  'its status has not changed since the write, and names no observedGeneration',
+);
+const ASK_CONTROLLER = "Its status and its controller's log may say more.";
+
 /** By the conventional `Ready`, `Reconciling` and `Stalled` conditions. */
 export function customResourceHealth(resource: KubeObject, scene: Scene): Health {
   const readiness = condition(resource, 'Ready');
@@ -27,10 +33,10 @@ export function customResourceHealth(resource: KubeObject, scene: Scene): Health
 
   const age = statusAge(resource, [deciding], scene);
   if (age === 'stale') return UNOBSERVED;
-  if (age === 'unknown' && deciding.status === 'True' && deciding !== reconciling)
-    return undated(scene, scene.settleMs);
-  if (stalled) return failed({ reason: 'Stalled', message: describeCondition(stalled) });
-  if (readiness?.status === 'True' && !reconciling) return ready(readiness.message || 'ready');
+  if (age === 'unknown' && !scene.hasLasted('undated', scene.settleMs)) return UNOBSERVED;
+  if (stalled) return failed({ reason: 'Stalled', message: describeCondition(stalled), hint: ASK_CONTROLLER });
+  if (readiness?.status === 'True' && !reconciling)
+    return age === 'unknown' ? UNDATED : ready(readiness.message || 'ready');
   // False is also how an operator says "not yet", for as long as a database or a certificate takes.
   return waiting(describeCondition(reconciling ?? deciding), { reason: 'NotReady' });
 }
@@ -53,10 +59,15 @@ export function declaredHealth(object: KubeObject, { success, failure }: Rollout
     const message = `waiting for ${unmet.path} to be ${unmet.value}${found === undefined ? '' : `, not ${found}`}`;
     return waiting(message, { reason: 'NotReady' });
   }
-  if (age === 'unknown') return undated(scene, Math.max(scene.settleMs, scene.failureGraceMs));
-  if (!fault) return ready('its rollout conditions hold');
+  if (age === 'unknown' && !scene.hasLasted('undated', Math.max(scene.settleMs, scene.failureGraceMs)))
+    return UNOBSERVED;
+  if (!fault) return age === 'unknown' ? UNDATED : ready('its rollout conditions hold');
   const detail = fault.customErrorMessage ?? (fault.errorMessagePath && textAt(object, fault.errorMessagePath));
-  return failed({ reason: 'FailureCondition', message: detail || `${fault.path} is ${fault.value}` });
+  return failed({
+    reason: 'FailureCondition',
+    message: detail || `${fault.path} is ${fault.value}`,
+    hint: ASK_CONTROLLER,
+  });
 }
 
 // Against the generation written, not the live one: without a status subresource, each status raises that.
@@ -67,9 +78,4 @@ function statusAge(object: KubeObject, conditions: Condition[], scene: Scene): '
   if (known.length > 0) return Math.min(...known) >= written ? 'current' : 'stale';
   const mayBeOld = scene.written && written > 1 && jsonEqual(object.status, scene.object.status);
   return mayBeOld ? 'unknown' : 'current';
-}
-
-function undated(scene: Scene, patienceMs: number): Health {
-  if (!scene.hasLasted('undated', patienceMs)) return UNOBSERVED;
-  return unverified('StatusUndated', 'its status has not changed since the write, and names no observedGeneration');
 }

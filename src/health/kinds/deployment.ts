@@ -16,7 +16,8 @@ export function deploymentHealth(deployment: KubeObject, scene: Scene): Health {
   const desired = desiredReplicas(deployment);
   const total = statusCount(deployment, 'replicas');
   const updated = statusCount(deployment, 'updatedReplicas');
-  if (isPaused(deployment) && (updated < total || total === 0)) {
+  // Someone who pauses it mid-wait has seen something wrong, which is no reason to pass it.
+  if (isPaused(deployment) && isPaused(scene.object) && (updated < total || total === 0)) {
     return heldBack('Paused', `it is paused, so only ${updated} of ${desired} pods run this template`);
   }
 
@@ -27,7 +28,7 @@ export function deploymentHealth(deployment: KubeObject, scene: Scene): Health {
     {
       desired,
       needed: neededPods(deployment, required),
-      available: replicaSet && required !== 'full' ? statusCount(replicaSet, 'availableReplicas') : surelyAvailable,
+      available: replicaSet && updated < total ? statusCount(replicaSet, 'availableReplicas') : surelyAvailable,
       surplus: required === 'full' ? total - Math.min(updated, desired) : 0,
       pods: deploymentPods(deployment, scene),
       creator: updated < desired ? (replicaSet ?? deployment) : undefined,

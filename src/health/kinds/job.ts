@@ -15,7 +15,8 @@ export function jobHealth(job: KubeObject, scene: Scene): Health {
   const failure = failureOf(job);
   const isSuspended = dig(job, 'spec', 'suspend') === true;
   if (!scene.task && !failure) {
-    if (isSuspended) return heldBack('Suspended', 'it is suspended, so it has not run');
+    if (isSuspended && dig(scene.object, 'spec', 'suspend'))
+      return heldBack('Suspended', 'it is suspended, so it has not run');
     if (scene.directives.requiredRollout === 'none') return ready('created; required-rollout is none');
   }
 
@@ -65,7 +66,7 @@ function explainFailure(failure: Condition, newestFirst: KubeObject[]): Cause {
   }
   const reason = failure.reason === 'BackoffLimitExceeded' ? failure.reason : 'JobFailed';
   const crash = lastCrash(newestFirst);
-  if (!crash) return { reason, message: describeCondition(failure) };
+  if (!crash) return { reason, message: describeCondition(failure), hint: 'Mend the cause, then deploy again.' };
   const ending = reason === 'JobFailed' ? failure.message : 'the Job has no retries left';
   return { ...crash, reason, message: `${crash.message}; ${ending}` };
 }

@@ -14,8 +14,11 @@ export function statefulSetHealth(set: KubeObject, scene: Scene): Health {
   const desired = desiredReplicas(set);
   const total = statusCount(set, 'replicas');
   const updated = statusCount(set, 'updatedReplicas');
-  if (updatesOnDelete(set) && desired > 0 && updated < total && scene.directives.requiredRollout !== 'full') {
-    return heldBack('OnDelete', onDeleteMessage(total - updated, total));
+  const pods = statefulSetPods(set, scene);
+  const outdated = total - updated;
+  const staying = Math.min(pods?.outdated.filter(isActive).length ?? outdated, outdated, desired);
+  if (updatesOnDelete(set) && staying > 0 && scene.directives.requiredRollout !== 'full') {
+    return heldBack('OnDelete', onDeleteMessage(staying, total));
   }
 
   const isUpdating = digString(set, 'status', 'currentRevision') !== digString(set, 'status', 'updateRevision');
@@ -23,8 +26,6 @@ export function statefulSetHealth(set: KubeObject, scene: Scene): Health {
   const notice = kept > 0 ? `its partition keeps ${kept} of ${desired} pods on the old template` : undefined;
   if (notice && kept === desired) return heldBack('Partitioned', notice);
 
-  const pods = statefulSetPods(set, scene);
-  const outdated = total - updated;
   const readyOutdated = pods?.outdated.filter((pod) => condition(pod, 'Ready', 'True')).length ?? outdated;
   return rolloutHealth(
     {

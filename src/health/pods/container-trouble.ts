@@ -1,3 +1,4 @@
+import type { ClusterEvent } from '../cluster-events.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
 import { graceFor, type Scene } from '../scene.js';
 import { type Container, describeContainer, exitCause, startCause } from './containers.js';
@@ -41,6 +42,15 @@ export function startTrouble(container: Container): Trouble | undefined {
   }
 }
 
+/** The event comes a second or more before the status, and on older kubelets outlasts it. */
+export function missingImage({ image }: Container, events: ClusterEvent[], scene: Scene): Trouble[] {
+  const last = events.findLast(
+    ({ reason, message }) => message.includes(`"${image}"`) && (reason === 'Pulled' || reason === 'Failed'),
+  );
+  const isMissing = last?.reason === 'Failed' && NOT_FOUND.test(last.message) && scene.isRecent(last.time);
+  return isMissing ? [pullTrouble(image, last.message)] : [];
+}
+
 function pullTrouble(image: string, message: string): Trouble {
   if (NOT_FOUND.test(message)) {
     const hint = 'Check the name and the tag, and that the image was pushed.';
@@ -61,12 +71,10 @@ export function crashTrouble(container: Container, scene: Scene, mayFinish: bool
   const exit = container.exit ?? container.previousExit;
   if (!exit || (exit.code === 0 && (mayFinish || container.role === 'init'))) return undefined;
   const cause = exitCause(container, exit, 'CrashLoop');
-  const hint =
-    exit.code === 0
-      ? 'This container has to keep running. Work that ends belongs in a Job.'
-      : 'Its log should say why it stops.';
+
   const isDown = container.exit || container.waiting?.reason === 'CrashLoopBackOff';
-  if (isDown) return { hint, ...cause, graceMs: graceFor(scene, exit.finishedAt) };
+  if (isDown) return { ...cause, graceMs: graceFor(scene, exit.finishedAt) };
   // One crash followed by a slow start is no crash loop: the grace keeps counting, but only another crash can end it.
-  return scene.isRecent(exit.finishedAt) ? { hint, ...cause, graceMs: UNTIL_TIMEOUT } : undefined;
+  const restarted = { ...cause, message: `${cause.message}, and was restarted`, graceMs: UNTIL_TIMEOUT };
+  return scene.isRecent(exit.finishedAt) ? restarted : undefined;
 }

@@ -63,6 +63,10 @@ function exitOf(state: Json | undefined): Exit | undefined {
   };
 }
 
+export function hasStarted({ runningSince, exit, previousExit }: Container): boolean {
+  return Boolean(runningSince ?? exit ?? previousExit);
+}
+
 export function phaseOf(pod: KubeObject): string {
   return digString(pod, 'status', 'phase') ?? 'Pending';
 }
@@ -92,7 +96,11 @@ export function exitCause(container: Container, exit: Exit, reason: string): Cau
   if (exit.reason === 'StartError' || exit.reason === 'ContainerCannotRun') {
     return { ...startCause(container, exit.message), ...evidence };
   }
-  return { reason, message: `${who} exited with code ${exit.code}`, ...evidence };
+  const hint =
+    exit.code === 0
+      ? 'This container has to keep running. Work that ends belongs in a Job.'
+      : 'Its log should say why. Mend that, then deploy again.';
+  return { reason, message: `${who} exited with code ${exit.code}`, hint, ...evidence };
 }
 
 export function startCause(container: Container, detail: string): Cause {

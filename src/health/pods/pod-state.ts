@@ -4,8 +4,8 @@ import { type ClusterEvent, readEvents } from '../cluster-events.js';
 import { condition } from '../fields.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
 import { graceFor, type Scene } from '../scene.js';
-import { crashTrouble, startTrouble } from './container-trouble.js';
-import { type Container, containersIn } from './containers.js';
+import { crashTrouble, missingImage, startTrouble } from './container-trouble.js';
+import { type Container, containersIn, hasStarted } from './containers.js';
 
 export type Stage =
   'ready' | 'settling' | 'not ready' | 'initializing' | 'pulling image' | 'starting' | 'being scheduled' | 'running';
@@ -30,14 +30,17 @@ export function podState(pod: KubeObject, scene: Scene, mayFinish = false): PodS
   const troubles = unsettled.flatMap(
     (container) => startTrouble(container) ?? (restarts ? crashTrouble(container, scene, mayFinish) : undefined) ?? [],
   );
-  const started = containers.filter(({ runningSince, exit, previousExit }) => runningSince || exit || previousExit);
+  const started = containers.filter(hasStarted);
+  const events = started.length < containers.length ? readEvents(scene.events(pod)) : [];
+  troubles.unshift(
+    ...containers.flatMap((container) => (hasStarted(container) ? [] : missingImage(container, events, scene))),
+  );
   if (started.some(({ role }) => role === 'app')) {
     return { stage: mayFinish ? 'running' : isReady ? 'settling' : 'not ready', troubles };
   }
   if (started.length > 0) return { stage: 'initializing', troubles };
   if (troubles.length > 0) return { stage: 'starting', troubles };
 
-  const events = readEvents(scene.events(pod));
   const pulls = events.filter(({ reason }) => reason === 'Pulling' || reason === 'Pulled');
   const isPulling = pulls.filter(({ reason }) => reason === 'Pulling').length * 2 > pulls.length;
   // Images are pulled only once the volumes and the network are set up, so earlier warnings about those are history.
