@@ -6,7 +6,7 @@ const UNIT_SECONDS = [604_800, 86_400, 3600, 60, 1];
 /** Timers overflow at 24.8 days, and would then fire at once. */
 const LONGEST_SECONDS = 24 * 86_400;
 
-export const DURATION_FORMS = 'such as 300, 90s, 10m, 1h30m or PT5M, up to 24 days';
+export const DURATION_FORMS = 'such as 300, 90s, 10m, 1h30m or PT5M';
 
 /** Milliseconds, cut to whole seconds, from ISO 8601, its time part alone, or a bare number of seconds. */
 export function parseDuration(input: string): number | undefined {

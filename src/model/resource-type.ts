@@ -23,6 +23,7 @@ function v1(group: string, kind: string, plural: string, rest: Partial<ResourceT
 export const TYPES = {
   configMap: v1('', 'ConfigMap', 'configmaps', { hasStatus: false }),
   crd: v1('apiextensions.k8s.io', 'CustomResourceDefinition', 'customresourcedefinitions', { namespaced: false }),
+  cronJob: v1('batch', 'CronJob', 'cronjobs'),
   daemonSet: v1('apps', 'DaemonSet', 'daemonsets'),
   deployment: v1('apps', 'Deployment', 'deployments'),
   event: v1('', 'Event', 'events', { hasStatus: false }),

@@ -1,0 +1,18 @@
+// What davit stores on objects. Later releases have to read all of it: see docs/stored-state.md.
+
+/** Label on a task: the id of the set that ran it. */
+export const TASK_OF_SET = 'state.davit/task-of';
+/** Annotation on a task or Job: a digest of the manifest that it was created from. */
+export const MANIFEST_DIGEST = 'state.davit/manifest';
+/** Annotation on a task that davit stopped once its main container had ended: `succeeded` or `failed`. */
+export const TASK_OUTCOME = 'state.davit/outcome';
+/** Annotation on what `run` and `service apply` write: that command's name. */
+export const ORIGIN = 'state.davit/origin';
+/** Annotation on a Lease: the last place in its queue that was given out. */
+export const LAST_TICKET = 'state.davit/last-ticket';
+/** Annotation on a Lease: the place of the latest deploy that went on to write. */
+export const DEPLOYED_TICKET = 'state.davit/deployed-ticket';
+
+/** cli-utils' label on an inventory, and its annotation on each member. */
+export const INVENTORY_ID = 'cli-utils.sigs.k8s.io/inventory-id';
+export const OWNING_INVENTORY = 'config.k8s.io/owning-inventory';

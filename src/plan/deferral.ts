@@ -1,0 +1,45 @@
+import { groupKind } from '../model/object.js';
+import { crdNameOf, isCrd } from './kinds.js';
+import type { Step } from './step.js';
+
+export interface Refusal {
+  status: number;
+  message: string;
+}
+
+/**
+ * The pending step that may be why the server refused this one's dry run. Such a refusal proves nothing,
+ * so the check is left to the real write.
+ */
+export function blockerOf(step: Step, refusal: Refusal, pending: readonly Step[]): Step | undefined {
+  return pending.find((other) => other !== step && mayCure(other, step, refusal));
+}
+
+function mayCure(other: Step, step: Step, { status, message }: Refusal): boolean {
+  if (isCrd(other.object)) return other.ref.name === crdNameOf(step.type);
+  const nearby = other.ref.namespace === '' || other.ref.namespace === step.ref.namespace;
+  if (!nearby) return false;
+
+  // A missing ServiceAccount, Role, PriorityClass or Namespace, or whatever a policy webhook looked for.
+  const names = message.includes(`"${other.ref.name}"`) && other.ref.name !== step.ref.name;
+  const missing = /not found|does not exist|no \w+ with name/i.test(message);
+  const named =
+    names || (message.toLowerCase().includes(other.ref.kind.toLowerCase()) && message.includes(other.ref.name));
+  if (!other.write.live && missing && named) return true;
+
+  // Decoding and validation (400, 422) come before admission, and depend on no other object.
+  if (status !== 403 && status !== 404) return false;
+  switch (groupKind(other.ref)) {
+    case 'Namespace':
+      return other.ref.name === step.ref.namespace;
+    case 'ResourceQuota':
+      return /quota/.test(message);
+    case 'LimitRange':
+      return /quota|usage per|limit to request/.test(message);
+    case 'Role.rbac.authorization.k8s.io':
+    case 'ClusterRole.rbac.authorization.k8s.io':
+      return step.ref.kind.endsWith('RoleBinding');
+    default:
+      return false;
+  }
+}

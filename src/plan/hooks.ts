@@ -1,0 +1,67 @@
+import type { Directives } from '../model/directives.js';
+import type { KubeObject } from '../model/object.js';
+
+/** What a Helm or Argo CD hook means for a deploy. */
+export type Hook =
+  { use: 'deploy'; directives: Directives } | { use: 'skip' | 'refuse'; annotation: string; message: string };
+
+interface Dialect {
+  annotation: string;
+  weight: string;
+  phases: Record<string, Directives['phase']>;
+  /** Hooks that fire on the first install alone, and the phase that would run them each time. */
+  once: Record<string, string>;
+  /** Hooks for occasions other than a release. */
+  other: string[];
+}
+
+// Argo CD's come first: it too ignores Helm's hooks where it finds its own.
+const DIALECTS: Dialect[] = [
+  {
+    annotation: 'argocd.argoproj.io/hook',
+    weight: 'argocd.argoproj.io/sync-wave',
+    phases: { PreSync: 'predeploy', Sync: 'apply', PostSync: 'postdeploy' },
+    once: {},
+    other: ['Skip', 'SyncFail', 'PreDelete', 'PostDelete'],
+  },
+  {
+    annotation: 'helm.sh/hook',
+    weight: 'helm.sh/hook-weight',
+    phases: { 'pre-upgrade': 'predeploy', 'post-upgrade': 'postdeploy' },
+    once: { 'pre-install': 'predeploy', 'crd-install': 'predeploy', 'post-install': 'postdeploy' },
+    other: ['test', 'test-success', 'test-failure', 'pre-delete', 'post-delete', 'pre-rollback', 'post-rollback'],
+  },
+];
+
+export function readHook(object: KubeObject): Hook | undefined {
+  const annotations = object.metadata.annotations ?? {};
+  const dialect = DIALECTS.find(({ annotation }) => annotations[annotation]?.trim());
+  if (!dialect) return undefined;
+  const { annotation } = dialect;
+  const names = (annotations[annotation] ?? '').split(',').flatMap((name) => name.trim() || []);
+  const refuse = (message: string): Hook => ({ use: 'refuse', annotation, message });
+
+  const known = [...Object.keys(dialect.phases), ...Object.keys(dialect.once), ...dialect.other];
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown) return refuse(`${annotation} has no hook "${unknown}". Use one of: ${known.join(', ')}.`);
+
+  const [phase, second] = new Set(names.flatMap((name) => dialect.phases[name] ?? []));
+  if (second) {
+    return refuse(
+      `this hook asks for both ${phase} and ${second}, but an object has one phase. Choose with davit/phase.`,
+    );
+  }
+  const weight = annotations[dialect.weight]?.trim();
+  if (phase && weight && !/^[+-]?\d+$/.test(weight)) return refuse(`${dialect.weight} has to be a whole number.`);
+  if (phase)
+    return { use: 'deploy', directives: { phase, ...(weight && phase !== 'apply' && { weight: Number(weight) }) } };
+
+  const [suggested] = names.flatMap((name) => dialect.once[name] ?? []);
+  if (suggested) {
+    return refuse(
+      `this hook is for the first install only, and davit cannot tell a first deploy from a later one. ` +
+        `Add "davit/phase: ${suggested}" to run it on every deploy, and "davit/run: on-change" to run it only when it changes.`,
+    );
+  }
+  return { use: 'skip', annotation, message: `skipped, since its hook (${names.join(', ')}) is no part of a deploy` };
+}

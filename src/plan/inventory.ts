@@ -1,0 +1,66 @@
+// The record of a set, in the format of cli-utils, which kpt also reads and writes.
+
+import { DavitError } from '../model/errors.js';
+import { isJsonObject } from '../model/json.js';
+import { INVENTORY_ID } from '../model/marks.js';
+import type { KubeObject, ObjectRef } from '../model/object.js';
+import { digest } from './scope.js';
+
+export interface Inventory {
+  namespace: string;
+  name: string;
+  /** What its members carry in their `owning-inventory` annotation. */
+  id: string;
+  refs: ObjectRef[];
+  /** Undefined until the first deploy has written it. */
+  configMap?: KubeObject;
+}
+
+export function parseInventory(namespace: string, name: string, configMap: KubeObject | undefined): Inventory {
+  // Not random: the members must be recognised again if the record is ever lost.
+  if (!configMap)
+    return { namespace, name, id: `${name.slice(0, 46)}-${digest(`${namespace}/${name}`, 16)}`, refs: [] };
+  const id = configMap.metadata.labels?.[INVENTORY_ID];
+  if (!id) {
+    throw new DavitError(
+      `ConfigMap/${name} exists, but is no inventory: it has no label ${INVENTORY_ID}. Give --inventory another name.`,
+    );
+  }
+  const refs = Object.keys(isJsonObject(configMap.data) ? configMap.data : {}).map((key) => {
+    const ref = parseKey(key);
+    if (ref) return ref;
+    throw new DavitError(
+      `The inventory ConfigMap/${name} has the key "${key}", which is not namespace_name_group_Kind. Remove that key.`,
+    );
+  });
+  return { namespace, name, id, refs, configMap };
+}
+
+/** The ConfigMap that records these objects. It keeps the resourceVersion, so a stale write is refused. */
+export function recordOf({ namespace, name, id, configMap }: Inventory, refs: readonly ObjectRef[]): KubeObject {
+  const fresh = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace, name, labels: { [INVENTORY_ID]: id } } };
+  return { ...(configMap ?? fresh), data: Object.fromEntries(refs.map((ref) => [keyOf(ref), ''])) };
+}
+
+export function recordsExactly(inventory: Inventory, refs: readonly ObjectRef[]): boolean {
+  const recorded = new Set(inventory.refs.map(keyOf));
+  const wanted = new Set(refs.map(keyOf));
+  return (
+    inventory.configMap !== undefined && recorded.size === wanted.size && [...wanted].every((key) => recorded.has(key))
+  );
+}
+
+/** Some RBAC names hold characters that a ConfigMap's key cannot, or that would be read back as a colon. */
+export function canRecord(ref: ObjectRef): boolean {
+  const key = keyOf(ref);
+  return /^[\w.-]{1,253}$/.test(key) && parseKey(key)?.name === ref.name;
+}
+
+function keyOf({ namespace, name, group, kind }: ObjectRef): string {
+  return `${namespace}_${name.replaceAll(':', '__')}_${group}_${kind}`;
+}
+
+function parseKey(key: string): ObjectRef | undefined {
+  const [, namespace = '', name, group = '', kind] = /^([^_]*)_(.+)_([^_]*)_([^_]+)$/.exec(key) ?? [];
+  return name && kind ? { group, kind, namespace, name: name.replaceAll('__', ':') } : undefined;
+}

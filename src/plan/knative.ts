@@ -1,0 +1,120 @@
+import { LAST_APPLIED, lastAppliedOf, recordedManifest } from '../merge/record.js';
+import { dig, digObjects, isJsonObject, type Json, type JsonObject } from '../model/json.js';
+import { ORIGIN } from '../model/marks.js';
+import type { KubeObject } from '../model/object.js';
+
+export const KNATIVE_SERVICE = { group: 'serving.knative.dev', kind: 'Service' };
+export const KNATIVE_API_VERSION = 'serving.knative.dev/v1';
+
+/** What the flags of `service apply` say. */
+export interface ServiceFlags {
+  image?: string;
+  env?: Record<string, string>;
+  envFrom?: { kind: 'ConfigMap' | 'Secret'; name: string }[];
+  port?: { name?: string; containerPort: number };
+  command?: string[];
+  args?: string[];
+  requests?: Record<string, string>;
+  limits?: Record<string, string>;
+  scaleMin?: number;
+  scaleMax?: number;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  serviceAccount?: string;
+}
+
+/** The whole Service that one call states: the flags, laid over the file's content. */
+export function declaredService(base: KubeObject, flags: ServiceFlags): KubeObject {
+  const { labels, annotations = {}, scaleMin, scaleMax } = flags;
+  const container = {
+    image: flags.image,
+    command: flags.command,
+    args: flags.args,
+    env: flags.env && Object.entries(flags.env).map(([name, value]) => ({ name, value })),
+    envFrom: flags.envFrom?.map(({ kind, name }) => ({ [kind === 'Secret' ? 'secretRef' : 'configMapRef']: { name } })),
+    ports: flags.port && [flags.port],
+    resources: { requests: flags.requests, limits: flags.limits },
+  };
+  const scale = {
+    'autoscaling.knative.dev/min-scale': scaleMin?.toString(),
+    'autoscaling.knative.dev/max-scale': scaleMax?.toString(),
+  };
+  // Knative refuses autoscaling annotations on the Service itself.
+  const general = Object.entries(annotations).filter(([key]) => !key.startsWith('autoscaling.knative.dev/'));
+  const overlay = {
+    metadata: { labels, annotations: Object.fromEntries(general) },
+    spec: {
+      template: {
+        metadata: { labels, annotations: { ...annotations, ...scale } },
+        spec: { serviceAccountName: flags.serviceAccount, containers: [compact(container)] },
+      },
+    },
+  };
+  return mergeObjects({}, compact(overlay), base) as KubeObject;
+}
+
+/** The live Service with what was declared put in, what is no longer declared taken out, and the rest left alone. */
+export function mergedService(declared: KubeObject, live: KubeObject | undefined): KubeObject {
+  const annotations = {
+    ...declared.metadata.annotations,
+    [LAST_APPLIED]: lastAppliedOf(declared),
+    [ORIGIN]: 'service apply',
+  };
+  const wanted = { ...declared, metadata: { ...declared.metadata, annotations } };
+  return live ? (mergeObjects(recordedManifest(live) ?? {}, wanted, live) as KubeObject) : wanted;
+}
+
+/** Without what is undefined, and the mappings that this leaves empty. */
+function compact(object: JsonObject): JsonObject {
+  const entries = Object.entries(object).map(
+    ([key, value]) => [key, isJsonObject(value) ? compact(value) : value] as const,
+  );
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined && !isEmpty(value)));
+}
+
+function isEmpty(value: Json | undefined): boolean {
+  return typeof value === 'object' && value !== null && Object.keys(value).length === 0;
+}
+
+// Not a JSON merge patch, which replaces `containers` whole and so would undo what others set inside it.
+function mergeObjects(last: JsonObject, wanted: JsonObject, live: JsonObject): JsonObject {
+  const keys = new Set([...Object.keys(live), ...Object.keys(wanted)]);
+  const entries = [...keys].map(
+    (key) => [key, mergeField(key, dig(last, key), dig(wanted, key), dig(live, key))] as const,
+  );
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+function mergeField(
+  key: string,
+  last: Json | undefined,
+  wanted: Json | undefined,
+  live: Json | undefined,
+): Json | undefined {
+  if (wanted === undefined && last === undefined) return live;
+  const merged = mergeCollection(key, last, wanted, live);
+  if (merged === undefined) return wanted ?? undefined;
+  return wanted === undefined && isEmpty(merged) ? undefined : merged;
+}
+
+function mergeCollection(
+  key: string,
+  last: Json | undefined,
+  wanted: Json | undefined,
+  live: Json | undefined,
+): Json | undefined {
+  const mapping = (value: Json | undefined) => (isJsonObject(value) ? value : {});
+  if (isJsonObject(live) && isJsonObject(wanted ?? last) && wanted !== null)
+    return mergeObjects(mapping(last), mapping(wanted), live);
+  if (!Array.isArray(live) || !['containers', 'env'].includes(key)) return undefined;
+
+  // The first container needs no name, and Knative gives it one.
+  const idOf = (item: JsonObject, i: number) => (key === 'containers' && i === 0 ? '' : String(item.name ?? i));
+  const index = (list: Json | undefined) => new Map(digObjects(list).map((item, i) => [idOf(item, i), item]));
+  const [lastItems, wantedItems, liveItems] = [index(last), index(wanted), index(live)];
+  const declared = [...wantedItems].map(([id, item]) =>
+    key === 'env' ? item : mergeObjects(lastItems.get(id) ?? {}, item, liveItems.get(id) ?? {}),
+  );
+  const merged = new Map([...liveItems, ...declared.map((item, i) => [idOf(item, i), item] as const)]);
+  return [...merged].filter(([id]) => wantedItems.has(id) || !lastItems.has(id)).map(([, item]) => item);
+}

@@ -1,0 +1,66 @@
+import type { Directives } from '../model/directives.js';
+import { groupKind, groupOf, type KubeObject } from '../model/object.js';
+import { podSpecOf } from '../model/pod-spec.js';
+import { isCustomGroup } from '../model/resource-type.js';
+import { isTask } from './tasks.js';
+
+export const WRITE_PHASES = ['predeploy', 'create-replace', 'apply', 'postdeploy'] as const;
+export type WritePhase = (typeof WRITE_PHASES)[number];
+
+const TIERS = [
+  ['Namespace', 'CustomResourceDefinition.apiextensions.k8s.io'],
+  ['ResourceQuota', 'LimitRange', 'NetworkPolicy.networking.k8s.io'],
+  ['ConfigMap', 'Secret', 'PersistentVolumeClaim', 'ServiceAccount', 'Role.rbac.authorization.k8s.io'],
+  ['RoleBinding.rbac.authorization.k8s.io'],
+];
+const CUSTOM_TIER = TIERS.length;
+const WEIGHTED_TIER = CUSTOM_TIER + 1;
+
+/** When an object is written, and when it is judged. */
+export interface Placement {
+  phase: WritePhase;
+  /** Tier, weight, and 1 for a task. Objects of equal rank are written together, lowest first. */
+  rank: [number, number, number];
+  judgedIn: 'predeploy' | 'rollout' | 'postdeploy';
+}
+
+export function placementOf(object: KubeObject, directives: Directives): Placement {
+  const task = isTask(object, directives);
+  const tier = priorityTier(object, directives);
+  const phase = directives.phase ?? (task || tier !== undefined ? 'predeploy' : phaseByMethod(object, directives));
+  if (phase === 'apply' || phase === 'create-replace') return { phase, rank: [0, 0, 0], judgedIn: 'rollout' };
+
+  const weighted: Placement['rank'] = [WEIGHTED_TIER, directives.weight ?? 0, task ? 1 : 0];
+  if (phase === 'postdeploy') return { phase, rank: weighted, judgedIn: phase };
+
+  // Saying `predeploy` on a ConfigMap must not make it later than it would have been.
+  const keepsTier =
+    tier !== undefined && directives.weight === undefined && !(tier === CUSTOM_TIER && directives.phase);
+  // A claim may bind, and a custom resource get ready, only once the workloads of this deploy exist.
+  const later =
+    groupKind(object) === 'PersistentVolumeClaim' ||
+    (tier === CUSTOM_TIER && !directives.phase && !directives.rolloutConditions);
+  return { phase, rank: keepsTier ? [tier, 0, 0] : weighted, judgedIn: later ? 'rollout' : phase };
+}
+
+export function compareRanks({ rank: a }: Placement, { rank: b }: Placement): number {
+  return a[0] - b[0] || a[1] - b[1] || a[2] - b[2];
+}
+
+/** Higher for what depends on more, and so has to be deleted earlier. */
+export function dependencyDepth(object: KubeObject): number {
+  return priorityTier(object, {}) ?? WEIGHTED_TIER;
+}
+
+function priorityTier(object: KubeObject, { predeployed }: Directives): number | undefined {
+  if (isCustomGroup(groupOf(object.apiVersion))) {
+    // No new code may start before the migration.
+    return predeployed === false || podSpecOf(object) ? undefined : CUSTOM_TIER;
+  }
+  const tier = TIERS.findIndex((kinds) => kinds.includes(groupKind(object)));
+  return tier < 0 ? undefined : tier;
+}
+
+function phaseByMethod(object: KubeObject, { method }: Directives): WritePhase {
+  return method || object.metadata.name === undefined ? 'create-replace' : 'apply';
+}

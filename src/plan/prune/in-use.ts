@@ -1,0 +1,34 @@
+import { digString } from '../../model/json.js';
+import { controllerOf, describeRef, groupKind, type KubeObject, refKey, refOf } from '../../model/object.js';
+import { dependenciesOf, podSpecOf } from '../../model/pod-spec.js';
+import { hasEnded, isJob, runStateOf } from '../tasks.js';
+import type { Spared } from './ownership-guards.js';
+
+const USABLE_KINDS = ['ConfigMap', 'Secret', 'PersistentVolumeClaim', 'ServiceAccount'];
+
+/** Spares what one of `staying` needs: a pod, or a workload that can start one, such as a CronJob. */
+export function inUseGuard(staying: readonly KubeObject[], podsUnknownIn: readonly string[]) {
+  const users = new Map<string, KubeObject>();
+  for (const object of staying.filter(canStartContainers)) {
+    const namespace = object.metadata.namespace ?? '';
+    for (const needed of dependenciesOf(podSpecOf(object)))
+      users.set(refKey({ ...needed, group: '', namespace }), object);
+  }
+
+  return (candidate: KubeObject): Spared | undefined => {
+    if (!USABLE_KINDS.includes(groupKind(candidate))) return undefined;
+    const ref = refOf(candidate);
+    const user = users.get(refKey(ref));
+    if (user) return { guard: 'InUse', message: `${describeRef(refOf(user))} still uses it` };
+    if (!podsUnknownIn.includes(ref.namespace)) return undefined;
+    return { guard: 'InUse', message: 'a pod may still use it, and pods could not be listed' };
+  };
+}
+
+function canStartContainers(object: KubeObject): boolean {
+  if (object.metadata.deletionTimestamp) return false;
+  if (isJob(object)) return !hasEnded(runStateOf(object, []));
+  if (groupKind(object) === 'Pod') return !['Succeeded', 'Failed'].includes(digString(object, 'status', 'phase') ?? '');
+  // A Deployment's old ReplicaSets are history. Those that still have pods are covered by the pods.
+  return !(object.kind === 'ReplicaSet' && controllerOf(object));
+}

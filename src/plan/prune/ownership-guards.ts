@@ -1,0 +1,83 @@
+// Guards that need nothing but the object: it is someone else's, or someone asked to keep it.
+import { recordedManifest } from '../../merge/record.js';
+import { digObjects, digString } from '../../model/json.js';
+import { INVENTORY_ID, ORIGIN, OWNING_INVENTORY } from '../../model/marks.js';
+import { controllerOf, describeRef, groupKind, type KubeObject } from '../../model/object.js';
+
+/** Why an object that left the set is not deleted. */
+export interface Spared {
+  guard:
+    | 'Controlled'
+    | 'CopiedAnnotation'
+    | 'Claimed'
+    | 'KeepMarker'
+    | 'EjsonKeys'
+    | 'ProtectedNamespace'
+    | 'HoldsTheSet'
+    | 'RunningTask'
+    | 'Data'
+    | 'InUse';
+  message: string;
+}
+
+/** Spares what was never this set's, or is no longer. */
+export function foreign(object: KubeObject, inventoryId: string | undefined): Spared | undefined {
+  const controller = controllerOf(object);
+  if (controller) return { guard: 'Controlled', message: `${describeRef(controller)} controls it` };
+  const original = copiedFrom(object);
+  if (original) return { guard: 'CopiedAnnotation', message: `its last-applied annotation is a copy of ${original}'s` };
+  const claimant = claimantOf(object, inventoryId);
+  return claimant ? { guard: 'Claimed', message: `it belongs to ${claimant}` } : undefined;
+}
+
+function copiedFrom(object: KubeObject): string | undefined {
+  const recorded = recordedManifest(object);
+  if (!recorded) return undefined;
+  const kind = digString(recorded, 'kind') ?? object.kind;
+  const name = digString(recorded, 'metadata', 'name');
+  const prefix = digString(recorded, 'metadata', 'generateName') ?? '';
+  const namespace = digString(recorded, 'metadata', 'namespace');
+  const sameName = name ? name === object.metadata.name : object.metadata.name?.startsWith(prefix.slice(0, 58));
+  const sameNamespace = !namespace || !object.metadata.namespace || namespace === object.metadata.namespace;
+  if (kind === object.kind && sameName && sameNamespace) return undefined;
+  return `${sameNamespace ? '' : `${namespace}/`}${describeRef({ kind, name: name ?? prefix })}`;
+}
+
+function claimantOf(object: KubeObject, inventoryId: string | undefined): string | undefined {
+  const { labels = {}, annotations = {} } = object.metadata;
+  const managers = digObjects(object.metadata, 'managedFields').map((entry) => digString(entry, 'manager') ?? '');
+  const owner = annotations[OWNING_INVENTORY] || undefined;
+
+  // Not the label managed-by=Helm, which `helm template` puts on what it hands to davit.
+  if (annotations['meta.helm.sh/release-name']) return `the Helm release ${annotations['meta.helm.sh/release-name']}`;
+  if (annotations['argocd.argoproj.io/tracking-id'] || labels['argocd.argoproj.io/instance']) return 'Argo CD';
+  if (managers.some((manager) => /^argocd-(application-)?controller$/.test(manager))) return 'Argo CD';
+  if (labels['kustomize.toolkit.fluxcd.io/name'] || labels['helm.toolkit.fluxcd.io/name']) return 'Flux';
+  if (labels['applyset.kubernetes.io/part-of'] || labels['applyset.kubernetes.io/id']) return 'an ApplySet';
+  if (annotations[ORIGIN]) return `davit ${annotations[ORIGIN]}`;
+  if (labels[INVENTORY_ID]) return `the inventory ${labels[INVENTORY_ID]}`;
+  if (owner !== inventoryId) return owner ? `the inventory ${owner}` : 'no inventory, so someone else made it';
+  return undefined;
+}
+
+const KEEP_MARKERS: Record<string, RegExp> = {
+  'davit/prune': /^false$/,
+  'krane.shopify.io/prune': /^false$/,
+  'helm.sh/resource-policy': /^\s*keep\s*$/i,
+  'cli-utils.sigs.k8s.io/on-remove': /^keep$/,
+  'client.lifecycle.config.k8s.io/deletion': /^detach$/,
+  'argocd.argoproj.io/sync-options': /(^|,)\s*Prune=(false|confirm)\s*(,|$)/,
+  'kustomize.toolkit.fluxcd.io/prune': /^disabled$/i,
+};
+
+export const EJSON_KEYS = 'ejson-keys';
+
+export function kept(object: KubeObject): Spared | undefined {
+  const marks = { ...object.metadata.labels, ...object.metadata.annotations };
+  const [marker] = Object.entries(KEEP_MARKERS).find(([key, value]) => value.test(marks[key] ?? '')) ?? [];
+  if (marker) return { guard: 'KeepMarker', message: `it is marked ${marker}: ${marks[marker]}` };
+  if (groupKind(object) === 'Secret' && object.metadata.name === EJSON_KEYS) {
+    return { guard: 'EjsonKeys', message: 'it holds the keys to the EJSON secrets' };
+  }
+  return undefined;
+}

@@ -1,0 +1,88 @@
+// What is wrong, or worth a warning, about a step once its live object is known.
+import { hasCorruptRecord } from '../merge/record.js';
+import type { Problem } from '../model/errors.js';
+import { dig, digString } from '../model/json.js';
+import { problemAt } from '../model/manifest.js';
+import { OWNING_INVENTORY } from '../model/marks.js';
+import { controllerOf, describeRef, groupKind, type KubeObject } from '../model/object.js';
+import { canRecord, type Inventory } from './inventory.js';
+import type { Step } from './step.js';
+import { runsToCompletion } from './tasks.js';
+
+export interface ReviewContext {
+  inventory?: Inventory;
+  adopt: boolean;
+  verifyResult: boolean;
+  serverSide: boolean;
+  /** How deleting an object could destroy data, unless that is allowed. */
+  dataAtRisk(object: KubeObject): string | undefined;
+}
+
+export function stepProblems(step: Step, context: ReviewContext): Problem[] {
+  const { manifest, ref, write } = step;
+  const { live } = write;
+  const { inventory } = context;
+  const messages: string[] = [];
+
+  const owner = live?.metadata.annotations?.[OWNING_INVENTORY];
+  if (owner && owner !== inventory?.id && !context.adopt) {
+    messages.push(`it belongs to the inventory ${owner}. Take it out of this set, or pass --adopt to take it over.`);
+  }
+  if (
+    inventory &&
+    groupKind(ref) === 'ConfigMap' &&
+    ref.name === inventory.name &&
+    ref.namespace === inventory.namespace
+  ) {
+    messages.push('the inventory has this name too. Give --inventory another name.');
+  }
+  if (inventory && !canRecord(ref)) {
+    messages.push('an inventory cannot record this name. Use a shorter one, of letters, digits, "-", "." and ":".');
+  }
+  if (step.phase === 'postdeploy' && !context.verifyResult) {
+    messages.push('a postdeploy object waits for the rollout, which --no-verify-result skips. Drop one of the two.');
+  }
+  if (live && step.intent === 'rerun' && (controllerOf(live) || !runsToCompletion(live))) {
+    messages.push(
+      'a live object of this name is no earlier run of this task, so davit will not replace it. Rename one of them.',
+    );
+  }
+  const risk =
+    live && step.intent === 'write' && write.method === 'replace-force' ? context.dataAtRisk(live) : undefined;
+  if (risk) messages.push(`replace-force would delete it, and ${risk}. Drop the annotation, or pass --prune-data.`);
+
+  return messages.map((message) => problemAt(manifest, [], message));
+}
+
+export function stepWarnings(steps: readonly Step[], { serverSide }: ReviewContext): Problem[] {
+  const autoscalers = steps.filter(({ ref }) => groupKind(ref) === 'HorizontalPodAutoscaler.autoscaling');
+  return steps.flatMap((step) => {
+    const { manifest, object, write, directives } = step;
+    const warnings: Problem[] = [];
+    const autoscaler = autoscalers.find((candidate) => scales(candidate, step));
+    if (autoscaler && dig(object, 'spec', 'replicas') !== undefined) {
+      const message = `${describeRef(autoscaler.ref)} scales it, and every deploy resets "replicas". Remove that line; the live count is kept.`;
+      warnings.push(problemAt(manifest, ['spec', 'replicas'], message));
+    }
+    if (write.method === 'server-side' && !serverSide) {
+      warnings.push(problemAt(manifest, [], 'too large for the last-applied annotation, so it is applied server-side'));
+    }
+    if (write.live && hasCorruptRecord(write.live)) {
+      warnings.push(
+        problemAt(manifest, [], 'the record of its last apply is corrupt, so this deploy removes no field from it'),
+      );
+    }
+    if (directives.weight !== undefined && step.judgedIn === 'rollout' && step.phase !== 'predeploy') {
+      warnings.push(
+        problemAt(manifest, [], 'its weight has no effect outside predeploy and postdeploy. Add davit/phase.'),
+      );
+    }
+    return warnings;
+  });
+}
+
+function scales(autoscaler: Step, { ref }: Step): boolean {
+  const target = dig(autoscaler.object, 'spec', 'scaleTargetRef');
+  const named = digString(target, 'kind') === ref.kind && digString(target, 'name') === ref.name;
+  return named && autoscaler.ref.namespace === ref.namespace;
+}

@@ -1,0 +1,76 @@
+import { structuredPatch } from 'diff';
+import { stringify } from 'yaml';
+import { LAST_APPLIED, recordedManifest } from '../merge/record.js';
+import { dig, isJsonObject, type JsonObject } from '../model/json.js';
+import { groupKind, type KubeObject } from '../model/object.js';
+import type { Write } from '../model/write.js';
+import { runsToCompletion } from './tasks.js';
+
+const SERVER_METADATA = ['managedFields', 'resourceVersion', 'generation', 'uid', 'creationTimestamp', 'selfLink'];
+const BOOKKEEPING = new RegExp(
+  `^(${LAST_APPLIED}|qbec.io/last-applied|deployment.kubernetes.io/revision|state.davit/.*)$`,
+);
+
+/**
+ * The hunks from the live object to the one that the server would store, as YAML without noise.
+ * Where that is unknown, from the last manifest to this one. Empty if they look the same.
+ */
+export function unifiedDiff({ live, object }: Write, stored: KubeObject | undefined): string {
+  // Each new Job differs from the last in generated labels, and each new Pod in its node and its token's volume.
+  const byManifests = !stored || runsToCompletion(object);
+  const [before, after] = byManifests ? [live && lastManifest(live), object] : [live, stored];
+  const [left, right] = groupKind(after) === 'Secret' ? withoutValues(before, after) : [before, after];
+  const { hunks } = structuredPatch('', '', toYaml(left), toYaml(right), '', '', { context: 3 });
+  return hunks
+    .flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+      `@@ -${oldLines ? oldStart : oldStart - 1},${oldLines} +${newStart},${newLines} @@`,
+      ...lines,
+    ])
+    .join('\n');
+}
+
+function lastManifest(live: KubeObject): KubeObject {
+  const recorded = recordedManifest(live);
+  return isJsonObject(recorded?.metadata) ? (recorded as KubeObject) : live;
+}
+
+function toYaml(object: KubeObject | undefined): string {
+  if (!object) return '';
+  const { status: _status, ...declared } = object;
+  const metadata = without(object.metadata, (key) => SERVER_METADATA.includes(key));
+  for (const field of ['labels', 'annotations'] as const) {
+    const rest = without(object.metadata[field] ?? {}, (key) => BOOKKEEPING.test(key));
+    metadata[field] = Object.keys(rest).length > 0 ? rest : undefined;
+  }
+  return stringify(
+    { ...declared, metadata },
+    { version: '1.1', sortMapEntries: true, lineWidth: 0, aliasDuplicateObjects: false },
+  );
+}
+
+function without(object: JsonObject, drop: (key: string) => boolean): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([key]) => !drop(key)));
+}
+
+/** Both versions of a Secret, with each value replaced by whether it changes. */
+function withoutValues(before: KubeObject | undefined, after: KubeObject): [KubeObject | undefined, KubeObject] {
+  const hide = (secret: KubeObject, other: KubeObject | undefined, ifChanged: string): KubeObject => {
+    const { stringData: _stringData, ...rest } = secret;
+    const others = valuesOf(other);
+    const hidden = [...valuesOf(secret)].map(([key, value]) => [
+      key,
+      (others.get(key) ?? value) === value ? '(hidden)' : ifChanged,
+    ]);
+    return { ...rest, data: hidden.length > 0 ? Object.fromEntries(hidden) : undefined };
+  };
+  return [before && hide(before, after, '(hidden, before)'), hide(after, before, '(hidden, after)')];
+}
+
+function valuesOf(secret: KubeObject | undefined): Map<string, string> {
+  const entries = (field: string) => {
+    const values = dig(secret, field);
+    return isJsonObject(values) ? Object.entries(values).map(([key, value]) => [key, String(value)] as const) : [];
+  };
+  const encoded = entries('stringData').map(([key, value]) => [key, Buffer.from(value).toString('base64')] as const);
+  return new Map([...entries('data'), ...encoded]);
+}
