@@ -1,0 +1,79 @@
+import { DavitError } from '../../model/errors.js';
+import type { Phase, ResultEvent } from '../../model/events.js';
+import { refKey } from '../../model/object.js';
+import { outlineOf, type Plan } from '../../plan/plan.js';
+import { amendInventory } from '../inventory.js';
+import { NO_LOCK, takeLock } from '../lock/lock.js';
+import type { DeployOptions } from '../options.js';
+import { carryOut, type Deployment } from '../phases.js';
+import { rollBack } from '../rollback.js';
+import { Halted, inPhase, type Run, runCommand } from '../run.js';
+import { retire } from '../tasks.js';
+import { type Loaded, load } from '../validate/load.js';
+import { validate } from '../validate/validate.js';
+import { startWriting } from '../writing.js';
+
+/** Deploys a set of manifests to a namespace. A deploy that fails resolves too: see the result's `status`. */
+export function deploy(options: DeployOptions): Promise<ResultEvent> {
+  return runCommand('deploy', options, deploySet);
+}
+
+export function globalDeploy(options: Omit<DeployOptions, 'namespace' | 'inventory'>): Promise<ResultEvent> {
+  return runCommand('global-deploy', { ...options, namespace: '' }, deploySet);
+}
+
+async function deploySet(run: Run): Promise<void> {
+  const { namespaceLabels, ...deployment } = await inPhase(run, 'validate', async () => prepare(await load(run)));
+  const { plan } = deployment;
+  const phases = outlineOf(plan, run.settings);
+  run.emit({ type: 'plan', phases, namespaceLabels });
+
+  // Also with nothing to write, this deploy now stands for the set, and supersedes those that started before it.
+  await deployment.lock.mayWrite();
+  await amendInventory(deployment, { add: plan.steps.map(({ ref }) => ref) });
+  for (const { phase } of phases) await runPhase(deployment, phase);
+  await amendInventory(deployment, { drop: plan.gone });
+}
+
+/** Ends with the lock held, no earlier task running, and a plan that was made after both. */
+async function prepare(loaded: Loaded): Promise<Deployment & Pick<Loaded, 'namespaceLabels'>> {
+  const { session, newNamespace, namespaceLabels } = loaded;
+  const writing = startWriting(session);
+
+  // Input that is known to be bad takes no lock. This finds the rest of its problems, and throws.
+  if (loaded.problems.length > 0) await validate(loaded);
+  if (newNamespace) {
+    const draft = await validate(loaded);
+    openLedger(session, draft);
+    const step = draft.steps.filter(({ ref }) => refKey(ref) === refKey(newNamespace.ref));
+    if ((await writing.write(step, NO_LOCK)).length === 0) throw new Halted();
+  }
+
+  const lock = await takeLock(session);
+  const settled = { ...loaded, newNamespace: undefined };
+  let plan = await validate(settled);
+  while (plan.leftovers.length > 0) {
+    await Promise.all(plan.leftovers.map((task) => retire(session, lock, task)));
+    plan = await validate(settled);
+  }
+  openLedger(session, plan);
+  return { session, plan, lock, writing, namespaceLabels };
+}
+
+function openLedger({ ledger }: Run, { steps }: Plan): void {
+  for (const { ref, phase, manifest } of steps)
+    ledger.open({ ...ref, phase, action: 'not-attempted', ...manifest.source });
+}
+
+async function runPhase(deployment: Deployment, phase: Phase): Promise<void> {
+  const { session } = deployment;
+  try {
+    await inPhase(session, phase, () => carryOut(deployment, phase));
+  } catch (error) {
+    // By the time of pruning, the new version is known to work.
+    const undo = session.settings.rollbackOnFailure && phase !== 'prune' && !session.signal.aborted;
+    const problems = undo ? await rollBack(deployment) : [];
+    if (error instanceof DavitError) error.problems.push(...problems);
+    throw error;
+  }
+}

@@ -1,0 +1,131 @@
+import { rewriting } from '../../apply/retry.js';
+import { DavitError, messageOf, type Problem } from '../../model/errors.js';
+import type { ResultEvent } from '../../model/events.js';
+import { dig } from '../../model/json.js';
+import { type KubeObject, refOf } from '../../model/object.js';
+import { type ResourceType, TYPES } from '../../model/resource-type.js';
+import { formatSelector } from '../../model/selector.js';
+import { gapProblems } from '../../plan/access.js';
+import { readLiveDirectives } from '../../plan/annotations.js';
+import type { Subject } from '../follow/observer.js';
+import { judge } from '../judging.js';
+import type { ConnectionOptions, WaitOptions } from '../options.js';
+import { isOnDelete, replacePods } from '../replace-pods.js';
+import { Halted, inPhase, runCommand } from '../run.js';
+import type { Session } from '../session.js';
+import { enter } from '../validate/load.js';
+import { findGaps } from '../validate/permissions.js';
+
+const RESTART_MARK = 'shipit.shopify.io/restart';
+const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
+const KINDS = { deployments: TYPES.deployment, statefulsets: TYPES.statefulSet, daemonsets: TYPES.daemonSet };
+
+export interface RestartOptions
+  extends ConnectionOptions,
+    WaitOptions,
+    Partial<Record<keyof typeof KINDS, readonly string[]>> {
+  namespace: string;
+  selector?: string;
+  verifyResult?: boolean;
+}
+
+interface Target {
+  type: ResourceType;
+  object: KubeObject;
+}
+
+/** Replaces the pods of the named workloads, or of those that are marked for it. */
+export function restart(options: RestartOptions): Promise<ResultEvent> {
+  return runCommand('restart', options, async (run) => {
+    const { session, namespaceLabels, targets } = await inPhase(run, 'validate', async () => {
+      const entered = await enter(run);
+      return { ...entered, targets: await findTargets(entered.session, options) };
+    });
+    const resources = targets.map(({ object }) => refOf(object));
+    const phases = run.settings.verifyResult ? (['apply', 'rollout'] as const) : (['apply'] as const);
+    run.emit({ type: 'plan', phases: phases.map((phase) => ({ phase, resources })), namespaceLabels });
+    for (const ref of resources) run.ledger.open({ ...ref, phase: 'apply', action: 'not-attempted' });
+
+    const subjects = await inPhase(run, 'apply', async () => {
+      const marked: Subject[] = [];
+      for (const target of targets) marked.push(await mark(session, target));
+      for (const subject of marked.filter(({ object }) => isOnDelete(object))) await replacePods(session, subject);
+      return marked;
+    });
+    if (run.settings.verifyResult) await inPhase(run, 'rollout', () => judge(session, 'rollout', subjects));
+  });
+}
+
+async function findTargets(session: Session, options: RestartOptions): Promise<Target[]> {
+  const { cluster, signal, settings } = session;
+  const { namespace } = settings;
+  const wanted = Object.entries(KINDS).map(([flag, type]) => ({
+    type,
+    names: [...new Set(options[flag as keyof typeof KINDS])],
+  }));
+  const byName = wanted.some(({ names }) => names.length > 0);
+  if (byName && options.selector !== undefined) throw new DavitError('Give either names or --selector, not both.');
+
+  const problems: Problem[] = [];
+  const named = async (type: ResourceType, name: string) => {
+    const object = await cluster.get(type, { namespace, name }, { signal });
+    if (!object)
+      problems.push({ message: `The namespace "${namespace}" has no ${type.kind} "${name}". Check the name.` });
+    return object ?? [];
+  };
+  const marked = async (type: ResourceType) => {
+    const listed = await cluster.list(type, namespace, {
+      labelSelector: formatSelector(settings.scope.selector) || undefined,
+      signal,
+    });
+    return listed.filter(({ metadata }) => metadata.annotations?.[RESTART_MARK] !== undefined);
+  };
+  const found = wanted.map(async ({ type, names }) => {
+    const objects = byName ? (await Promise.all(names.map((name) => named(type, name)))).flat() : await marked(type);
+    return objects.map((object) => ({ type, object }));
+  });
+  const targets = (await Promise.all(found)).flat();
+
+  if (!byName && targets.length === 0) {
+    const which = options.selector === undefined ? '' : ' that matches the selector';
+    problems.push({
+      message: `No workload${which} is annotated ${RESTART_MARK}. Annotate some, or name them with --deployments, --statefulsets or --daemonsets.`,
+    });
+  }
+  for (const { object } of targets.filter(({ object }) => dig(object, 'spec', 'paused') === true)) {
+    problems.push({ resource: refOf(object), message: 'it is paused, so it would not restart. Resume it first.' });
+  }
+  const needs = targets.flatMap(({ type, object }) => [
+    { verb: 'patch', type, ...refOf(object) },
+    ...(isOnDelete(object) ? [{ verb: 'delete', type: TYPES.pod, namespace, name: '' }] : []),
+  ]);
+  problems.push(...gapProblems(await findGaps(session, needs)));
+  if (problems.length > 0) throw new DavitError(problems);
+  return targets;
+}
+
+async function mark({ cluster, signal, emit }: Session, { type, object: before }: Target): Promise<Subject> {
+  const resource = refOf(before);
+  // With milliseconds, or a second restart within one second would do nothing. Sending it twice restarts once.
+  const patch = { spec: { template: { metadata: { annotations: { [RESTARTED_AT]: new Date().toISOString() } } } } };
+  try {
+    const object = await rewriting(() => cluster.patch(type, resource, 'strategic', patch, { signal }), signal);
+    emit({ type: 'action', phase: 'apply', resource, action: 'configured' });
+    const directives = {
+      ...readLiveDirectives(object),
+      ...(isOnDelete(object) && { requiredRollout: 'full' as const }),
+    };
+    return { type, object, directives, written: true, task: false };
+  } catch (error) {
+    signal.throwIfAborted();
+    emit({
+      type: 'action',
+      phase: 'apply',
+      resource,
+      action: 'failed',
+      reason: 'WriteFailed',
+      message: messageOf(error),
+    });
+    throw new Halted();
+  }
+}

@@ -1,0 +1,75 @@
+import { rewriting } from '../../apply/retry.js';
+import { DavitError } from '../../model/errors.js';
+import type { ResultEvent } from '../../model/events.js';
+import { digObjects } from '../../model/json.js';
+import { type KubeObject, refOf } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
+import { listSome } from '../../model/text.js';
+import { type Overrides, podFromTemplate, TASK_RUNNER } from '../../plan/task-pod.js';
+import { requirePassed } from '../judging.js';
+import { NO_LOCK } from '../lock/lock.js';
+import type { ConnectionOptions, WaitOptions } from '../options.js';
+import { inPhase, runCommand } from '../run.js';
+import type { Session } from '../session.js';
+import { stopSidecars } from '../tasks.js';
+import { enter } from '../validate/load.js';
+
+export interface RunTaskOptions extends ConnectionOptions, WaitOptions, Overrides {
+  namespace: string;
+  /** The name of a PodTemplate in the namespace. */
+  template: string;
+  verifyResult?: boolean;
+}
+
+/** Runs one Pod from a PodTemplate. The Pod is never deleted, and no deploy prunes it. */
+export function runTask(options: RunTaskOptions): Promise<ResultEvent> {
+  return runCommand('run', options, async (run) => {
+    const { verifyResult } = run.settings;
+    const { session, namespaceLabels, pod } = await inPhase(run, 'validate', async () => {
+      const entered = await enter(run);
+      return {
+        ...entered,
+        pod: podFromTemplate(await readTemplate(entered.session, options.template), options, verifyResult),
+      };
+    });
+    const resource = refOf(pod);
+    const phases = verifyResult ? (['create-replace', 'rollout'] as const) : (['create-replace'] as const);
+    run.emit({ type: 'plan', phases: phases.map((phase) => ({ phase, resources: [resource] })), namespaceLabels });
+    run.ledger.open({ ...resource, phase: 'create-replace', action: 'not-attempted' });
+
+    const object = await inPhase(run, 'create-replace', async () => {
+      const created = await create(session, pod);
+      run.emit({ type: 'action', phase: 'create-replace', resource, action: 'created' });
+      return created;
+    });
+    if (!verifyResult) return;
+
+    let ended = false;
+    run.atEnd(() => (ended ? [] : [{ resource, message: 'this task is still running.' }]));
+    await inPhase(run, 'rollout', async () => {
+      const directives = digObjects(object, 'spec', 'containers').length > 1 ? { mainContainer: TASK_RUNNER } : {};
+      const subject = { type: TYPES.pod, object, directives, written: true, task: true };
+      const judgements = await session.observer.follow('rollout', [subject]);
+      ended = true;
+      await stopSidecars(session, NO_LOCK, subject, directives, judgements[0]);
+      requirePassed(session, [subject], judgements);
+    });
+  });
+}
+
+async function readTemplate({ cluster, settings: { namespace }, signal }: Session, name: string): Promise<KubeObject> {
+  const template = await cluster.get(TYPES.podTemplate, { namespace, name }, { signal });
+  if (template) return template;
+  const others = await cluster.list(TYPES.podTemplate, namespace, { metadataOnly: true, signal }).catch(() => []);
+  const known =
+    others.length > 0 ? `It has: ${listSome(others.map((other) => refOf(other).name))}.` : 'Deploy one first.';
+  throw new DavitError(
+    `The namespace "${namespace}" has no PodTemplate "${name}". --template names an object in the cluster, not a file. ${known}`,
+  );
+}
+
+function create({ cluster, signal }: Session, pod: KubeObject): Promise<KubeObject> {
+  // The name is random, so a Pod that has it is the one whose answer was lost.
+  const find = () => cluster.get(TYPES.pod, refOf(pod), { signal });
+  return rewriting(async (again) => (again && (await find())) || cluster.create(TYPES.pod, pod, { signal }), signal);
+}

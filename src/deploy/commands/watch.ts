@@ -1,0 +1,67 @@
+import { DavitError, type Problem } from '../../model/errors.js';
+import type { ResultEvent } from '../../model/events.js';
+import { problemAt } from '../../model/manifest.js';
+import { type KubeObject, refOf } from '../../model/object.js';
+import { gapProblems } from '../../plan/access.js';
+import type { Member } from '../../plan/declare.js';
+import { isTask } from '../../plan/tasks.js';
+import type { Subject } from '../follow/observer.js';
+import { judge } from '../judging.js';
+import type { WatchOptions } from '../options.js';
+import { inPhase, runCommand } from '../run.js';
+import { readMembers } from '../validate/live.js';
+import { type Loaded, load } from '../validate/load.js';
+import { createReads, type Reads } from '../validate/reads.js';
+import { inFileOrder } from '../validate/validate.js';
+
+/** Gives `deploy`'s verdicts on objects that something else applied. Writes nothing. */
+export function watch(options: WatchOptions): Promise<ResultEvent> {
+  return runCommand('watch', options, async (run) => {
+    const [{ session, namespaceLabels }, subjects] = await inPhase(run, 'validate', async () => {
+      const loaded = await load(run);
+      return [loaded, await findSubjects(loaded)] as const;
+    });
+    run.emit({
+      type: 'plan',
+      phases: [{ phase: 'rollout', resources: subjects.map(({ object }) => refOf(object)) }],
+      namespaceLabels,
+    });
+    await inPhase(run, 'rollout', () => judge(session, 'rollout', subjects));
+  });
+}
+
+async function findSubjects(loaded: Loaded): Promise<Subject[]> {
+  const { session } = loaded;
+  const reads = createReads(session);
+  const read = await readMembers(session, reads, loaded.members, loaded.kinds);
+  const problems: Problem[] = [...loaded.problems, ...read.problems];
+  const subjects: Subject[] = [];
+
+  for (const member of read.members) {
+    const { type, directives, manifest } = member;
+    const object = member.live ?? (await newestGenerated(reads, member));
+    if (object) {
+      session.ledger.open({ ...refOf(object), phase: 'rollout', action: 'unchanged', ...manifest.source });
+      subjects.push({ type, object, directives, written: false, task: isTask(member.object, directives) });
+    } else {
+      problems.push(
+        problemAt(manifest, [], 'it does not exist in the cluster. Apply it first, or check the namespace.'),
+      );
+    }
+  }
+  if (problems.length + read.gaps.length > 0)
+    throw new DavitError([...inFileOrder(problems), ...gapProblems(read.gaps)]);
+  return subjects;
+}
+
+async function newestGenerated(
+  reads: Reads,
+  { type, ref, object: { metadata } }: Member,
+): Promise<KubeObject | undefined> {
+  if (metadata.name !== undefined) return undefined;
+  const listed = await reads.list(type, ref.namespace);
+  if (!Array.isArray(listed)) throw listed;
+  const created = (object: KubeObject) => object.metadata.creationTimestamp ?? '';
+  const generated = listed.filter((object) => object.metadata.generateName === metadata.generateName);
+  return generated.sort((a, b) => created(a).localeCompare(created(b))).at(-1);
+}

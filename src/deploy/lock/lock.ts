@@ -1,0 +1,159 @@
+import { rewriting } from '../../apply/retry.js';
+import { hasStatus } from '../../kube/errors.js';
+import { DavitError, messageOf } from '../../model/errors.js';
+import { DEPLOYED_TICKET } from '../../model/marks.js';
+import type { KubeObject } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
+import { setIdOf } from '../../plan/scope.js';
+import type { Session } from '../session.js';
+import { amendLease, type Claim, holderOf, identify, LEASE_MS, now, readLease, ticketsOf } from './lease.js';
+import { type Turn, takeTurn } from './queue.js';
+
+const RENEW_MS = LEASE_MS / 5;
+/** A write is sent only while the Lease has at least a third of its time left. */
+const TRUSTED_MS = (LEASE_MS * 2) / 3;
+const RELEASE_MS = { interrupted: 1200, otherwise: 5000 };
+
+export interface Lock {
+  /** Await this before each write. It rejects if another deploy may have the Lease. */
+  mayWrite(): Promise<void>;
+}
+
+export const NO_LOCK: Lock = { mayWrite: async () => {} };
+
+/** Takes the set's Lease, and keeps it until the run ends. If it is lost, the run is aborted. */
+export async function takeLock(session: Session): Promise<Lock> {
+  const { cluster, settings, signal, emit } = session;
+  if (settings.lock === 'off') return NO_LOCK;
+  const address = {
+    namespace: settings.namespace || cluster.defaultNamespace,
+    name: `davit-${setIdOf(settings.scope)}`,
+  };
+  const claim: Claim = { cluster, address, identity: identify(process.env) };
+  const held: Held = { wrote: false };
+  // Before the first request, since an interrupt may come between the Lease's creation and its answer.
+  session.atEnd(() => release(session, claim, held));
+
+  const resource = { group: TYPES.lease.group, kind: 'Lease', ...address };
+  let awaited: string | undefined;
+  try {
+    held.turn = await takeTurn(claim, settings.lockTimeoutMs, signal, (holder) => {
+      if (holder !== awaited)
+        emit({
+          type: 'progress',
+          phase: 'validate',
+          resource,
+          state: 'waiting',
+          message: `waiting for the lock, held by ${holder}`,
+        });
+      awaited = holder;
+    });
+  } catch (error) {
+    held.nothing = !signal.aborted;
+    if (!hasStatus(error, 403)) throw error;
+    goWithout(session, error);
+    return NO_LOCK;
+  }
+  if (awaited) emit({ type: 'progress', phase: 'validate', resource, state: 'done', message: 'took the lock' });
+  return keep(session, claim, held, held.turn);
+}
+
+interface Held {
+  turn?: Turn;
+  /** Known never to have had the Lease. */
+  nothing?: boolean;
+  wrote: boolean;
+}
+
+function goWithout({ settings, notice }: Session, error: Error): void {
+  const cause = `The lock could not be taken: ${error.message}. It needs create, get, patch and delete on leases in coordination.k8s.io.`;
+  if (settings.lock === 'required') throw new DavitError(cause);
+  notice('warning', `${cause} Going on without it, so another deploy could overlap this one.`);
+}
+
+function keep(session: Session, claim: Claim, held: Held, turn: Turn): Lock {
+  const { signal } = session;
+  let renewing: Promise<void> | undefined;
+
+  const renewOnce = async (again: boolean) => {
+    const lease = again ? await readLease(claim, signal) : turn.lease;
+    if (!lease || holderOf(lease) !== claim.identity) return lose(lease);
+    const sentAt = Date.now();
+    turn.lease = await amendLease(
+      claim,
+      lease,
+      { spec: { renewTime: now() }, annotations: deployedMark(held) },
+      signal,
+    );
+    turn.since = sentAt;
+  };
+  const lose = (lease: KubeObject | undefined) => {
+    const cause = holderOf(lease) ? `${holderOf(lease)} has taken it` : 'someone else took or deleted it';
+    session.abort(new DavitError(`This deploy lost its lock and stopped writing: ${cause}. Deploy again.`));
+  };
+  const renewNow = async () => {
+    try {
+      await rewriting(renewOnce, signal);
+    } catch (error) {
+      if (hasStatus(error, 404)) return lose(undefined);
+      if (!hasStatus(error, 403)) throw error;
+      goWithout(session, error);
+      clearInterval(timer);
+      turn.since = Number.POSITIVE_INFINITY;
+    } finally {
+      renewing = undefined;
+    }
+  };
+  const renew = () => (renewing ??= renewNow());
+
+  const timer = setInterval(() => {
+    renew().catch(
+      (error) => signal.aborted || session.notice('debug', `The lock was not renewed: ${messageOf(error)}`),
+    );
+  }, RENEW_MS);
+  session.atEnd(() => void clearInterval(timer));
+
+  return {
+    async mayWrite() {
+      held.wrote = true;
+      // By the wall clock, which unlike the monotonic one goes on while the machine is suspended.
+      while (!signal.aborted && Date.now() - turn.since > TRUSTED_MS) await renew();
+      signal.throwIfAborted();
+    },
+  };
+}
+
+function deployedMark({ turn, wrote }: Held): Record<string, string> {
+  return turn && wrote ? { [DEPLOYED_TICKET]: String(turn.ticket) } : {};
+}
+
+async function release({ options, notice }: Session, claim: Claim, held: Held): Promise<void> {
+  if (held.nothing) return;
+  const signal = AbortSignal.timeout(RELEASE_MS[options.signal?.aborted ? 'interrupted' : 'otherwise']);
+  const attempt = async (again: boolean) => {
+    const lease = (!again && held.turn?.lease) || (await readLease(claim, signal));
+    if (!lease || holderOf(lease) !== claim.identity) return;
+    // Once others have queued, the Lease stays: it tells them whether they are superseded.
+    if (ticketsOf(lease).last === 1 && (await remove(claim, lease, signal))) return;
+    await amendLease(claim, lease, { spec: { holderIdentity: null }, annotations: deployedMark(held) }, signal);
+  };
+  await rewriting(attempt, signal).catch((error) => {
+    if (!hasStatus(error, 404))
+      notice('warning', `The lock was not released, and expires in 15 seconds: ${messageOf(error)}`);
+  });
+}
+
+async function remove({ cluster, address }: Claim, { metadata }: KubeObject, signal: AbortSignal): Promise<boolean> {
+  try {
+    await cluster.delete(TYPES.lease, address, {
+      uid: metadata.uid ?? '',
+      resourceVersion: metadata.resourceVersion,
+      urgent: true,
+      signal,
+    });
+    return true;
+  } catch (error) {
+    if (hasStatus(error, 403)) return false;
+    throw error;
+  }
+}

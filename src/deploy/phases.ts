@@ -1,0 +1,69 @@
+import type { Phase } from '../model/events.js';
+import type { WritePhase } from '../plan/placement.js';
+import { type Plan, wavesOf } from '../plan/plan.js';
+import { requirePassed, subjectOf } from './judging.js';
+import type { Lock } from './lock/lock.js';
+import { prune } from './prune.js';
+import { Halted } from './run.js';
+import type { Session } from './session.js';
+import { stopSidecars } from './tasks.js';
+import type { Done, Writing } from './writing.js';
+
+/** A validated plan, and what it takes to carry it out. */
+export interface Deployment {
+  session: Session;
+  plan: Plan;
+  lock: Lock;
+  writing: Writing;
+}
+
+export async function carryOut(deployment: Deployment, phase: Phase): Promise<void> {
+  const { session, writing } = deployment;
+  const rolledOut = () => writing.done().filter(({ step }) => step.judgedIn === 'rollout');
+  switch (phase) {
+    case 'predeploy':
+    case 'create-replace':
+    case 'apply':
+      return writeWaves(deployment, phase);
+    case 'rollout':
+      return follow(deployment, phase, rolledOut());
+    case 'postdeploy':
+      await session.observer.drained(
+        phase,
+        writing
+          .done()
+          .filter(({ step }) => !step.task)
+          .map(subjectOf),
+      );
+      return writeWaves(deployment, phase);
+    case 'prune':
+      return prune(deployment);
+    default:
+      throw new Error(`a plan has no ${phase} phase`);
+  }
+}
+
+async function writeWaves(deployment: Deployment, phase: WritePhase): Promise<void> {
+  const { plan, writing, lock } = deployment;
+  for (const wave of wavesOf(plan, phase)) {
+    const done = await writing.write(wave, lock);
+    const complete = done.length === wave.length;
+    // A task that did start is followed to its end even if its neighbour could not be written.
+    await follow(
+      deployment,
+      phase,
+      done.filter(({ step }) => step.judgedIn === phase && (complete || step.task)),
+    );
+    if (!complete) throw new Halted();
+  }
+}
+
+async function follow({ session, lock }: Deployment, phase: Phase, done: Done[]): Promise<void> {
+  if (done.length === 0) return;
+  const subjects = done.map(subjectOf);
+  const judgements = await session.observer.follow(phase, subjects);
+  await Promise.all(
+    subjects.map((subject, i) => stopSidecars(session, lock, subject, subject.directives, judgements[i])),
+  );
+  requirePassed(session, subjects, judgements);
+}

@@ -1,0 +1,57 @@
+import { pause } from '../apply/retry.js';
+import { formatDuration } from '../model/duration.js';
+import { TimeoutError } from '../model/errors.js';
+import { dig, digString } from '../model/json.js';
+import { controllerOf, type KubeObject, refOf } from '../model/object.js';
+import { TYPES } from '../model/resource-type.js';
+import type { Subject } from './follow/observer.js';
+import { judge } from './judging.js';
+import type { Session } from './session.js';
+
+export function isOnDelete(workload: KubeObject): boolean {
+  return digString(workload, 'spec', 'updateStrategy', 'type') === 'OnDelete';
+}
+
+/** Rolls a StatefulSet or DaemonSet that does not roll by itself: one pod at a time, highest ordinal first. */
+export async function replacePods(session: Session, { type, object: workload }: Subject): Promise<void> {
+  const { cluster, observer, signal } = session;
+  const resource = refOf(workload);
+  const ownPods = async () => {
+    const pods = await cluster.list(TYPES.pod, resource.namespace, { signal });
+    return pods.filter((pod) => controllerOf(pod)?.uid === workload.metadata.uid);
+  };
+
+  // A pod deleted before the controller has seen the new template would come back with the old one.
+  const seen = (live: KubeObject) =>
+    Number(dig(live, 'status', 'observedGeneration')) >= (workload.metadata.generation ?? 0);
+  await observer.until('apply', type, workload, { what: 'the controller to see the change', test: seen });
+
+  const old = (await ownPods()).sort((a, b) => refOf(b).name.localeCompare(refOf(a).name, 'en', { numeric: true }));
+  for (const pod of old) {
+    await cluster.delete(TYPES.pod, refOf(pod), { uid: pod.metadata.uid ?? '', signal });
+    await observer.until('apply', TYPES.pod, pod, { what: 'the old pod to stop' });
+    const object = await successorOf(session, pod, ownPods);
+    // Listed in the result, since a failure here is this pod's and is explained by it.
+    session.ledger.open({ ...refOf(object), phase: 'apply', action: 'replaced' });
+    await judge(session, 'apply', [{ type: TYPES.pod, object, directives: {}, written: true, task: false }]);
+  }
+}
+
+async function successorOf(
+  { settings, signal }: Session,
+  old: KubeObject,
+  ownPods: () => Promise<KubeObject[]>,
+): Promise<KubeObject> {
+  const place = (pod: KubeObject) =>
+    controllerOf(pod)?.kind === 'DaemonSet' ? digString(pod, 'spec', 'nodeName') : pod.metadata.name;
+  const deadline = performance.now() + settings.globalTimeoutMs;
+  while (performance.now() < deadline) {
+    const successor = (await ownPods()).find(
+      (pod) => pod.metadata.uid !== old.metadata.uid && place(pod) === place(old),
+    );
+    if (successor) return successor;
+    await pause(500, signal);
+  }
+  const message = `no pod took its place within ${formatDuration(settings.globalTimeoutMs)}. See the events of its ${controllerOf(old)?.kind}.`;
+  throw new TimeoutError([{ resource: refOf(old), message }]);
+}

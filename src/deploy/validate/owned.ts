@@ -1,0 +1,117 @@
+import { hasStatus } from '../../kube/errors.js';
+import type { DavitError } from '../../model/errors.js';
+import { groupKind, type ObjectRef, refKey } from '../../model/object.js';
+import { type ResourceType, TYPES } from '../../model/resource-type.js';
+import { formatSelector } from '../../model/selector.js';
+import { listSome } from '../../model/text.js';
+import type { Member } from '../../plan/declare.js';
+import type { Inventory } from '../../plan/inventory.js';
+import type { Kinds } from '../../plan/kinds.js';
+import { prunableTypes, wasApplied } from '../../plan/prune/candidates.js';
+import type { Candidate } from '../../plan/prune/guards.js';
+import type { Surroundings } from '../../plan/prune/surroundings.js';
+import type { Session } from '../session.js';
+import type { Reads } from './reads.js';
+
+export interface Owned {
+  objects: Candidate[];
+  /** Recorded in the inventory, and known not to exist. */
+  gone: ObjectRef[];
+}
+
+/** Everything that was applied in the scope, of every kind. */
+export async function readApplied(session: Session, reads: Reads, kinds: Kinds): Promise<Owned> {
+  const { scope, fieldManager } = session.settings;
+  const unread: Unread[] = [];
+  const lists = prunableTypes(kinds, scope).map(async (type) => {
+    const listed = await reads.listMetadata(type, scope.namespace, formatSelector(scope.selector));
+    if (Array.isArray(listed))
+      return listed.filter((object) => wasApplied(object, fieldManager)).map((object) => ({ type, object }));
+    unread.push({ type, error: listed });
+    return [];
+  });
+  const objects = (await Promise.all(lists)).flat();
+  warnOfUnread(session, unread, kinds.unavailable);
+  return { objects, gone: [] };
+}
+
+/** What the inventory records beyond the set's present members. */
+export async function readRecorded(
+  session: Session,
+  reads: Reads,
+  kinds: Kinds,
+  inventory: Inventory,
+  members: readonly Member[],
+): Promise<Owned> {
+  const declared = new Set(members.map(({ ref }) => refKey(ref)));
+  const dropped = inventory.refs.filter((ref) => !declared.has(refKey(ref)));
+  const wanted = dropped.flatMap((ref) => {
+    const type = kinds.find(ref);
+    return type ? { type, ref } : [];
+  });
+  const { objects, unread } = await reads.find(wanted);
+
+  const unavailable = kinds.unavailable.filter((version) =>
+    dropped.some(({ group }) => version.startsWith(`${group}/`)),
+  );
+  warnOfUnread(session, unread, unavailable);
+  const unreadKeys = new Set(unread.map(({ ref }) => refKey(ref)));
+  const isKnown = (ref: ObjectRef) =>
+    !unreadKeys.has(refKey(ref)) && !unavailable.some((version) => version.startsWith(`${ref.group}/`));
+  return {
+    objects: wanted.flatMap(({ type, ref }) => {
+      const object = objects.get(refKey(ref));
+      return object ? { type, object } : [];
+    }),
+    gone: dropped.filter((ref) => isKnown(ref) && !objects.has(refKey(ref))),
+  };
+}
+
+interface Unread {
+  type: ResourceType;
+  error: DavitError;
+}
+
+export function warnOfUnread(
+  { notice }: Session,
+  unread: readonly Unread[],
+  unavailable: readonly string[] = [],
+): void {
+  const forbidden = new Set<string>();
+  for (const { type, error } of unread) {
+    if (hasStatus(error, 403)) forbidden.add(groupKind(type));
+    else notice('warning', `${groupKind(type)} is not pruned, since it could not be listed: ${error.message}`);
+  }
+  if (forbidden.size > 0) {
+    const kinds = [...forbidden].sort();
+    notice('warning', `These kinds are not pruned, since this account may not list them: ${listSome(kinds, 40)}`);
+    if (kinds.length > 40) notice('debug', `Kinds that may not be listed: ${kinds.join(', ')}`);
+  }
+  if (unavailable.length > 0) {
+    notice(
+      'warning',
+      `The kinds of ${unavailable.join(', ')} are not pruned, since their API server is not answering.`,
+    );
+  }
+}
+
+const WORKLOADS = [TYPES.deployment, TYPES.statefulSet, TYPES.daemonSet, TYPES.replicaSet, TYPES.job, TYPES.cronJob];
+
+export async function readSurroundings(reads: Reads, namespaces: Iterable<string>): Promise<Surroundings> {
+  const around = {
+    objects: [] as Surroundings['objects'][],
+    podsUnknownIn: [] as string[],
+    claimsUnknownIn: [] as string[],
+  };
+  const read = async (namespace: string, type: ResourceType) => {
+    const listed = await reads.list(type, namespace);
+    if (Array.isArray(listed)) return void around.objects.push(listed);
+    if (type === TYPES.pod) around.podsUnknownIn.push(namespace);
+    else if (type === TYPES.pvc) around.claimsUnknownIn.push(namespace);
+    // A workload that is forbidden is no part of the set, and its pods still count. A broken list may hide a user.
+    else if (!hasStatus(listed, 403)) around.podsUnknownIn.push(namespace);
+  };
+  const types = [TYPES.pod, TYPES.pvc, ...WORKLOADS];
+  await Promise.all([...new Set(namespaces)].flatMap((namespace) => types.map((type) => read(namespace, type))));
+  return { ...around, objects: around.objects.flat() };
+}

@@ -1,0 +1,44 @@
+import { ApiError } from '../../kube/errors.js';
+import { parseFieldPath } from '../../manifests/field-path.js';
+import type { Problem } from '../../model/errors.js';
+import { type Manifest, problemAt } from '../../model/manifest.js';
+import { problemsOf } from '../run.js';
+
+const UNKNOWN_FIELDS = [/unknown field "((?:[^"\\]|\\.)+)"/g, /(\.\S+): field not declared in schema/g];
+const WRONG_TYPE = /cannot unmarshal (\w+)(?: \S+)? into Go (?:struct field \w*\.(\S+)|value) of type (\S+)/;
+
+/** Why the server refused a manifest, as a problem for each field at fault, on that field's line. */
+export function refusalProblems(manifest: Manifest, error: unknown): Problem[] {
+  const at = (field: string, message: string) =>
+    problemAt(manifest, field ? parseFieldPath(field, manifest.object) : [], message);
+  if (!(error instanceof ApiError)) return problemsOf(error).map(({ message }) => at('', message));
+
+  const unknown = UNKNOWN_FIELDS.flatMap((pattern) =>
+    [...error.message.matchAll(pattern)].map(([, field = '']) => field),
+  );
+  if (unknown.length > 0) {
+    return [...new Set(unknown)].map((field) =>
+      at(field, `unknown field "${field.replace(/^\./, '')}". Check its spelling and indentation.`),
+    );
+  }
+
+  const [, given, field, wanted] = WRONG_TYPE.exec(error.message) ?? [];
+  if (field && wanted)
+    return [at(field, `"${field}" has to be ${describeGoType(wanted)}, not ${describeGoType(given ?? '')}.`)];
+
+  const causes = error.causes.filter((cause) => cause.field && cause.message);
+  if (causes.length === 0) return [at('', error.message)];
+  return causes.map(({ field = '', message = '' }) => at(field, `${field}: ${message}${wayOut(message)}`));
+}
+
+function wayOut(message: string): string {
+  if (!/immutable|may not change|updates to statefulset spec|cannot change roleRef/.test(message)) return '';
+  return '. Undo the change, give the object a new name, or annotate it "davit/deploy-method-override: replace-force".';
+}
+
+function describeGoType(type: string): string {
+  if (/^u?int/.test(type)) return 'a whole number';
+  if (type === 'array' || type.startsWith('[]')) return type === '[]uint8' ? 'base64 text' : 'a list';
+  const simple: Record<string, string> = { string: 'a string', number: 'a number', bool: 'true or false' };
+  return simple[type] ?? (type === 'object' || type.startsWith('map[') ? 'a mapping' : `a ${type.split('.').at(-1)}`);
+}

@@ -1,0 +1,60 @@
+import { hasStatus } from '../../kube/errors.js';
+import { uniqueBy } from '../../model/collections.js';
+import { DavitError, formatProblem, type Problem } from '../../model/errors.js';
+import { groupKind } from '../../model/object.js';
+import { gapProblems, type Need, pruneNeeds, stepNeeds } from '../../plan/access.js';
+import type { Plan } from '../../plan/plan.js';
+import type { Step } from '../../plan/step.js';
+import { dryRun, type Trial } from './dry-run.js';
+import type { Loaded } from './load.js';
+import { findGaps } from './permissions.js';
+import { refusalProblems } from './refusals.js';
+import { survey } from './survey.js';
+
+/**
+ * Makes the plan and has the server try it. Throws every problem of the input and of the plan at once.
+ * `onTrial` sees each object as the server would store it.
+ */
+export async function validate(loaded: Loaded, onTrial?: (trial: Trial) => void): Promise<Plan> {
+  const { session, kinds, newNamespace } = loaded;
+  // One who only looks needs no right to delete, and a namespace that is yet to be made has no Roles yet.
+  const check = (needs: Need[]) =>
+    session.command === 'diff'
+      ? []
+      : findGaps(
+          session,
+          needs.filter(({ namespace }) => namespace !== newNamespace?.ref.name),
+        );
+
+  let trying: Promise<[Trial[], Need[]]> = Promise.resolve([[], []]);
+  const { plan, problems, gaps } = await survey(loaded, (steps) => {
+    trying = Promise.all([dryRun(session, steps, kinds), check(stepNeeds(steps))]);
+    // Awaited below, unless the survey throws first.
+    trying.catch(() => {});
+  });
+  const [[trials, stepGaps], pruneGaps] = await Promise.all([trying, check(pruneNeeds(plan))]);
+  gaps.push(...stepGaps, ...pruneGaps);
+
+  for (const trial of trials) {
+    const { step } = trial;
+    onTrial?.(trial);
+    if ('deferred' in trial) step.deferred = trial.deferred;
+    else if ('error' in trial)
+      problems.push(...(isGap(trial.error, step, gaps) ? [] : refusalProblems(step.manifest, trial.error)));
+    else if (trial.preview.action === 'unchanged' && step.intent === 'write' && step.write.live) step.intent = 'keep';
+  }
+
+  const all = [...inFileOrder([...loaded.problems, ...problems]), ...gapProblems(gaps)];
+  if (all.length > 0) throw new DavitError(all);
+  return plan;
+}
+
+function isGap(error: unknown, { type }: Step, gaps: readonly Need[]): boolean {
+  return hasStatus(error, 403) && gaps.some((gap) => groupKind(gap.type) === groupKind(type));
+}
+
+export function inFileOrder(problems: readonly Problem[]): Problem[] {
+  return uniqueBy(problems, formatProblem).sort(
+    (a, b) => (a.file ?? '').localeCompare(b.file ?? '') || (a.line ?? 0) - (b.line ?? 0),
+  );
+}
