@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import manifest from '../package.json' with { type: 'json' };
 
 /** Bundles the CLI, with a chunk for each lazy import so that a command loads only what it uses. Returns its path. */
 export async function bundleCli(outdir: string) {
@@ -14,6 +15,7 @@ export async function bundleCli(outdir: string) {
     platform: 'node',
     target: 'node20.19',
     logLevel: 'warning',
+    define: { DAVIT_VERSION: JSON.stringify(manifest.version) },
     // CommonJS dependencies require Node's built-in modules.
     banner: {
       js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",

@@ -1,0 +1,49 @@
+import type { ConnectionOptions } from '../deploy/options.js';
+import type { ResultEvent } from '../model/events.js';
+import { createReporter } from '../report/create-reporter.js';
+import type { Reporter } from '../report/reporter.js';
+import type { RunFlags } from './options.js';
+
+const EXIT_CODES = { success: 0, failure: 1, timeout: 70 };
+const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143 };
+
+export type Hooks = Pick<ConnectionOptions, 'kubeconfig' | 'onEvent' | 'signal'>;
+
+/** Runs a command of the engine with its events on show and signals heard, and sets the exit code. */
+export async function execute(
+  flags: RunFlags,
+  command: (hooks: Hooks) => Promise<ResultEvent>,
+  extra?: Reporter,
+): Promise<ResultEvent> {
+  const { stdout, stderr, env } = process;
+  const reporter = await createReporter({
+    output: flags.output ?? 'text',
+    verbosePrefix: flags.verboseLogPrefix ?? false,
+    stdout,
+    stderr,
+    env,
+  });
+  const interrupt = new AbortController();
+  let interruptedWith = 0;
+  for (const [name, code] of Object.entries(SIGNAL_EXIT_CODES)) {
+    process.on(name, () => {
+      interruptedWith ||= code;
+      interrupt.abort();
+      // The clean-up is bounded, but a reader of the output that has stalled is not.
+      setTimeout(() => process.exit(interruptedWith), 1800).unref();
+    });
+  }
+
+  try {
+    const onEvent: Hooks['onEvent'] = (event) => {
+      reporter.report(event);
+      extra?.report(event);
+    };
+    const result = await command({ kubeconfig: flags.kubeconfig, signal: interrupt.signal, onEvent });
+    process.exitCode = result.status === 'interrupted' ? interruptedWith : EXIT_CODES[result.status];
+    return result;
+  } finally {
+    await reporter.close();
+    await extra?.close();
+  }
+}

@@ -1,0 +1,35 @@
+import { Command } from 'commander';
+import { addDeploy } from './commands/deploy.js';
+import { addDiff } from './commands/diff.js';
+import { addGlobalDeploy } from './commands/global-deploy.js';
+import { addRender } from './commands/render.js';
+import { addRestart } from './commands/restart.js';
+import { addRun } from './commands/run.js';
+import { addService } from './commands/service.js';
+import { addWatch } from './commands/watch.js';
+import { withExamples } from './flags.js';
+import { printData } from './print.js';
+
+const EXIT_CODES = `
+Exit codes:
+  0 success; 1 failure; 70 timed out with nothing failed; 130 and 143 interrupted`;
+
+/** The commands and their flags. Each command loads the engine only when it runs. */
+export function createProgram(version: string): Command {
+  const program = new Command('davit')
+    .description('Deploys to Kubernetes and says truthfully whether it worked')
+    .version(`davit ${version}`, '-V, --version', 'print the version')
+    .helpOption('-h, --help', 'show this help')
+    .helpCommand('help [command]', "Show a command's help")
+    .enablePositionalOptions()
+    .showHelpAfterError('Add --help for the usage.')
+    .exitOverride();
+  for (const add of [addDeploy, addDiff, addWatch, addGlobalDeploy, addRestart, addRun, addRender, addService])
+    add(program);
+  program
+    .command('version')
+    .description('Print the version')
+    .action(() => printData(`davit ${version}\n`));
+  withExamples(program, 'davit diff shop production -f manifests/', 'davit deploy shop production -f manifests/');
+  return program.addHelpText('after', EXIT_CODES);
+}
