@@ -13,8 +13,6 @@ export interface PhaseRun {
   /** Its place among the phases that have started, from 1. */
   number: number;
   since: number;
-  /** How many objects the plan gave it. */
-  planned: number;
   actions: Map<string, Action>;
   verdicts: Map<string, Verdict>;
   waits: Map<string, Wait>;
@@ -58,7 +56,6 @@ export class Board {
   }
 
   #begin(phase: Phase, number: number): PhaseRun {
-    const planned = this.plan.find((entry) => entry.phase === phase)?.resources.length ?? 0;
-    return { phase, number, since: Date.now(), planned, actions: new Map(), verdicts: new Map(), waits: new Map() };
+    return { phase, number, since: Date.now(), actions: new Map(), verdicts: new Map(), waits: new Map() };
   }
 }

@@ -14,10 +14,15 @@ function hasFailed({ action, verdict }: ResourceResult): boolean {
   return action === 'failed' || verdict === 'failed' || verdict === 'timed-out';
 }
 
-/** The cause, without the names that the object gives to itself and its pods. */
-function signature({ kind, name, verdict, reason, message = '' }: ResourceResult): string {
-  const words = message.split(/([^\w.-]+)/).filter((word) => word !== name && !word.startsWith(`${name}-`));
-  return JSON.stringify([kind, verdict, reason, words.join('')]);
+/** The cause and the last words in each log, without the object's own names or the log's times and counters. */
+function signature({ kind, name, verdict, reason, message = '', explanation }: ResourceResult): string {
+  const anonymous = (text: string) =>
+    text
+      .split(/([^\w.-]+)/)
+      .filter((word) => word !== name && !word.startsWith(`${name}-`))
+      .join('');
+  const lastWords = explanation?.logs.map(({ lines }) => anonymous(lines.at(-1) ?? '').replace(/\d+/g, ''));
+  return JSON.stringify([kind, verdict, reason, anonymous(message), lastWords]);
 }
 
 /** Failures come before timeouts, which are often only their consequence. */

@@ -12,7 +12,6 @@ import { summarize } from './summary.js';
 import { createLogFormat } from './task-logs.js';
 import { OUTCOMES, opening, phaseTally, phaseTitle } from './wording.js';
 
-const HEARTBEAT_MS = 15_000;
 const HEARTBEAT_OBJECTS = 10;
 const LEVELS = { debug: 'debug', info: 'info', warning: 'warn' } as const;
 const TONES: Partial<Record<Level, Tone>> = { debug: 'quiet', warn: 'warning', error: 'bad' };
@@ -38,7 +37,7 @@ function heartbeat(board: Board): Line[] {
 }
 
 /** Append-only lines: one for each change of state, and a heartbeat when there has been none for a while. */
-export function logReporter(options: LoggerOptions): Reporter {
+export function logReporter(options: LoggerOptions, heartbeatMs = 15_000): Reporter {
   const board = new Board();
   const logger = createLogger(options, board);
   const formatLog = createLogFormat(board);
@@ -55,7 +54,7 @@ export function logReporter(options: LoggerOptions): Reporter {
   function reportPhase({ phase, state }: PhaseEvent) {
     const { number, since } = board.current;
     clearInterval(pulse);
-    pulse = state === 'started' ? setInterval(() => logger('info', heartbeat(board)), HEARTBEAT_MS).unref() : undefined;
+    pulse = state === 'started' ? setInterval(() => logger('info', heartbeat(board)), heartbeatMs).unref() : undefined;
     if (board.start.command === 'diff') return;
     if (state === 'started') return log('info', [heading({ text: `Phase ${number}: ${phaseTitle(phase)}` })]);
     const counts = phaseTally(board.current);
