@@ -15,6 +15,28 @@ export function modelApply(declared: JsonObject, live: JsonObject, owners: Owner
   return applyMapping(declared, live, owners);
 }
 
+/** The live object, in which each mapping of ours that the apply leaves empty is empty already. */
+export function emptiedAhead<T extends Json>(live: T, target: Json | undefined, ours: FieldSet | undefined): T;
+export function emptiedAhead(live: Json, target: Json | undefined, ours: FieldSet | undefined): Json {
+  if (!ours || isEmpty(ours)) return live;
+  if (Array.isArray(live) && Array.isArray(target)) {
+    return live.map((item) => {
+      const owned = childOf(ours, { item });
+      return emptiedAhead(
+        item,
+        target.find((other) => childOf(ours, { item: other }) === owned),
+        owned,
+      );
+    });
+  }
+  if (!isJsonObject(live) || !isJsonObject(target)) return live;
+  if (isEmpty(target)) return {};
+  const entries = Object.entries(live);
+  return Object.fromEntries(
+    entries.map(([key, value]) => [key, value && emptiedAhead(value, field(target, key), childOf(ours, key))]),
+  );
+}
+
 function within({ ours, theirs }: Owners, step: Step): Owners {
   return { ours: childOf(ours, step), theirs: childOf(theirs, step) };
 }

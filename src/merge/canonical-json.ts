@@ -12,12 +12,12 @@ function write(value: Json): string {
   if (typeof value === 'bigint') return String(value);
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   if (Array.isArray(value)) return `[${value.map(write).join(',')}]`;
-  const members: string[] = [];
+  let members = '';
   for (const key of sortByBytes(Object.keys(value))) {
     const member = value[key];
-    if (member !== undefined) members.push(`${JSON.stringify(key)}:${write(member)}`);
+    if (member !== undefined) members += `${members && ','}${JSON.stringify(key)}:${write(member)}`;
   }
-  return `{${members.join(',')}}`;
+  return `{${members}}`;
 }
 
 function sortByBytes(keys: string[]): string[] {

@@ -1,4 +1,4 @@
-import { digObjects, type Json } from '../model/json.js';
+import { digObjects, isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import { apiVersionOf, isCustomGroup, type ResourceType } from '../model/resource-type.js';
 import type { Write } from '../model/write.js';
@@ -9,7 +9,7 @@ import { SHAPES } from './merge-keys.js';
 import { LAST_APPLIED, QBEC_LAST_APPLIED, recordedManifest } from './record.js';
 import type { Shape } from './shape.js';
 import { threeWayMerge } from './three-way.js';
-import { withoutNulls } from './values.js';
+import { field, setField, withoutNulls } from './values.js';
 
 /** Undefined for a custom resource, and for a built-in kind that is newer than the table. */
 export function knownShape(type: ResourceType): Shape | undefined {
@@ -22,8 +22,24 @@ export function clientSideTarget(write: Write, live: KubeObject, record: string,
   let declared = withReplicas(declaredBy(write, record), replicasToKeep(write, live));
   if (repeated && groupKind(write.type) === 'Pod') declared = { ...declared, spec: imagesOf(declared.spec) };
   const recorded = repeated ? undefined : recordedManifest(live);
-  const base = recorded && storable(recorded, write);
+  let base = recorded && storable(recorded, write);
+  if (isCustomGroup(write.type.group)) {
+    // In kubectl's JSON merge, a null removes its field once, and from then on leaves the field to others.
+    [base, declared] = [
+      base && withoutSharedNulls(base, declared),
+      withoutSharedNulls(declared, repeated ? declared : base),
+    ];
+  }
   return threeWayMerge(base, declared, withoutAnnotations(live, QBEC_LAST_APPLIED), shape);
+}
+
+function withoutSharedNulls<T extends JsonObject>(object: T, other: Json | undefined): T {
+  const result = { ...object };
+  for (const [key, value] of Object.entries(object)) {
+    if (value === null && field(other, key) === null) delete result[key];
+    if (isJsonObject(value)) setField(result, key, withoutSharedNulls(value, field(other, key)));
+  }
+  return result;
 }
 
 // A Pod that differs elsewhere from the manifest that made it was changed on admission, and cannot be changed back.

@@ -1,6 +1,6 @@
 // FieldsV1, the tree in which managedFields lists what a manager owns: `f:name` is a field, `k:{...}` an item by its
 // keys, `v:...` a scalar item, and `.` the node itself. A node with no children owns its whole value.
-import { isJsonObject, type Json, type JsonObject, jsonEqual, parseJson } from '../model/json.js';
+import { isJsonObject, type Json, type JsonObject, jsonEqual, parseJson, stringifyJson } from '../model/json.js';
 import { keyValue } from './list-items.js';
 import { field, isEmpty, without } from './values.js';
 
@@ -11,8 +11,9 @@ export type Step = string | { item: Json };
 export function childOf(set: FieldSet | undefined, step: Step): FieldSet | undefined {
   if (!set) return undefined;
   if (typeof step === 'string') return set[`f:${step}`];
-  const name = Object.keys(set).find((name) => names(name, step.item));
-  return name === undefined ? undefined : set[name];
+  // Most lists are keyed by name, which spares parsing every sibling's key.
+  const byName = set[`k:{"name":${stringifyJson(field(step.item, 'name'))}}`];
+  return byName ?? Object.entries(set).find(([name]) => names(name, step.item))?.[1];
 }
 
 function names(step: string, item: Json): boolean {

@@ -23,6 +23,9 @@ export function fullKeyOf(item: Json, keys: readonly string[]): string {
  * an edit of the same port. Where it repeats, the other keys and then the order of appearance tell items apart.
  */
 export function identify(lists: Json[][], keys: readonly string[]): Map<unknown, Json>[] {
+  const plain = lists.map((list) => new Map<unknown, Json>(list.map((item) => [mergeKeyOf(item, keys), item])));
+  if (plain.every((items, index) => items.size === lists[index]?.length)) return plain;
+
   const repeated = new Set<unknown>();
   for (const list of lists) {
     const seen = new Set<unknown>();

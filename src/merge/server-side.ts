@@ -1,6 +1,8 @@
+import { jsonEqual } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
+import { isCustomGroup } from '../model/resource-type.js';
 import type { Write } from '../model/write.js';
-import { modelApply } from './apply-model.js';
+import { emptiedAhead, modelApply } from './apply-model.js';
 import { declaredBy, replicasToKeep, withoutAnnotations } from './declared.js';
 import { withoutDuplicates } from './duplicates.js';
 import { childOf, touches, withoutField } from './field-set.js';
@@ -34,8 +36,14 @@ export function takeoverOf(write: Write, live: KubeObject, manager: string): Tak
   const from = own ? [own, ...earlier] : earlier;
   const fields = fieldsOf(from) ?? {};
   const fieldsV1 = replicasToKeep(write, live) === undefined ? fields : withoutField(fields, REPLICAS);
-  const object = withoutAnnotations(live, ...RECORDS);
-  if (earlier.length === 0 && fieldsV1 === fields && object === live) return undefined;
+  let object = withoutAnnotations(live, ...RECORDS);
+  if (isCustomGroup(write.type.group)) {
+    // The server turns a custom resource's mapping into null as it removes the last field, which a schema refuses.
+    const theirs = fieldsOf(entriesOf(live).filter((entry) => !from.includes(entry)));
+    const target = modelApply(serverSideBody(write, undefined), object, { ours: fieldsV1, theirs });
+    object = { ...emptiedAhead(object, target, fieldsV1), metadata: object.metadata };
+  }
+  if (earlier.length === 0 && fieldsV1 === fields && jsonEqual(object, live)) return undefined;
 
   const managedFields = handOver(live, from, { manager, operation: 'Apply', fieldsV1 });
   return {

@@ -68,6 +68,18 @@ for (const method of ['client-side', 'server-side']) {
       assert.deepEqual([spec, metadata.annotations.note], [{ size: 1 }, 'mine']);
     });
 
+    it("empties a custom resource's mapping", async () => {
+      const { definition, widget } = await customKind({ install: false });
+      const limits = { type: 'object', additionalProperties: { type: 'integer' } };
+      definition.spec.versions[0].schema.openAPIV3Schema.properties = {
+        spec: { type: 'object', properties: { limits } },
+      };
+      await write(definition);
+      await write(widget('w', { limits: { cpu: 1 } }));
+      assert.deepEqual((await write(widget('w', { limits: {} }))).spec, { limits: {} });
+      await box.assertSettled(widget('w', { limits: {} }), { method });
+    });
+
     it('gives a variable that is listed twice its last value', async () => {
       for (const pairs of ['A=1', 'A=1 B=2 A=3', 'A=1 B=2 A=4', 'B=2 A=1', 'A=5 A=5']) {
         const env = pairs.split(' ').map((pair) => ({ name: pair[0], value: pair[2] }));
