@@ -23,7 +23,8 @@ export async function connect(options: ConnectOptions): Promise<Cluster> {
 
   const closing = new AbortController();
   const closed = closing.signal;
-  const client = createClient({ target, env, secrets, closed }, { ...TIMING, ...options.timing }, options.onNotice);
+  const timing = { ...TIMING, ...options.timing };
+  const client = createClient({ target, env, secrets, timing, closed }, options.onNotice);
   const signalOf = ({ signal }: CallOptions = {}) => AbortSignal.any(signal ? [signal, closed] : [closed]);
 
   return {

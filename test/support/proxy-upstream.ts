@@ -3,6 +3,7 @@ import { connect } from 'node:http2';
 import { createCredentials } from '../../src/kube/auth/credentials.js';
 import { createSecrets } from '../../src/kube/auth/secrets.js';
 import { loadTarget } from '../../src/kube/config/target.js';
+import { TIMING } from '../../src/kube/timing.js';
 
 const STREAMS = 90;
 const NOT_FORWARDED = /^(:.*|host|connection|keep-alive|transfer-encoding|te|upgrade|authorization)$/;
@@ -15,7 +16,13 @@ export async function connectUpstream({ kubeconfig, context }) {
   const { env } = process;
   const target = await loadTarget({ kubeconfig, context }, env);
   const closing = new AbortController();
-  const credentials = createCredentials({ target, env, secrets: createSecrets(), closed: closing.signal });
+  const credentials = createCredentials({
+    target,
+    env,
+    secrets: createSecrets(),
+    timing: TIMING,
+    closed: closing.signal,
+  });
   const { url, ca, insecure, tlsName } = target.server;
   const sessions = new Set();
 

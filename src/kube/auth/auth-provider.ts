@@ -1,33 +1,44 @@
-import { dig, isJsonObject } from '../../model/json.js';
+import { DavitError } from '../../model/errors.js';
+import { dig, isJsonObject, type JsonObject } from '../../model/json.js';
 import { invalid, textOf } from '../config/entry.js';
 import type { AuthContext } from './credential.js';
-
-// One file each, since the package's index loads every API model.
-const PROVIDERS = {
-  oidc: async () => new (await import('@kubernetes/client-node/dist/oidc_auth.js')).OpenIDConnectAuth(),
-  gcp: async () => new (await import('@kubernetes/client-node/dist/gcp_auth.js')).GoogleCloudPlatformAuth(),
-  azure: async () => new (await import('@kubernetes/client-node/dist/azure_auth.js')).AzureAuth(),
-};
+import { oidcRefresher } from './oidc-refresh.js';
 
 const SECRET_FIELDS = ['id-token', 'access-token', 'refresh-token', 'client-secret'];
 
 /** The token of an `auth-provider` entry. A refreshed one is kept in the entry, and not written to its file. */
-export async function providerToken({ target: { user }, secrets }: AuthContext): Promise<string> {
+export async function providerToken(context: AuthContext): Promise<string> {
+  const { user } = context.target;
   const name = textOf(user.fields, 'auth-provider', 'name') ?? '';
-  const load = Object.entries(PROVIDERS).find(([known]) => known === name)?.[1];
-  if (!load) throw invalid(user, `its auth-provider "${name}" is not oidc, gcp or azure. Use an exec plugin.`);
-
   const found = dig(user.fields, 'auth-provider', 'config');
   const config = isJsonObject(found) ? found : {};
-  for (const field of SECRET_FIELDS) secrets.add(textOf(config, field));
+  for (const field of SECRET_FIELDS) context.secrets.add(textOf(config, field));
 
-  const provider = await load();
-  const headers: Record<string, string> = {};
-  // The cause is left out: it may quote the answer that holds the token.
-  const failure = invalid(user, `its ${name} auth-provider has no valid token and could not get one. Log in again.`);
-  await provider.applyAuthentication({ name: user.label, authProvider: { name, config } }, { headers }).catch(() => {
-    throw failure;
+  const header = await authorization(name, config, context).catch((error) => {
+    // Any other error may quote the answer that holds the token.
+    if (error instanceof DavitError) throw error;
   });
-  if (!headers.Authorization) throw failure;
-  return headers.Authorization.replace('Bearer ', '');
+  if (!header) throw invalid(user, `its ${name} auth-provider has no valid token and could not get one. Log in again.`);
+  return header.replace('Bearer ', '');
+}
+
+// Each provider is imported from its own file, since the package's index loads every API model.
+async function authorization(name: string, config: JsonObject, context: AuthContext): Promise<string | undefined> {
+  const user = { name, authProvider: { name, config } };
+  const headers: Record<string, string> = {};
+  if (name === 'oidc') {
+    const { OpenIDConnectAuth } = await import('@kubernetes/client-node/dist/oidc_auth.js');
+    // It refreshes a token that has expired, but not one that is missing.
+    config['id-token'] ||= 'placeholder-for-a-missing-token';
+    await new OpenIDConnectAuth().applyAuthentication(user, { headers }, oidcRefresher(context, config));
+  } else if (name === 'gcp') {
+    const { GoogleCloudPlatformAuth } = await import('@kubernetes/client-node/dist/gcp_auth.js');
+    await new GoogleCloudPlatformAuth().applyAuthentication(user, { headers });
+  } else if (name === 'azure') {
+    const { AzureAuth } = await import('@kubernetes/client-node/dist/azure_auth.js');
+    await new AzureAuth().applyAuthentication(user, { headers });
+  } else {
+    throw invalid(context.target.user, `its auth-provider "${name}" is not oidc, gcp or azure. Use an exec plugin.`);
+  }
+  return headers.Authorization;
 }

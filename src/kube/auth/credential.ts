@@ -1,4 +1,5 @@
 import type { Target } from '../config/target.js';
+import type { Timing } from '../timing.js';
 import type { Secrets } from './secrets.js';
 
 export interface Credential {
@@ -17,6 +18,7 @@ export interface AuthContext {
   target: Target;
   env: NodeJS.ProcessEnv;
   secrets: Secrets;
+  timing: Timing;
   /** Ends a plugin that is still running when the connection is closed. */
   closed: AbortSignal;
 }

@@ -32,7 +32,7 @@ export function execPlugin({ target, env, secrets, closed }: AuthContext): LoadC
     const info = stringifyJson({ kind: 'ExecCredential', apiVersion, spec: { cluster, interactive } });
 
     const { execa } = await import('execa');
-    const run = await execa(/[/\\]/.test(command) ? pathOf(user, command) : command, textsOf(exec, 'args'), {
+    const plugin = execa(/[/\\]/.test(command) ? pathOf(user, command) : command, textsOf(exec, 'args'), {
       env: { ...env, ...Object.fromEntries(ownEnv), KUBERNETES_EXEC_INFO: info },
       extendEnv: false,
       stdin: interactive ? 'inherit' : 'ignore',
@@ -42,6 +42,11 @@ export function execPlugin({ target, env, secrets, closed }: AuthContext): LoadC
       killSignal: 'SIGKILL',
       reject: false,
     });
+    // A script's own children outlive it when it is killed, and would keep these open.
+    plugin.on('exit', (_code, signal) => {
+      if (signal) for (const output of [plugin.stdout, plugin.stderr]) output?.destroy();
+    });
+    const run = await plugin;
     if (!run.failed) return parseAnswer(run.stdout, apiVersion, failure);
 
     // execa's own message holds the arguments and the standard output, and either may be a credential.

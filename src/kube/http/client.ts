@@ -4,11 +4,12 @@ import type { AuthContext } from '../auth/credential.js';
 import type { ConnectOptions } from '../cluster.js';
 import { ApiError, LostAnswerError } from '../errors.js';
 import type { Timing } from '../timing.js';
+import { readText } from './body.js';
 import { Fault, type HttpResponse } from './exchange.js';
 import { explain } from './explain.js';
 import { decide } from './retry.js';
 import { answerError, parseRetryAfter, parseWarnings } from './status.js';
-import { createTransport, readText } from './transport.js';
+import { createTransport } from './transport.js';
 
 export interface Call {
   /** GET if left out. */
@@ -38,9 +39,9 @@ export interface Client {
 
 const RETURNING_MS = 60_000;
 
-export function createClient(context: AuthContext, timing: Timing, onNotice: ConnectOptions['onNotice']): Client {
-  const { target, secrets } = context;
-  const send = createTransport(context, timing);
+export function createClient(context: AuthContext, onNotice: ConnectOptions['onNotice']): Client {
+  const { target, secrets, timing } = context;
+  const send = createTransport(context);
   const warned = new Set<string>();
   const retryAfter = new WeakMap<Error, number | undefined>();
   const debug = (message: string) => onNotice?.('debug', secrets.redact(message));

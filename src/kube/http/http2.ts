@@ -5,18 +5,26 @@ import type { Connection, Wire } from './exchange.js';
 // The default windows of 64 kB would cost a round trip for each 64 kB of a list.
 const STREAM_WINDOW = 2 ** 24;
 const CONNECTION_WINDOW = 2 ** 28;
-/** What the protocol recommends as the least, and so is assumed until the server's settings arrive. */
-const ASSUMED_STREAMS = 100;
 const MISSED_PINGS = 3;
 
-export function http2Connection(socket: Socket, url: URL, pingMs: number, onChange: () => void): Connection {
+interface Settings {
+  /** The limit to assume until the server states its own, which would take a round trip to wait for. */
+  streams: number;
+  pingMs: number;
+}
+
+export function http2Connection(
+  socket: Socket,
+  url: URL,
+  { streams, pingMs }: Settings,
+  onChange: () => void,
+): Connection {
   const session = connect(url.origin, {
     createConnection: () => socket,
     settings: { enablePush: false, initialWindowSize: STREAM_WINDOW },
     // In megabytes. Past it Node fails streams, and the default is less than a few large writes need.
     maxSessionMemory: 1024,
   });
-  let streams = ASSUMED_STREAMS;
   let lastAccepted = Number.POSITIVE_INFINITY;
   let missed = 0;
   const alive = () => {
@@ -30,7 +38,7 @@ export function http2Connection(socket: Socket, url: URL, pingMs: number, onChan
 
   session
     .on('connect', () => session.destroyed || session.setLocalWindowSize(CONNECTION_WINDOW))
-    .on('remoteSettings', ({ maxConcurrentStreams = ASSUMED_STREAMS }) => {
+    .on('remoteSettings', ({ maxConcurrentStreams = streams }) => {
       streams = Math.max(1, maxConcurrentStreams);
       onChange();
     })

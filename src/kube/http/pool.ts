@@ -12,83 +12,94 @@ interface Waiter {
   fail(error: unknown): void;
 }
 
-const MOST_CONNECTIONS = { http1: 64, http2: 3 };
+/** Ordinary requests in flight are bounded by what so many connections hold. */
+const CONNECTIONS = { http1: 64, http2: 3 };
+/** The least that HTTP/2 recommends, and what the API server allows. */
+const USUAL_STREAMS = 100;
 /** A handshake that takes this long marks a distant server. */
-const DISTANT_MS = 60;
+const DISTANT_MS = 50;
 
 /** Spreads requests over connections, and opens more while requests wait for room. */
 export function createPool(url: URL, dial: () => Promise<Socket>, pingMs: number): Send {
   /** Each connection, with the number of requests on it. */
   const loads = new Map<Connection, number>();
-  const queue: Waiter[] = [];
+  const priority = { waiting: new Set<Waiter>(), running: 0 };
+  const ordinary = { waiting: new Set<Waiter>(), running: 0 };
   let dialing = 0;
-  let priorityRequests = 0;
-  let most = MOST_CONNECTIONS.http2;
+  let connections = CONNECTIONS.http2;
+  let capacity = USUAL_STREAMS;
+  const ordinaryRoom = () => Math.max(0, connections * capacity - ordinary.running);
 
   function dispatch(): void {
-    let capacity = 0;
     for (const connection of loads.keys()) {
-      while ((loads.get(connection) ?? 0) < connection.capacity() && queue.length > 0) queue.shift()?.start(connection);
+      while ((loads.get(connection) ?? 0) < connection.capacity()) {
+        const [next] = priority.waiting.size > 0 || ordinaryRoom() === 0 ? priority.waiting : ordinary.waiting;
+        if (!next) break;
+        next.start(connection);
+      }
       if (connection.capacity() === 0) loads.delete(connection);
       else capacity = connection.capacity();
     }
+    const demand = priority.waiting.size + Math.min(ordinary.waiting.size, ordinaryRoom());
     // Until one connection stands, neither the protocol nor whether the server is there is known.
-    const wanted = capacity ? Math.ceil(queue.length / capacity) : Math.min(queue.length, 1);
-    const allowed = most + (capacity && Math.floor(priorityRequests / capacity));
-    while (dialing < wanted && loads.size + dialing < allowed) void open();
+    const wanted = loads.size > 0 ? Math.ceil(demand / capacity) : Math.min(demand, 1);
+    while (dialing < wanted) void open();
   }
 
   async function open(): Promise<void> {
-    const began = performance.now();
-    const isFirst = loads.size === 0 && dialing === 0;
+    const spares = loads.size === 0 && dialing === 0 ? setTimeout(openSpares, DISTANT_MS) : undefined;
     dialing++;
     try {
       const socket = await dial();
-      const isHttp2 = socket instanceof TLSSocket && socket.alpnProtocol === 'h2';
-      most = isHttp2 ? MOST_CONNECTIONS.http2 : MOST_CONNECTIONS.http1;
-      loads.set(isHttp2 ? http2Connection(socket, url, pingMs, dispatch) : http1Connection(socket, url, dispatch), 0);
-      // A server takes 100 streams a connection. With spares at hand, a burst of lists costs one round trip, not three.
-      if (isFirst && isHttp2 && performance.now() - began > DISTANT_MS) for (let i = 1; i < most; i++) void open();
+      if (socket instanceof TLSSocket && socket.alpnProtocol === 'h2') {
+        connections = CONNECTIONS.http2;
+        loads.set(http2Connection(socket, url, { streams: capacity, pingMs }, dispatch), 0);
+      } else {
+        connections = CONNECTIONS.http1;
+        loads.set(http1Connection(socket, url, dispatch), 0);
+      }
     } catch (error) {
-      for (const waiter of queue.splice(0)) waiter.fail(error);
+      for (const waiter of [...priority.waiting, ...ordinary.waiting]) waiter.fail(error);
     }
+    clearTimeout(spares);
     dialing--;
     dispatch();
   }
 
-  function count(connection: Connection, change: number): void {
-    const load = loads.get(connection);
-    if (load !== undefined) loads.set(connection, load + change);
+  /** They stand by the time discovery is answered, so that a burst of 300 lists costs one round trip and not three. */
+  function openSpares(): void {
+    while (dialing < CONNECTIONS.http2) void open();
   }
 
   return (request) =>
     new Promise((resolve, reject) => {
-      request.signal.throwIfAborted();
-      const weight = Number(request.priority);
+      const lane = request.priority ? priority : ordinary;
+      const count = (connection: Connection, change: number) => {
+        lane.running += change;
+        const load = loads.get(connection);
+        if (load !== undefined) loads.set(connection, load + change);
+      };
+      const leaveQueue = () => {
+        forget();
+        lane.waiting.delete(waiter);
+      };
       const waiter: Waiter = {
         start(connection) {
-          forget();
+          leaveQueue();
           count(connection, 1);
-          const onEnd = () => {
+          exchange(connection, request, () => {
             count(connection, -1);
-            priorityRequests -= weight;
             queueMicrotask(dispatch);
-          };
-          exchange(connection, request, onEnd).then(resolve, reject);
+          }).then(resolve, reject);
         },
         fail(error) {
-          forget();
-          priorityRequests -= weight;
+          leaveQueue();
           reject(error);
         },
       };
-      const forget = onAbort(request.signal, () => {
-        queue.splice(queue.indexOf(waiter), 1);
-        waiter.fail(request.signal.reason);
-      });
-      priorityRequests += weight;
-      if (request.priority) queue.unshift(waiter);
-      else queue.push(waiter);
+      request.signal.throwIfAborted();
+      const forget = onAbort(request.signal, () => waiter.fail(request.signal.reason));
+      lane.waiting.add(waiter);
       dispatch();
     });
 }

@@ -1,17 +1,15 @@
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
 import { unlessAborted } from '../abort.js';
 import type { AuthContext, Credential } from '../auth/credential.js';
 import { createCredentials } from '../auth/credentials.js';
 import { impersonationHeaders } from '../auth/impersonation.js';
 import { invalid } from '../config/entry.js';
-import type { Timing } from '../timing.js';
 import { dial, secureContextFor } from './dial.js';
-import { describe, Fault, type HttpResponse } from './exchange.js';
+import { describe } from './exchange.js';
 import { createPool, type Send } from './pool.js';
 
 /** Sends one request, once, as the context's user. */
-export function createTransport(context: AuthContext, timing: Timing): Send {
+export function createTransport(context: AuthContext): Send {
+  const { timing } = context;
   const { server, user } = context.target;
   const credentials = createCredentials(context);
   const prefix = server.url.pathname.replace(/\/+$/, '');
@@ -40,15 +38,4 @@ export function createTransport(context: AuthContext, timing: Timing): Send {
     if (response.status === 401) credentials.refused(credential);
     return response;
   };
-}
-
-export async function readText({ body, headers }: HttpResponse): Promise<string> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of body) chunks.push(chunk);
-  const bytes = Buffer.concat(chunks);
-  if (headers['content-encoding'] !== 'gzip') return bytes.toString();
-  const plain = await promisify(gunzip)(bytes, { chunkSize: 2 ** 18 }).catch(() => {
-    throw new Fault('broken', 'its compressed answer was cut short');
-  });
-  return plain.toString();
 }

@@ -7,7 +7,7 @@ import type { Client } from '../http/client.js';
 import { Fault } from '../http/exchange.js';
 import { splitLines } from '../http/lines.js';
 import { backoff } from '../http/retry.js';
-import { getObject } from '../objects.js';
+import { listObjects } from '../objects.js';
 import { objectPath, withQuery } from '../paths.js';
 import { createLogCursor } from './cursor.js';
 import { currentRun, hasContainer, hasEnded, mayRestart, type RunState, runState } from './run.js';
@@ -32,9 +32,9 @@ export async function followLog(
 ): Promise<void> {
   const run = await startedRun(client, address, signal);
   if (!run) return;
-  const locate = async () => runState(await getObject(client, TYPES.pod, address, signal), address.container, run.id);
+  const locate = async () => runState(await findPod(client, address, signal), address.container, run.id);
   const cursor = createLogCursor();
-  let flush = () => {};
+  let flush: (() => void) | undefined;
   let given = 0;
 
   /** False if the run had moved on, so that the answer might have been another run's log. */
@@ -50,12 +50,11 @@ export async function followLog(
         const text = accept(line);
         if (text === undefined) return;
         given++;
+        flush = undefined;
         onLine(text);
       };
-      for await (const chunk of response.body) {
-        for (const line of lines.push(chunk)) give(line);
-        flush = () => give(lines.rest());
-      }
+      for await (const chunk of response.body) for (const line of lines.push(chunk)) give(line);
+      flush = () => give(lines.rest());
       return true;
     } finally {
       response.discard();
@@ -67,12 +66,10 @@ export async function followLog(
     const before = given;
     try {
       if ((await read(state)) && state !== 'running') break;
-      failures = 0;
     } catch (error) {
       if (!(error instanceof Fault || error instanceof ApiError) || hasStatus(error, 403)) throw error;
       client.debug(`The log of ${address.name} was interrupted: ${error.message}`);
-      failures = given > before ? 1 : failures + 1;
-      if (state !== 'running' && failures >= ATTEMPTS_AFTER_END) {
+      if (state !== 'running' && given === before && ++failures >= ATTEMPTS_AFTER_END) {
         throw error instanceof ApiError ? error : new UnreachableError(`Cannot read the log: ${error.message}.`);
       }
     }
@@ -81,7 +78,7 @@ export async function followLog(
     await pause(failures > 0 ? backoff(failures) : Math.min(idle * 50, client.timing.pollMs), signal);
   }
   // An unfinished line is held back until it is certain that no more of it will come.
-  flush();
+  flush?.();
 }
 
 function sameLog(before: RunState, after: RunState): boolean {
@@ -91,7 +88,7 @@ function sameLog(before: RunState, after: RunState): boolean {
 /** Waits for the container to have started. Undefined if it never will. */
 async function startedRun(client: Client, address: LogAddress, signal: AbortSignal) {
   for (let attempts = 1; ; attempts++) {
-    const pod = await getObject(client, TYPES.pod, address, signal);
+    const pod = await findPod(client, address, signal);
     if (!pod) return undefined;
     if (!hasContainer(pod, address.container)) {
       throw new DavitError(`Pod/${address.name} has no container "${address.container}".`);
@@ -101,4 +98,13 @@ async function startedRun(client: Client, address: LogAddress, signal: AbortSign
     if (address.previous || hasEnded(pod)) return undefined;
     await pause(backoff(attempts), signal);
   }
+}
+
+/** By a list, since following a rollout needs that right already, and `get` would be one more to ask for. */
+async function findPod(client: Client, { namespace, name }: LogAddress, signal: AbortSignal) {
+  const { objects } = await listObjects(client, TYPES.pod, namespace, {
+    fieldSelector: `metadata.name=${name}`,
+    signal,
+  });
+  return objects[0];
 }
