@@ -165,7 +165,7 @@ describe('faults', () => {
     for (let i = 0; i < 10; i++) cluster.query('/version').catch(() => {});
     await until(() => proxy.requests.length === 6);
     await cluster.create(TYPES.configMap, map('lease'), { urgent: true });
-    assert.deepEqual(cluster.notices, []);
+    assert.equal(proxy.requests.length, 7);
   });
 
   it('never takes an answer that is no list for an empty list', async () => {
