@@ -7,7 +7,7 @@ import { daemonSetPods } from './kinds/daemon-set.js';
 import { deploymentPods, isPaused } from './kinds/deployment.js';
 import { replicaSetPods } from './kinds/replica-set.js';
 import { partitionOf, statefulSetPods, updatesOnDelete } from './kinds/stateful-set.js';
-import { hasEnded } from './pods/containers.js';
+import { hasEnded, isActive } from './pods/containers.js';
 import type { Revisions } from './pods/rollout.js';
 import type { Scene } from './scene.js';
 
@@ -45,9 +45,11 @@ function podsToStop(workload: KubeObject, scene: Scene): number {
     return statusCount(workload, 'terminatingReplicas') + (isCounted ? outdated : 0);
   }
   const stopping = [...pods.current, ...pods.outdated, ...podsByName(workload, scene)].filter(
-    (pod) => pod.metadata.deletionTimestamp,
+    // A finalizer can keep the record of a pod that has stopped.
+    (pod) => pod.metadata.deletionTimestamp && !(hasEnded(pod) && pod.metadata.finalizers),
   );
-  return [...new Set([...stopping, ...(keepsOldPods ? [] : pods.outdated)])].filter((pod) => !hasEnded(pod)).length;
+  const yetToStop = keepsOldPods ? [] : pods.outdated.filter(isActive);
+  return new Set([...stopping, ...yetToStop]).size;
 }
 
 // With a short revisionHistoryLimit, a ReplicaSet is deleted while its pods are still stopping.

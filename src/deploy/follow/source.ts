@@ -3,7 +3,7 @@ import type { Cluster } from '../../kube/cluster.js';
 import { hasStatus } from '../../kube/errors.js';
 import type { KubeObject } from '../../model/object.js';
 import type { ResourceType } from '../../model/resource-type.js';
-import { createIndex, type ObjectIndex } from './object-index.js';
+import { createIndex, KEYS, type ObjectIndex } from './object-index.js';
 
 /** The live objects of one kind in one namespace. */
 export interface Source extends Pick<ObjectIndex, 'find' | 'wasDeleted'> {
@@ -66,6 +66,17 @@ export function openSource(cluster: Cluster, type: ResourceType, namespace: stri
   }
   void keepWatching();
 
+  async function catchUp() {
+    // What the watch brings meanwhile may be newer than the list, so only what was known before can be missed in it.
+    const known = index.find(KEYS.all);
+    const listed = await cluster.list(type, namespace, { signal, fieldSelector });
+    const present = new Set(listed.map(KEYS.uid));
+    notify([
+      ...known.filter((object) => !present.has(KEYS.uid(object))).flatMap(index.delete),
+      ...listed.flatMap(index.put),
+    ]);
+  }
+
   // A list that is already under way may predate what the caller has seen, so a caller joins only the next one.
   let idle: Promise<unknown> = Promise.resolve();
   let next: Promise<void> | undefined;
@@ -73,8 +84,7 @@ export function openSource(cluster: Cluster, type: ResourceType, namespace: stri
     if (next) return next;
     const list = idle.then(async () => {
       next = undefined;
-      if (state !== 'denied')
-        notify((await cluster.list(type, namespace, { signal, fieldSelector })).flatMap(index.put));
+      if (state !== 'denied') await catchUp();
     });
     next = list;
     idle = list.finally(() => pause(REFRESH_GAP_MS, signal)).catch(() => {});

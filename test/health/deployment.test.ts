@@ -1,0 +1,263 @@
+import assert from 'node:assert/strict';
+import { healthOf } from '../../src/health/rules.js';
+import { drainHealth } from '../../src/health/workload-pods.js';
+import { captured, edited, sceneOf, summarize, table } from './captured.js';
+
+const requiring = (requiredRollout, rest = {}) => ({ directives: { requiredRollout }, ...rest });
+const blind = { denied: ['Pod', 'ReplicaSet', 'Event'] };
+const UNOBSERVED = /^waiting NotObserved/;
+
+describe('a Deployment', () => {
+  table([
+    ['is ready when its pods are', 'deployment-ready', 'ready: 1/1 ready'],
+    ['is not judged by the status of the previous generation', 'deployment-stale', UNOBSERVED],
+    ['is judged by the ReplicaSet of its template, not the last created', 'deployment-rolled-back', 'ready: 1/1 ready'],
+    ['does not take a Recreate that waits for old pods for done', 'deployment-recreating', 'waiting: 0/1 ready'],
+    [
+      'ignores crashes of the old version',
+      'deployment-old-crashing',
+      'waiting: 0/1 ready, 1 not ready, 1 old pod left',
+    ],
+    ['ends with a notice when paused', 'deployment-paused', /^unverified Paused: .*0 of 1 pods.*\(notice\)$/],
+    [
+      'is not passed by a pause during the wait',
+      'deployment-paused',
+      /^waiting/,
+      { object: edited('deployment-paused', ({ spec }) => delete spec.paused)[0] },
+    ],
+    [
+      'is ready with no replicas (edited)',
+      edited('deployment-ready', (it) => Object.assign(it, { spec: { replicas: 0 }, status: {} })),
+      'ready: scaled to zero',
+    ],
+    [
+      'waits for its pods to go when scaled to zero (edited)',
+      edited('deployment-ready', ({ spec }) => Object.assign(spec, { replicas: 0 })),
+      /^waiting: 0\/0 ready, 1 old pod left/,
+    ],
+    [
+      'does not trust its status over a pod that is no longer ready (edited)',
+      edited('deployment-ready', (_, pod) => pod.status.conditions.splice(0)),
+      /^waiting: 0\/1 ready/,
+    ],
+  ]);
+
+  describe('with no readiness probe', () => {
+    const restarted = edited('deployment-unprobed', (_, { status }) => {
+      const terminated = { exitCode: 1, startedAt: '2001-01-01T00:00:00Z', finishedAt: '2001-01-01T00:00:05Z' };
+      Object.assign(status.containerStatuses[0], { restartCount: 1, lastState: { terminated } });
+    });
+    table([
+      ['has to stay up', 'deployment-unprobed', 'waiting: 0/1 ready, 1 settling', { afterMs: 2999 }],
+      ['is ready once it has', 'deployment-unprobed', 'ready: 1/1 ready', { afterMs: 3000 }],
+      ['is ready at once if it has long been up', 'deployment-unprobed', 'ready: 1/1 ready', { leftover: true }],
+      ['is ready at once under --settle 0', 'deployment-unprobed', 'ready: 1/1 ready', { settleMs: 0 }],
+      [
+        'has to outlive the run that crashed (edited)',
+        restarted,
+        /^fails never CrashLoop: .*restarted/,
+        { afterMs: 7999 },
+      ],
+      ['is ready once it has outlived that (edited)', restarted, 'ready: 1/1 ready', { afterMs: 8000 }],
+      ['is not held up by a restart of long ago (edited)', restarted, 'ready: 1/1 ready', { leftover: true }],
+    ]);
+  });
+
+  describe('in trouble', () => {
+    const withoutEvents = { denied: ['Event'] };
+    const addEvent = (reason) => (_, __, objects) =>
+      objects.push({ ...objects.at(-1), type: 'Normal', reason, message: '' });
+    const notYetInStatus = edited('deployment-missing-image', (_, __, objects) => {
+      for (const { state } of objects.flatMap(({ status }) => status?.containerStatuses ?? [])) {
+        if (state.waiting) state.waiting = { reason: 'ContainerCreating' };
+      }
+    });
+    const NOT_FOUND = 'fails at once ImageNotFound: image localhost:5000/missing:1 was not found';
+    table([
+      [
+        'fails at once on a missing image, while the old pod serves',
+        'deployment-missing-image',
+        NOT_FOUND,
+        withoutEvents,
+      ],
+      ['learns of a missing image from the event, which comes first (edited)', notYetInStatus, NOT_FOUND],
+      ['fails at once on an invalid image name', 'deployment-invalid-image', /^fails at once InvalidImageName/],
+      [
+        'gives an unreachable registry time, whatever the image is called',
+        'deployment-no-registry',
+        /^fails after grace ImagePullFailed: .*connection refused/,
+      ],
+      [
+        'names the exit code of a crash',
+        'deployment-crash',
+        'fails after grace CrashLoop: container app exited with code 3',
+      ],
+      [
+        'names a crashing init container',
+        'deployment-init-crash',
+        'fails after grace CrashLoop: init container app exited with code 3',
+      ],
+      [
+        'names a command that does not exist',
+        'deployment-no-command',
+        /^fails after grace ContainerCannotStart: container web cannot start: exec: "nonesuch"/,
+      ],
+      [
+        'names a missing Secret',
+        'deployment-missing-secret',
+        /^fails after grace ContainerConfigError: .*secret "db" not found/,
+      ],
+      [
+        'names a missing volume',
+        'deployment-missing-volume',
+        /^fails after grace VolumeMissing: .*configmap "settings" not found/,
+      ],
+      [
+        'forgets a failed mount once the image is being pulled (edited)',
+        edited('deployment-missing-volume', addEvent('Pulling')),
+        'waiting: 0/1 ready, 1 pulling image',
+      ],
+      [
+        'names a quota',
+        'deployment-quota',
+        /^fails after grace QuotaExceeded: pods cannot be created: exceeded quota: none/,
+      ],
+      [
+        'leaves an unschedulable pod to the timeout',
+        'deployment-half',
+        /^fails never Unschedulable: .*anti-affinity rules\.$/,
+      ],
+      [
+        'says that a container ran out of memory (edited)',
+        JSON.parse(JSON.stringify(captured('deployment-crash')).replaceAll('"Error"', '"OOMKilled"')),
+        /^fails after grace OutOfMemory/,
+      ],
+      [
+        'ignores an evicted pod (edited)',
+        edited('deployment-crash', (_, pod) => Object.assign(pod.status, { phase: 'Failed', reason: 'Evicted' })),
+        'waiting: 0/1 ready',
+      ],
+      [
+        'ignores a pod that is being deleted (edited)',
+        edited('deployment-crash', (_, pod) => Object.assign(pod.metadata, { deletionTimestamp: 'now' })),
+        'waiting: 0/1 ready',
+      ],
+      [
+        'does not count a crash from before a run that may have cured it',
+        'deployment-crash',
+        /^fails never/,
+        { leftover: true },
+      ],
+      [
+        'does not count a failed mount from before such a run',
+        'deployment-missing-volume',
+        /^fails never/,
+        { leftover: true },
+      ],
+      [
+        'counts an earlier crash when the run changed nothing',
+        'deployment-crash',
+        /^fails after grace/,
+        { leftover: true, noOp: true },
+      ],
+    ]);
+  });
+
+  describe('past its progress deadline', () => {
+    table([
+      ['times out', 'deployment-deadline', /^timed-out ProgressDeadlineExceeded: .* of 2s: 0\/1 ready, 1 not ready/],
+      ['waits on under a timeout-override', 'deployment-deadline', /^waiting/, { directives: { timeoutMs: 60_000 } }],
+      ['is not ended by the deadline of an earlier run', 'deployment-deadline', /^fails never/, { leftover: true }],
+      [
+        'fails again when repeated unchanged',
+        'deployment-deadline',
+        /^fails after grace/,
+        { leftover: true, noOp: true },
+      ],
+    ]);
+  });
+
+  describe('under required-rollout', () => {
+    const sparing = (maxUnavailable, name = 'deployment-half') =>
+      edited(name, ({ spec }) => Object.assign(spec.strategy.rollingUpdate, { maxUnavailable }));
+    table([
+      ['none passes once the rollout has started', 'deployment-crash', /^ready/, requiring('none')],
+      ['none still waits for that', 'deployment-stale', UNOBSERVED, requiring('none')],
+      ['50% passes with one of two', 'deployment-half', 'ready: 1/2 ready', requiring({ percent: 50 })],
+      ['51% rounds up', 'deployment-half', /Unschedulable/, requiring({ percent: 51 })],
+      ['a percentage does not count old pods', 'deployment-missing-image', /ImageNotFound/, requiring({ percent: 1 })],
+      ['nor does it without access to pods', 'deployment-missing-image', /^waiting/, requiring({ percent: 1 }, blind)],
+      [
+        'maxUnavailable of 25% rounds down to none spare',
+        'deployment-half',
+        /Unschedulable/,
+        requiring('maxUnavailable'),
+      ],
+      ['maxUnavailable of 1 spares one (edited)', sparing(1), 'ready: 1/2 ready', requiring('maxUnavailable')],
+      ['maxUnavailable of 50% spares one (edited)', sparing('50%'), 'ready: 1/2 ready', requiring('maxUnavailable')],
+      [
+        'maxUnavailable never spares them all (edited)',
+        sparing(1, 'deployment-crash'),
+        /CrashLoop/,
+        requiring('maxUnavailable'),
+      ],
+    ]);
+  });
+
+  describe('whose pods cannot be listed', () => {
+    table([
+      ['is ready by its status', 'deployment-ready', 'ready: 1/1 ready', blind],
+      ['still has to settle', 'deployment-unprobed', 'waiting: 1/1 ready, settling', blind],
+      ['still shows a quota', 'deployment-quota', /QuotaExceeded/, blind],
+      ['does not count the old pod', 'deployment-missing-image', 'waiting: 0/1 ready, 1 old pod left', blind],
+    ]);
+  });
+
+  describe('changed by someone else', () => {
+    const [object] = captured('deployment-ready');
+    const changed = (change) =>
+      edited('deployment-ready', (live) => {
+        live.status.observedGeneration = ++live.metadata.generation;
+        change(live.spec, live.metadata);
+      });
+    const restart = ({ template }) =>
+      Object.assign(template.metadata, { annotations: { 'kubectl.kubernetes.io/restartedAt': 'now' } });
+    table([
+      [
+        'fails on another image',
+        changed(({ template }) => Object.assign(template.spec.containers[0], { image: 'other' })),
+        /^failed Superseded/,
+        { object },
+      ],
+      ['follows a scaling', changed((spec) => spec.replicas++), 'waiting: 1/2 ready', { object }],
+      ['follows a restart', changed(restart), /^waiting/, { object }],
+      [
+        'fails while it is being deleted',
+        changed((_, metadata) => Object.assign(metadata, { deletionTimestamp: 'now' })),
+        /^failed Deleted/,
+        { object },
+      ],
+    ]);
+    it('fails when it is gone', () => assert.equal(healthOf(undefined, sceneOf([object])).reason, 'Deleted'));
+  });
+});
+
+describe('draining', () => {
+  const ONE_LEFT = 'waiting: waiting for 1 old pod to stop';
+  for (const [behaviour, objects, expected, options] of [
+    ['is over when only new pods are left', captured('deployment-rolled-back'), 'ready: drained'],
+    ['waits for a terminating pod', captured('deployment-recreating'), ONE_LEFT],
+    [
+      'waits for one whose ReplicaSet is gone',
+      captured('deployment-recreating').filter(({ kind }) => kind !== 'ReplicaSet'),
+      ONE_LEFT,
+    ],
+    ['waits for an old pod that is not terminating yet', captured('deployment-missing-image'), ONE_LEFT],
+    ['goes by the status if pods cannot be listed', captured('deployment-missing-image'), ONE_LEFT, blind],
+    ['does not wait for pods that a pause keeps', captured('deployment-paused'), 'ready: drained'],
+    ['does not wait for pods that a partition keeps', captured('statefulset-partitioned'), 'ready: drained'],
+    ['does not wait for pods that OnDelete keeps', captured('daemonset-on-delete'), 'ready: drained'],
+  ]) {
+    it(behaviour, () => assert.equal(summarize(drainHealth(objects[0], sceneOf(objects, options))), expected));
+  }
+});

@@ -1,0 +1,136 @@
+import assert from 'node:assert/strict';
+import { UNTIL_TIMEOUT, waiting } from '../../src/health/health.js';
+import { limitFor } from '../../src/health/time/limit.js';
+import { endure, timedOut } from '../../src/health/time/patience.js';
+import { lap } from '../../src/health/time/stopwatch.js';
+
+const crash = { reason: 'CrashLoop', message: 'crashed' };
+const mount = { reason: 'VolumeMissing', message: 'no volume' };
+const patient = (trouble) => ({ ...trouble, graceMs: UNTIL_TIMEOUT });
+
+/** The second at which it fails under a grace of 30, given how it looks from each second on. */
+function failsAt(looks) {
+  let patience = { since: {} };
+  const times = Object.keys(looks).map(Number);
+  for (const [index, time] of times.entries()) {
+    const health = waiting('', looks[time]);
+    const now = endure(patience, health, time * 1000, 30_000);
+    if (now.outcome) return time;
+    patience = now.patience;
+    if (now.dueAt < (times[index + 1] ?? UNTIL_TIMEOUT) * 1000) {
+      assert.equal(endure(patience, health, now.dueAt - 1, 30_000).outcome, undefined);
+      assert.equal(endure(patience, health, now.dueAt, 30_000).outcome.state, 'failed');
+      return now.dueAt / 1000;
+    }
+  }
+  return 'never';
+}
+
+describe('the failure grace', () => {
+  const crashing = (rest = {}) => ({ troubles: [crash], ...rest });
+  for (const [behaviour, looks, expected] of [
+    ['runs from when trouble is first seen', { 0: {}, 5: crashing() }, 35],
+    ['is nil for what cannot heal', { 5: { troubles: [{ ...crash, graceMs: 0 }], draining: true } }, 5],
+    ['ends when the trouble heals', { 0: crashing(), 29: {} }, 'never'],
+    ['starts over when it comes back', { 0: crashing(), 20: {}, 25: crashing() }, 55],
+    ['starts over with each newly ready pod', { 0: crashing({ progress: 0 }), 20: crashing({ progress: 1 }) }, 50],
+    [
+      'does not for a pod that flaps',
+      { 0: crashing({ progress: 1 }), 10: crashing({ progress: 0 }), 20: crashing({ progress: 1 }) },
+      30,
+    ],
+    ['starts only when old pods have drained', { 0: crashing({ draining: true }), 60: crashing() }, 90],
+    ['never ends for trouble that waits for the timeout', { 0: { troubles: [patient(crash)] } }, 'never'],
+    ['is not used up by trouble of another kind', { 0: { troubles: [patient(mount)] }, 100: crashing() }, 130],
+    ['spares a slow start after one crash', { 0: crashing(), 1: { troubles: [patient(crash)] }, 90: {} }, 'never'],
+    ['but not the next crash', { 0: crashing(), 1: { troubles: [patient(crash)] }, 90: crashing() }, 90],
+    [
+      'is not reset by other trouble coming and going',
+      { 0: crashing(), 10: { troubles: [mount, crash] }, 20: crashing() },
+      30,
+    ],
+  ]) {
+    it(behaviour, () => assert.equal(failsAt(looks), expected));
+  }
+});
+
+describe('the limit of a wait', () => {
+  const [deployment, job, crd, widget] = [
+    ['apps', 'Deployment'],
+    ['batch', 'Job'],
+    ['apiextensions.k8s.io', 'CustomResourceDefinition'],
+    ['example.com', 'Job'],
+  ].map(([group, kind]) => ({ group, kind }));
+  const ms = (seconds) => seconds && seconds * 1000;
+  for (const [behaviour, type, override, flag, seconds, remedy] of [
+    ['is 300s by default', job, undefined, undefined, 300, /raise --global-timeout/],
+    ["is the kind's if that is shorter", crd, undefined, undefined, 120, /add the annotation/],
+    ["is the kind's under a longer flag", job, undefined, 3600, 600, /add the annotation/],
+    ['is five minutes for other kinds', widget, undefined, 3600, 300, /add the annotation/],
+    [
+      "is the flag's for a Deployment, which has its progress deadline",
+      deployment,
+      undefined,
+      3600,
+      3600,
+      /--global-timeout/,
+    ],
+    ['is an override in place of both defaults', job, 1800, undefined, 1800, /raise the annotation/],
+    ['is an explicit flag over a longer override', job, 1800, 300, 300, /--global-timeout/],
+    ['is a shorter override under a flag', job, 10, 300, 10, /raise the annotation/],
+  ]) {
+    it(behaviour, () => {
+      const limit = limitFor(type, ms(override), ms(flag));
+      assert.equal(limit.ms, ms(seconds));
+      assert.match(limit.hint, remedy);
+    });
+  }
+
+  const limit = { ms: 60_000, hint: 'Wait longer.' };
+  it('blames the trouble when it runs out', () => {
+    const { state, reason, message, hint } = timedOut(
+      waiting('0/1 ready', { troubles: [patient({ ...mount, hint: 'Add it.' })] }),
+      limit,
+    );
+    assert.deepEqual(
+      [state, reason, message, hint],
+      ['timed-out', 'VolumeMissing', 'after 1m: no volume', 'Add it. Wait longer.'],
+    );
+  });
+  it('leaves an optional object unverified', () => {
+    assert.equal(timedOut(waiting('', { optional: true }), limit).state, 'unverified');
+  });
+});
+
+describe('the stopwatch', () => {
+  const NOON = Date.parse('2001-01-01T12:00:00Z');
+  const atNoon = () => NOON;
+
+  it('counts from when a state was first seen, and says when to look again', () => {
+    const first = lap(new Map(), 500, atNoon);
+    assert.equal(first.hasLasted('up', 3000), false);
+    assert.equal(first.dueAt(), 3500);
+    assert.equal(lap(first.seen, 3499, atNoon).hasLasted('up', 3000), false);
+    assert.equal(lap(first.seen, 3500, atNoon).hasLasted('up', 3000), true);
+  });
+
+  it('starts over for a state that was absent meanwhile', () => {
+    const absent = lap(new Map([['up', 0]]), 2000, atNoon);
+    assert.equal(lap(absent.seen, 4000, atNoon).hasLasted('up', 3000), false);
+  });
+
+  it("credits the time before the wait by the cluster's clock, less what truncation may hide", () => {
+    assert.equal(lap(new Map(), 0, atNoon).hasLasted('up', 3000, '2001-01-01T11:59:56Z'), true);
+    assert.equal(lap(new Map(), 0, atNoon).hasLasted('up', 3000, '2001-01-01T11:59:57Z'), false);
+  });
+
+  it("dates events by the cluster's clock, however wrong this machine's is", () => {
+    assert.equal(lap(new Map(), 0, atNoon).isRecent('2001-01-01T12:00:00Z'), true);
+    assert.equal(lap(new Map(), 0, atNoon).isRecent('2001-01-01T11:59:58Z'), false);
+  });
+
+  it("gives no credit, and takes all for recent, if the cluster's time is unknown", () => {
+    const { hasLasted, isRecent } = lap(new Map(), 0, () => undefined);
+    assert.deepEqual([hasLasted('up', 3000, '1999-01-01T00:00:00Z'), isRecent('1999-01-01T00:00:00Z')], [false, true]);
+  });
+});
