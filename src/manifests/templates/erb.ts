@@ -4,7 +4,7 @@ import { DavitError, type Problem } from '../../model/errors.js';
 import { type JsonObject, stringifyJson } from '../../model/json.js';
 import type { InputOptions } from '../options.js';
 import { countNewlines, decodeText, type Place, type SourceText, TextError } from '../text.js';
-import { RUBY_DRIVER } from './ruby-driver.js';
+import { RUBY_DRIVER, RUBY_LOADER } from './ruby-driver.js';
 import { type TemplateRun, undefinedName, withheld } from './run.js';
 
 interface Failure extends Partial<Place> {
@@ -33,7 +33,7 @@ export interface Ruby {
 export function startRuby({ env, signal }: InputOptions): Ruby {
   const ruby = execa(
     'ruby',
-    ['-e', 'eval(STDIN.gets.unpack1("m").force_encoding("UTF-8"), TOPLEVEL_BINDING, "davit")'],
+    ['-e', RUBY_LOADER],
     {
       env,
       extendEnv: !env,

@@ -1,8 +1,11 @@
+/** For `ruby -e`. The driver comes over standard input, since shims and shells mangle a long argument. */
+export const RUBY_LOADER = 'DAVIT_INPUT = STDIN.dup; eval(DAVIT_INPUT.gets.unpack1("m"), TOPLEVEL_BINDING, "davit")';
+
 /**
  * The program that runs in the user's Ruby. It exchanges one JSON message a line with erb.ts, and asks that for
  * partials, so that they are found and parsed as everything else is. It is a string so that any bundler carries it.
  */
-export const RUBY_DRIVER = String.raw`
+export const RUBY_DRIVER = String.raw`# encoding: utf-8
 Encoding.default_external = Encoding::UTF_8
 %w[erb json yaml digest securerandom time set].each { |library| require library }
 
@@ -38,7 +41,7 @@ end
 
 module Davit
   # A template may print, read, or start programs, so the conversation moves off the standard streams.
-  INPUT = STDIN.dup.set_encoding("UTF-8")
+  INPUT = DAVIT_INPUT.set_encoding("UTF-8")
   OUTPUT = STDOUT.dup
   STDIN.reopen(File::NULL)
   STDOUT.reopen(File::NULL, "w")

@@ -20,7 +20,7 @@ export function* splitDocuments(text: string): Generator<Chunk> {
     if (start >= to) continue;
     line += countNewlines(text, counted, start);
     counted = start;
-    yield* jsonValues({ text: text.slice(start, to), line });
+    yield* jsonValues({ text: text.slice(start, to) + (text[to - 1] === '\n' ? '' : '\n'), line });
   }
 }
 

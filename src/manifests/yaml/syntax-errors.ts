@@ -17,7 +17,7 @@ const CAUSES: Partial<Record<ErrorCode, string>> = {
   BLOCK_AS_IMPLICIT_KEY: `a value holds ": ", or the next line is indented too far. Quote the value, or mend the indentation.`,
   BLOCK_IN_FLOW: 'a comma or a closing bracket is missing.',
   KEY_OVER_1024_CHARS: 'a key is longer than 1,024 characters.',
-  MISSING_CHAR: 'a closing quote, a bracket, a comma, the "-" of a list item or the ": " after a key is missing.',
+  MISSING_CHAR: 'a closing quote, a bracket, a comma, the "-" of a list item or the ": " after a key is missing. If a value spans lines, indent them past its key.',
   MULTILINE_IMPLICIT_KEY: 'a key has no ": " after it, or the line is not indented like its siblings.',
   RESOURCE_EXHAUSTION: TOO_DEEP,
   TAB_AS_INDENT: TAB,
