@@ -3,7 +3,20 @@ import { createReporter } from '../../src/report/create-reporter.js';
 import { afterTest } from '../support/cleanup.js';
 import { Terminal } from '../support/emulator.js';
 import { until } from '../support/until.js';
-import { collector, log, notice, phase, progress, release, result, start, validated, verdict } from './runs.js';
+import {
+  CRASH,
+  collector,
+  log,
+  notice,
+  phase,
+  progress,
+  release,
+  resource,
+  result,
+  start,
+  validated,
+  verdict,
+} from './runs.js';
 
 const numbered = (amount, make) => Array.from({ length: amount }, (_, i) => make(i));
 
@@ -140,6 +153,21 @@ describe('the task list', () => {
       (await screen.text()).match(/line \d+/g),
       numbered(900, (i) => `line ${i}`),
     );
+  });
+
+  it('wraps an explanation under its indent, and repeats only the end of a log that it has shown', async () => {
+    const screen = await terminal(30, 24);
+    const lines = numbered(20, (i) => `line ${i}`);
+    const explanation = { events: [], logs: [{ pod: 'm', container: 'main', lines }] };
+    screen.report(
+      start(),
+      phase('predeploy'),
+      lines.map((line) => log('Pod/m', line)),
+    );
+    screen.report(result('failure', [resource('Pod/m', { ...CRASH, explanation })]));
+    const [, summary] = (await screen.text()).split('Result:');
+    assert.match(summary, /\n {2}container web keeps exiting\n {2}with code 3\n/);
+    assert.deepEqual(summary.match(/line \d+/g), lines.slice(-6));
   });
 
   it('shows a phase that was not planned, and drops those that never start', async () => {

@@ -1,4 +1,4 @@
-import type { LogEvent } from '../../model/events.js';
+import type { LogEvent, ResourceResult } from '../../model/events.js';
 import { refKey } from '../../model/object.js';
 import type { Board } from '../board.js';
 import type { Line } from '../line.js';
@@ -27,6 +27,13 @@ export function createLogTails(board: Board, print: (lines: Line[]) => void) {
     release,
     releaseAll() {
       for (const key of held.keys()) release(key);
+    },
+    /** A failed task's log is just above its explanation, which then needs to repeat only the end. */
+    abridge(resource: ResourceResult): ResourceResult {
+      const { explanation } = resource;
+      if (!explanation || !held.has(refKey(resource))) return resource;
+      const logs = explanation.logs.map((log) => ({ ...log, lines: log.lines.slice(-TAIL_LINES) }));
+      return { ...resource, explanation: { ...explanation, logs } };
     },
     texts: () => new Map([...held].map(([key, tail]) => [key, tail.map(({ text }) => text)])),
   };

@@ -14,7 +14,7 @@ export interface Canvas {
 
 export type Cell = [text: string, tone?: Tone];
 
-export function clip(text: string, width: number): string {
+function clip(text: string, width: number): string {
   const characters = [...text];
   if (characters.length <= width) return text;
   return width > 0 ? `${characters.slice(0, width - 1).join('')}…` : '';
@@ -36,14 +36,16 @@ export function elapsed(since: number): string {
   return formatDuration(Math.max(0, Math.floor((Date.now() - since) / 1000)) * 1000);
 }
 
-function wrap(text: string, width: number, most: number): string[] {
+/** Breaks at spaces only, so that a name or an address can still be copied. */
+export function wrap(text: string, width: number, most = Number.POSITIVE_INFINITY): string[] {
   const rows: string[] = [];
   let rest = text;
   while (rest.length > width && rows.length < most - 1) {
-    const space = rest.lastIndexOf(' ', width);
-    const end = space > width / 2 ? space : width;
+    const before = rest.lastIndexOf(' ', width);
+    const end = before > 0 ? before : rest.indexOf(' ', Math.max(1, width));
+    if (end < 0) break;
     rows.push(rest.slice(0, end));
-    rest = rest.slice(end).trimStart();
+    rest = rest.slice(end + 1);
   }
   return [...rows, rest];
 }
@@ -69,7 +71,7 @@ export function waitRows(board: Board, tails: Map<string, string[]>, canvas: Can
     ];
     // The end of a long cause is often the part that matters.
     const overflows = wait.trouble && share > 0 && message.length > canvas.width - nameWidth - 12;
-    const cause = overflows ? wrap(message, Math.max(1, canvas.width - 4), Math.min(share, 4)) : [];
+    const cause = overflows ? wrap(message, canvas.width - 4, Math.min(share, 4)) : [];
     const tail = tailOf(wait);
     return [
       row(canvas, ...head, [overflows ? '' : message, tone]),

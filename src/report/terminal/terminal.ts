@@ -3,13 +3,14 @@ import { formatProblem } from '../../model/errors.js';
 import type { DavitEvent, Phase } from '../../model/events.js';
 import { refKey } from '../../model/object.js';
 import { Board } from '../board.js';
-import { type Line, type Paint, rowsOf } from '../line.js';
+import type { Line, Paint } from '../line.js';
+import { plainLines } from '../plain-text.js';
 import type { Reporter } from '../reporter.js';
 import type { Sink } from '../sink.js';
 import { summarize } from '../summary.js';
 import { OUTCOMES, opening, phaseTally, phaseTitle } from '../wording.js';
 import { createLogTails } from './log-tails.js';
-import { elapsed, waitRows } from './rows.js';
+import { elapsed, waitRows, wrap } from './rows.js';
 import { Screen } from './screen.js';
 import { startTaskList, type TaskList, TITLE_WIDTH, type View } from './task-list.js';
 
@@ -36,7 +37,11 @@ export function terminalReporter(stream: NodeJS.WriteStream, sink: Sink, paint: 
   };
 
   function print(lines: Line[]) {
-    for (const line of lines) for (const row of rowsOf(line)) screen.print(paint(line.tone, row));
+    for (const { text, tone, margin = '' } of lines) {
+      // Indented prose keeps its indent in a narrow window. A log is left as it was written.
+      const width = /^ +$/.test(margin) ? screen.size.width - margin.length : Number.POSITIVE_INFINITY;
+      for (const row of plainLines(text).flatMap((line) => wrap(line, width))) screen.print(paint(tone, margin + row));
+    }
   }
 
   function startPhase(phase: Phase) {
@@ -85,7 +90,7 @@ export function terminalReporter(stream: NodeJS.WriteStream, sink: Sink, paint: 
     }
     if (event.type === 'result') {
       if (running) endPhase(event.status === 'success');
-      const summary = summarize(event, board);
+      const summary = summarize({ ...event, resources: event.resources.map(tails.abridge) }, board);
       if (summary) print([{ text: '' }, summary.title, ...summary.body]);
       stop();
     }

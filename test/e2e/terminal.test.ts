@@ -1,0 +1,65 @@
+import assert from 'node:assert/strict';
+import { afterTest, tempDir } from '../support/cleanup.js';
+import { configMap, deployment, taskPod } from '../support/objects.js';
+import { sandbox, toYaml } from '../support/sandbox.js';
+import { openTerminal } from '../support/tmux.js';
+import { until } from '../support/until.js';
+
+const unschedulable = deployment('web', { pod: { nodeSelector: { disk: 'none-such' } } });
+
+/** Starts a deploy in an 80x24 tmux window. */
+async function deployInTerminal(manifests) {
+  const box = await sandbox();
+  const dir = await tempDir({ 'app.yaml': toYaml(manifests) });
+  const terminal = await openTerminal(dir, { env: { NODE: process.execPath } });
+  afterTest(terminal.close);
+  const deploy = `"$NODE" "$TEST_BIN" deploy ${box.namespace} "$TEST_CONTEXT" -f app.yaml`;
+  // The trap keeps the shell from dropping the rest of the line on a signal.
+  await terminal.type(`sh -c 'ulimit -c 0; trap : INT QUIT; ${deploy}; echo "exit=$?"'`);
+  const shows = (pattern) =>
+    until(async () => {
+      const text = await terminal.history();
+      assert(pattern.test(text) || !/exit=\d/.test(text), `davit ended without showing ${pattern}:\n${text}`);
+      return pattern.test(text) && text;
+    });
+  return { ...box, ...terminal, shows };
+}
+
+describe('on a real terminal', () => {
+  it("shows a migration's log as it runs, keeps all of it, and ends with why it failed", async () => {
+    const steps = 'for i in $(seq 100); do echo "step $i"; done';
+    const migration = taskPod('migrate', `trap 'echo "no such column"; exit 3' TERM; ${steps}; sleep 600 & wait`);
+    const run = await deployInTerminal([configMap('settings'), migration, deployment('web')]);
+    await run.shows(/Predeploy .*\n {2}· Pod\/migrate .*\n( {4}│ step \d+\n)+ {4}│ step 100\n○ Apply/);
+    assert.equal(await run.cursorVisible(), false);
+
+    // The container may end before the command has answered.
+    await run.kubectl('exec', 'migrate', '--', 'kill', '1').catch(() => {});
+    const [progress] = (await run.shows(/exit=1/)).split('Result: FAILURE');
+    const numbers = Array.from({ length: 100 }, (_, i) => `${i + 1}`);
+    assert.deepEqual(progress.match(/(?<=step )\d+/g), numbers);
+    assert.doesNotMatch(progress, /○|·/);
+    assert.match(await run.screen(), /Result: FAILURE.*Pod\/migrate failed \(app.yaml:\d+\).*code 3.*no such column/s);
+    assert.equal(await run.cursorVisible(), true);
+  });
+
+  it('shows trouble in yellow, follows a resize, and tidies up after Ctrl-C', async () => {
+    const run = await deployInTerminal(unschedulable);
+    await run.shows(/! Deployment\/web/);
+    assert((await run.screen({ colors: true })).includes('\x1b[33m  ! Deployment/web'));
+
+    await run.resize(44, 20);
+    await run.shows(/! Deployment\/web.*\n( {4}.{1,39}\n){3}/);
+    await run.press('C-c');
+    assert.match(await run.shows(/exit=130/), /✔ Apply.*\n✖ Rollout.*\n\nResult: INTERRUPTED/);
+    assert.equal(await run.cursorVisible(), true);
+  });
+
+  it('gives the cursor back when it is quit', async () => {
+    const run = await deployInTerminal(unschedulable);
+    await run.shows(/! Deployment\/web/);
+    await run.press('C-\\');
+    assert.doesNotMatch(await run.shows(/exit=131/), /! Deployment/);
+    assert.equal(await run.cursorVisible(), true);
+  });
+});
