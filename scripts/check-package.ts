@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { cp, mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { onStage, ROOT, type Stage } from './demo-stage.js';
@@ -20,10 +20,17 @@ console.log(result.status);
 export const misuse = () => deploy({ namespace: 1, context, filenames: [file] });
 `;
 
-/** `npm run` hands its settings down, and with them the checkout as the place to install to. */
-const USER_ENV = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_(local_|global_)?prefix)/.test(name)),
-);
+/** `npm run` hands down the checkout's tools, and the checkout as the place to install to. A user has neither. */
+const USER_ENV = {
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(
+      ([name]) => !/^npm_(package|lifecycle|config_(local_|global_)?prefix)/.test(name),
+    ),
+  ),
+  PATH: process.env.PATH?.split(delimiter)
+    .filter((entry) => !entry.includes('node_modules'))
+    .join(delimiter),
+};
 
 function shell({ signal }: Stage, cwd: string) {
   return execa({ cwd, env: USER_ENV, extendEnv: false, cancelSignal: signal });
@@ -63,13 +70,18 @@ async function tarball(stage: Stage): Promise<string> {
   return join(stage.dir, stdout.split('\n').at(-1) ?? '');
 }
 
-/** Returns the command line of the installed CLI and, for a project's dependency, of a program that imports it. */
+/** Returns the paths of the command, of the package and, in a project, of a compiled program that imports it. */
 async function install(stage: Stage, project: string, source: string, global: boolean) {
   await mkdir(project);
   const run = shell(stage, project);
   const quickly = ['--no-audit', '--no-fund', '--prefer-offline'];
   if (global) {
-    await run`npm install ${quickly} --global --prefix ${project} ${source}`;
+    const flags = [...quickly, '--global', '--prefix', project];
+    if (source.startsWith('git+')) {
+      await assert.rejects(run`npm install ${flags} ${source}`, /add --install-links/);
+      flags.push('--install-links');
+    }
+    await run`npm install ${flags} ${source}`;
     return { bin: join(project, 'bin/davit'), home: join(project, 'lib/node_modules/davit') };
   }
   await writeFile(join(project, 'package.json'), '{"type":"module"}');
