@@ -1,4 +1,5 @@
 import { dig, jsonEqual } from '../model/json.js';
+import { TASK_OUTCOME } from '../model/marks.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import { isCustomGroup, type ResourceType, TYPES } from '../model/resource-type.js';
 import { labelsAt } from './fields.js';
@@ -81,6 +82,8 @@ export function healthOf(live: KubeObject | undefined, scene: Scene): Health {
   if (!live || (live.metadata.deletionTimestamp && !(kind === 'Job.batch' && hasFinished(live)))) {
     return deleted(live, scene);
   }
+  const outcome = live.metadata.annotations?.[TASK_OUTCOME];
+  if (outcome) return recorded(outcome);
   const rule = RULES[kind];
   if (rule?.rollsOut && !keepsTemplate(live, scene.object)) {
     const hint = 'Find out what else changes this object, then deploy again.';
@@ -91,6 +94,12 @@ export function healthOf(live: KubeObject | undefined, scene: Scene): Health {
   if (rule) return rule.health(live, scene);
   if (isCustomGroup(scene.type.group)) return customResourceHealth(live, scene);
   return unverified('NoRule', 'davit has no rule for this kind');
+}
+
+// A run that davit ended, to stop its sidecars, looks suspended or past its deadline whatever its result was.
+function recorded(outcome: string): Health {
+  if (outcome === 'succeeded') return ready('its main container completed', { exitCode: 0 });
+  return failed({ reason: 'ContainerFailed', message: 'its main container failed', hint: 'Deploy again to rerun it.' });
 }
 
 function deleted(live: KubeObject | undefined, scene: Scene): Health {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { healthOf } from '../../src/health/rules.js';
+import { TASK_OUTCOME } from '../../src/model/marks.js';
 import { captured, edited, sceneOf, table } from './captured.js';
 
 const task = { task: true };
@@ -68,6 +69,8 @@ describe('a Pod as a workload', () => {
 
 describe('a Job', () => {
   const none = { directives: { requiredRollout: 'none' } };
+  const stopped = (outcome) =>
+    edited('job-suspended', ({ metadata }) => Object.assign(metadata, { annotations: { [TASK_OUTCOME]: outcome } }));
   const twice = edited('job-sidecar-0', ({ spec }) => Object.assign(spec, { completions: 2 }));
   const podDeleted = edited('job-sidecar-0', (_, { metadata }) =>
     Object.assign(metadata, { deletionTimestamp: 'now' }),
@@ -94,6 +97,8 @@ describe('a Job', () => {
     ['shows a quota', 'job-quota', /^fails after grace QuotaExceeded/],
     ['ends with a notice if suspended', 'job-suspended', /^unverified Suspended.*\(notice\)$/],
     ['is waited for if it is a suspended task', 'job-suspended', /^waiting Suspended/, task],
+    ['passes if davit stopped its sidecar after a success (edited)', stopped('succeeded'), /^ready/],
+    ['fails if davit did so after a failure (edited)', stopped('failed'), /^failed ContainerFailed/],
     ['is not waited for under required-rollout none', 'job-running', /^ready/, none],
     ['is waited for even then if it is a task', 'job-running', /^waiting/, { ...none, ...task }],
     ['passes by its main container', 'job-sidecar-0', 'ready: container main completed', byMain],

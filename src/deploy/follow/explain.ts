@@ -30,7 +30,7 @@ export async function explain(
   const signal = AbortSignal.any([world.signal, patience.signal]);
   const [events, logs] = await Promise.all([
     world.options.failureEvents ? warnings(world, answer, [object, ...pods], signal) : [],
-    streamed ? pick(streamed, failure) : lastLines(world, failure, pods, signal),
+    streamed ? pick(streamed, failure) : unlessAborted(lastLines(world, failure, pods, signal), signal).catch(() => []),
   ]).finally(() => clearTimeout(timer));
   return { ...(failure.hint && { hint: failure.hint }), events, logs };
 }
