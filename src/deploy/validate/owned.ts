@@ -1,7 +1,9 @@
+import { setTimeout } from 'node:timers/promises';
 import { hasStatus } from '../../kube/errors.js';
-import type { DavitError } from '../../model/errors.js';
+import { formatDuration } from '../../model/duration.js';
+import { DavitError } from '../../model/errors.js';
 import { groupKind, type ObjectRef, refKey } from '../../model/object.js';
-import { type ResourceType, TYPES } from '../../model/resource-type.js';
+import { isCustomGroup, type ResourceType, TYPES } from '../../model/resource-type.js';
 import { formatSelector } from '../../model/selector.js';
 import { listSome } from '../../model/text.js';
 import type { Member } from '../../plan/declare.js';
@@ -13,6 +15,8 @@ import type { Surroundings } from '../../plan/prune/surroundings.js';
 import type { Session } from '../session.js';
 import type { Reads } from './reads.js';
 
+const STRAGGLER_MS = 15_000;
+
 export interface Owned {
   objects: Candidate[];
   /** Recorded in the inventory, and known not to exist. */
@@ -23,8 +27,18 @@ export interface Owned {
 export async function readApplied(session: Session, reads: Reads, kinds: Kinds): Promise<Owned> {
   const { scope, fieldManager } = session.settings;
   const unread: Unread[] = [];
-  const lists = prunableTypes(kinds, scope).map(async (type) => {
-    const listed = await reads.listMetadata(type, scope.namespace, formatSelector(scope.selector));
+  const listings = prunableTypes(kinds, scope).map((type) => ({
+    type,
+    listing: reads.listMetadata(type, scope.namespace, formatSelector(scope.selector)),
+  }));
+  // Behind a custom kind may be a server or a webhook that hangs. Counting from the built-in kinds' answers tells that
+  // from an outage of the whole API, which is waited out.
+  const builtIn = listings.filter(({ type }) => !isCustomGroup(type.group));
+  const overdue = Promise.allSettled(builtIn.map(({ listing }) => listing)).then(() =>
+    setTimeout(STRAGGLER_MS, new DavitError(`no answer within ${formatDuration(STRAGGLER_MS)}`), { ref: false }),
+  );
+  const lists = listings.map(async ({ type, listing }) => {
+    const listed = await Promise.race([listing, overdue]);
     if (Array.isArray(listed))
       return listed.filter((object) => wasApplied(object, fieldManager)).map((object) => ({ type, object }));
     unread.push({ type, error: listed });
