@@ -1,10 +1,13 @@
 import { groupBy } from '../model/collections.js';
 import type { Problem } from '../model/errors.js';
-import { refOf } from '../model/object.js';
+import { groupKind, refOf } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
+import type { Member } from './declare.js';
 import { recordsExactly } from './inventory.js';
 import type { Plan } from './plan.js';
 import type { Step } from './step.js';
+import { runsToCompletion } from './tasks.js';
+import { undoOrder } from './undo.js';
 
 /** One thing that the account has to be allowed. */
 export interface Need {
@@ -14,32 +17,63 @@ export interface Need {
   name: string;
 }
 
-export function stepNeeds(steps: readonly Step[]): Need[] {
-  return steps.flatMap((step) => verbsFor(step).map((verb) => ({ verb, type: step.type, ...step.ref })));
+export interface AccessOptions {
+  engine: 'native' | 'kubectl';
+  rollbackOnFailure: boolean;
+}
+
+/** For writing the steps, and for judging them. */
+export function stepNeeds(steps: readonly Step[], options: AccessOptions): Need[] {
+  const hasService = steps.some(({ ref }) => groupKind(ref) === 'Service');
+  return steps.flatMap((step) => {
+    const { type, ref, directives } = step;
+    const own = needsOf(type, ref, verbsFor(step, options));
+    const listOf = (listed: ResourceType) => needsOf(listed, { ...ref, name: '' }, ['list']);
+    // Only its pods show that the main container has ended.
+    if (directives.mainContainer) return [...own, ...listOf(TYPES.pod)];
+    // A Service that has no pods passes only if its workload is seen to want none.
+    return hasService && type.group === 'apps' ? [...own, ...listOf(type)] : own;
+  });
+}
+
+/** For a member that could not be read, so that nobody knows which write it takes. */
+export function blindNeeds({ type, ref, object }: Member): Need[] {
+  return needsOf(type, ref, ['create', runsToCompletion(object) ? 'delete' : 'patch']);
 }
 
 /** For deleting what left the set, and for keeping the inventory. */
 export function pruneNeeds({ steps, prunes, inventory }: Plan): Need[] {
   const doomed = prunes.filter(({ spared }) => !spared);
-  const needs = doomed.map(({ type, object }) => ({ verb: 'delete', type, ...refOf(object) }));
-  if (
-    !inventory ||
-    recordsExactly(
-      inventory,
-      steps.map(({ ref }) => ref),
-    )
-  )
-    return needs;
-  const { namespace, name, configMap } = inventory;
-  return [...needs, { verb: configMap ? 'update' : 'create', type: TYPES.configMap, namespace, name }];
+  // The guards read each object once more, just before it is deleted.
+  const needs = doomed.flatMap(({ type, object }) => needsOf(type, refOf(object), ['get', 'delete']));
+  const members = steps.map(({ ref }) => ref);
+  if (!inventory || recordsExactly(inventory, members)) return needs;
+  return [...needs, ...needsOf(TYPES.configMap, inventory, [inventory.configMap ? 'update' : 'create'])];
 }
 
-function verbsFor({ intent, write, directives }: Step): string[] {
+export function needsOf(
+  type: ResourceType,
+  { namespace, name }: Pick<Need, 'namespace' | 'name'>,
+  verbs: string[],
+): Need[] {
+  return verbs.map((verb) => ({ verb, type, namespace, name }));
+}
+
+function verbsFor(step: Step, { engine, rollbackOnFailure }: AccessOptions): string[] {
+  const { intent, write, directives, object } = step;
   if (intent === 'keep') return [];
-  const stop = directives.mainContainer ? ['patch'] : [];
-  if (intent === 'rerun') return ['delete', 'create', ...stop];
-  if (!write.live) return write.method === 'server-side' ? ['create', 'patch'] : ['create', ...stop];
-  if (write.method === 'replace-force') return ['delete', 'create'];
+  // Sidecars are stopped, kubectl's record is mended and a change is undone by a patch, whatever the method.
+  const patches =
+    directives.mainContainer ||
+    engine === 'kubectl' ||
+    (rollbackOnFailure && write.live && undoOrder(object) !== undefined);
+  // After a conflict or a lost answer, the object is read again.
+  return ['get', ...writeVerbs(step), ...(patches ? ['patch'] : [])];
+}
+
+function writeVerbs({ intent, write }: Step): string[] {
+  if (!write.live) return write.method === 'server-side' ? ['create', 'patch'] : ['create'];
+  if (intent === 'rerun' || write.method === 'replace-force') return ['delete', 'create'];
   return write.method === 'replace' ? ['update'] : ['patch'];
 }
 

@@ -2,7 +2,8 @@ import { hasStatus } from '../../kube/errors.js';
 import { uniqueBy } from '../../model/collections.js';
 import { DavitError, formatProblem, type Problem } from '../../model/errors.js';
 import { groupKind } from '../../model/object.js';
-import { gapProblems, type Need, pruneNeeds, stepNeeds } from '../../plan/access.js';
+import { blindNeeds, gapProblems, type Need, pruneNeeds, stepNeeds } from '../../plan/access.js';
+import type { Member } from '../../plan/declare.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Step } from '../../plan/step.js';
 import { dryRun, type Trial } from './dry-run.js';
@@ -28,7 +29,10 @@ export async function validate(loaded: Loaded, onTrial?: (trial: Trial) => void)
 
   let trying: Promise<[Trial[], Need[]]> = Promise.resolve([[], []]);
   const { plan, problems, gaps } = await survey(loaded, (steps) => {
-    trying = Promise.all([dryRun(session, steps, kinds), check(stepNeeds(steps))]);
+    trying = Promise.all([
+      dryRun(session, steps, kinds),
+      check([...stepNeeds(steps, session.settings), ...unread(loaded, steps).flatMap(blindNeeds)]),
+    ]);
     // Awaited below, unless the survey throws first.
     trying.catch(() => {});
   });
@@ -47,6 +51,11 @@ export async function validate(loaded: Loaded, onTrial?: (trial: Trial) => void)
   const all = [...inFileOrder([...loaded.problems, ...problems]), ...gapProblems(gaps)];
   if (all.length > 0) throw new DavitError(all);
   return plan;
+}
+
+function unread({ members }: Loaded, steps: readonly Step[]): Member[] {
+  const planned = new Set(steps.map(({ manifest }) => manifest));
+  return members.filter(({ manifest }) => !planned.has(manifest));
 }
 
 function isGap(error: unknown, { type }: Step, gaps: readonly Need[]): boolean {
