@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { onAbort, unlessAborted } from '../kube/abort.js';
 import { DavitError, messageOf, type Problem, TimeoutError } from '../model/errors.js';
 import type { Command, Emit, NoticeEvent, Phase, ResourceResult, ResultEvent, Status } from '../model/events.js';
 import { createMasker, type Masker } from '../model/masking.js';
@@ -66,10 +67,8 @@ export async function runCommand(
   };
 
   const interrupted = new Halted();
-  const interrupt = () => controller.abort(interrupted);
   setMaxListeners(0, signal);
-  options.signal?.addEventListener('abort', interrupt);
-  if (options.signal?.aborted) interrupt();
+  const stopListening = options.signal && onAbort(options.signal, () => controller.abort(interrupted));
 
   emit({ type: 'start', command, context: options.context, namespace: options.namespace });
   let failure: Error | undefined;
@@ -77,20 +76,21 @@ export async function runCommand(
     signal.throwIfAborted();
     const settings = settingsOf(command, options);
     const abort = (reason: Error) => controller.abort(reason);
-    const atEnd = (cleanup: Cleanup) => void cleanups.unshift(cleanup);
-    await Promise.race([
+    // Work that an interrupt overtook may still open something afterwards.
+    const atEnd = (cleanup: Cleanup) => void (over ? cleanup() : cleanups.push(cleanup));
+    await unlessAborted(
       work({ command, options, settings, emit, notice, ledger, masker, signal, abort, atEnd }),
-      rejection(signal),
-    ]);
+      signal,
+    );
   } catch (error) {
     failure = error instanceof Error ? error : new Error(String(error));
     if (!(error instanceof DavitError)) notice('debug', failure.stack ?? failure.message);
   }
-  options.signal?.removeEventListener('abort', interrupt);
+  stopListening?.();
   controller.abort(new Halted());
 
   const errors = problemsOf(failure);
-  for (const cleanup of cleanups) errors.push(...((await cleanup()) ?? []));
+  for (let cleanup = cleanups.pop(); cleanup; cleanup = cleanups.pop()) errors.push(...((await cleanup()) ?? []));
 
   const resources = ledger.entries();
   const status = failure === interrupted ? 'interrupted' : statusOf(failure, resources);
@@ -112,10 +112,6 @@ export async function inPhase<T>({ emit }: Run, phase: Phase, work: () => Promis
     emit({ type: 'phase', phase, state: 'failed' });
     throw error;
   }
-}
-
-function rejection(signal: AbortSignal): Promise<never> {
-  return new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
 }
 
 export function problemsOf(error: unknown): Problem[] {

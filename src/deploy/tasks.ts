@@ -1,5 +1,4 @@
-import { setTimeout } from 'node:timers/promises';
-import { rewriting } from '../apply/retry.js';
+import { pause, rewriting } from '../apply/retry.js';
 import { hasStatus } from '../kube/errors.js';
 import type { Directives } from '../model/directives.js';
 import { messageOf, TimeoutError } from '../model/errors.js';
@@ -22,6 +21,8 @@ export async function retire(session: Session, lock: Lock, task: Candidate): Pro
   const directives: Directives = { mainContainer: task.object.metadata.annotations?.['davit/main-container'] };
   const deadline = performance.now() + settings.globalTimeoutMs;
   let judgement: Judgement | undefined;
+  let following = false;
+  session.atEnd(() => (following ? [{ resource, message: 'this task of an earlier deploy is still running.' }] : []));
 
   for (;;) {
     const [object, pods] = await Promise.all([
@@ -44,9 +45,11 @@ export async function retire(session: Session, lock: Lock, task: Candidate): Pro
         resource,
         message: 'left running by an earlier deploy, so this one waits for it to end',
       });
+      following = true;
       [judgement] = await observer.follow('validate', [
         { type: task.type, object, directives, written: false, task: true },
       ]);
+      following = false;
       await stopSidecars(session, lock, { type: task.type, object }, directives, judgement);
     } else if (performance.now() > deadline || judgement.verdict === 'timed-out') {
       const remove = `kubectl --namespace ${resource.namespace} delete ${describeRef(resource).toLowerCase()}`;
@@ -57,7 +60,7 @@ export async function retire(session: Session, lock: Lock, task: Candidate): Pro
         },
       ]);
     } else {
-      await setTimeout(RECHECK_MS, undefined, { signal });
+      await pause(RECHECK_MS, signal);
     }
   }
 }

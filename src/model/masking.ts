@@ -1,4 +1,4 @@
-import { dig, isJsonObject } from './json.js';
+import { isJsonObject } from './json.js';
 import type { KubeObject } from './object.js';
 
 /** Shorter values, such as `1` or `on`, would blank out ordinary words and give the value away by doing so. */
@@ -31,8 +31,8 @@ export function createMasker(): Masker {
 
   function addSecret(object: KubeObject): void {
     if (object.kind !== 'Secret') return;
-    for (const value of valuesOf(object, 'stringData')) addValue(value);
-    for (const value of valuesOf(object, 'data')) {
+    for (const value of valuesIn(object.stringData)) addValue(value);
+    for (const value of valuesIn(object.data)) {
       addValue(Buffer.from(value, 'base64').toString());
       // As written too: it may be binary, or a plain value that someone forgot to encode.
       if (value.length > SHORTEST_VALUE) addValue(value);
@@ -62,21 +62,28 @@ export function createMasker(): Masker {
   return { addValue, addSecret, mask: <T>(event: T) => (byPrefix.size > 0 ? (maskValue(event, false) as T) : event) };
 }
 
-function valuesOf(secret: KubeObject, field: string): string[] {
-  const values = dig(secret, field);
-  return isJsonObject(values) ? Object.values(values).flatMap((value) => (value === null ? [] : String(value))) : [];
+/** At any depth and of any type, since it is the malformed Secret that errors are about. */
+function valuesIn(value: unknown): string[] {
+  if (value === null || value === undefined) return [];
+  return typeof value === 'object' ? Object.values(value).flatMap(valuesIn) : [String(value)];
 }
 
 /** The ways in which a value turns up in a log or an error. */
 function formsOf(value: string): string[] {
   const bytes = Buffer.from(value);
-  const whole = [value, value.trim(), JSON.stringify(value).slice(1, -1), bytes.toString('base64')];
-  const inUrl = encodeURIComponent(bytes.toString());
+  const base64 = bytes.toString('base64');
+  const quoted = JSON.stringify(value).slice(1, -1);
+  const quotedByGo = quoted.replace(/[<>&]/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`);
+  const whole = [value, value.trim(), quoted, quotedByGo, base64, encodeURIComponent(bytes.toString())];
+
   // Inside a longer base64 text, such as `user:password`, the value starts at any of three offsets.
   const embedded = [0, 1, 2].map((skip) => bytes.toString('base64', skip, bytes.length - ((bytes.length - skip) % 3)));
+  const wrapped = base64.match(/.{1,76}/g) ?? [];
   const lines = value.split('\n').map((line) => line.trim());
+  // Database drivers take a URL apart, and print its pieces in an order of their own.
+  const password = /:\/\/[^\s:/@]*:([^\s/]+)@/.exec(value)?.slice(1) ?? [];
   return [
-    ...[...whole, inUrl].filter((form) => form.length >= SHORTEST_VALUE),
-    ...[...embedded, ...lines].filter((form) => form.length >= SHORTEST_FRAGMENT),
+    ...whole.filter((form) => form.length >= SHORTEST_VALUE),
+    ...[...embedded, ...wrapped, ...lines, ...password].filter((form) => form.length >= SHORTEST_FRAGMENT),
   ];
 }

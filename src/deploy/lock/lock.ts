@@ -1,18 +1,19 @@
 import { rewriting } from '../../apply/retry.js';
 import { hasStatus } from '../../kube/errors.js';
 import { DavitError, messageOf } from '../../model/errors.js';
-import { DEPLOYED_TICKET } from '../../model/marks.js';
 import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
+import { gapProblems, needsOf } from '../../plan/access.js';
 import { setIdOf } from '../../plan/scope.js';
 import type { Session } from '../session.js';
-import { amendLease, type Claim, holderOf, identify, LEASE_MS, now, readLease, ticketsOf } from './lease.js';
+import { findGaps } from '../validate/permissions.js';
+import { amendLease, type Claim, holderOf, identify, LEASE_MS, now, readLease } from './lease.js';
 import { type Turn, takeTurn } from './queue.js';
+import { deployedMark, type Held, release } from './release.js';
 
 const RENEW_MS = LEASE_MS / 5;
 /** A write is sent only while the Lease has at least a third of its time left. */
 const TRUSTED_MS = (LEASE_MS * 2) / 3;
-const RELEASE_MS = { interrupted: 1200, otherwise: 5000 };
 
 export interface Lock {
   /** Await this before each write. It rejects if another deploy may have the Lease. */
@@ -30,6 +31,11 @@ export async function takeLock(session: Session): Promise<Lock> {
     name: `davit-${setIdOf(settings.scope)}`,
   };
   const claim: Claim = { cluster, address, identity: identify(process.env) };
+  if (settings.lock === 'required') {
+    // Taking a free Lease proves only `create`, and it must not turn out half-way that it cannot be renewed.
+    const gaps = await findGaps(session, needsOf(TYPES.lease, address, ['create', 'get', 'patch']));
+    if (gaps.length > 0) throw new DavitError(gapProblems(gaps));
+  }
   const held: Held = { wrote: false };
   // Before the first request, since an interrupt may come between the Lease's creation and its answer.
   session.atEnd(() => release(session, claim, held));
@@ -49,20 +55,12 @@ export async function takeLock(session: Session): Promise<Lock> {
       awaited = holder;
     });
   } catch (error) {
-    held.nothing = !signal.aborted;
     if (!hasStatus(error, 403)) throw error;
     goWithout(session, error);
     return NO_LOCK;
   }
   if (awaited) emit({ type: 'progress', phase: 'validate', resource, state: 'done', message: 'took the lock' });
   return keep(session, claim, held, held.turn);
-}
-
-interface Held {
-  turn?: Turn;
-  /** Known never to have had the Lease. */
-  nothing?: boolean;
-  wrote: boolean;
 }
 
 function goWithout({ settings, notice }: Session, error: Error): void {
@@ -89,6 +87,7 @@ function keep(session: Session, claim: Claim, held: Held, turn: Turn): Lock {
   };
   const lose = (lease: KubeObject | undefined) => {
     const cause = holderOf(lease) ? `${holderOf(lease)} has taken it` : 'someone else took or deleted it';
+    held.turn = undefined;
     session.abort(new DavitError(`This deploy lost its lock and stopped writing: ${cause}. Deploy again.`));
   };
   const renewNow = async () => {
@@ -121,39 +120,4 @@ function keep(session: Session, claim: Claim, held: Held, turn: Turn): Lock {
       signal.throwIfAborted();
     },
   };
-}
-
-function deployedMark({ turn, wrote }: Held): Record<string, string> {
-  return turn && wrote ? { [DEPLOYED_TICKET]: String(turn.ticket) } : {};
-}
-
-async function release({ options, notice }: Session, claim: Claim, held: Held): Promise<void> {
-  if (held.nothing) return;
-  const signal = AbortSignal.timeout(RELEASE_MS[options.signal?.aborted ? 'interrupted' : 'otherwise']);
-  const attempt = async (again: boolean) => {
-    const lease = (!again && held.turn?.lease) || (await readLease(claim, signal));
-    if (!lease || holderOf(lease) !== claim.identity) return;
-    // Once others have queued, the Lease stays: it tells them whether they are superseded.
-    if (ticketsOf(lease).last === 1 && (await remove(claim, lease, signal))) return;
-    await amendLease(claim, lease, { spec: { holderIdentity: null }, annotations: deployedMark(held) }, signal);
-  };
-  await rewriting(attempt, signal).catch((error) => {
-    if (!hasStatus(error, 404))
-      notice('warning', `The lock was not released, and expires in 15 seconds: ${messageOf(error)}`);
-  });
-}
-
-async function remove({ cluster, address }: Claim, { metadata }: KubeObject, signal: AbortSignal): Promise<boolean> {
-  try {
-    await cluster.delete(TYPES.lease, address, {
-      uid: metadata.uid ?? '',
-      resourceVersion: metadata.resourceVersion,
-      urgent: true,
-      signal,
-    });
-    return true;
-  } catch (error) {
-    if (hasStatus(error, 403)) return false;
-    throw error;
-  }
 }
