@@ -2,7 +2,8 @@ import { hasStatus } from '../../kube/errors.js';
 import { uniqueBy } from '../../model/collections.js';
 import { DavitError, formatProblem, type Problem } from '../../model/errors.js';
 import { groupKind } from '../../model/object.js';
-import { blindNeeds, gapProblems, type Need, pruneNeeds, stepNeeds } from '../../plan/access.js';
+import { TYPES } from '../../model/resource-type.js';
+import { blindNeeds, gapProblems, type Need, needsOf, pruneNeeds, stepNeeds } from '../../plan/access.js';
 import type { Member } from '../../plan/declare.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Step } from '../../plan/step.js';
@@ -35,6 +36,13 @@ export async function validate(loaded: Loaded, onTrial?: (trial: Trial) => void)
     ]);
     // Awaited below, unless the survey throws first.
     trying.catch(() => {});
+  }).catch(async (error: unknown) => {
+    const { namespace, inventory: name } = session.settings;
+    if (name === undefined || !hasStatus(error, 403)) throw error;
+    // Without its inventory there is no plan to ask about.
+    const record = needsOf(TYPES.configMap, { namespace, name }, ['get', 'create', 'update']);
+    const lacking = await check([...record, ...loaded.members.flatMap(blindNeeds)]);
+    throw lacking.length > 0 ? new DavitError(gapProblems(lacking)) : error;
   });
   const [[trials, stepGaps], pruneGaps] = await Promise.all([trying, check(pruneNeeds(plan))]);
   gaps.push(...stepGaps, ...pruneGaps);
