@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { stringify } from 'yaml';
 
-const pieces = (text, maxLength) => fc.array(fc.constantFrom(...text.split('·')), { maxLength }).map((all) => all.join(''));
+const pieces = (text, maxLength) =>
+  fc.array(fc.constantFrom(...text.split('·')), { maxLength }).map((all) => all.join(''));
 
 const word = pieces('a·b·web· ·  ·\n·\n\n·:·: ·#· #·-·- ·"·\'·\\·,·[·]·{·}·é·😀·1·0·.·yes·~·|·>·\t·?·%·/', 7);
 
@@ -31,13 +32,17 @@ export const styledYaml = fc
   .tuple(value, value, style)
   .map(([first, second, options]) => stringify({ first, second }, { ...options, version: '1.1' }));
 
-const edit = fc.tuple(fc.nat(), fc.nat(3), pieces(' ·  ·\n·\n ·\t·:·: ·- ·-·#· # c·\n# c\n·"·\'·|·|+·>·[·]·{·}·,·&a ·*a·!·? ·x·<<: ·\\', 2));
+const edit = fc.tuple(
+  fc.nat(),
+  fc.nat(3),
+  pieces(' ·  ·\n·\n ·\t·:·: ·- ·-·#· # c·\n# c\n·"·\'·|·|+·>·[·]·{·}·,·&a ·*a·!·? ·x·<<: ·\\', 2),
+);
 
 /** The text, after a few slips of the hand. */
 export const mistyped = (texts) =>
   fc.tuple(texts, fc.array(edit, { minLength: 1, maxLength: 3 })).map(([text, edits]) =>
     edits.reduce((current, [seed, removed, inserted]) => {
-      const characters = [...current];
+      const characters = Array.from(current);
       characters.splice(seed % (characters.length + 1), removed, inserted);
       return characters.join('');
     }, text),

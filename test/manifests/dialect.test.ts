@@ -1,20 +1,23 @@
 // Whatever davit and the real kubectl both read, they have to read alike.
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { parseDocument } from 'yaml';
 import { parseJson } from '../../src/model/json.js';
 import { kubectl } from '../support/sandbox.js';
 import { styledYaml } from './arbitrary-yaml.js';
 import { readText, sound } from './support.js';
 
 const HEAD = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, namespace: default}\n';
-const create = (input) => kubectl(['create', '--dry-run=client', '--validate=false', '-o', 'json', '-f', '-'], { input });
+const create = (input) =>
+  kubectl(['create', '--dry-run=client', '--validate=false', '-o', 'json', '-f', '-'], { input });
 
 async function assertSameAsKubectl(bodies) {
   const text = bodies.map((body) => HEAD + body).join('\n---\n');
   const theirs = (await create(text)).split(/(?<=^\})\n/m).map(parseJson);
   const { objects } = sound(await readText(text));
   assert.equal(theirs.length, bodies.length);
-  for (const [index, body] of bodies.entries()) assert.deepEqual({ body, ...objects[index] }, { body, ...theirs[index] });
+  for (const [index, body] of bodies.entries())
+    assert.deepEqual({ body, ...objects[index] }, { body, ...theirs[index] });
   return objects;
 }
 
@@ -36,7 +39,9 @@ const numeric = fc
 
 describe("kubectl's YAML", () => {
   it('gives the values that a YAML 1.2 parser gets wrong', async () => {
-    const [{ v }] = await assertSameAsKubectl(['v: [0400, yes, off, 1_000, 2020-01-01, 12:30, "1e3", 9223372036854775807]']);
+    const [{ v }] = await assertSameAsKubectl([
+      'v: [0400, yes, off, 1_000, 2020-01-01, 12:30, "1e3", 9223372036854775807]',
+    ]);
     assert.deepEqual(v, [256, true, false, 1000, '2020-01-01', '12:30', '1e3', 9223372036854775807n]);
   });
 
@@ -48,8 +53,14 @@ describe("kubectl's YAML", () => {
   });
 
   it('prints keys that are not strings as kubectl does', async () => {
-    const table = 'y no on 1 0x10 010 1_0 1.0 1.10 -0.0 1e3 1e6 123456.7 1234567.0 0.0001 0.00001 3.14159265358 1e60 .inf .nan';
-    const keys = [...table.split(' '), '2020-01-01', '9007199254740993', ...fc.sample(numeric, { seed: 2, numRuns: 300 })];
+    const table =
+      'y no on 1 0x10 010 1_0 1.0 1.10 -0.0 1e3 1e6 123456.7 1234567.0 0.0001 0.00001 3.14159265358 1e60 .inf .nan';
+    const keys = [
+      ...table.split(' '),
+      '2020-01-01',
+      '9007199254740993',
+      ...fc.sample(numeric, { seed: 2, numRuns: 300 }),
+    ];
     await assertSameAsKubectl([`v:\n${keys.map((key) => `- ${key}: '${key}'`).join('\n')}`]);
   });
 
@@ -76,13 +87,24 @@ describe("kubectl's YAML", () => {
   });
 
   it('reads generated documents of every style as kubectl does', async () => {
-    // kubectl's parser refuses some valid YAML: tabs, "?" and ":" in plain text within brackets, and the like.
-    const texts = fc.sample(styledYaml, { seed: 4, numRuns: 400 }).filter((text) => !/[\t?]|^\{/.test(text));
+    // kubectl refuses some valid uses of tabs and "?", and a document in braces cannot follow the head.
+    const candidates = fc.sample(styledYaml, { seed: 4, numRuns: 400 }).filter((text) => !/[\t?]|^\{/.test(text));
+    const texts = candidates.filter((text) => parseDocument(text).errors.length === 0);
     assert(texts.length > 100);
     await assertSameAsKubectl(texts);
   });
 
-  for (const body of ['v: .inf', 'v: .NaN', '~: 1', '[a]: 1', 'v: !!int x', 'v: !!binary "%"', 'v: *a', '<<: 1', 'v: &a [*a]']) {
+  for (const body of [
+    'v: .inf',
+    'v: .NaN',
+    '~: 1',
+    '[a]: 1',
+    'v: !!int x',
+    'v: !!binary "%"',
+    'v: *a',
+    '<<: 1',
+    'v: &a [*a]',
+  ]) {
     it(`refuses ${body}, as kubectl does`, async () => {
       await assert.rejects(create(HEAD + body));
       assert.match((await readText(HEAD + body)).problems.join(), /^<stdin>:4 /);

@@ -7,7 +7,10 @@ import { assertLines, MARKER, readFiles, sound } from './support.js';
 describe('EJSON', () => {
   const key = ejsonKey();
   const other = ejsonKey();
-  const db = { _type: 'Opaque', data: { password: key.encrypt(MARKER), _user: 'shop', __private: '', empty: key.encrypt('') } };
+  const db = {
+    _type: 'Opaque',
+    data: { password: key.encrypt(MARKER), _user: 'shop', __private: '', empty: key.encrypt('') },
+  };
 
   async function decrypt(secrets, keys) {
     const { encrypted, manifests } = sound(await readFiles({ 'secrets.ejson': key.file(secrets) }));
@@ -44,7 +47,10 @@ describe('EJSON', () => {
   }
 
   it('names a value that was encrypted for another key', async () => {
-    const { manifests, problems } = await decrypt({ db: { ...db, data: { a: other.encrypt(MARKER) } } }, ejsonKeysSecret(key));
+    const { manifests, problems } = await decrypt(
+      { db: { ...db, data: { a: other.encrypt(MARKER) } } },
+      ejsonKeysSecret(key),
+    );
     assertLines(problems, /:7 .*"a" of Secret "db" was encrypted for another key/);
     assert.deepEqual(manifests, []);
   });
@@ -53,12 +59,22 @@ describe('EJSON', () => {
     const data = { clear: MARKER, pin: 1, twice: key.encrypt('a'), _twice: 'b' };
     const text = key.file({ a: { data }, b: { _type: 'Opaque' } }).replace(key.publicKey, 'abc');
     const { problems, encrypted } = await readFiles({ 'secrets.ejson': text });
-    assertLines(problems, /:2 .*_public_key/, /:4 .*_type/, /:6 .*not encrypted/, /:7 .*string/, /:8 .*also set/, /:12 .*"data"/);
+    assertLines(
+      problems,
+      /:2 .*_public_key/,
+      /:4 .*_type/,
+      /:6 .*not encrypted/,
+      /:7 .*string/,
+      /:8 .*also set/,
+      /:12 .*"data"/,
+    );
     assert.deepEqual(encrypted, []);
   });
 
   it('only warns of a file without secrets, and of one that its name keeps out', async () => {
-    const { notices, encrypted } = sound(await readFiles({ 'secrets.ejson': key.file(undefined), 'more.ejson': key.file({ db }) }));
+    const { notices, encrypted } = sound(
+      await readFiles({ 'secrets.ejson': key.file(undefined), 'more.ejson': key.file({ db }) }),
+    );
     assertLines(notices, /^more.ejson .*not read/, /^secrets.ejson .*no "kubernetes_secrets"/);
     assert.deepEqual(encrypted, []);
   });

@@ -18,11 +18,27 @@ describe('the output of kubectl get', () => {
       job('a', 'true', { spec: { suspend: true } }),
     ]);
     await until(async () => (await box.get('deployment/a')).status.observedGeneration);
-    const exported = await box.kubectl('get', 'cm/a', 'deploy/a', 'svc/a', 'job/a', '-o', 'yaml', '--show-managed-fields');
+    const exported = await box.kubectl(
+      'get',
+      'cm/a',
+      'deploy/a',
+      'svc/a',
+      'job/a',
+      '-o',
+      'yaml',
+      '--show-managed-fields',
+    );
 
     const { objects } = sound(await readText(exported));
     const { namespace } = box;
-    assert.deepEqual(objects[0], configMap('a', { on: 'yes', mode: '0400', text: `${'long '.repeat(40)}end` }, { namespace, labels: { app: 'shop' } }));
+    assert.deepEqual(
+      objects[0],
+      configMap(
+        'a',
+        { on: 'yes', mode: '0400', text: `${'long '.repeat(40)}end` },
+        { namespace, labels: { app: 'shop' } },
+      ),
+    );
     for (const object of objects.slice(1)) {
       assert.deepEqual(object.metadata, { name: 'a', namespace });
       assert.equal(object.status, undefined);

@@ -5,7 +5,12 @@ import { formatFieldPath, parseFieldPath } from '../../src/manifests/field-path.
 const OBJECT = {
   metadata: { labels: { 'app.kubernetes.io/name': 'a', 0: 'b' }, finalizers: ['a', 'b'] },
   data: { my: 'a', 'my.dotted.key': 'b', '.dockerconfigjson': 'c' },
-  spec: { containers: [{ name: 'a' }, { name: 'w,e]b', ports: [{ containerPort: 53, protocol: 'UDP' }, { containerPort: 53 }] }] },
+  spec: {
+    containers: [
+      { name: 'a' },
+      { name: 'w,e]b', ports: [{ containerPort: 53, protocol: 'UDP' }, { containerPort: 53 }] },
+    ],
+  },
 };
 
 describe('field paths', () => {
@@ -31,7 +36,10 @@ describe('field paths', () => {
     const steps = fc.array(fc.oneof(fc.nat(3), fc.stringMatching(/^[a-c0-9./-]{1,5}$/)), { maxLength: 5 });
     const property = fc.property(steps, fc.string({ unit: fc.constantFrom(...'.[]"=,\\a0') }), (rest, noise) => {
       const path = ['spec', ...rest];
-      const object = path.reduceRight((inner, step) => Object.assign(typeof step === 'number' ? [] : {}, { [step]: inner }), 1);
+      const object = path.reduceRight(
+        (inner, step) => Object.assign(typeof step === 'number' ? [] : {}, { [step]: inner }),
+        1,
+      );
       assert.deepEqual(parseFieldPath(formatFieldPath(path), object), path);
       assert(parseFieldPath(noise, OBJECT).length <= noise.length);
     });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { tempDir } from '../support/cleanup.js';
 import { configMap } from '../support/objects.js';
-import { assertLines, configMapYaml as yaml, MARKER, readDir, readFiles, sound } from './support.js';
+import { assertLines, MARKER, readDir, readFiles, sound, configMapYaml as yaml } from './support.js';
 
 describe('finding files', () => {
   const TREE = {

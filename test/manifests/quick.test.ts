@@ -30,7 +30,10 @@ describe('the quick YAML reader', () => {
     }
   });
 
-  for (const [what, texts] of Object.entries({ 'valid documents': styledYaml, 'mistyped ones': mistyped(styledYaml) })) {
+  for (const [what, texts] of Object.entries({
+    'valid documents': styledYaml,
+    'mistyped ones': mistyped(styledYaml),
+  })) {
     it(`agrees with the full reader on ${what}, or gives up`, () => {
       let taken = 0;
       fc.assert(

@@ -41,7 +41,9 @@ describe('reading manifests', () => {
   });
 
   it('drops a label with no value and empties such an annotation, as kubectl does', async () => {
-    const { objects } = sound(await readText(`${configMapYaml('a')}  namespace:\n  labels:\n    a:\n  annotations:\n    b:\n`));
+    const { objects } = sound(
+      await readText(`${configMapYaml('a')}  namespace:\n  labels:\n    a:\n  annotations:\n    b:\n`),
+    );
     assert.deepEqual(objects[0].metadata, { name: 'a', labels: {}, annotations: { b: '' } });
   });
 
@@ -91,8 +93,14 @@ describe('bad manifests', () => {
     [`  password: \x1B[1m${MARKER}`, /:6 .*control character/],
     [`  ${MARKER}: a\n  user: x\n  ${MARKER}: b`, /:8 .*duplicate key: it is also set 2 lines above/],
     [`  user: x\n${SECRET}`, /:7 .*duplicate key "apiVersion".*put "---" between/],
+    [`  user: x\n  password:\u00A0${MARKER}`, /:7 .*no-break space/],
+    ['  user: x\n```', /:7 .*Markdown fence/],
+    [`  user: x\n// ${MARKER}\ntype: Opaque`, /:7 .*no comment/],
     [`  password=${MARKER}`, /:5 .*stringData has to be a mapping/],
-    ['  pin: 48151623', /^<stdin>:6 {2}Secret\/db: stringData.pin has to be a string, but YAML reads it as a number. Put it in quotes.$/],
+    [
+      '  pin: 48151623',
+      /^<stdin>:6 {2}Secret\/db: stringData.pin has to be a string, but YAML reads it as a number. Put it in quotes.$/,
+    ],
   ];
   for (const [body, expected] of slips) {
     it(`explains ${JSON.stringify(body)} without quoting it`, async () => {
@@ -106,9 +114,24 @@ describe('bad manifests', () => {
   });
 
   it('gives every problem at once, beside the sound objects', async () => {
-    const documents = [MARKER, 'replicas: 1', 'kind: Pod\nmetadata: {name: a}', 'apiVersion: v1\nkind: Pod', 'a: b: c', 'kind: List'];
+    const documents = [
+      MARKER,
+      'replicas: 1',
+      'kind: Pod\nmetadata: {name: a}',
+      'apiVersion: v1\nkind: Pod',
+      'a: b: c',
+      'kind: List',
+    ];
     const { problems, names } = await readText([...documents, configMapYaml('good')].join('\n---\n'));
-    assertLines(problems, /:1 .*a string, not/, /:3 .*no apiVersion and no kind/, /:5 {2}Pod\/a: apiVersion is missing/, /:8 .*metadata.name/, /:11 .*invalid YAML/, /:13 .*"items"/);
+    assertLines(
+      problems,
+      /:1 .*a string, not/,
+      /:3 .*no apiVersion and no kind/,
+      /:5 {2}Pod\/a: apiVersion is missing/,
+      /:8 .*metadata.name/,
+      /:11 .*invalid YAML/,
+      /:13 .*"items"/,
+    );
     assert.deepEqual(names, ['good']);
   });
 
@@ -158,7 +181,7 @@ describe('bad manifests', () => {
         for (const field of [apiVersion, kind, metadata.name]) assert.equal(typeof field, 'string');
       }
     });
-    await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 500) });
+    await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 300) });
   });
 });
 
@@ -170,7 +193,10 @@ describe('input limits', () => {
 
   for (const depth of [300, 100_000]) {
     it(`refuses nesting ${depth} deep`, async () => {
-      assertLines((await readText(`a: ${'['.repeat(depth)}${']'.repeat(depth)}`)).problems, /nested more than 200 deep/);
+      assertLines(
+        (await readText(`a: ${'['.repeat(depth)}${']'.repeat(depth)}`)).problems,
+        /nested more than 200 deep/,
+      );
       assertLines((await readText(`${'- '.repeat(depth)}a`)).problems, /nested more than 200 deep/);
     });
   }

@@ -52,21 +52,36 @@ for (const [extension, { call, loop, local, hash, failures }] of Object.entries(
       env = extension === 'erb' ? await rubyEnv() : { PATH: '' };
     });
 
-    const templates = (files) => Object.fromEntries(Object.entries(files).map(([name, text]) => [`${name}.${extension}`, text]));
+    const templates = (files) =>
+      Object.fromEntries(Object.entries(files).map(([name, text]) => [`${name}.${extension}`, text]));
     const read = (files, options) => readFiles(templates(files), { env, ...options });
     const withData = (data) => `${configMapYaml('a')}data:\n${data}\n`;
 
     it('prints bindings as YAML can take them, unescaped, whatever the locale', async () => {
-      const bindings = { text: '<é&😀>', list: ['a', 'b'], db: { host: 'h' }, none: null, big: 2n ** 62n + 1n, 'not-a-name': 1 };
+      const bindings = {
+        text: '<é&😀>',
+        list: ['a', 'b'],
+        db: { host: 'h' },
+        none: null,
+        big: 2n ** 62n + 1n,
+        'not-a-name': 1,
+      };
       const body = `spec:\n  a: é<%= text %>\n  b: <%= list %>\n  c: <%= ${hash} %><%= none %>\n  d: <%= big %>\n  e: <%% x %>\n`;
-      const { objects } = sound(await read({ 'a.yaml': configMapYaml('a') + body }, { bindings, env: { ...env, LC_ALL: 'C' } }));
+      const { objects } = sound(
+        await read({ 'a.yaml': configMapYaml('a') + body }, { bindings, env: { ...env, LC_ALL: 'C' } }),
+      );
       assert.deepEqual(objects[0].spec, { a: 'é<é&😀>', b: ['a', 'b'], c: 'h', d: 2n ** 62n + 1n, e: '<% x %>' });
     });
 
     it('has current_sha, ENV, and one deployment_id for each directory', async () => {
-      const text = withData('  id: "<%= deployment_id %>"\n  sha: "<%= current_sha %>"\n  env: "<%= ENV["TASK_ID"] %>"');
+      const text = withData(
+        '  id: "<%= deployment_id %>"\n  sha: "<%= current_sha %>"\n  env: "<%= ENV["TASK_ID"] %>"',
+      );
       const data = async (options) => {
-        const input = await read({ 'a.yaml': text, 'b.yml': text, 'sub/c.yaml': text }, { recursive: true, ...options });
+        const input = await read(
+          { 'a.yaml': text, 'b.yml': text, 'sub/c.yaml': text },
+          { recursive: true, ...options },
+        );
         return sound(input).objects.map((object) => object.data);
       };
       const [a, b, c] = await data({ currentSha: '0123456789abcdef' });
@@ -107,7 +122,10 @@ for (const [extension, { call, loop, local, hash, failures }] of Object.entries(
       const { manifests, names, dir } = sound(await read(files, { bindings: { long: '|\n    1\n    2' } }));
       assert.deepEqual(names, ['a', 'b', 'c', 'd']);
       assert.deepEqual(
-        manifests.map(({ source, lineOf }) => `${source.file.slice(dir.length + 1, -4)}:${source.line}:${lineOf(['metadata', 'name'])}`),
+        manifests.map(
+          ({ source, lineOf }) =>
+            `${source.file.slice(dir.length + 1, -4)}:${source.line}:${lineOf(['metadata', 'name'])}`,
+        ),
         ['a.yaml:5:8', 'a.yaml:5:8', 'partials/whole.yaml:3:6', 'a.yaml:15:18'],
       );
       assert.deepEqual([manifests[1].lineOf(['data', 'long']), manifests[1].lineOf(['data', 'last'])], [10, 11]);
@@ -135,7 +153,9 @@ for (const [extension, { call, loop, local, hash, failures }] of Object.entries(
       const { problems, names } = await read(files, { bindings: { password: MARKER } });
       assert.equal(problems.length, all.length, problems.join('\n'));
       for (const [index, [, expected]] of all.entries()) {
-        const own = problems.filter((line) => (expected.source.startsWith('^') ? expected.test(line) : line.startsWith(`${100 + index}.`)));
+        const own = problems.filter((line) =>
+          expected.source.startsWith('^') ? expected.test(line) : line.startsWith(`${100 + index}.`),
+        );
         assertLines(own, expected);
       }
       assert.deepEqual(names, ['sound']);
@@ -151,13 +171,18 @@ describe('Ruby', () => {
   all: <%= [Base64.strict_encode64("a"), Digest::MD5.hexdigest("")[0, 4], SecureRandom.hex(2).size, " ".presence, list].to_json.to_json %>
   yaml: <%= YAML.load({ "a" => 1 }.to_yaml).keys.first %>
 `;
-    const { objects } = sound(await readFiles({ 'a.yaml.erb': text, 'b.yaml.erb': text }, { env: await rubyEnv(), bindings: { list: [1] } }));
+    const { objects } = sound(
+      await readFiles({ 'a.yaml.erb': text, 'b.yaml.erb': text }, { env: await rubyEnv(), bindings: { list: [1] } }),
+    );
     assert.deepEqual(objects[0].data, { pid: objects[0].data.pid, all: '["YQ==","d41d",4,null,[1,2]]', yaml: 'a' });
     assert.deepEqual(objects[1].data, objects[0].data);
   });
 
   it('is asked for by name when it is missing', async () => {
-    const { problems } = await readFiles({ 'a.yaml.erb': 'a: 1' }, { env: { PATH: await tempDir() } });
+    const { problems } = await readFiles(
+      { 'a.yaml.erb': 'a: 1', 'b.yaml.erb': 'b: 1' },
+      { env: { PATH: await tempDir() } },
+    );
     assertLines(problems, /^a.yaml.erb .*Install Ruby/);
   });
 
@@ -185,25 +210,51 @@ describe('rendering', () => {
       'secrets.ejson': '{}',
     });
     const { output, notices } = await renderTemplates({ filenames: [dir] });
-    assert.equal(output, `---\n# kept\n${configMapYaml('a')}data:\n  text: |+\n    <%= untouched %>\n# indented\n---\n${configMapYaml('b')}`);
+    assert.equal(
+      output,
+      `---\n# kept\n${configMapYaml('a')}data:\n  text: |+\n    <%= untouched %>\n# indented\n---\n${configMapYaml('b')}`,
+    );
     assert.deepEqual((await readText(output)).objects, (await readDir(dir)).objects);
     assert.match(notices[0].message, /not rendered/);
   });
 
   it('needs no Ruby for standard input without a tag', async () => {
-    const { output } = await renderTemplates({ filenames: ['-'], stdin: Readable.from(['a: 1']), env: { PATH: await tempDir() } });
+    const { output } = await renderTemplates({
+      filenames: ['-'],
+      stdin: Readable.from(['a: 1']),
+      env: { PATH: await tempDir() },
+    });
     assert.equal(output, '---\na: 1\n');
   });
 
   it('refuses a document that is no mapping, a blank SHA and a missing directory of partials', async () => {
-    const options = { filenames: ['-'], stdin: Readable.from([`a: 1\n---\n${MARKER}`]), currentSha: ' ', partialsDir: 'no/such' };
+    const options = {
+      filenames: ['-'],
+      stdin: Readable.from([`a: 1\n---\n${MARKER}`]),
+      currentSha: ' ',
+      partialsDir: 'no/such',
+    };
     const error = await renderTemplates(options).catch((thrown) => thrown);
     assertLines(error.message.split('\n'), /--current-sha is blank/, /--partials-dir/, /<stdin>:3 .*mapping/);
   });
 
   it('tracks lines without changing what any template yields', async () => {
     const { default: ejs } = await import('ejs');
-    const piece = fc.constantFrom('a', ' ', '\n', '\n', '<%= 1 %>', '<%- "\\n" -%>', '<%_ \n _%>', '<%# \n %>', '<%%', '%%>', '%>', '-%>', '<% for (const _ of "ab") { %>\n<% } -%>');
+    const piece = fc.constantFrom(
+      'a',
+      ' ',
+      '\n',
+      '\n',
+      '<%= 1 %>',
+      '<%- "\\n" -%>',
+      '<%_ \n _%>',
+      '<%# \n %>',
+      '<%%',
+      '%%>',
+      '%>',
+      '-%>',
+      '<% for (const _ of "ab") { %>\n<% } -%>',
+    );
     const property = fc.property(fc.array(piece, { maxLength: 12 }), (pieces) => {
       const text = pieces.join('');
       const outcome = (render) => {
@@ -213,7 +264,10 @@ describe('rendering', () => {
           return 'failed';
         }
       };
-      assert.equal(outcome(() => traceLines({ file: 'a', text }, ejs.render(markLines(text)), []).text), outcome(() => ejs.render(text)));
+      assert.equal(
+        outcome(() => traceLines({ file: 'a', text }, ejs.render(markLines(text)), []).text),
+        outcome(() => ejs.render(text)),
+      );
     });
     fc.assert(property, { seed: 1, numRuns: 1000 });
   });

@@ -36,7 +36,8 @@ async function install() {
   } catch (cause) {
     await rm(attempt, { recursive: true, force: true });
     if (existsSync(join(INSTALLED, 'bin', 'ruby'))) return;
-    const remedy = 'Install it ("apt-get install ruby", "brew install ruby"), or install micromamba to have it fetched.';
+    const remedy =
+      'Install it ("apt-get install ruby", "brew install ruby"), or install micromamba to have it fetched.';
     throw new Error(`The ERB tests need Ruby. ${remedy}`, { cause });
   }
 }

@@ -66,12 +66,16 @@ function syntaxErrorLine(text: string): number | undefined {
 
 function explain({ file, text }: SourceText, error: unknown): DavitError {
   const thrown = error instanceof Error ? error : new Error(String(error));
-  const [decoration = '', number] = DECORATED.exec(thrown.message) ?? [];
-  let line = Number(number) || undefined;
+  let line = Number(DECORATED.exec(thrown.message)?.[1]) || undefined;
   if (thrown instanceof DavitError)
     return new DavitError(thrown.problems.map((problem) => (problem.file ? problem : { file, line, ...problem })));
 
-  const cause = thrown.message.slice(decoration.length);
+  let cause = thrown.message;
+  // Each `include` that the error passed through has added one.
+  while (DECORATED.test(cause)) cause = cause.replace(DECORATED, '');
+  // The library trips over a thrown string as it adds the place to it.
+  const thrownText = /^Cannot create property 'path' on string '(.*)'$/s.exec(cause)?.[1];
+  if (thrownText) return new DavitError([{ file, line, message: thrownText }]);
   const name = /^([\w$]+) is not defined$/.exec(cause)?.[1];
   if (name && line) {
     // The library gives the line on which a tag starts.

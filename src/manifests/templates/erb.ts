@@ -31,22 +31,21 @@ export interface Ruby {
 
 /** One Ruby for all the templates of a render. Variables go over its standard input, never on a command line. */
 export function startRuby({ env, signal }: InputOptions): Ruby {
-  const ruby = execa(
-    'ruby',
-    ['-e', RUBY_LOADER],
-    {
-      env,
-      extendEnv: !env,
-      cancelSignal: signal,
-      stderr: 'ignore',
-      buffer: false,
-      reject: false,
-    },
-  );
+  const ruby = execa('ruby', ['-e', RUBY_LOADER], {
+    env,
+    extendEnv: !env,
+    cancelSignal: signal,
+    stderr: 'ignore',
+    buffer: false,
+    reject: false,
+  });
   const lines = createInterface({ input: ruby.stdout })[Symbol.asyncIterator]();
   const ended = ruby.then(() => undefined);
   const send = (message: object) => ruby.stdin.write(`${stringifyJson(message)}\n`);
   ruby.stdin.write(`${Buffer.from(RUBY_DRIVER).toString('base64')}\n`);
+
+  /** Reported for the first template only. */
+  let gone: DavitError | undefined;
 
   async function receive(file: string): Promise<Message> {
     const line = await Promise.race([lines.next(), ended]);
@@ -57,7 +56,8 @@ export function startRuby({ env, signal }: InputOptions): Ruby {
       code === 'ENOENT'
         ? 'ERB templates need "ruby" on the PATH. Install Ruby, or use an .ejs template, which needs none.'
         : `Ruby ended (${killedBy ?? code ?? `exit code ${exitCode}`}) before this was rendered. Check that "ruby -rerb -rjson -ryaml -e 1" works, with Ruby 2.6 or later.`;
-    throw new DavitError([{ file, message }]);
+    gone ??= new DavitError([{ file, message }]);
+    throw gone;
   }
 
   return {

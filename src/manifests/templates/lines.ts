@@ -7,7 +7,7 @@ const MARKED = new RegExp(`${MARK}(\\d+)$`);
 
 /** A tag of ERB or EJS, with its modifier and its code. One that is never closed has no `close`. */
 export const TAG = /<%(?!%)(?<modifier>[-=#_]?)(?<code>(?:%%>|(?![-_]?%>)[\s\S])*)(?<close>[-_]?%>)?/g;
-const TAG_OR_NEWLINE = new RegExp(`<%%|${TAG.source}|\\n(?<!(?:-%>|_%>[ \\t]*)\\n)`, 'g');
+const TAG_OR_NEWLINE = new RegExp(`<%%|${TAG.source}|\\n(?<!(?:-%>|_%>[ \\t]*)(?:<%%|%%>)*\\n)`, 'g');
 
 export function markLines(template: string): string {
   // A template that reads its own output must not find marks in it.

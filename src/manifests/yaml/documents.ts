@@ -1,6 +1,6 @@
 import type { Json } from '../../model/json.js';
 import type { FieldPath } from '../../model/manifest.js';
-import { lineAt, TextError } from '../text.js';
+import { countNewlines, lineAt, TextError } from '../text.js';
 import { readQuick } from './quick.js';
 import { type Chunk, splitDocuments } from './split.js';
 import { type Offsets, offsetOf, type Reader } from './tree.js';
@@ -43,12 +43,17 @@ async function readDocument(chunk: Chunk): Promise<Document | TextError> {
 /** Positions are seldom wanted and take more memory than the values, so the text is read again for them. */
 function locator({ text, line }: Chunk, read: Reader): Document['lineOf'] {
   let tree: { root: Json; offsets: Offsets } | undefined;
+  // The items of a long List are asked for in order, so counting goes on from the last answer.
+  let last = { offset: 0, line };
   return (path) => {
     if (path.length === 0) return line;
     if (!tree) {
       const offsets: Offsets = new Map();
       tree = { root: read(text, offsets) ?? null, offsets };
     }
-    return line + lineAt(text, offsetOf(tree.root, tree.offsets, path) ?? 0) - 1;
+    const offset = offsetOf(tree.root, tree.offsets, path) ?? 0;
+    const moved = countNewlines(text, last.offset, offset) - countNewlines(text, offset, last.offset);
+    last = { offset, line: last.line + moved };
+    return last.line;
   };
 }

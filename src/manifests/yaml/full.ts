@@ -28,15 +28,15 @@ const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
 
 /** Reads one document. Throws a TextError. */
 export function readFull(text: string, offsets?: Offsets, dialect = { plainKey, plainValue }): Json {
-  const { contents, errors } = parseDocument(text, {
+  const document = parseDocument(text, {
     schema: 'failsafe',
     resolveKnownTags: false,
     uniqueKeys: false,
     prettyErrors: false,
   });
   // kubectl takes a comment straight after a quote or a bracket.
-  const [error] = errors.filter(({ pos }) => text[pos[0]] !== '#').sort((a, b) => a.pos[0] - b.pos[0]);
-  if (error) throw syntaxError(text, error);
+  const [error] = document.errors.filter(({ pos }) => text[pos[0]] !== '#').sort((a, b) => a.pos[0] - b.pos[0]);
+  if (error) throw syntaxError(text, document, error);
 
   const anchors = new Map<string, ParsedNode>();
   const targets = new Map<Alias, ParsedNode>();
@@ -140,7 +140,7 @@ export function readFull(text: string, offsets?: Offsets, dialect = { plainKey, 
     return result;
   }
 
-  return value(contents, 0);
+  return value(document.contents, 0);
 }
 
 // Below the top, what looks like a key may be a line of a secret that lost its indentation.

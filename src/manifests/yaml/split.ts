@@ -36,7 +36,7 @@ function* betweenMarkers(text: string): Generator<[number, number]> {
 /** JSON objects may follow one another with no marker, as `jq` prints them. */
 function* jsonValues({ text, line }: Chunk): Generator<Chunk> {
   let start = 0;
-  if (/^\s*\{\s*"/.test(text)) {
+  if (/^\s*\{\s*"/.test(text) && /\}\s*\{/.test(text)) {
     const next = /\s*(?=\{)/y;
     let depth = 0;
     for (const { 0: token, index } of text.matchAll(JSON_TOKEN)) {

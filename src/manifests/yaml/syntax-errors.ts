@@ -1,4 +1,4 @@
-import type { ErrorCode, YAMLError } from 'yaml';
+import { type Document, type ErrorCode, visit, type YAMLError } from 'yaml';
 import { MAX_DEPTH } from '../limits.js';
 import { lineAt, TextError } from '../text.js';
 
@@ -17,18 +17,33 @@ const CAUSES: Partial<Record<ErrorCode, string>> = {
   BLOCK_AS_IMPLICIT_KEY: `a value holds ": ", or the next line is indented too far. Quote the value, or mend the indentation.`,
   BLOCK_IN_FLOW: 'a comma or a closing bracket is missing.',
   KEY_OVER_1024_CHARS: 'a key is longer than 1,024 characters.',
-  MISSING_CHAR: 'a closing quote, a bracket, a comma, the "-" of a list item or the ": " after a key is missing. If a value spans lines, indent them past its key.',
+  MISSING_CHAR: 'a closing quote, a bracket, a comma, the "-" of a list item or the ": " after a key is missing.',
   MULTILINE_IMPLICIT_KEY: 'a key has no ": " after it, or the line is not indented like its siblings.',
   RESOURCE_EXHAUSTION: TOO_DEEP,
   TAB_AS_INDENT: TAB,
 };
 
-export function syntaxError(text: string, { code, pos: [offset] }: YAMLError): TextError {
+export function syntaxError(text: string, document: Document, { code, pos: [offset] }: YAMLError): TextError {
+  const quote = code === 'MISSING_CHAR' ? openQuote(text, document, offset) : undefined;
+  if (quote !== undefined) return new TextError(`invalid YAML: ${UNCLOSED}`, lineAt(text, quote));
   const line = lineAt(text, Math.min(offset, text.trimEnd().length));
   const content = text.split('\n', line).at(-1) ?? '';
   return new TextError(`invalid YAML: ${likelyCause(content) ?? CAUSES[code] ?? UNEXPECTED}`, line);
 }
 
+/** The library places a missing quote where it stopped looking, which may be far below. */
+function openQuote(text: string, document: Document, end: number): number | undefined {
+  let start: number | undefined;
+  visit(document, {
+    Scalar(_key, { type, range }) {
+      if (!range || range[1] !== end || !type?.startsWith('QUOTE')) return;
+      if (end - range[0] === 1 || text[end - 1] !== text[range[0]]) start = range[0];
+    },
+  });
+  return start;
+}
+
+const UNCLOSED = 'a value has no closing quote. Add it or, if the value spans lines, indent them past its key.';
 const UNEXPECTED =
   'something unexpected stands here. Check the indentation, and quote a value that has special characters.';
 
@@ -37,7 +52,9 @@ function likelyCause(line: string): string | undefined {
   if (/^(<{7}|={7}|>{7})/.test(line)) return 'a merge conflict is not resolved.';
   if (line.includes('<%')) return 'this looks like a template. Name the file *.yaml.erb or *.yaml.ejs.';
   if (line.includes('{{')) return UNRENDERED;
-  if (/^ *\u00A0/.test(line)) return 'a no-break space is used for indentation. Use plain spaces.';
+  if (line.includes('\u00A0')) return 'this line has a no-break space, as text from a web page may. Use plain spaces.';
+  if (line.startsWith('```')) return 'this is a Markdown fence. Remove the line.';
+  if (/^\s*\/[/*]/.test(line)) return 'this is no comment in YAML or JSON. Remove it, or start it with "#".';
   return undefined;
 }
 
