@@ -38,7 +38,8 @@ describe('davit render', () => {
   it('evaluates standard input as ERB, with partials from --partials-dir', async () => {
     const args = [
       'render',
-      '--stdin',
+      '-f',
+      '-',
       '--partials-dir',
       'fixtures/render/partials',
       '--bindings',
@@ -46,6 +47,10 @@ describe('davit render', () => {
     ];
     const run = exits(0, await davit(args, { env, input: 'labels: <%= partial "labels", role: 1 + 1 %>' }));
     assert.equal(run.stdout, '---\nlabels: {"environment":"qa","role":2}\n');
+  });
+
+  it('takes --stdin for -f -', async () => {
+    assert.equal(exits(0, await davit(['render', '--stdin'], { input: 'a: 1' })).stdout, '---\na: 1\n');
   });
 
   it('renders EJS with no Ruby, and asks for Ruby only for ERB', async () => {

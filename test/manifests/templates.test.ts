@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
@@ -6,6 +7,7 @@ import { renderTemplates } from '../../src/manifests/render.js';
 import { markLines, traceLines } from '../../src/manifests/templates/lines.js';
 import { tempDir } from '../support/cleanup.js';
 import { rubyEnv } from '../support/ruby.js';
+import { until } from '../support/until.js';
 import { assertLines, configMapYaml, MARKER, readDir, readFiles, readText, sound } from './support.js';
 
 const LANGUAGES = {
@@ -192,8 +194,13 @@ describe('Ruby', () => {
   });
 
   it('is ended by an abort', async () => {
-    const options = { env: await rubyEnv(), signal: AbortSignal.timeout(300) };
-    await assert.rejects(readFiles({ 'a.yaml.erb': '<% sleep %>' }, options), { name: 'TimeoutError' });
+    const dir = await tempDir({ 'a.yaml.erb': '<% File.write(started, ""); sleep %>' });
+    const started = join(dir, 'started');
+    const abort = new AbortController();
+    const reading = readDir(dir, { env: await rubyEnv(), signal: abort.signal, bindings: { started } });
+    await until(() => existsSync(started));
+    abort.abort();
+    await assert.rejects(reading, { name: 'AbortError' });
   });
 
   it('does not evaluate what is piped to a deploy', async () => {

@@ -49,13 +49,13 @@ export function startRuby({ env, signal }: InputOptions): Ruby {
 
   async function receive(file: string): Promise<Message> {
     const line = await Promise.race([lines.next(), ended]);
+    signal?.throwIfAborted();
     if (line?.value) return JSON.parse(line.value);
     const { code, exitCode, signal: killedBy } = await ruby;
-    signal?.throwIfAborted();
     const message =
       code === 'ENOENT'
         ? 'ERB templates need "ruby" on the PATH. Install Ruby, or use an .ejs template, which needs none.'
-        : `Ruby ended (${killedBy ?? code ?? `exit code ${exitCode}`}) before this was rendered. Check that "ruby -rerb -rjson -ryaml -e 1" works, with Ruby 2.6 or later.`;
+        : `Ruby ended (${killedBy ?? code ?? `exit code ${exitCode}`}) before this was rendered. Check that "ruby -rerb -rjson -ryaml -e 1" works, with Ruby 2.7 or later.`;
     gone ??= new DavitError([{ file, message }]);
     throw gone;
   }

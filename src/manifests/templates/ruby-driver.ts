@@ -129,6 +129,8 @@ module Davit
         @files = []
         answer = catch(:refused) do
           { output: evaluate(request["source"], request["variables"]) }
+        rescue SignalException
+          raise
         rescue Exception => error
           { failure: describe(error) }
         end
