@@ -67,3 +67,23 @@ export function withoutField(set: FieldSet, [name, ...rest]: readonly string[]):
   if (left === child) return set;
   return isEmpty(left) ? without(set, step) : { ...set, [step]: left };
 }
+
+/** The set, no longer holding as a whole any mapping that is not declared and has fields of others in it. */
+export function withoutSharedMappings(
+  set: FieldSet,
+  theirs: FieldSet | undefined,
+  declared: Json | undefined,
+): FieldSet {
+  const result = { ...set };
+  for (const [step, node] of Object.entries(set)) {
+    const shared = theirs?.[step];
+    if (!node || !shared || isEmpty(shared)) continue;
+    const isField = step.startsWith('f:');
+    const value = Array.isArray(declared) ? declared.find((item) => names(step, item)) : field(declared, step.slice(2));
+    if (value === undefined && !isField) continue;
+    const left = withoutSharedMappings(value === undefined ? without(node, '.') : node, shared, value);
+    if (value === undefined && isEmpty(left)) delete result[step];
+    else result[step] = left;
+  }
+  return result;
+}

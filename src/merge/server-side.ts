@@ -5,7 +5,7 @@ import type { Write } from '../model/write.js';
 import { emptiedAhead, modelApply } from './apply-model.js';
 import { declaredBy, replicasToKeep, withoutAnnotations } from './declared.js';
 import { withoutDuplicates } from './duplicates.js';
-import { childOf, touches, withoutField } from './field-set.js';
+import { childOf, touches, withoutField, withoutSharedMappings } from './field-set.js';
 import { applyEntryOf, type Entry, entriesOf, fieldsOf, handOver, isClientSide } from './managers.js';
 import { LAST_APPLIED, QBEC_LAST_APPLIED } from './record.js';
 import type { Shape } from './shape.js';
@@ -35,15 +35,18 @@ export function takeoverOf(write: Write, live: KubeObject, manager: string): Tak
   const earlier = entriesOf(live).filter(wroteRecord);
   const from = own ? [own, ...earlier] : earlier;
   const fields = fieldsOf(from) ?? {};
-  const fieldsV1 = replicasToKeep(write, live) === undefined ? fields : withoutField(fields, REPLICAS);
+  let fieldsV1 = replicasToKeep(write, live) === undefined ? fields : withoutField(fields, REPLICAS);
   let object = withoutAnnotations(live, ...RECORDS);
   if (isCustomGroup(write.type.group)) {
-    // The server turns a custom resource's mapping into null as it removes the last field, which a schema refuses.
+    const body = serverSideBody(write, undefined);
     const theirs = fieldsOf(entriesOf(live).filter((entry) => !from.includes(entry)));
-    const target = modelApply(serverSideBody(write, undefined), object, { ours: fieldsV1, theirs });
+    // In a custom resource, the server removes a mapping of ours together with what others put in it.
+    fieldsV1 = withoutSharedMappings(fieldsV1, theirs, body);
+    // It also turns a mapping into null as it removes the last field, which a schema refuses.
+    const target = modelApply(body, object, { ours: fieldsV1, theirs });
     object = { ...emptiedAhead(object, target, fieldsV1), metadata: object.metadata };
   }
-  if (earlier.length === 0 && fieldsV1 === fields && jsonEqual(object, live)) return undefined;
+  if (earlier.length === 0 && jsonEqual(fieldsV1, fields) && jsonEqual(object, live)) return undefined;
 
   const managedFields = handOver(live, from, { manager, operation: 'Apply', fieldsV1 });
   return {
