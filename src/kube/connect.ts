@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { DavitError } from '../model/errors.js';
 import { createSecrets } from './auth/secrets.js';
 import type { CallOptions, Cluster, ConnectOptions } from './cluster.js';
@@ -25,7 +26,12 @@ export async function connect(options: ConnectOptions): Promise<Cluster> {
   const closed = closing.signal;
   const timing = { ...TIMING, ...options.timing };
   const client = createClient({ target, env, secrets, timing, closed }, options.onNotice);
-  const signalOf = ({ signal }: CallOptions = {}) => AbortSignal.any(signal ? [signal, closed] : [closed]);
+  const signalOf = ({ signal }: CallOptions = {}) => {
+    const either = AbortSignal.any(signal ? [signal, closed] : [closed]);
+    // One call may make many requests at once, and past ten listeners Node prints a warning.
+    setMaxListeners(0, either);
+    return either;
+  };
 
   return {
     context: target.context,

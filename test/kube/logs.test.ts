@@ -60,7 +60,14 @@ describe('logs', () => {
       await until(async () => (await box.get('pod/a')).status.containerStatuses[0].restartCount === 1);
       await until(async () => `${await direct.readLog(address).catch(() => [])}` === 'second');
     };
+    // At first the proxy shows the pod as it was, like a server that has yet to hear of the restart.
+    const stale = { status: 200, body: await box.kubectl('get', 'pods', '--output=json') };
+    proxy.decide = (request) => (isLog(request) ? undefined : stale);
     await proxy.away(restarted());
+    const readings = () => proxy.requests.filter(({ stream }) => stream).length;
+    const before = readings();
+    await until(() => readings() > before + 1 || logs[0].lines.includes('second'));
+    proxy.decide = undefined;
     await Promise.all(logs.map(({ done }) => done));
     for (const { lines } of logs) assert.deepEqual(lines, ['first', 'last']);
     assert.deepEqual(await direct.readLog({ ...address, previous: true }, { tailLines: 1 }), ['last']);

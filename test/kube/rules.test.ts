@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { setMaxListeners } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { ApiError } from '../../src/kube/errors.js';
@@ -79,6 +80,7 @@ describe('the limit on writes', () => {
   it('halves once for writes that are refused together, and recovers', async () => {
     const limit = createWriteLimit(8);
     const { signal } = new AbortController();
+    setMaxListeners(0, signal);
     async function peak(writes, refused) {
       let [running, most] = [0, 0];
       const write = async (throttled) => {

@@ -2,6 +2,8 @@
 export interface LogCursor {
   /** Begins a reading: its `sinceTime`, and a filter that gives the text of each line that is new. */
   resume(): { sinceTime: string | undefined; accept(line: string): string | undefined };
+  /** Whether this is one of the latest lines given. */
+  knows(line: string): boolean;
 }
 
 const STAMPED = /^(\d{4}-\d\d-\d\dT[\d:]{8})(?:\.\d+)?(Z|[+-]\d\d:\d\d) /;
@@ -34,6 +36,7 @@ export function createLogCursor(): LogCursor {
   }
 
   return {
+    knows: (line) => [...given.values()].some((lines) => lines.has(line)),
     resume() {
       for (const lines of given.values()) for (const count of lines.values()) count.now = 0;
       return { sinceTime: since === undefined ? undefined : new Date(since).toISOString().replace('.000', ''), accept };

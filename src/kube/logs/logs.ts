@@ -37,13 +37,25 @@ export async function followLog(
   let flush: (() => void) | undefined;
   let given = 0;
 
+  async function hasMovedOn(state: RunState, sinceTime: string | undefined): Promise<boolean> {
+    if (!sameLog(state, await locate())) return true;
+    if (state === 'previous' || !sinceTime) return false;
+    // The pod's status may lag seconds behind a restart. The kubelet's own previous log does not.
+    const path = logPath(address, { timestamps: true, sinceTime, previous: true });
+    const previous = await client.text({ path, accept: '*/*', signal }).catch((error) => {
+      if (hasStatus(error, 400)) return '';
+      throw error;
+    });
+    return previous.split('\n').some(cursor.knows);
+  }
+
   /** False if the run had moved on, so that the answer might have been another run's log. */
   async function read(state: RunState): Promise<boolean> {
     const { sinceTime, accept } = cursor.resume();
     const query = { timestamps: true, sinceTime, follow: state === 'running', previous: state === 'previous' };
     const response = await client.stream({ path: logPath(address, query), accept: '*/*', signal });
     try {
-      if (run?.mayRestart && !sameLog(state, await locate())) return false;
+      if (run?.mayRestart && (await hasMovedOn(state, sinceTime))) return false;
       const lines = splitLines();
       const give = (line: string) => {
         signal.throwIfAborted();
