@@ -50,7 +50,7 @@ export function animatedSvg(frames: Frame[], columns: number, rows: number, titl
     const states = screens.map((screen) => (screen.has(element) ? 'inline' : 'none'));
     const changes = states.flatMap((state, i) => (state === states[i - 1] ? [] : i));
     const timing = `values="${changes.map((i) => states[i]).join(';')}" keyTimes="${changes.map((i) => starts[i]).join(';')}"`;
-    const opening = `<g display="${states.at(-1)}"><animate attributeName="display" ${timing} dur="${total}ms" repeatCount="indefinite"/>`;
+    const opening = `<g display="${states.at(-1)}"><animate attributeName="display" calcMode="discrete" ${timing} dur="${total}ms" repeatCount="indefinite"/>`;
     groups.set(opening, (groups.get(opening) ?? '') + element);
   }
 

@@ -9,7 +9,7 @@ import { deployArguments, RELEASES } from './demo-releases.js';
 import { onStage, ROOT } from './demo-stage.js';
 import { animatedSvg, type Frame } from './record-svg.js';
 
-const [COLUMNS, ROWS] = [104, 27];
+const [COLUMNS, ROWS] = [104, 26];
 const FRAME_MS = 250;
 const READING_MS = { success: 3000, failure: 8000 };
 

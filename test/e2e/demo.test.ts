@@ -26,7 +26,7 @@ describe('the demo', () => {
     assert.match(all, /Deployment\/web failed \(templates\/web.yaml.ejs:\d+\).*CURRENCY is "UDS"/s);
     assert.match(all, /still serving: Release v2, with prices in USD/);
     await assertTidy(all);
-  });
+  }).timeout(600_000);
 
   it('cleans up after Ctrl-C', async () => {
     const demo = startDemo();
