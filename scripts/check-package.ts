@@ -76,12 +76,9 @@ async function install(stage: Stage, project: string, source: string, global: bo
   const run = shell(stage, project);
   const quickly = ['--no-audit', '--no-fund', '--prefer-offline'];
   if (global) {
-    const flags = [...quickly, '--global', '--prefix', project];
-    if (source.startsWith('git+')) {
-      await assert.rejects(run`npm install ${flags} ${source}`, /add --install-links/);
-      flags.push('--install-links');
-    }
-    await run`npm install ${flags} ${source}`;
+    // See build-guard.js.
+    const packed = source.startsWith('git+') ? `./${(await run`npm pack --silent ${source}`).stdout}` : source;
+    await run`npm install ${quickly} --global --prefix ${project} ${packed}`;
     return { bin: join(project, 'bin/davit'), home: join(project, 'lib/node_modules/davit') };
   }
   await writeFile(join(project, 'package.json'), '{"type":"module"}');

@@ -35,7 +35,8 @@ export const OUTCOMES: Record<Action | Verdict, string> = {
 };
 
 export function opening({ command, namespace, context }: StartEvent): string {
-  return `${OPENINGS[command]} ${namespace ? `namespace ${namespace} of ` : ''}context ${context}`;
+  const cluster = context ? `context ${context}` : 'the current context';
+  return `${OPENINGS[command]} ${namespace ? `namespace ${namespace} of ` : ''}${cluster}`;
 }
 
 export function phaseTitle(phase: Phase): string {

@@ -58,8 +58,10 @@ export function waitRows(board: Board, tails: Map<string, string[]>, canvas: Can
   const names = shown.map(({ resource }) => oneLine(board.name(resource)));
   const nameWidth = Math.min(Math.max(0, ...names.map((name) => name.length)), Math.floor(canvas.width / 2) - 4);
 
+  // The end of a long message is often the part that matters, so it gets rows of its own if there are any to spare.
+  const isLong = (wait: Wait) => wait.message.length > canvas.width - nameWidth - 12;
   const tailOf = (wait: Wait) => tails.get(refKey(wait.resource)) ?? [];
-  const wanting = shown.filter((wait) => wait.trouble || tailOf(wait).length > 0).length;
+  const wanting = shown.filter((wait) => isLong(wait) || tailOf(wait).length > 0).length;
   const share = hidden.length > 0 ? 0 : Math.floor((canvas.height - shown.length) / Math.max(1, wanting));
 
   const rows = shown.flatMap((wait, i) => {
@@ -69,8 +71,7 @@ export function waitRows(board: Board, tails: Map<string, string[]>, canvas: Can
       [`  ${wait.trouble ? '!' : '·'} ${clip(names[i] ?? '', nameWidth).padEnd(nameWidth)}`, tone],
       [` ${elapsed(wait.since).padStart(5)}  `, 'quiet'],
     ];
-    // The end of a long cause is often the part that matters.
-    const overflows = wait.trouble && share > 0 && message.length > canvas.width - nameWidth - 12;
+    const overflows = share > 0 && isLong(wait);
     const cause = overflows ? wrap(message, canvas.width - 4, Math.min(share, 4)) : [];
     const tail = tailOf(wait);
     return [
