@@ -30,19 +30,18 @@ export function waitOptions(flags: WaitFlags): WaitOptions {
   return { globalTimeoutMs: flags.globalTimeout, failureGraceMs: flags.failureGrace, settleMs: flags.settle };
 }
 
-export async function inputOptions(flags: InputFlags): Promise<ManifestOptions> {
-  const filenames = [...new Set([...(flags.filenames ?? []), ...(flags.stdin ? ['-'] : [])])];
+/** The flags, with those of the input turned into options. */
+export async function inputOptions<Flags extends InputFlags>({ stdin, bindings: items, ...flags }: Flags) {
+  const filenames = [...new Set([...(flags.filenames ?? []), ...(stdin ? ['-'] : [])])];
   if (filenames.length === 0 && flags.kustomize === undefined) {
     throw new DavitError('There is no input. Name files or directories with -f, or pipe manifests in with -f -.');
   }
-  const bindings = flags.bindings && (await (await import('../manifests/bindings.js')).parseBindings(flags.bindings));
+  const bindings = items && (await (await import('../manifests/bindings.js')).parseBindings(items));
   return { ...flags, filenames, bindings };
 }
 
 export async function deployOptions(flags: DeployFlags): Promise<Omit<DeployOptions, 'namespace' | 'context'>> {
-  const { bindings: _unparsed, ...sameName } = flags;
   return {
-    ...sameName,
     ...(await inputOptions(flags)),
     ...waitOptions(flags),
     lockTimeoutMs: flags.lockTimeout,

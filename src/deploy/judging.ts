@@ -18,11 +18,13 @@ export function requirePassed(
 ): void {
   const verdicts = subjects.map((_, i) => judgements[i]?.verdict);
   if (verdicts.some((verdict) => verdict !== 'ready' && verdict !== 'unverified')) throw new Halted();
-  const unverified = settings.requireVerified ? subjects.filter((_, i) => verdicts[i] === 'unverified') : [];
-  if (unverified.length === 0) return;
-  const message =
-    'no rule says whether it works, and --require-verified asks for one. Annotate it with davit/rollout-conditions.';
-  throw new DavitError(unverified.map(({ object }) => ({ resource: refOf(object), message })));
+  const unverified = subjects.flatMap(({ object }, i) => {
+    const { verdict, message } = judgements[i] ?? {};
+    return verdict === 'unverified'
+      ? { resource: refOf(object), message: `unverified, which --require-verified forbids: ${message}` }
+      : [];
+  });
+  if (settings.requireVerified && unverified.length > 0) throw new DavitError(unverified);
 }
 
 export async function judge(session: Session, phase: Phase, subjects: Subject[]): Promise<void> {

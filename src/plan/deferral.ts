@@ -1,4 +1,4 @@
-import { groupKind } from '../model/object.js';
+import { groupKind, type ObjectRef } from '../model/object.js';
 import { crdNameOf, isCrd } from './kinds.js';
 import type { Step } from './step.js';
 
@@ -20,12 +20,7 @@ function mayCure(other: Step, step: Step, { status, message }: Refusal): boolean
   const nearby = other.ref.namespace === '' || other.ref.namespace === step.ref.namespace;
   if (!nearby) return false;
 
-  // A missing ServiceAccount, Role, PriorityClass or Namespace, or whatever a policy webhook looked for.
-  const names = message.includes(`"${other.ref.name}"`) && other.ref.name !== step.ref.name;
-  const missing = /not found|does not exist|no \w+ with name/i.test(message);
-  const named =
-    names || (message.toLowerCase().includes(other.ref.kind.toLowerCase()) && message.includes(other.ref.name));
-  if (!other.write.live && missing && named) return true;
+  if (!other.write.live && saysMissing(message, other.ref)) return true;
 
   // Decoding and validation (400, 422) come before admission, and depend on no other object.
   if (status !== 403 && status !== 404) return false;
@@ -42,4 +37,10 @@ function mayCure(other: Step, step: Step, { status, message }: Refusal): boolean
     default:
       return false;
   }
+}
+
+/** As for a ServiceAccount or a PriorityClass, or whatever a policy webhook looked for. */
+function saysMissing(message: string, { kind, name }: ObjectRef): boolean {
+  const missing = /not found|does not exist|no \w+ with name/i.test(message);
+  return missing && message.toLowerCase().includes(kind.toLowerCase()) && message.split(/[\s"'/,]+/).includes(name);
 }

@@ -76,3 +76,24 @@ export function crd(group, kind, { scope = 'Namespaced', status = false, metadat
     spec: { group, scope, names: { kind, plural }, versions: [version] },
   };
 }
+
+/** Metadata with these annotations, each under `davit/`. */
+export function annotated(directives) {
+  return {
+    annotations: Object.fromEntries(Object.entries(directives).map(([name, value]) => [`davit/${name}`, `${value}`])),
+  };
+}
+
+export function claim(name, metadata = {}) {
+  const spec = {
+    accessModes: ['ReadWriteOnce'],
+    storageClassName: 'none',
+    resources: { requests: { storage: '1Mi' } },
+  };
+  return { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name, ...metadata }, spec };
+}
+
+export function role(name, metadata = {}) {
+  const rules = [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }];
+  return { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', metadata: { name, ...metadata }, rules };
+}

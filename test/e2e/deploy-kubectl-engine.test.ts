@@ -1,0 +1,5 @@
+import { coreScenarios } from '../support/core-scenarios.js';
+
+describe('deploy --engine kubectl', () => {
+  coreScenarios(['--engine', 'kubectl']);
+});

@@ -1,0 +1,54 @@
+import assert from 'node:assert/strict';
+import * as library from '../../src/index.js';
+import { tempDir } from '../support/cleanup.js';
+import { configMap } from '../support/objects.js';
+import { sandbox, toYaml } from '../support/sandbox.js';
+
+async function optionsFor(manifests) {
+  const box = await sandbox();
+  return [
+    box,
+    { namespace: box.namespace, context: box.context, filenames: [await tempDir({ 'set.yaml': toYaml(manifests) })] },
+  ];
+}
+
+describe('the library', () => {
+  it('exports no more than it promises', () => {
+    assert.deepEqual(Object.keys(library), ['deploy', 'diff', 'watch']);
+  });
+
+  it('deploys, sends its events in order, and resolves with the last', async () => {
+    const [, options] = await optionsFor(configMap('settings'));
+    const events = [];
+    const result = await library.deploy({
+      ...options,
+      onEvent: (event) => event.type === 'notice' || events.push(event),
+    });
+    assert.deepEqual(
+      events.map(({ type }) => type),
+      ['start', 'phase', 'phase', 'plan', 'phase', 'action', 'verdict', 'phase', 'result'],
+    );
+    assert.deepEqual(events.at(-1), result);
+    assert.deepEqual([result.schemaVersion, result.status, result.errors], [1, 'success', []]);
+    assert.equal((await library.diff(options)).resources[0].action, 'unchanged');
+    assert.equal((await library.watch(options)).resources[0].verdict, 'ready');
+  });
+
+  it('resolves with the problem of a bad option, and writes nothing once its signal has fired', async () => {
+    const [box, options] = await optionsFor(configMap('settings'));
+    const refused = await library.deploy({ ...options, concurrency: 0 });
+    assert.equal(refused.status, 'failure');
+    assert.match(refused.errors[0].message, /concurrency/);
+    assert.equal((await library.deploy({ ...options, signal: AbortSignal.abort() })).status, 'interrupted');
+    assert.equal(await box.get('configmap/settings'), undefined);
+  });
+
+  it('finishes the deploy before it rejects with what a listener threw', async () => {
+    const [box, options] = await optionsFor(configMap('settings'));
+    await assert.rejects(
+      library.deploy({ ...options, onEvent: () => assert.fail('from the listener') }),
+      /from the listener/,
+    );
+    assert(await box.get('configmap/settings'));
+  });
+});

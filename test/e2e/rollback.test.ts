@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { exits } from '../support/davit.js';
+import { configMap, deployment, MISSING_IMAGE, secret, server, taskPod } from '../support/objects.js';
+import { actionsOf, phasesOf } from '../support/outcomes.js';
+import { sandbox } from '../support/sandbox.js';
+
+const v1 = [configMap('settings', { a: '1', b: '1' }), secret('db', { password: 'first-password' }), deployment('web')];
+const v2 = [
+  configMap('settings', { a: '2', c: '2' }),
+  secret('db', { password: 'second-password' }),
+  deployment('web', { containers: server({ image: MISSING_IMAGE }) }),
+  configMap('added'),
+];
+
+async function stateOf(box) {
+  const { items } = JSON.parse(
+    await box.kubectl('get', 'configmap/settings', 'secret/db', 'deployment/web', '--output=json'),
+  );
+  return items.map(({ data, spec, metadata }) => [
+    data,
+    spec,
+    metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'],
+  ]);
+}
+
+describe('deploy --rollback-on-failure', () => {
+  for (const flags of [[], ['--server-side']]) {
+    it(`puts back what a failed deploy changed, deletes nothing, and still fails ${flags}`, async () => {
+      const box = await sandbox();
+      exits(0, await box.deploy([v1, configMap('dropped')], ...flags));
+      const before = await stateOf(box);
+
+      const run = exits(1, await box.deploy(v2, '--rollback-on-failure', ...flags));
+      assert.equal(phasesOf(run).at(-1), 'rollback');
+      const web = run.resource('Deployment/web');
+      assert.deepEqual([web.verdict, web.reason, web.rolledBack], ['failed', 'ImageNotFound', true]);
+      assert.deepEqual(await stateOf(box), before);
+      assert.deepEqual(await box.names('configmaps'), ['added', 'dropped', 'kube-root-ca.crt', 'settings']);
+
+      const same = exits(0, await box.deploy(v1, '--no-prune', ...flags));
+      assert.deepEqual(Object.values(actionsOf(same)), ['unchanged', 'unchanged', 'unchanged']);
+      exits(0, await box.deploy(v2, '--no-verify-result', ...flags));
+    });
+  }
+
+  it('puts configuration back after a failed migration, and says that the migration is not undone', async () => {
+    const box = await sandbox();
+    exits(0, await box.deploy(v1[0]));
+    const run = exits(1, await box.deploy([v2[0], taskPod('migrate', 'exit 1')], '--rollback-on-failure'));
+    assert.match(run.stderr, /does not undo migrations/);
+    assert.deepEqual((await box.get('configmap/settings')).data, v1[0].data);
+  });
+
+  it('does not act on an interrupt', async () => {
+    const box = await sandbox();
+    exits(0, await box.deploy(v1[0]));
+    const running = box.start('deploy', [v2[0], taskPod('migrate', 'sleep 3600')], ['--rollback-on-failure']);
+    await running.printed(/Pod\/migrate created/);
+    running.kill('SIGINT');
+    exits(130, await running.done);
+    assert.deepEqual((await box.get('configmap/settings')).data, v2[0].data);
+  });
+});

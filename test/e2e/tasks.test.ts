@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict';
+import { exits } from '../support/davit.js';
+import { annotated, deployment, job, taskPod } from '../support/objects.js';
+import { logOf } from '../support/outcomes.js';
+import { sandbox } from '../support/sandbox.js';
+
+const predeploy = annotated({ phase: 'predeploy' });
+
+describe('tasks', () => {
+  it('fails on a Job that fails after ten seconds, shows its log, and leaves the Deployment alone', async () => {
+    const box = await sandbox();
+    const run = exits(
+      1,
+      await box.deploy([job('migrate', 'sleep 10; echo deadlock; exit 1', { metadata: predeploy }), deployment('web')]),
+    );
+    assert.match(run.stderr, /Result: FAILURE[\s\S]*deadlock/);
+    assert.equal(run.resource('Job/migrate').exitCode, 1);
+    assert.deepEqual(await box.names('deployments'), []);
+  });
+
+  it('runs a task of a fixed name on every deploy', async () => {
+    const box = await sandbox();
+    const pod = taskPod('migrate', 'echo pod');
+    const lines = [];
+    for (const task of [
+      pod,
+      pod,
+      ...['first', 'second'].map((word) => job('migrate', `echo ${word}`, { metadata: predeploy })),
+    ]) {
+      lines.push(...logOf(exits(0, await box.deploy(task))));
+    }
+    assert.deepEqual(lines, ['pod', 'pod', 'first', 'second']);
+  });
+
+  it('skips an on-change task only once it has succeeded with the same manifest', async () => {
+    const box = await sandbox();
+    const seed = (script) => taskPod('seed', script, { metadata: annotated({ run: 'on-change' }) });
+    const actions = [];
+    for (const [script, code] of [
+      ['exit 1', 1],
+      ['exit 1', 1],
+      ['true', 0],
+      ['true', 0],
+    ]) {
+      actions.push(exits(code, await box.deploy(seed(script))).resource('Pod/seed').action);
+    }
+    assert.deepEqual(actions, ['created', 'replaced', 'replaced', 'unchanged']);
+  });
+});

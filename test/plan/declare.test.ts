@@ -1,0 +1,116 @@
+import assert from 'node:assert/strict';
+import { configMap, deployment, job, taskPod } from '../support/objects.js';
+import { declared } from '../support/planning.js';
+
+const web = (annotations) => deployment('web', { metadata: { annotations } });
+const hook = (annotations) => job('hook', 'true', { metadata: { annotations } });
+
+describe('annotations', () => {
+  const understood = [
+    [{ 'krane.shopify.io/timeout-override': '1h' }, { timeoutMs: 3_600_000 }],
+    [
+      { 'krane.shopify.io/required-rollout': '90%', 'davit/required-rollout': '90%' },
+      { requiredRollout: { percent: 90 } },
+    ],
+    [
+      { 'davit/phase': 'postdeploy', 'davit/weight': '-3' },
+      { phase: 'postdeploy', weight: -3 },
+    ],
+    [
+      { 'davit/main-container': 'web', 'davit/run': 'on-change' },
+      { mainContainer: 'web', run: 'on-change' },
+    ],
+    [{ 'krane.shopify.io/deploy-method-override': 'replace' }, { method: 'replace' }],
+    [{ 'krane.shopify.io/from-a-fork': 'x', 'davit/prune': 'false' }, {}],
+  ];
+  for (const [annotations, directives] of understood) {
+    it(`reads ${JSON.stringify(annotations)}`, () => {
+      const { members, problems } = declared(web(annotations));
+      assert.deepEqual([members[0].directives, problems], [directives, []]);
+    });
+  }
+
+  const refused = [
+    [{ 'davit/timeout-override': '1m', 'krane.shopify.io/timeout-override': '2m' }, /is "1m", but .* is "2m"/],
+    [{ 'davit/timeout-override': '25h' }, /from 1s to 24h/],
+    [{ 'davit/timeout-override': '0s' }, /from 1s to 24h/],
+    [{ 'davit/phase': 'pre-deploy' }, /one of: predeploy, apply, postdeploy/],
+    [{ 'davit/weight': '1.5' }, /whole number/],
+    [{ 'davit/prune': 'no' }, /one of: true, false/],
+    [{ 'davit/main-container': 'app' }, /one of: web/],
+    [{ 'davit/required-rollout': '101%' }, /percentage/],
+    [{ 'davit/rollout-conditions': '{' }, /rollout-conditions has a bad value/],
+    [{ 'davit/constructor': 'x' }, /there is no annotation/],
+  ];
+  for (const [annotations, message] of refused) {
+    it(`refuses ${JSON.stringify(annotations)}`, () => {
+      const { problems } = declared(web(annotations));
+      assert.equal(problems.length, 1);
+      assert.match(problems[0].message, message);
+    });
+  }
+});
+
+describe('hooks', () => {
+  const mapped = [
+    [
+      { 'helm.sh/hook': 'pre-install, pre-upgrade', 'helm.sh/hook-weight': '-5' },
+      { phase: 'predeploy', weight: -5 },
+    ],
+    [{ 'helm.sh/hook': 'post-upgrade,post-rollback' }, { phase: 'postdeploy' }],
+    [{ 'helm.sh/hook': 'post-install,pre-upgrade' }, { phase: 'predeploy' }],
+    [
+      { 'argocd.argoproj.io/hook': 'PreSync', 'argocd.argoproj.io/sync-wave': '2', 'helm.sh/hook': 'test' },
+      { phase: 'predeploy', weight: 2 },
+    ],
+    [{ 'argocd.argoproj.io/hook': 'PostSync' }, { phase: 'postdeploy' }],
+    [
+      { 'helm.sh/hook': 'pre-upgrade', 'helm.sh/hook-weight': '1', 'davit/weight': '7' },
+      { phase: 'predeploy', weight: 7 },
+    ],
+    [{ 'helm.sh/hook': 'post-install', 'davit/phase': 'postdeploy' }, { phase: 'postdeploy' }],
+  ];
+  for (const [annotations, directives] of mapped) {
+    it(`maps ${JSON.stringify(annotations)}`, () =>
+      assert.deepEqual(declared(hook(annotations)).members[0].directives, directives));
+  }
+
+  for (const annotations of [
+    { 'helm.sh/hook': 'test' },
+    { 'helm.sh/hook': 'pre-delete,pre-rollback' },
+    { 'argocd.argoproj.io/hook': 'SyncFail' },
+  ]) {
+    it(`skips ${JSON.stringify(annotations)} with a notice`, () => {
+      const { members, notices, problems } = declared(hook(annotations));
+      assert.deepEqual([members.length, notices.length, problems.length], [0, 1, 0]);
+    });
+  }
+
+  const refused = {
+    'post-install': /Add "davit\/phase: postdeploy"/,
+    'pre-upgrade,post-upgrade': /one phase/,
+    'pre-upgarde': /has no hook/,
+  };
+  for (const [value, message] of Object.entries(refused)) {
+    it(`refuses ${value}`, () => assert.match(declared(hook({ 'helm.sh/hook': value })).problems[0].message, message));
+  }
+});
+
+describe('names', () => {
+  it('draws a name for each generateName, and leaves the manifest without one', () => {
+    const { members, problems } = declared(
+      taskPod('migrate-', 'true'),
+      taskPod('migrate-', 'true'),
+      taskPod(`${'x'.repeat(70)}-`, 'true'),
+    );
+    assert.deepEqual(problems, []);
+    assert.match(members[0].ref.name, /^migrate-\w{5}$/);
+    assert.equal(members[0].object.metadata.name, undefined);
+    assert.equal(members[2].ref.name.length, 63);
+  });
+
+  it('takes an object with and without its namespace for one and the same', () => {
+    const { problems } = declared(configMap('a'), configMap('a', {}, { namespace: 'shop' }));
+    assert.match(problems[0].message, /also defined at set\.yaml:1/);
+  });
+});

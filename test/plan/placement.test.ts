@@ -1,0 +1,68 @@
+import assert from 'node:assert/strict';
+import { placementOf } from '../../src/plan/placement.js';
+import { outlineOf, wavesOf } from '../../src/plan/plan.js';
+import { annotated, claim, configMap, crd, deployment, job, role, taskPod } from '../support/objects.js';
+import { named, stepOf } from '../support/planning.js';
+
+const widget = named('example.com/v1', 'Widget', 'widget');
+const rollout = { ...deployment('canary'), apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout' };
+const conditions = { success: [], failure: [] };
+
+describe('phases', () => {
+  const table = [
+    ['a ConfigMap', configMap('a'), {}, 'predeploy', 'predeploy'],
+    ['a replaced ConfigMap', configMap('a'), { method: 'replace' }, 'predeploy', 'predeploy'],
+    ['a ConfigMap annotated apply', configMap('a'), { phase: 'apply' }, 'apply', 'rollout'],
+    ['a claim', claim('a'), { phase: 'predeploy' }, 'predeploy', 'rollout'],
+    ['a Deployment', deployment('a'), {}, 'apply', 'rollout'],
+    ['a replaced Deployment', deployment('a'), { method: 'replace' }, 'create-replace', 'rollout'],
+    ['a generateName Pod', taskPod('a-', ''), {}, 'predeploy', 'predeploy'],
+    ['a long-running Pod', taskPod('a', '', { pod: { restartPolicy: undefined } }), {}, 'apply', 'rollout'],
+    ['a Job', job('a', ''), {}, 'apply', 'rollout'],
+    ['a generateName Job', job('a-', ''), {}, 'create-replace', 'rollout'],
+    ['a postdeploy Job', job('a', ''), { phase: 'postdeploy' }, 'postdeploy', 'postdeploy'],
+    ['a custom resource', widget, {}, 'predeploy', 'rollout'],
+    ['one with conditions', widget, { rolloutConditions: conditions }, 'predeploy', 'predeploy'],
+    ['one annotated predeploy', widget, { phase: 'predeploy' }, 'predeploy', 'predeploy'],
+    ['one whose CRD says not to', widget, { predeployed: false }, 'apply', 'rollout'],
+    ['one with a pod template', rollout, { rolloutConditions: conditions }, 'apply', 'rollout'],
+  ];
+  for (const [what, object, directives, phase, judgedIn] of table) {
+    it(`writes ${what} in ${phase}, and judges it in ${judgedIn}`, () => {
+      const placed = placementOf(object, directives);
+      assert.deepEqual([placed.phase, placed.judgedIn], [phase, judgedIn]);
+    });
+  }
+
+  it('orders predeploy by tier, then by weight, with tasks last', () => {
+    const waves = [
+      [crd('example.com', 'Widget'), named('v1', 'Namespace', 'shop')],
+      [named('v1', 'ResourceQuota', 'quota')],
+      [role('reader'), configMap('said', {}, annotated({ phase: 'predeploy' }))],
+      [named('rbac.authorization.k8s.io/v1', 'RoleBinding', 'binding')],
+      [widget],
+      [taskPod('backup', '', { metadata: annotated({ weight: -1 }) })],
+      [deployment('db', { metadata: annotated({ phase: 'predeploy' }) })],
+      [taskPod('schema', ''), job('search', '', { metadata: annotated({ phase: 'predeploy' }) })],
+      [configMap('two', {}, annotated({ weight: 2 }))],
+      [configMap('ten', {}, annotated({ weight: 10 }))],
+    ];
+    const steps = waves
+      .toReversed()
+      .flat()
+      .map((object) => stepOf(object));
+    const names = wavesOf({ steps }, 'predeploy').map((wave) => wave.map(({ ref }) => ref.name));
+    assert.deepEqual(
+      names,
+      waves.map((wave) => wave.map(({ metadata }) => metadata.name)),
+    );
+  });
+
+  it('lists only the phases that have work', () => {
+    const plan = { steps: [stepOf(deployment('web'))], prunes: [{ object: configMap('old') }] };
+    const phases = (options) => outlineOf(plan, options).map(({ phase }) => phase);
+    assert.deepEqual(phases({ verifyResult: true }), ['apply', 'rollout', 'prune']);
+    assert.deepEqual(phases({ verifyResult: true, pruneEarly: true }), ['apply', 'prune', 'rollout']);
+    assert.deepEqual(phases({ verifyResult: false }), ['apply', 'prune']);
+  });
+});

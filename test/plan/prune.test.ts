@@ -1,0 +1,193 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { leftTheSet } from '../../src/plan/prune/candidates.js';
+import { guard } from '../../src/plan/prune/guards.js';
+import { massPruneProblem } from '../../src/plan/prune/mass-prune.js';
+import { annotated, claim, configMap, crd, deployment, secret, server, taskPod } from '../support/objects.js';
+import { applied, named, ownedBy, SCOPE, stepOf, typeFor } from '../support/planning.js';
+
+const candidate = (object) => ({ type: typeFor(object), object });
+
+function guarded(objects, { around = [], podsUnknownIn = [], claimsUnknownIn = [], ...context } = {}) {
+  const defaults = {
+    steps: [],
+    home: 'shop',
+    protectedNamespaces: ['kube-system'],
+    pruneData: false,
+    afterRollout: false,
+  };
+  return guard(objects.map(candidate), {
+    ...defaults,
+    ...context,
+    around: { objects: around, podsUnknownIn, claimsUnknownIn },
+  });
+}
+const guardsOf = (...args) => guarded(...args).map(({ spared }) => spared?.guard);
+
+describe('prune guards', () => {
+  const marks = [
+    ['annotations', 'helm.sh/resource-policy', 'keep', 'KeepMarker'],
+    ['annotations', 'cli-utils.sigs.k8s.io/on-remove', 'keep', 'KeepMarker'],
+    ['annotations', 'client.lifecycle.config.k8s.io/deletion', 'detach', 'KeepMarker'],
+    ['annotations', 'argocd.argoproj.io/sync-options', 'Validate=false, Prune=false', 'KeepMarker'],
+    ['annotations', 'argocd.argoproj.io/sync-options', 'PruneLast=false', undefined],
+    ['labels', 'kustomize.toolkit.fluxcd.io/prune', 'disabled', 'KeepMarker'],
+    ['annotations', 'davit/prune', 'true', undefined],
+    ['annotations', 'meta.helm.sh/release-name', 'cache', 'Claimed'],
+    ['labels', 'app.kubernetes.io/managed-by', 'Helm', undefined],
+    ['annotations', 'argocd.argoproj.io/tracking-id', 'app:/ConfigMap:shop/a', 'Claimed'],
+    ['labels', 'kustomize.toolkit.fluxcd.io/name', 'apps', 'Claimed'],
+    ['labels', 'applyset.kubernetes.io/part-of', 'applyset-x', 'Claimed'],
+    ['annotations', 'config.k8s.io/owning-inventory', 'blog', 'Claimed'],
+    ['annotations', 'config.k8s.io/owning-inventory', '', undefined],
+  ];
+  for (const [field, key, value, expected] of marks) {
+    it(`${key}: "${value}" gives ${expected}`, () =>
+      assert.deepEqual(guardsOf([applied(configMap('a', {}, { [field]: { [key]: value } }))]), [expected]));
+  }
+
+  it('spares a copy that a replicator made in another namespace, but not a generated name', () => {
+    const mirrored = applied(secret('tls', {}, { namespace: 'certs' }), {}, { namespace: 'shop' });
+    const generated = applied(taskPod('migrate-', ''), { status: { phase: 'Failed' } });
+    assert.deepEqual(guardsOf([mirrored, generated]), ['CopiedAnnotation', undefined]);
+  });
+
+  it('spares a task that runs or whose status is unknown', () => {
+    const runs = applied(taskPod('a', ''), { status: { containerStatuses: [{ state: { running: {} } }] } });
+    assert.deepEqual(guardsOf([runs, applied(taskPod('b', ''), { spec: undefined })]), ['RunningTask', 'RunningTask']);
+  });
+
+  it('follows owners down to a claim, except the scratch volume of a pod', () => {
+    const database = applied(named('example.com/v1', 'Database', 'db'));
+    const members = applied(named('apps/v1', 'StatefulSet', 'db', ownedBy(database)));
+    const web = applied(deployment('web'));
+    const pod = applied(named('v1', 'Pod', 'web', ownedBy(web)));
+    const around = [members, pod, applied(claim('data', ownedBy(members))), applied(claim('scratch', ownedBy(pod)))];
+    assert.deepEqual(guardsOf([database, web], { around }), ['Data', undefined]);
+    assert.deepEqual(guardsOf([database, web], { around, pruneData: true }), [undefined, undefined]);
+    assert.deepEqual(guardsOf([database, web], { claimsUnknownIn: ['shop'] }), ['Data', undefined]);
+  });
+
+  it('deletes no Namespace, CRD or owner that would take a member or a spared object along', () => {
+    const owner = applied(configMap('owner'));
+    const member = configMap('member');
+    const steps = [
+      stepOf(named('example.com/v1', 'Widget', 'w')),
+      stepOf(member, applied(member, {}, ownedBy(owner, false))),
+    ];
+    const [old, empty] = ['old', 'empty'].map((name) => applied(named('v1', 'Namespace', name)));
+    const marked = applied(configMap('marked', {}, { namespace: 'old', ...annotated({ prune: false }) }));
+    const system = applied(configMap('system', {}, { namespace: 'kube-system' }));
+    const objects = [applied(crd('example.com', 'Widget')), owner, old, marked, system, empty];
+    const expected = ['HoldsTheSet', 'HoldsTheSet', 'KeepMarker', 'KeepMarker', 'ProtectedNamespace', undefined];
+    assert.deepEqual(guardsOf(objects, { steps, pruneData: true }), expected);
+  });
+
+  describe('of what a pod uses', () => {
+    const uses = {
+      envFrom: { containers: [server({ envFrom: [{ secretRef: { name: 'a' } }] })] },
+      'an init container': { initContainers: [server({ env: [{ valueFrom: { secretKeyRef: { name: 'a' } } }] })] },
+      'a volume': { volumes: [{ secret: { secretName: 'a' } }] },
+      'a projected volume': { volumes: [{ projected: { sources: [{ secret: { name: 'a' } }] } }] },
+      'a CSI volume': { volumes: [{ csi: { nodePublishSecretRef: { name: 'a' } } }] },
+      imagePullSecrets: { imagePullSecrets: [{ name: 'a' }] },
+    };
+    const both = [applied(secret('a', {})), applied(configMap('a'))];
+    for (const [how, pod] of Object.entries(uses)) {
+      it(`sees ${how}`, () =>
+        assert.deepEqual(guardsOf(both, { around: [applied(taskPod('p', '', { pod }))] }), ['InUse', undefined]));
+    }
+
+    it('does not count pods that ended, are going, or are elsewhere', () => {
+      const user = taskPod('p', '', { pod: uses.envFrom });
+      const around = [
+        applied(user, { status: { phase: 'Succeeded' } }),
+        applied(user, {}, { deletionTimestamp: 'now' }),
+        applied(user, {}, { namespace: 'blog' }),
+      ];
+      assert.deepEqual(guardsOf(both, { around }), [undefined, undefined]);
+    });
+
+    it('counts the old pods of a workload unless a full rollout will have replaced them', () => {
+      const live = applied(deployment('web', { pod: uses.envFrom }));
+      const around = [live, applied(taskPod('web-1', '', { pod: uses.envFrom, metadata: ownedBy(live) }))];
+      const verdict = (afterRollout, metadata) =>
+        guardsOf(both, { around, afterRollout, steps: [stepOf(deployment('web', { metadata }), live)] })[0];
+      assert.deepEqual(
+        [verdict(true), verdict(false), verdict(true, annotated({ 'required-rollout': 'none' }))],
+        [undefined, 'InUse', 'InUse'],
+      );
+    });
+
+    it('spares all that could be in use if pods cannot be listed', () => {
+      assert.deepEqual(guardsOf([...both, applied(deployment('web'))], { podsUnknownIn: ['shop'] }), [
+        'InUse',
+        'InUse',
+        undefined,
+      ]);
+    });
+  });
+});
+
+describe('candidates', () => {
+  it('are exactly the owned objects that the input lacks', () => {
+    const names = fc.uniqueArray(fc.constantFrom(...'abcdef'));
+    const property = fc.property(names, names, (owned, input) => {
+      const steps = input.map((name) => stepOf(configMap(name)));
+      const left = leftTheSet(
+        owned.map((name) => candidate(applied(configMap(name)))),
+        steps,
+        steps.map(({ ref }) => ref),
+        SCOPE,
+      );
+      assert.deepEqual(
+        left.map(({ object }) => object.metadata.name),
+        owned.filter((name) => !input.includes(name)),
+      );
+    });
+    fc.assert(property, { seed: 1 });
+  });
+
+  it('do not include a member that a second group also serves', () => {
+    const member = named('new.example.com/v1', 'Widget', 'w');
+    const step = stepOf(member, applied(member));
+    assert.deepEqual(
+      leftTheSet([candidate(applied({ ...member, apiVersion: 'old.example.com/v1' }))], [step], [step.ref], SCOPE),
+      [],
+    );
+  });
+});
+
+describe('a mass prune', () => {
+  const several = (amount, make) => Array.from({ length: amount }, (_, i) => make(i));
+  const old = (amount) => several(amount, (i) => applied(configMap(`old-${i}`)));
+  const staying = (amount) => several(amount, (i) => stepOf(configMap(`keep-${i}`), applied(configMap(`keep-${i}`))));
+  const hashed = several(6, (i) => applied(configMap(`settings-4f9c01ab-0000000${i}`)));
+  const helms = several(20, (i) =>
+    applied(configMap(`helm-${i}`, {}, { annotations: { 'meta.helm.sh/release-name': 'x' } })),
+  );
+  const table = [
+    ['four of four', old(4), [], false],
+    ['five of ten', old(5), staying(5), false],
+    ['five of nine', old(5), staying(4), true],
+    ['five, for fifty new ones', old(5), several(50, (i) => stepOf(configMap(`new-${i}`))), true],
+    ["five, among another tool's twenty", [...old(5), ...helms], [], true],
+    [
+      'six ended tasks',
+      several(6, (i) => applied(taskPod(`task-${i}`, ''), { status: { phase: 'Succeeded' } })),
+      [],
+      false,
+    ],
+    ['six that a new hash supersedes', hashed, [stepOf(configMap('settings-7ghk29bt5m'))], false],
+    [
+      'five, where one of the same age stays',
+      hashed.slice(1),
+      [stepOf(configMap(hashed[0].metadata.name), hashed[0])],
+      true,
+    ],
+  ];
+  for (const [what, objects, steps, refused] of table) {
+    it(`of ${what} is ${refused ? 'refused' : 'allowed'}`, () =>
+      assert.equal(massPruneProblem(guarded(objects), steps) !== undefined, refused));
+  }
+});

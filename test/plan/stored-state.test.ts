@@ -1,0 +1,63 @@
+// What is stored in clusters. A change that fails one of these needs a migration: see docs/stored-state.md.
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { canRecord, parseInventory, recordOf } from '../../src/plan/inventory.js';
+import { setIdOf } from '../../src/plan/scope.js';
+import { taskPod } from '../support/objects.js';
+import { stepOf } from '../support/planning.js';
+
+describe('stored state', () => {
+  it('names sets as ever', () => {
+    const scopes = [
+      { namespace: 'shop', selector: {} },
+      { namespace: 'shop', selector: { tier: 'web', app: 'shop' } },
+      { namespace: 'shop', selector: { app: 'shop' }, inventory: 'web' },
+      { namespace: '', selector: { app: 'shop' } },
+    ];
+    assert.deepEqual(scopes.map(setIdOf), [
+      'namespace',
+      'selector-13f24d77e567597f',
+      'inventory-97375646b1deb3d2',
+      'global-2a7c3fd624f81ae7',
+    ]);
+  });
+
+  it('marks a task as ever', () => {
+    const task = { ...taskPod('migrate', ''), spec: { restartPolicy: 'Never' } };
+    assert.deepEqual(stepOf(task).write.stamps, {
+      labels: { 'state.davit/task-of': 'namespace' },
+      annotations: { 'state.davit/manifest': '0fac43e64d9a5771f975ac3e32a5afbc' },
+    });
+  });
+
+  it("writes an inventory in cli-utils' format", () => {
+    const refs = [
+      { group: 'apps', kind: 'Deployment', namespace: 'shop', name: 'web' },
+      { group: 'rbac.authorization.k8s.io', kind: 'ClusterRole', namespace: '', name: 'shop:reader' },
+    ];
+    assert.deepEqual(recordOf(parseInventory('shop', 'web', undefined), refs), {
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: {
+        namespace: 'shop',
+        name: 'web',
+        labels: { 'cli-utils.sigs.k8s.io/inventory-id': 'web-97375646b1deb3d2' },
+      },
+      data: { shop_web_apps_Deployment: '', '_shop__reader_rbac.authorization.k8s.io_ClusterRole': '' },
+    });
+  });
+
+  it('reads back every object that it agrees to record', () => {
+    const ref = fc.record({
+      group: fc.constantFrom('', 'apps'),
+      kind: fc.constant('Role'),
+      namespace: fc.constantFrom('', 'shop'),
+      name: fc.stringMatching(/^[a_:.@-]{1,6}$/),
+    });
+    const property = fc.property(ref.filter(canRecord), (one) => {
+      const { refs } = parseInventory('shop', 'web', recordOf(parseInventory('shop', 'web', undefined), [one]));
+      assert.deepEqual(refs, [{ ...one }]);
+    });
+    fc.assert(property, { seed: 1 });
+  });
+});

@@ -1,0 +1,94 @@
+import assert from 'node:assert/strict';
+import { runStateOf } from '../../src/plan/tasks.js';
+import { annotated, container, job, taskPod } from '../support/objects.js';
+import { applied, ownedBy, stepOf } from '../support/planning.js';
+
+const running = (name) => ({ name, state: { running: {} } });
+const exited = (name, exitCode) => ({ name, state: { terminated: { exitCode } } });
+const waiting = (name, reason) => ({ name, state: { waiting: { reason } } });
+const pod = (status, options) => applied(taskPod('task', '', options), { status: { phase: 'Running', ...status } });
+const withMain = { metadata: annotated({ 'main-container': 'main' }) };
+const nativeSidecar = { pod: { initContainers: [container('proxy', '', { restartPolicy: 'Always' })] } };
+
+describe('where a task stands', () => {
+  const pods = [
+    ['pending', 'just created', pod({ phase: 'Pending' })],
+    [
+      'pending',
+      'between an init container and the next',
+      pod({ initContainerStatuses: [exited('init', 0)], containerStatuses: [waiting('main', 'PodInitializing')] }),
+    ],
+    ['running', 'in an init container', pod({ phase: 'Pending', initContainerStatuses: [running('init')] })],
+    [
+      'running',
+      'beside a container that cannot start',
+      pod({ containerStatuses: [running('main'), waiting('proxy', 'ErrImagePull')] }),
+    ],
+    ['running', 'with only an unnamed sidecar left', pod({ containerStatuses: [exited('main', 0), running('proxy')] })],
+    [
+      'succeeded',
+      'whose main container passed',
+      pod({ containerStatuses: [exited('main', 0), running('proxy')] }, withMain),
+    ],
+    [
+      'succeeded',
+      'that was stopped after that',
+      pod({ phase: 'Failed', containerStatuses: [exited('main', 0)] }, withMain),
+    ],
+    [
+      'failed',
+      'whose main container failed',
+      pod({ containerStatuses: [exited('main', 1), running('proxy')] }, withMain),
+    ],
+    ['stuck', 'that fits no node', pod({ phase: 'Pending', conditions: [{ reason: 'Unschedulable' }] })],
+    [
+      'stuck',
+      'with no image',
+      pod(
+        { initContainerStatuses: [running('proxy')], containerStatuses: [waiting('main', 'ImagePullBackOff')] },
+        nativeSidecar,
+      ),
+    ],
+  ];
+  for (const [state, what, live] of pods)
+    it(`a Pod ${what} is ${state}`, () => assert.equal(runStateOf(live, []), state));
+
+  const jobs = [
+    ['pending', [], []],
+    ['pending', [], [{ phase: 'Failed' }]],
+    ['stuck', [], [{ containerStatuses: [waiting('main', 'ErrImagePull')] }]],
+    [
+      'running',
+      [],
+      [{ containerStatuses: [waiting('main', 'ErrImagePull')] }, { containerStatuses: [running('main')] }],
+    ],
+    ['running', ['Failed'], [{ containerStatuses: [running('main')] }]],
+    ['failed', ['Failed'], [{ phase: 'Failed' }]],
+    ['succeeded', ['Complete'], []],
+  ];
+  for (const [state, types, statuses] of jobs) {
+    it(`a Job with conditions [${types}] and pods ${JSON.stringify(statuses)} is ${state}`, () => {
+      const live = applied(job('task', ''), {
+        status: { conditions: types.map((type) => ({ type, status: 'True' })) },
+      });
+      const own = statuses.map((status) => pod(status, { metadata: ownedBy(live) }));
+      assert.equal(runStateOf(live, [...own, pod({ containerStatuses: [running('another')] })]), state);
+    });
+  }
+});
+
+describe('whether a Job of the apply phase runs again', () => {
+  const complete = { status: { conditions: [{ type: 'Complete', status: 'True' }] } };
+
+  it('does not if kubectl made it from the same manifest', () => {
+    assert.equal(stepOf(job('seed', 'a'), applied(job('seed', 'a'), complete)).intent, 'keep');
+  });
+
+  it('does if the manifest differs', () => {
+    assert.equal(stepOf(job('seed', 'b'), applied(job('seed', 'a'), complete)).intent, 'rerun');
+  });
+
+  it('does not if nothing says what it was made from', () => {
+    assert.equal(stepOf(job('seed', 'a'), applied(job('seed', 'a'), complete, { annotations: {} })).intent, 'write');
+  });
+});
