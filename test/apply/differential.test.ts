@@ -8,6 +8,8 @@ import { content, writerBox } from '../support/writer.js';
 import { driftAt, manifestsAt, ROUNDS, SEED } from './random-objects.js';
 
 const COPIES = 4;
+// kubectl then takes the merge keys from its own types, and does not parse the server's OpenAPI for each object.
+const QUICKLY = ['--openapi-patch=false', '--validate=false'];
 
 describe(`client-side apply beside kubectl (seed ${SEED})`, () => {
   it('stores the same objects and records, and leaves the other tool nothing to do', async function () {
@@ -26,7 +28,7 @@ describe(`client-side apply beside kubectl (seed ${SEED})`, () => {
       // An edit can clash with drift, such as two handlers in a probe. Then both tools must be refused.
       const [outcomes, complaints] = await Promise.all([
         Promise.allSettled(all.map((manifest) => ours.write(manifest))),
-        theirs.apply(all).then(
+        theirs.apply(all, ...QUICKLY).then(
           () => '',
           (error) => error.stderr,
         ),
@@ -47,7 +49,7 @@ describe(`client-side apply beside kubectl (seed ${SEED})`, () => {
         assert(plainlyUnchanged(byKubectl[index]), `after kubectl: ${where}`);
       }
 
-      await ours.apply(manifests);
+      await ours.apply(manifests, ...QUICKLY);
       const after = await planIn(ours, all);
       assert.deepEqual(
         after.map(({ live }) => content(live)),
