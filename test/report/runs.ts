@@ -1,9 +1,7 @@
 // Events to drive the reporters with, and a way to collect what they write.
 import { Writable } from 'node:stream';
 import fc from 'fast-check';
-
-// The await makes mocha import these tests. If it could require them, their clean-ups would go to a second list.
-const { createReporter } = await import('../../src/report/create-reporter.js');
+import { createReporter } from '../../src/report/create-reporter.js';
 
 export function ref(text, namespace = 'shop') {
   const [kind, name] = text.split('/');
