@@ -1,0 +1,57 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import { execa } from 'execa';
+
+export function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+}
+
+/** Runs the commands in turn. Peak memory is the kernel's high-water mark, so it is NaN where there is no /proc. */
+export async function measure(commands: string[][], env: Record<string, string>) {
+  let megabytes = Number.NaN;
+  const began = performance.now();
+  for (const [file, ...args] of commands) {
+    const child = execa(file, args, { env, stdin: 'ignore' });
+    const sampler = setInterval(() => {
+      const kilobytes = Number(/VmHWM:\s*(\d+)/.exec(proc(`${child.pid}/status`))?.[1]);
+      if (kilobytes) megabytes = Math.max(megabytes || 0, kilobytes / 1024);
+    }, 20);
+    await child.finally(() => clearInterval(sampler));
+  }
+  return { seconds: (performance.now() - began) / 1000, megabytes };
+}
+
+/** The share of one core that a process uses over this time. */
+export async function coreShare(pid: number, ms: number): Promise<number> {
+  const ticks = () =>
+    proc(`${pid}/stat`)
+      .split(') ')[1]
+      .split(' ')
+      .slice(11, 13)
+      .reduce((sum, field) => sum + Number(field), 0);
+  const before = ticks();
+  await setTimeout(ms);
+  return ((ticks() - before) * 10) / ms;
+}
+
+/** Waits until the controllers have digested the last run, so that it does not slow the next. */
+export async function quietMachine(): Promise<void> {
+  const sample = () => {
+    const [user, nice, system, idle] = proc('stat').split(/\s+/).slice(1, 5).map(Number);
+    return { busy: user + nice + system, idle };
+  };
+  for (let tries = 0; tries < 240; tries++) {
+    const before = sample();
+    await setTimeout(500);
+    const after = sample();
+    if (!(after.busy - before.busy > (after.idle - before.idle) / 5)) return;
+  }
+}
+
+function proc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, 'utf8');
+  } catch {
+    return '';
+  }
+}

@@ -1,0 +1,171 @@
+// Each section prints a Markdown table, and says for each limit whether it holds.
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import type { Stage } from '../scripts/demo-stage.js';
+import { configMap, crd, deployment } from '../test/support/objects.js';
+import { startProxy } from '../test/support/proxy-server.js';
+import { toYaml } from '../test/support/sandbox.js';
+import { openTerminal } from '../test/support/tmux.js';
+import { until } from '../test/support/until.js';
+import { coreShare, measure, median, quietMachine } from './measure.js';
+import { inNamespace, RUNS, repeatedly, series, summarize } from './series.js';
+import { toolsWith, writeChart } from './tools.js';
+import { application, many } from './workloads.js';
+
+const STEPS = ['first deploy', 'unchanged', 'changed'];
+
+function table(...headings: string[]) {
+  const row = (...cells: unknown[]) => console.log(`| ${cells.join(' | ')} |`);
+  console.log('');
+  row(...headings);
+  row(...headings.map(() => '---'));
+  return row;
+}
+
+function limit(value: number, most: number, digits = 2): string {
+  if (!(value <= most)) process.exitCode = 1;
+  return `${value.toFixed(digits)} (limit ${most}${value <= most ? '' : ', MISSED'})`;
+}
+
+async function proxied<T>({ env, context }: Stage, options, work: (proxy) => Promise<T>): Promise<T> {
+  const proxy = await startProxy({ kubeconfig: env.KUBECONFIG, context, ...options });
+  return work(proxy).finally(proxy.close);
+}
+
+async function compare(stage: Stage, bin: string, name: string, workload, limits: number[]) {
+  const tools = Object.values(toolsWith(bin));
+  const timed = tools.map(() => []);
+  for (let run = 0; run < RUNS; run++) {
+    for (const [i, tool] of tools.entries()) timed[i].push(await series(stage, tool, workload));
+  }
+  // Apart from the timed runs, since the proxy takes time of its own.
+  const counted = [];
+  for (const tool of tools) counted.push(await proxied(stage, {}, (proxy) => series(stage, tool, workload, proxy)));
+
+  const row = table(name, 'davit', 'kubectl', 'Helm', 'davit to the faster', 'Requests', 'Peak MB');
+  for (const [step, label] of STEPS.entries()) {
+    const results = timed.map((all) => summarize(all)[step]);
+    const [ours, ...theirs] = results.map(({ seconds }) => seconds);
+    const requests = counted.map((steps) => steps[step].requests).join(' / ');
+    const memory = results.map(({ megabytes }) => megabytes.toFixed(0)).join(' / ');
+    row(
+      label,
+      ...[ours, ...theirs].map((seconds) => `${seconds.toFixed(2)} s`),
+      limit(ours / Math.min(...theirs), limits[step]),
+      requests,
+      memory,
+    );
+  }
+}
+
+async function scale(stage: Stage, bin: string) {
+  const { davit } = toolsWith(bin);
+  const measured = async (amount: number) => ({
+    timed: await repeatedly(() => series(stage, davit, many(amount))),
+    counted: await proxied(stage, {}, (proxy) => series(stage, davit, many(amount), proxy)),
+  });
+  const [small, large] = [await measured(200), await measured(2000)];
+  const row = table('davit', '200 objects', '2,000 objects', 'Ratio', 'Peak MB', 'Requests');
+  for (const [step, label] of STEPS.entries()) {
+    const [few, lots] = [small.timed[step], large.timed[step]];
+    const requests = `${small.counted[step].requests} / ${large.counted[step].requests}`;
+    row(
+      label,
+      `${few.seconds.toFixed(2)} s`,
+      `${lots.seconds.toFixed(2)} s`,
+      limit(lots.seconds / few.seconds, 10, 1),
+      limit(lots.megabytes, 300, 0),
+      requests,
+    );
+  }
+  console.log(`\nWrites of the unchanged 2,000, apart from the lock's: ${limit(large.counted[1].writes, 0, 0)}`);
+  console.log(
+    `Requests that it makes beyond those of the 200: ${limit(large.counted[1].requests - small.counted[1].requests, 0, 0)}`,
+  );
+}
+
+async function farAway(stage: Stage, bin: string) {
+  const { davit } = toolsWith(bin);
+  const create = async (objects, ...flags: string[]) => {
+    await writeFile(join(stage.dir, 'unrelated.yaml'), toYaml(objects));
+    await stage.kubectl('create', '-f', join(stage.dir, 'unrelated.yaml'), ...flags);
+  };
+  const labels = { bench: stage.namespace };
+  const clutter = (namespace: string) =>
+    create(
+      Array.from({ length: 500 }, (_, i) => configMap(`unrelated-${i}`)),
+      '--namespace',
+      namespace,
+    );
+  await create(
+    Array.from({ length: 200 }, (_, i) =>
+      crd(`group-${i % 20}.example.com`, `Unrelated${i}`, { metadata: { labels } }),
+    ),
+  );
+  try {
+    await proxied(stage, { latencyMs: 100 }, async (proxy) => {
+      const [, unchanged] = await repeatedly(() => series(stage, davit, application, proxy, clutter));
+      const [, , changed] = await repeatedly(() => series(stage, davit, many(200), proxy, clutter));
+      const row = table('100 ms away, among 200 CRDs and 500 ConfigMaps', 'Seconds');
+      row('Application, unchanged', limit(unchanged.seconds, 3));
+      row('200 objects, changed', limit(changed.seconds, 8));
+    });
+  } finally {
+    await stage.kubectl('delete', 'crd', '--selector', `bench=${stage.namespace}`);
+  }
+}
+
+/** 2,000 objects, of which 500 Deployments wait for pods that fit no node, under the task list. */
+async function idle(stage: Stage, bin: string) {
+  const waiting = (object) =>
+    object.kind === 'Deployment'
+      ? deployment(object.metadata.name, { pod: { nodeSelector: { absent: 'true' } } })
+      : object;
+  const chart = join(stage.dir, 'chart');
+  await writeChart(chart, many(2000)(1).map(waiting));
+  await inNamespace(stage, async (namespace) => {
+    const terminal = await openTerminal(stage.dir, { env: stage.env });
+    try {
+      const [command] = toolsWith(bin).davit({ namespace, context: stage.context, chart, rollouts: [] });
+      await terminal.type(`echo $$ >pid; exec ${command.join(' ')}`);
+      await until(async () => /Rollout.*500 waiting/.test(await terminal.screen()), 280_000);
+      await quietMachine();
+      const share = await coreShare(Number(await readFile(join(stage.dir, 'pid'), 'utf8')), 20_000);
+      table('Waiting on a terminal', 'Percent of a core')(
+        '2,000 objects, 500 of them unfinished',
+        limit(share * 100, 5, 1),
+      );
+    } finally {
+      await terminal.close();
+    }
+  });
+}
+
+async function startUp(_stage: Stage, bin: string) {
+  await quietMachine();
+  const extra = [];
+  for (let i = 0; i < 31; i++) {
+    const [bare, ours] = [
+      await measure([[process.execPath, '-e', '']], {}),
+      await measure([[process.execPath, bin, '--version']], {}),
+    ];
+    extra.push((ours.seconds - bare.seconds) * 1000);
+  }
+  table('Start-up', 'Milliseconds over bare node')('davit --version', limit(median(extra), 50, 0));
+}
+
+export async function versions({ env, kubectl }: Stage): Promise<string> {
+  const { clientVersion, serverVersion } = JSON.parse(await kubectl('version', '--output=json'));
+  const helm = await execa('helm', ['version', '--short'], { env });
+  return `Node ${process.version}, Kubernetes ${serverVersion.gitVersion}, kubectl ${clientVersion.gitVersion}, Helm ${helm.stdout}`;
+}
+
+export const SECTIONS: Record<string, (stage: Stage, bin: string) => Promise<void>> = {
+  start: startUp,
+  application: (stage, bin) => compare(stage, bin, 'Application', application, [1, 0.6, 1]),
+  many: (stage, bin) => compare(stage, bin, '200 objects', many(200), [0.7, 0.3, 0.3]),
+  scale,
+  idle,
+  far: farAway,
+};

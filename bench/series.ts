@@ -1,0 +1,58 @@
+import { join } from 'node:path';
+import type { Stage } from '../scripts/demo-stage.js';
+import { uniqueName } from '../test/support/sandbox.js';
+import { measure, median, quietMachine } from './measure.js';
+import { type Tool, writeChart } from './tools.js';
+
+export const RUNS = Number(process.env.RUNS ?? 3);
+/** The release that each step deploys: the first deploy, an unchanged one, and a change. */
+const RELEASES = [1, 1, 2];
+
+export async function inNamespace<T>({ kubectl }: Stage, work: (namespace: string) => Promise<T>): Promise<T> {
+  const namespace = uniqueName('bench');
+  await kubectl('create', 'namespace', namespace);
+  try {
+    await kubectl('wait', '--for=create', 'serviceaccount/default', '--namespace', namespace, '--timeout=120s');
+    return await work(namespace);
+  } finally {
+    await kubectl('delete', 'namespace', namespace, '--timeout=15m');
+  }
+}
+
+/** One tool's three steps in a new namespace. Through a proxy, it also counts their requests. */
+export function series(stage: Stage, tool: Tool, workload, proxy?, prepare?: (namespace: string) => Promise<unknown>) {
+  return inNamespace(stage, async (namespace) => {
+    await prepare?.(namespace);
+    const steps = [];
+    for (const release of RELEASES) {
+      stage.signal.throwIfAborted();
+      const objects = workload(release);
+      const chart = join(stage.dir, 'chart');
+      await writeChart(chart, objects);
+      const rollouts = objects
+        .filter(({ kind, spec }) => kind === 'Deployment' && spec.replicas > 0)
+        .map(({ metadata }) => metadata.name);
+      await quietMachine();
+      const env = { ...stage.env, ...proxy?.env, KUBECACHEDIR: join(stage.dir, 'cache') };
+      const measured = await measure(tool({ namespace, context: stage.context, chart, rollouts }), env);
+      const requests = proxy?.requests.splice(0) ?? [];
+      const writes = requests.filter(({ write, path }) => write && !path.includes('/leases')).length;
+      steps.push({ ...measured, requests: requests.length, writes });
+    }
+    return steps;
+  });
+}
+
+/** For each step, the median time and the greatest memory of several series. */
+export function summarize(all: { seconds: number; megabytes: number }[][]) {
+  return RELEASES.map((_, step) => ({
+    seconds: median(all.map((steps) => steps[step].seconds)),
+    megabytes: Math.max(...all.map((steps) => steps[step].megabytes)),
+  }));
+}
+
+export async function repeatedly(run: () => ReturnType<typeof series>) {
+  const all = [];
+  for (let i = 0; i < RUNS; i++) all.push(await run());
+  return summarize(all);
+}
