@@ -1,0 +1,39 @@
+// Makes docs/commands.md from the CLI's own help. Run as a script, it rewrites that page.
+import { writeFile } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
+import type { Command } from 'commander';
+import { createProgram } from '../src/cli/program.js';
+
+export const PAGE = new URL('../docs/commands.md', import.meta.url);
+
+const INTRODUCTION = `# Commands
+
+This is what \`--help\` prints; \`npm run generate:commands\` rewrites the page. [Deploying](deploying.md) explains it.
+
+| Argument | Forms |
+|---|---|
+| A value | \`--x v\` or \`--x=v\`. The last one wins |
+| A list | \`--x a b\` or \`--x=a b\`. Repeats add up. It takes every word up to the next flag, so put the namespace and context first. After \`--\`, words that start with a dash join it too |
+| A switch | \`--x\`, \`--no-x\`, \`--skip-x\`, \`--x=false\` or \`--x true\` |
+| A duration | \`300\`, \`90s\`, \`10m\`, \`1h30m\`, \`1.5h\`, or ISO 8601 such as \`PT5M\` |
+
+Underscores may stand for dashes in the names of flags and commands, and a command may be cut to a unique prefix.
+`;
+
+function sections(command: Command, path: string): string[] {
+  let help = '';
+  command.configureOutput({
+    writeOut: (text) => (help += text),
+    getOutHelpWidth: () => 110,
+    getOutHasColors: () => false,
+  });
+  command.outputHelp();
+  const own = command.name() === 'service' ? [] : [`## ${path}\n\n\`\`\`\n${help.trimEnd()}\n\`\`\`\n`];
+  return [...own, ...command.commands.flatMap((child) => sections(child, `${path} ${child.name()}`))];
+}
+
+export function commandReference(): string {
+  return [INTRODUCTION, ...sections(createProgram(''), 'davit')].join('\n');
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) await writeFile(PAGE, commandReference());
