@@ -6,7 +6,7 @@ import { isCustomGroup } from '../model/resource-type.js';
 import type { Write } from '../model/write.js';
 import { entriesOf } from './managers.js';
 import { LAST_APPLIED, QBEC_LAST_APPLIED } from './record.js';
-import { setField, without } from './values.js';
+import { isEmpty, setField, without } from './values.js';
 
 const SET_BY_SERVER = [
   'creationTimestamp',
@@ -23,9 +23,9 @@ const SET_BY_SERVER = [
 export function declaredBy(write: Write, record?: string): KubeObject {
   const object = storable(write.object, write);
   const metadata = { ...object.metadata, name: write.name };
-  const { labels, annotations } = write.stamps ?? {};
-  if (labels) metadata.labels = { ...metadata.labels, ...labels };
-  if (annotations || record || metadata.annotations) {
+  const { labels = {}, annotations = {} } = write.stamps ?? {};
+  if (!isEmpty(labels)) metadata.labels = { ...metadata.labels, ...labels };
+  if (!isEmpty(annotations) || record || metadata.annotations) {
     const own = without(metadata.annotations ?? {}, LAST_APPLIED, QBEC_LAST_APPLIED);
     metadata.annotations = { ...own, ...annotations, ...(record && { [LAST_APPLIED]: record }) };
   }
