@@ -1,10 +1,8 @@
 import { ApiError, hasStatus } from '../kube/errors.js';
+import { ILL_TYPED } from '../kube/http/retry.js';
 import { creationBody } from '../merge/replacement.js';
 import { messageOf } from '../model/errors.js';
 import { type Attempt, updateOptions } from './attempt.js';
-
-/** A server-side apply of an ill-typed manifest is answered with a 500, as if the server were at fault. */
-const ILL_TYPED = /failed to create typed patch object.*/s;
 
 /**
  * A patch that cannot be decoded is refused in words that differ by method and may name no field. A dry run of a

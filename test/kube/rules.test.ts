@@ -32,6 +32,7 @@ describe('retrying', () => {
     [status(429, warming), { retryAfterMs: 1000 }, { waitMs: 50 }],
     [status(429, `${warming}: conversion webhook failed`), { attempts: 8 }, 'fail'],
     [status(503), write, 'lost'],
+    [status(500, 'failed to create typed patch object: .datta: field not declared in schema'), {}, 'fail'],
     [status(500), { attempts: 7 }, { waitMs: 2000, askReady: true }],
     [status(500), { attempts: 8, ready: true }, 'fail'],
     [status(500), { attempts: 8, ready: false }, { waitMs: 2000, askReady: true }],

@@ -24,6 +24,8 @@ export type Decision = 'fail' | 'lost' | { waitMs: number; askReady?: boolean };
 const ATTEMPTS = 8;
 const LONGEST_WAIT_MS = 2000;
 const LONGEST_RETRY_AFTER_MS = 30_000;
+/** A server-side apply of an ill-typed manifest is answered with a 500, as if the server were at fault. */
+export const ILL_TYPED = /failed to create typed patch object.*/s;
 const WARMING = 'storage is (re)initializing';
 
 export function backoff(attempts: number, random = Math.random): number {
@@ -51,6 +53,7 @@ export function decide(failure: Failure, timing: Timing, random = Math.random): 
   if (status === 429 && message.startsWith(WARMING)) return attempts < ATTEMPTS ? { waitMs: soon } : 'fail';
   if (status === 429) return inTime ? { waitMs } : 'fail';
 
+  if (ILL_TYPED.test(message)) return 'fail';
   if (status >= 500 || status === 408) {
     if (!repeatable) return 'lost';
     if (attempts < ATTEMPTS) return inTime ? { waitMs, askReady: attempts === ATTEMPTS - 1 } : 'fail';

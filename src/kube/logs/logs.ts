@@ -21,6 +21,8 @@ function logPath(address: LogAddress, query: Parameters<typeof withQuery>[1]): s
 
 export async function readLog(client: Client, address: LogAddress, tailLines: number | undefined, signal: AbortSignal) {
   const text = await client.text({ path: logPath(address, { tailLines }), accept: '*/*', signal });
+  // The kubelet's answer, with status 200, for a run that it has just cleaned up.
+  if (text.startsWith('unable to retrieve container logs')) return [];
   return text ? text.replace(/\r?\n$/, '').split(/\r?\n/) : [];
 }
 
