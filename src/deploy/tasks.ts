@@ -6,6 +6,7 @@ import type { Judgement, Phase } from '../model/events.js';
 import { TASK_OUTCOME } from '../model/marks.js';
 import { describeRef, type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
+import { readLiveDirectives } from '../plan/annotations.js';
 import type { Candidate } from '../plan/prune/guards.js';
 import { hasEnded, isJob, runStateOf } from '../plan/tasks.js';
 import type { Lock } from './lock/lock.js';
@@ -18,7 +19,7 @@ const RECHECK_MS = 500;
 export async function retire(session: Session, lock: Lock, task: Candidate): Promise<void> {
   const { cluster, observer, signal, settings } = session;
   const resource = refOf(task.object);
-  const directives: Directives = { mainContainer: task.object.metadata.annotations?.['davit/main-container'] };
+  const directives = readLiveDirectives(task.object);
   const deadline = performance.now() + settings.globalTimeoutMs;
   let judgement: Judgement | undefined;
   let following = false;
