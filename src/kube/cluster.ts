@@ -97,6 +97,8 @@ export interface Cluster {
   patch(type: ResourceType, address: Address, as: PatchType, patch: Json, options?: WriteOptions): Promise<KubeObject>;
   /** Also succeeds if the object of that UID is already gone. Rejects with 409 if `resourceVersion` is outdated. */
   delete(type: ResourceType, address: Address, options: DeleteOptions): Promise<void>;
+  /** From now on, this is awaited before each attempt at a write that is neither urgent nor a dry run. */
+  guardWrites(guard: () => Promise<void>): void;
 
   /**
    * Lists, then watches, until the signal ends it, and then resolves. It resumes, relists and falls back to polling

@@ -18,13 +18,15 @@ export function createWrites(
   client: Client,
   concurrency: number,
   signalOf: (options: WriteOptions) => AbortSignal,
-): Pick<Cluster, 'create' | 'replace' | 'patch' | 'delete'> {
+): Pick<Cluster, 'create' | 'replace' | 'patch' | 'delete' | 'guardWrites'> {
   const limit = createWriteLimit(concurrency);
+  let guard: Call['beforeAttempt'];
 
   function send(call: Omit<Call, 'signal'>, options: WriteOptions): Promise<Json> {
     const signal = signalOf(options);
     if (options.urgent) return client.json({ ...call, signal, urgent: true });
-    return limit.run(signal, (onThrottle) => client.json({ ...call, signal, onThrottle }));
+    const beforeAttempt = options.dryRun ? undefined : guard;
+    return limit.run(signal, (onThrottle) => client.json({ ...call, signal, onThrottle, beforeAttempt }));
   }
 
   async function write(type: ResourceType, call: Omit<Call, 'signal'>, options: WriteOptions) {
@@ -35,6 +37,9 @@ export function createWrites(
   }
 
   return {
+    guardWrites(given) {
+      guard = given;
+    },
     async create(type, body, options = {}) {
       return write(type, { method: 'POST', path: collectionPath(type, body.metadata.namespace ?? ''), body }, options);
     },

@@ -60,7 +60,10 @@ export async function takeLock(session: Session): Promise<Lock> {
     return NO_LOCK;
   }
   if (awaited) emit({ type: 'progress', phase: 'validate', resource, state: 'done', message: 'took the lock' });
-  return keep(session, claim, held, held.turn);
+  const lock = keep(session, claim, held, held.turn);
+  // A write may be retried for longer than the Lease lasts.
+  cluster.guardWrites(lock.mayWrite);
+  return lock;
 }
 
 function goWithout({ settings, notice }: Session, error: Error): void {

@@ -24,6 +24,7 @@ export interface Call {
   once?: boolean;
   urgent?: boolean;
   onThrottle?(): void;
+  beforeAttempt?(): Promise<void>;
 }
 
 export interface Client {
@@ -92,6 +93,7 @@ export function createClient(context: AuthContext, onNotice: ConnectOptions['onN
     let answerMs = call.urgent ? timing.urgentMs : call.once ? timing.writeMs : timing.readMs;
     let ready: boolean | undefined;
     for (let attempts = 1; ; attempts++) {
+      await call.beforeAttempt?.();
       try {
         const result = parse(await readText(await attempt(call, answerMs)));
         known = true;
