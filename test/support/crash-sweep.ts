@@ -1,0 +1,102 @@
+// Kills an upgrade after each of its writes in turn, and compares what one more deploy makes of it.
+import assert from 'node:assert/strict';
+import { exits } from './davit.js';
+import { GATE, isLease, lockHolders } from './gates.js';
+import { configMap, container, deployment, secret, server, service, taskPod } from './objects.js';
+import { faultProxy } from './proxy.js';
+import { sandbox } from './sandbox.js';
+
+/**
+ * The migration holds a directory of the node while it runs, so one that overlaps another, or follows one that was
+ * stopped half-way, fails. It runs until a deploy follows its log, so it outlives the lock of one that was killed.
+ */
+function migration(name, namespace) {
+  const script = `mkdir /node/${namespace} || exit 9; ${GATE}; sleep 1; rmdir /node/${namespace}`;
+  const pod = {
+    containers: [container('main', script, { volumeMounts: [{ name: 'node', mountPath: '/node' }] })],
+    volumes: [{ name: 'node', hostPath: { path: '/run/davit-test', type: 'DirectoryOrCreate' } }],
+  };
+  return taskPod(name, '', { pod });
+}
+
+function release(number, task) {
+  const containers = server({ envFrom: [{ configMapRef: { name: `settings-${number}` } }] });
+  return [
+    configMap(`settings-${number}`),
+    secret('database', { password: `password-${number}` }),
+    task,
+    deployment('web', { release: number, containers }),
+    number === 1 ? service('retired', { clusterIP: 'None' }) : [],
+  ];
+}
+
+/** Renewals of the lock come with the clock, so they are no steps of the deploy. */
+const isStep = (request) =>
+  request.write && !(isLease(request) && request.body.includes('renewTime') && request.method === 'PATCH');
+
+async function upgrade({ flags, task }, killAfter = Number.POSITIVE_INFINITY) {
+  const [box, proxy] = await Promise.all([sandbox(), faultProxy()]);
+  await box.apply(configMap('bystander'), '--server-side', '--field-manager=someone');
+  exits(0, await box.deploy(release(1, taskPod(task, 'true')), ...flags));
+  const before = await snapshot(box);
+
+  const start = () =>
+    box.start('deploy', release(2, migration(task, box.namespace)), [...flags, '--concurrency=1'], { env: proxy.env });
+  const gates = [];
+  let writes = 0;
+  const run = start();
+  proxy.decide = (request) => {
+    const followed = /\/pods\/(.+)\/log$/.exec(request.path)?.[1];
+    // The log of a run that has ended is read too, and its gate is open already.
+    if (followed) gates.push(box.kubectl('exec', followed, '--', 'touch', '/tmp/open').catch(() => {}));
+    if (isStep(request) && ++writes === killAfter) return { after: () => run.kill('SIGKILL'), lose: 'silent' };
+  };
+  if (killAfter === Number.POSITIVE_INFINITY) {
+    exits(0, await run.done);
+  } else {
+    assert.equal((await run.done).signal, 'SIGKILL', `the deploy ended before its write ${killAfter}`);
+    exits(0, await start().done);
+  }
+  await Promise.all(gates);
+
+  assert.deepEqual(await lockHolders(box), []);
+  const after = await snapshot(box);
+  const survivors = after.filter(({ uid }) => before.some((old) => old.uid === uid)).map(({ state }) => state.id);
+  return { writes, outcome: { survivors, objects: after.map(({ state }) => state) } };
+}
+
+/** The namespace's objects, less what differs between any two namespaces. */
+async function snapshot(box) {
+  const json = await box.kubectl('get', 'configmaps,secrets,services,deployments,pods', '--output=json');
+  const present = JSON.parse(json).items.filter(({ metadata }) => !metadata.deletionTimestamp);
+  return present.map(({ kind, metadata: { name, uid, labels, annotations, ownerReferences }, data, spec, status }) => {
+    const made = ownerReferences ? { release: labels.release } : { labels, annotations, data };
+    const template = kind === 'Deployment' ? spec : undefined;
+    const text = JSON.stringify({
+      id: `${kind}/${name}`,
+      ...made,
+      template,
+      phase: status?.phase,
+      ready: status?.readyReplicas,
+    })
+      .replaceAll(box.namespace, 'NAMESPACE')
+      .replace(/(migrate|web)(-[a-z0-9]{5,})+/g, '$1-SUFFIX')
+      .replace(/[0-9a-f-]{36}|[0-9a-f]{16,}/g, 'ID');
+    // Names that differ only in their suffix would otherwise be parsed as one key of the inventory.
+    return { uid, state: { ...JSON.parse(text), keys: Object.keys(data ?? {}).length } };
+  });
+}
+
+export async function crashSweep(scenario) {
+  const undisturbed = await upgrade(scenario);
+  const { survivors, objects } = undisturbed.outcome;
+  for (const id of ['ConfigMap/bystander', 'Secret/database', 'Deployment/web']) assert(survivors.includes(id), id);
+  assert(!objects.some(({ id }) => /settings-1|retired/.test(id)));
+
+  const points = Array.from({ length: undisturbed.writes }, (_, i) => i + 1);
+  const ends = await Promise.allSettled(points.map((point) => upgrade(scenario, point)));
+  for (const [i, end] of ends.entries()) {
+    if (end.status === 'rejected') throw new Error(`Killed after write ${points[i]}`, { cause: end.reason });
+    assert.deepEqual({ point: points[i], ...end.value.outcome }, { point: points[i], ...undisturbed.outcome });
+  }
+}
