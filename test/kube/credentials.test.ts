@@ -86,6 +86,12 @@ describe('credentials', () => {
     assert.deepEqual((await calls())[0].spec.cluster, { ...admin.cluster, config: { audience: 'shop' } });
   });
 
+  it("takes a plugin's answer in YAML", async () => {
+    const { token, username } = await account(await sandbox(), []);
+    const script = `printf 'apiVersion: ${V1}\\nkind: ExecCredential\\nstatus:\\n  token: ${token}\\n'`;
+    assert.equal((await whoAmI((await withPlugin({}, { script })).cluster)).username, username);
+  });
+
   const failures = [
     [
       'is missing',

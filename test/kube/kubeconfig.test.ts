@@ -42,12 +42,12 @@ clusters: [{name: k, cluster: {server: "${server}", certificate-authority: ../ca
     const HOME = await tempDir({
       '.kube/config': named('home'),
       env: named('env'),
-      option: Buffer.from(`\ufeff${named('option')}`, 'utf16le'),
+      'an:option': Buffer.from(`\ufeff${named('option')}`, 'utf16le'),
     });
     const KUBECONFIG = join(HOME, 'env');
     assert.equal((await connect({ env: { HOME } })).context, 'home');
     assert.equal((await connect({ env: { HOME, KUBECONFIG } })).context, 'env');
-    assert.equal((await connect({ env: { HOME, KUBECONFIG }, kubeconfig: join(HOME, 'option') })).context, 'option');
+    assert.equal((await connect({ env: { HOME, KUBECONFIG }, kubeconfig: join(HOME, 'an:option') })).context, 'option');
   });
 
   it('has no default server, and says what is missing', async () => {
@@ -94,6 +94,7 @@ clusters: [{name: k, cluster: {server: "${server}", certificate-authority: ../ca
     [config({}, { exec, 'auth-provider': { name: 'oidc' } }), /both exec and auth-provider/],
     [config({}, { exec: { ...exec, command: '' } }), /exec needs a command/],
     [config({}, { exec: { ...exec, apiVersion: `${exec.apiVersion}alpha1` } }), /exec\.apiVersion must be/],
+    [config({}, { exec: { ...exec, env: [{ value: 'MARKER' }] } }), /exec\.env needs a name/],
     [config({}, { exec: { ...exec, interactiveMode: 'Often' } }), /interactiveMode must be/],
   ];
   for (const [text, expected] of mistakes) {

@@ -1,6 +1,15 @@
 import { isatty } from 'node:tty';
+import { parse } from 'yaml';
 import { formatDuration } from '../../model/duration.js';
-import { dig, digObjects, digString, type Json, type JsonObject, stringifyJson } from '../../model/json.js';
+import {
+  dig,
+  digObjects,
+  digString,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  stringifyJson,
+} from '../../model/json.js';
 import { flagOf, invalid, pathOf, textOf, textsOf } from '../config/entry.js';
 import type { Target } from '../config/target.js';
 import type { AuthContext, Credential, LoadCredential } from './credential.js';
@@ -22,6 +31,7 @@ export function execPlugin({ target, env, secrets, closed }: AuthContext): LoadC
     throw invalid(user, 'exec.interactiveMode must be Never, IfAvailable or Always.');
   }
   const ownEnv = digObjects(exec, 'env').map((item) => [textOf(item, 'name') ?? '', textOf(item, 'value') ?? '']);
+  if (ownEnv.some(([name]) => !name)) throw invalid(user, 'each entry of exec.env needs a name.');
   for (const [name = '', value] of ownEnv) if (/secret|token|password|key/i.test(name)) secrets.add(value);
   const failure = (cause: string) => invalid(user, `its credential plugin "${command}" ${cause}`);
 
@@ -81,13 +91,18 @@ function clusterInfo({ server, cluster }: Target): JsonObject {
   };
 }
 
-function parseAnswer(stdout: string, apiVersion: string, failure: (cause: string) => Error): Credential {
-  let answer: Json;
+/** kubectl takes YAML too. The parser's error would quote the text. */
+function parseQuietly(text: string): Json {
   try {
-    answer = JSON.parse(stdout);
+    return parse(text, { logLevel: 'error', uniqueKeys: false });
   } catch {
-    throw failure('printed something other than an ExecCredential in JSON.');
+    return null;
   }
+}
+
+function parseAnswer(stdout: string, apiVersion: string, failure: (cause: string) => Error): Credential {
+  const answer = parseQuietly(stdout);
+  if (!isJsonObject(answer)) throw failure('printed something other than an ExecCredential.');
   if (dig(answer, 'apiVersion') !== apiVersion)
     throw failure(`did not answer in ${apiVersion}. Check exec.apiVersion.`);
 

@@ -16,7 +16,8 @@ export interface Kubeconfig extends Record<(typeof SECTIONS)[number], Map<string
 
 /** The first file to define a name, or the current context, wins. Only a file named by `explicit` has to exist. */
 export async function loadKubeconfig(explicit: string | undefined, env: NodeJS.ProcessEnv): Promise<Kubeconfig> {
-  const listed = splitPaths(explicit || env.KUBECONFIG || '');
+  refuseContent(explicit || env.KUBECONFIG || '');
+  const listed = explicit ? [explicit] : splitPaths(env.KUBECONFIG ?? '');
   const paths = listed.length > 0 ? listed : [join(env.HOME || homedir(), '.kube', 'config')];
   const merged: Kubeconfig = { paths, cluster: new Map(), user: new Map(), context: new Map() };
   for (const file of paths) {
@@ -29,10 +30,13 @@ export async function loadKubeconfig(explicit: string | undefined, env: NodeJS.P
   return merged;
 }
 
-function splitPaths(list: string): string[] {
-  if (/\n|^\s*\{/.test(list) || /^[\w+/=]{256,}$/.test(list)) {
+function refuseContent(path: string): void {
+  if (/\n|^\s*\{/.test(path) || /^[\w+/=]{256,}$/.test(path)) {
     throw new DavitError('KUBECONFIG and --kubeconfig take the path of a file, not its content. Write it to a file.');
   }
+}
+
+function splitPaths(list: string): string[] {
   return [...new Set(list.split(process.platform === 'win32' ? ';' : /[:;]/).filter(Boolean))];
 }
 
