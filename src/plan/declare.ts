@@ -8,6 +8,7 @@ import { formatSelector, matchesSelector } from '../model/selector.js';
 import { readDirectives } from './annotations.js';
 import { readHook } from './hooks.js';
 import { explainUnknownKind, indexKinds, isCrd, type Kinds, typeOf, typesDefinedBy } from './kinds.js';
+import { hasLatePods } from './late-pods.js';
 import type { Scope } from './scope.js';
 
 /** A member of the set: a manifest whose kind, namespace and name are settled. */
@@ -77,6 +78,9 @@ export function declare(
     seen.set(refKey(ref), manifest);
     const hooked = hook?.use === 'deploy' ? hook.directives : {};
     declared.members.push({ manifest, object, ref, type, directives: { ...hooked, ...directives } });
+  }
+  for (const member of declared.members) {
+    if (hasLatePods(member, declared.members)) member.directives.skipEndpointValidation ??= true;
   }
   return declared;
 }

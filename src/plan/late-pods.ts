@@ -1,0 +1,35 @@
+import { dig, isJsonObject } from '../model/json.js';
+import { groupKind } from '../model/object.js';
+import type { Member } from './declare.js';
+import { compareRanks, placementOf, WRITE_PHASES } from './placement.js';
+import { isTask } from './tasks.js';
+
+/** Whether this is a Service whose pods, as far as the set shows, all come after it is judged. */
+export function hasLatePods(service: Member, members: Member[]): boolean {
+  const selector = dig(service.object, 'spec', 'selector');
+  if (groupKind(service.object) !== 'Service' || !isJsonObject(selector)) return false;
+  const wanted = Object.entries(selector);
+  const workloads = members.filter(
+    (member) =>
+      wanted.every(([key, value]) => dig(podOf(member), 'metadata', 'labels', key) === value) &&
+      member.ref.namespace === service.ref.namespace &&
+      // A migration or a smoke test often shares the application's labels, but is not what the Service is for.
+      !isTask(member.object, member.directives),
+  );
+  return wanted.length > 0 && workloads.length > 0 && workloads.every((workload) => startsAfter(workload, service));
+}
+
+function podOf({ object }: Member) {
+  if (object.kind === 'Pod') return object;
+  return dig(object, 'spec', 'template') ?? dig(object, 'spec', 'jobTemplate', 'spec', 'template');
+}
+
+function startsAfter(workload: Member, service: Member): boolean {
+  if (groupKind(workload.object) === 'CronJob.batch') return true;
+  const written = placementOf(workload.object, workload.directives);
+  const judged = placementOf(service.object, service.directives);
+  if (judged.judgedIn === 'rollout') return written.phase === 'postdeploy';
+  return (
+    (WRITE_PHASES.indexOf(written.phase) - WRITE_PHASES.indexOf(judged.phase) || compareRanks(written, judged)) > 0
+  );
+}
