@@ -12,6 +12,8 @@ export interface ClusterEvent {
   time: string;
 }
 
+const NOISE = /\(combined from similar events\): | in pod \S+_\S+\([\w-]+\)/g;
+
 /** Oldest first. */
 export function readEvents(events: KubeObject[] = []): ClusterEvent[] {
   return events
@@ -19,7 +21,7 @@ export function readEvents(events: KubeObject[] = []): ClusterEvent[] {
       object: `${digString(event, 'involvedObject', 'kind')}/${digString(event, 'involvedObject', 'name')}`,
       warning: event.type === 'Warning',
       reason: digString(event, 'reason') ?? '',
-      message: (digString(event, 'message') ?? '').replace('(combined from similar events): ', '').trim(),
+      message: (digString(event, 'message') ?? '').replace(NOISE, '').trim(),
       count: numberAt(event, 'series', 'count') ?? numberAt(event, 'count') ?? 1,
       time:
         digString(event, 'series', 'lastObservedTime') ??

@@ -12,6 +12,8 @@ export interface Cause {
 export interface Trouble extends Cause {
   /** How long it may last without progress: `--failure-grace` if left out. */
   graceMs?: number;
+  /** Each pod has a grace of its own, since pods start minutes apart. */
+  pod?: string;
 }
 
 /** The grace of trouble that is shown, but that only the timeout ends. */
@@ -70,7 +72,7 @@ export function troubled(trouble: Trouble): Waiting {
   return waiting(trouble.message, { troubles: [trouble] });
 }
 
-export function failed({ graceMs: _, ...cause }: Trouble): Failed {
+export function failed({ graceMs: _, pod: __, ...cause }: Trouble): Failed {
   return { state: 'failed', ...cause };
 }
 

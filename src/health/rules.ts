@@ -1,8 +1,7 @@
-import { dig, jsonEqual } from '../model/json.js';
+import { dig } from '../model/json.js';
 import { TASK_OUTCOME } from '../model/marks.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import { isCustomGroup, type ResourceType, TYPES } from '../model/resource-type.js';
-import { labelsAt } from './fields.js';
 import { failed, type Health, ready, unverified } from './health.js';
 import { apiServiceHealth } from './kinds/api-service.js';
 import { cronJobHealth } from './kinds/cron-job.js';
@@ -22,6 +21,7 @@ import { replicaSetHealth } from './kinds/replica-set.js';
 import { quotaHealth } from './kinds/resource-quota.js';
 import { serviceHealth } from './kinds/service.js';
 import { statefulSetHealth } from './kinds/stateful-set.js';
+import { keepsTemplate } from './same-release.js';
 import type { Scene } from './scene.js';
 
 interface Rule {
@@ -111,19 +111,4 @@ function deleted(live: KubeObject | undefined, scene: Scene): Health {
     ? 'Wait until it is gone, which a finalizer may hold up, then deploy again.'
     : 'Find out what deleted it, then deploy again.';
   return failed({ reason: 'Deleted', message: live ? 'it is being deleted' : 'it was deleted', hint });
-}
-
-// Both come from the server, so defaults and webhooks have touched them alike. A restart only adds an annotation,
-// and still runs this release.
-function keepsTemplate(live: KubeObject, written: KubeObject): boolean {
-  if (live.metadata.generation === written.metadata.generation) return true;
-  const [now, then] = [live, written].map((object) => dig(object, 'spec', 'template'));
-  const annotations = labelsAt(now, 'metadata', 'annotations');
-  return (
-    jsonEqual(dig(now, 'spec'), dig(then, 'spec')) &&
-    jsonEqual(dig(now, 'metadata', 'labels'), dig(then, 'metadata', 'labels')) &&
-    Object.entries(labelsAt(then, 'metadata', 'annotations')).every(
-      ([key, value]) => key === 'kubectl.kubernetes.io/restartedAt' || annotations[key] === value,
-    )
-  );
 }

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { account, rule } from '../support/account.js';
 import { afterTest } from '../support/cleanup.js';
 import { exits } from '../support/davit.js';
-import { deployment, server, service } from '../support/objects.js';
+import { annotated, deployment, server, service } from '../support/objects.js';
 import { kubectl, sandbox, toYaml } from '../support/sandbox.js';
 
 describe('a good release that looks unfinished', () => {
@@ -22,6 +22,19 @@ describe('a good release that looks unfinished', () => {
   it('times out on a Service whose selector matches nothing', async () => {
     const run = exits(70, await (await sandbox()).deploy(service('typo'), '--global-timeout', '1s'));
     assert.equal(run.resource('Service/typo').reason, 'NoMatchingPods');
+  });
+
+  it('passes a Service whose pods come in postdeploy', async () => {
+    const late = deployment('web', { metadata: annotated({ phase: 'postdeploy' }) });
+    exits(0, await (await sandbox()).deploy([service('web'), late]));
+  });
+
+  it('does not pass a Service that selects only the pods being replaced', async () => {
+    const box = await sandbox();
+    const pinned = service('web', { selector: { release: '1' } }, annotated({ 'timeout-override': '2s' }));
+    exits(0, await box.deploy(deployment('web')));
+    const run = exits(70, await box.deploy([pinned, deployment('web', { release: 2 })]));
+    assert.equal(run.resource('Service/web').reason, 'NoMatchingPods');
   });
 
   it('passes a claim that waits for its first pod, from an account that cannot read StorageClasses', async () => {

@@ -12,7 +12,11 @@ describe('a Deployment', () => {
     ['is ready when its pods are', 'deployment-ready', 'ready: 1/1 ready'],
     ['is not judged by the status of the previous generation', 'deployment-stale', UNOBSERVED],
     ['is judged by the ReplicaSet of its template, not the last created', 'deployment-rolled-back', 'ready: 1/1 ready'],
-    ['does not take a Recreate that waits for old pods for done', 'deployment-recreating', 'waiting: 0/1 ready'],
+    [
+      'does not take a Recreate that waits for old pods for done',
+      'deployment-recreating',
+      'waiting: 0/1 ready, 1 not created yet, 1 old pod stopping',
+    ],
     [
       'ignores crashes of the old version',
       'deployment-old-crashing',
@@ -41,6 +45,57 @@ describe('a Deployment', () => {
       /^waiting: 0\/1 ready/,
     ],
   ]);
+
+  describe('on a cluster of many nodes', () => {
+    const gated = edited('deployment-ready', (_, { status }) => {
+      status.conditions = [{ type: 'Ready', status: 'False', reason: 'ReadinessGatesNotReady' }];
+    });
+    const mounting = (message) =>
+      edited('deployment-missing-volume', (_, __, objects) => {
+        for (const event of objects.filter(({ reason }) => reason === 'FailedMount')) event.message = message;
+      });
+    const surging = (newPods) =>
+      edited('deployment-old-crashing', ({ spec }, _, objects) => {
+        spec.replicas = 2;
+        const refusal = {
+          type: 'ReplicaFailure',
+          status: 'True',
+          reason: 'FailedCreate',
+          message: 'exceeded quota: a',
+        };
+        for (const { kind, status } of objects) if (kind === 'ReplicaSet') status.conditions = [refusal];
+      }).filter(
+        (
+          { kind, spec },
+          _,
+          [
+            {
+              spec: { template },
+            },
+          ],
+        ) => newPods || kind !== 'Pod' || `${spec.containers[0].command}` !== `${template.spec.containers[0].command}`,
+      );
+    table([
+      [
+        'counts a pod that waits out minReadySeconds (edited)',
+        edited('deployment-ready', ({ status }) => delete status.availableReplicas),
+        'waiting: 0/1 ready, 1 settling',
+      ],
+      ['names a readiness gate (edited)', gated, 'waiting: 0/1 ready, 1 held by a readiness gate'],
+      [
+        'believes a ready pod whose init container has no status left (edited)',
+        edited('deployment-ready', (_, { spec }) => Object.assign(spec, { initContainers: [{ name: 'setup' }] })),
+        'ready: 1/1 ready',
+      ],
+      [
+        "waits for a new node's storage (edited)",
+        mounting('MountVolume.WaitForAttach failed: volumeattachments.storage.k8s.io "csi-1" not found'),
+        /^fails never PodSetupFailed/,
+      ],
+      ['bears a full quota while a new pod starts (edited)', surging(true), /^fails never QuotaExceeded/],
+      ['does not if no new pod fits (edited)', surging(false), /^fails after grace QuotaExceeded/],
+    ]);
+  });
 
   describe('with no readiness probe', () => {
     const restarted = edited('deployment-unprobed', (_, { status }) => {
@@ -108,9 +163,9 @@ describe('a Deployment', () => {
         /^fails after grace ContainerConfigError: .*secret "db" not found/,
       ],
       [
-        'names a missing volume',
+        "names a missing volume, and waits for the kubelet's first try after the grace",
         'deployment-missing-volume',
-        /^fails after grace VolumeMissing: .*configmap "settings" not found/,
+        /^fails after 34500ms VolumeMissing: .*configmap "settings" not found/,
       ],
       [
         'forgets a failed mount once the image is being pulled (edited)',
@@ -135,12 +190,12 @@ describe('a Deployment', () => {
       [
         'ignores an evicted pod (edited)',
         edited('deployment-crash', (_, pod) => Object.assign(pod.status, { phase: 'Failed', reason: 'Evicted' })),
-        'waiting: 0/1 ready',
+        'waiting: 0/1 ready, 1 not created yet',
       ],
       [
         'ignores a pod that is being deleted (edited)',
         edited('deployment-crash', (_, pod) => Object.assign(pod.metadata, { deletionTimestamp: 'now' })),
-        'waiting: 0/1 ready',
+        'waiting: 0/1 ready, 1 not created yet',
       ],
       [
         'does not count a crash from before a run that may have cured it',
@@ -220,6 +275,10 @@ describe('a Deployment', () => {
         live.status.observedGeneration = ++live.metadata.generation;
         change(live.spec, live.metadata);
       });
+    const setting =
+      (name) =>
+      ({ template }) =>
+        Object.assign(template.spec.containers[0], { env: [{ name, value: '1' }] });
     const restart = ({ template }) =>
       Object.assign(template.metadata, { annotations: { 'kubectl.kubernetes.io/restartedAt': 'now' } });
     table([
@@ -229,8 +288,10 @@ describe('a Deployment', () => {
         /^failed Superseded/,
         { object },
       ],
-      ['follows a scaling', changed((spec) => spec.replicas++), 'waiting: 1/2 ready', { object }],
+      ['follows a scaling', changed((spec) => spec.replicas++), 'waiting: 1/2 ready, 1 not created yet', { object }],
       ['follows a restart', changed(restart), /^waiting/, { object }],
+      ['follows a restart by Reloader', changed(setting('STAKATER_SETTINGS_CONFIGMAP')), /^waiting/, { object }],
+      ['fails on any other variable', changed(setting('MODE')), /^failed Superseded/, { object }],
       [
         'fails while it is being deleted',
         changed((_, metadata) => Object.assign(metadata, { deletionTimestamp: 'now' })),

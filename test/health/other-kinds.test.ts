@@ -1,3 +1,5 @@
+import assert from 'node:assert/strict';
+import { readEvents } from '../../src/health/cluster-events.js';
 import { configMap } from '../support/objects.js';
 import { captured, edited, table } from './captured.js';
 
@@ -10,10 +12,14 @@ describe('a Service', () => {
   const service = captured('service');
   const [deployment, replicaSet] = captured('deployment-ready');
   const scaledDown = (workload) => ({ ...workload, spec: { ...workload.spec, replicas: 0 } });
+  const relabelled = (paused) =>
+    edited('deployment-ready', ({ spec }) => (Object.assign(spec, { paused }).template.metadata.labels.app += '-2'));
   const NO_PODS = 'waiting NoMatchingPods: waiting for a pod labelled app=deployment-ready';
   table([
     ['is ready when it selects a pod', [...service, ...captured('deployment-ready')], 'ready: selects 1 pod'],
     ['waits while it selects none', [...service, ...captured('deployment-unprobed')], NO_PODS],
+    ['does not count a pod whose successor will not match (edited)', [...service, ...relabelled(false)], NO_PODS],
+    ['does if a pause keeps that pod (edited)', [...service, ...relabelled(true)], 'ready: selects 1 pod'],
     ['needs none for a workload of zero replicas', [...service, scaledDown(deployment)], /^ready/],
     ['does not take a retired ReplicaSet for such a workload', [...service, scaledDown(replicaSet)], NO_PODS],
     ['needs none when told so', service, /^ready/, { directives: { skipEndpointValidation: true } }],
@@ -62,6 +68,13 @@ describe('a HorizontalPodAutoscaler', () => {
   table([
     ['waits for a status (edited)', withStatus('autoscaler-no-metrics', {}), UNOBSERVED],
     ['is ready when scaling (edited)', withStatus('autoscaler-no-metrics', active), 'ready: scaling'],
+    [
+      'ends with a notice while the one that it replaces awaits pruning (edited)',
+      withStatus('autoscaler-no-metrics', {
+        conditions: [{ type: 'ScalingActive', status: 'False', reason: 'AmbiguousSelector' }],
+      }),
+      /^unverified AmbiguousSelector.*\(notice\)$/,
+    ],
     ['passes with a notice before there are metrics', 'autoscaler-no-metrics', 'ready: found its target (notice)'],
     ['passes for a target of zero replicas, also at autoscaling/v1', 'autoscaler-disabled', /^ready: idle/],
     [
@@ -108,4 +121,11 @@ describe('the simpler kinds', () => {
       /^unverified NoRule/,
     ],
   ]);
+});
+
+describe('an event', () => {
+  it('does not repeat the name of its pod', () => {
+    const message = 'Back-off restarting failed container web in pod web-1_shop(0ae77921-6618-4c5b-b503-fa8295a1794b)';
+    assert.equal(readEvents([{ message }])[0].message, 'Back-off restarting failed container web');
+  });
 });

@@ -43,7 +43,17 @@ describe('the failure grace', () => {
     ['never ends for trouble that waits for the timeout', { 0: { troubles: [patient(crash)] } }, 'never'],
     ['is not used up by trouble of another kind', { 0: { troubles: [patient(mount)] }, 100: crashing() }, 130],
     ['spares a slow start after one crash', { 0: crashing(), 1: { troubles: [patient(crash)] }, 90: {} }, 'never'],
-    ['but not the next crash', { 0: crashing(), 1: { troubles: [patient(crash)] }, 90: crashing() }, 90],
+    [
+      'spares two pods that each crash once',
+      {
+        0: { troubles: [{ ...crash, pod: 'a' }] },
+        1: { troubles: [patient({ ...crash, pod: 'a' })] },
+        40: { troubles: [patient({ ...crash, pod: 'a' }), { ...crash, pod: 'b' }] },
+        41: {},
+      },
+      'never',
+    ],
+    ['does not spare the next crash', { 0: crashing(), 1: { troubles: [patient(crash)] }, 90: crashing() }, 90],
     [
       'is not reset by other trouble coming and going',
       { 0: crashing(), 10: { troubles: [mount, crash] }, 20: crashing() },
@@ -89,13 +99,23 @@ describe('the limit of a wait', () => {
   const limit = { ms: 60_000, hint: 'Wait longer.' };
   it('blames the trouble when it runs out', () => {
     const { state, reason, message, hint } = timedOut(
-      waiting('0/1 ready', { troubles: [patient({ ...mount, hint: 'Add it.' })] }),
+      waiting('0/1 ready', { troubles: [patient({ reason: 'Unschedulable', message: 'no node', hint: 'Add one.' })] }),
       limit,
     );
     assert.deepEqual(
       [state, reason, message, hint],
-      ['timed-out', 'VolumeMissing', 'after 1m: no volume', 'Add it. Wait longer.'],
+      ['timed-out', 'Unschedulable', 'after 1m: no node', 'Add one. Wait longer.'],
     );
+  });
+  it('does not suggest more time for what time will not mend', () => {
+    const hint = 'Add it.';
+    for (const rest of [
+      { troubles: [{ reason: 'ContainerConfigError', message: 'secret "db" not found', hint }] },
+      { troubles: [patient({ ...mount, hint })] },
+      { reason: 'NoMatchingPods', hint },
+    ]) {
+      assert.equal(timedOut(waiting('', rest), limit).hint, hint);
+    }
   });
   it('leaves an optional object unverified', () => {
     assert.equal(timedOut(waiting('', { optional: true }), limit).state, 'unverified');

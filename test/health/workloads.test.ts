@@ -20,12 +20,16 @@ describe('a StatefulSet', () => {
     [
       'waits under OnDelete if a full rollout is required',
       'statefulset-on-delete',
-      'waiting: 0/2 ready, 2 old pods left',
+      'waiting: 0/2 ready, 2 not created yet, 2 old pods left',
       full,
     ],
     ['is ready with a notice when its partition is rolled out', 'statefulset-partitioned', 'ready: 1/1 ready (notice)'],
     ['is so by its status alone too', 'statefulset-partitioned', 'ready: 1/1 ready (notice)', { denied: ['Pod'] }],
-    ['waits once the partition is lowered (edited)', withPartition(0), 'waiting: 1/2 ready, 1 old pod left'],
+    [
+      'waits once the partition is lowered (edited)',
+      withPartition(0),
+      'waiting: 1/2 ready, 1 not created yet, 1 old pod left',
+    ],
     ['is unverified if the partition keeps every pod (edited)', withPartition(2), /^unverified Partitioned/],
     [
       'names an old pod that blocks the rollout',
@@ -50,7 +54,7 @@ describe('a DaemonSet', () => {
     ['is not judged by a stale status (edited)', stale('daemonset-ready'), UNOBSERVED],
     ['shows a crash of the new template', 'daemonset-crash', /^fails after grace CrashLoop/],
     ['ends with a notice under OnDelete', 'daemonset-on-delete', /^unverified OnDelete.*\(notice\)$/],
-    ['does not count an old pod', 'daemonset-on-delete', 'waiting: 0/1 ready, 1 old pod left', full],
+    ['does not count an old pod', 'daemonset-on-delete', 'waiting: 0/1 ready, 1 not created yet, 1 old pod left', full],
     ['counts pods that a rollback made current again (edited)', rolledBack, 'ready: 1/1 ready'],
     ['says so if no node matches', 'daemonset-no-nodes', 'ready: no node matches it (notice)'],
   ]);

@@ -96,7 +96,7 @@ function running(job: KubeObject, pods: KubeObject[], scene: Scene): Health {
   const failures = statusCount(job, 'failed');
   const message = [
     `${succeeded}/${completionsOf(job)} completed`,
-    ...describeStages(states),
+    ...describeStages(states.map(({ stage }) => stage)),
     ...(failures > 0 ? [`${failures} failed`] : []),
   ].join(', ');
   return { ...waiting(message), ...stuck, troubles, progress: succeeded };

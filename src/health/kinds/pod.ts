@@ -4,7 +4,7 @@ import { numberAt } from '../fields.js';
 import { type Cause, failed, type Health, ready, type Trouble, waiting } from '../health.js';
 import { containersIn, exitCause, phaseOf } from '../pods/containers.js';
 import { podState } from '../pods/pod-state.js';
-import { NOT_READY_HINT } from '../pods/rollout.js';
+import { STAGE_HINTS } from '../pods/rollout.js';
 import { disruptionOf, lingering, mainContainerOutcome } from '../pods/run.js';
 import type { Scene } from '../scene.js';
 
@@ -19,7 +19,7 @@ export function podHealth(pod: KubeObject, scene: Scene): Health {
   const mayFinish = scene.task || digString(pod, 'spec', 'restartPolicy') !== 'Always';
   const { stage, troubles } = podState(pod, scene, mayFinish);
   if (stage === 'ready') return runsOldImage(pod, scene) ? waiting('restarting with the new image') : ready('ready');
-  if (!mayFinish) return waiting(stage, { troubles, hint: stage === 'not ready' ? NOT_READY_HINT : undefined });
+  if (!mayFinish) return waiting(stage, { troubles, hint: STAGE_HINTS[stage] });
   const stuck = lingering(pod, scene);
   const all: Trouble[] = [...troubles, ...(stuck?.troubles ?? [])];
   return { ...waiting(stage), ...stuck, troubles: all };

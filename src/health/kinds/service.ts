@@ -1,12 +1,13 @@
 import { digObjects, digString } from '../../model/json.js';
 import { controllerOf, type KubeObject } from '../../model/object.js';
-import { TYPES } from '../../model/resource-type.js';
+import { type ResourceType, TYPES } from '../../model/resource-type.js';
 import { count } from '../../model/text.js';
 import { readEvents } from '../cluster-events.js';
 import { desiredReplicas, isObserved, labelsAt, statusCount } from '../fields.js';
 import { type Health, ready, UNTIL_TIMEOUT, unverified, waiting } from '../health.js';
 import { isActive } from '../pods/containers.js';
 import type { Scene } from '../scene.js';
+import { isPaused } from './deployment.js';
 
 export function serviceHealth(service: KubeObject, scene: Scene): Health {
   if (digString(service, 'spec', 'type') !== 'LoadBalancer') return selectionHealth(service, scene);
@@ -38,7 +39,7 @@ function selectionHealth(service: KubeObject, scene: Scene): Health {
 
   const pods = scene.labelled(TYPES.pod, selector)?.filter(isActive);
   if (!pods) return unverified('Forbidden', 'pods may not be listed, so its selector was not checked');
-  if (pods.length > 0) return ready(`selects ${count(pods.length, 'pod')}`);
+  if (pods.some((pod) => !isLeaving(pod, selector, scene))) return ready(`selects ${count(pods.length, 'pod')}`);
 
   const lists = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet, TYPES.daemonSet].map((type) =>
     scene.labelled(type, selector),
@@ -54,6 +55,20 @@ function selectionHealth(service: KubeObject, scene: Scene): Health {
         ? 'Its workload has created no pod.'
         : 'Correct the selector, or if no pod is meant to match yet, add the annotation davit/skip-endpoint-validation: "true".',
   });
+}
+
+/** Its Deployment is replacing it with pods that the selector no longer matches. */
+function isLeaving(pod: KubeObject, selector: Record<string, string>, scene: Scene): boolean {
+  const ownerOf = (object: KubeObject | undefined, type: ResourceType, labels: Record<string, string>) => {
+    const owner = object && controllerOf(object);
+    if (owner?.kind !== type.kind) return undefined;
+    return scene.labelled(type, labels)?.find(({ metadata }) => metadata.uid === owner.uid);
+  };
+  // If its ReplicaSet does not match, something else labelled the pod, and will label its successor too.
+  const deployment = ownerOf(ownerOf(pod, TYPES.replicaSet, selector), TYPES.deployment, {});
+  if (!deployment || isPaused(deployment)) return false;
+  const labels = labelsAt(deployment, 'spec', 'template', 'metadata', 'labels');
+  return Object.entries(selector).some(([key, value]) => key !== 'pod-template-hash' && labels[key] !== value);
 }
 
 function wantsNoPods(workload: KubeObject): boolean {

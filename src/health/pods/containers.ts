@@ -99,7 +99,7 @@ export function exitCause(container: Container, exit: Exit, reason: string): Cau
   const hint =
     exit.code === 0
       ? 'This container has to keep running. Work that ends belongs in a Job.'
-      : 'Its log should say why. Mend that, then deploy again.';
+      : 'Mend what the log shows, then deploy again.';
   return { reason, message: `${who} exited with code ${exit.code}`, hint, ...evidence };
 }
 

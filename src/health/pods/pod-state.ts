@@ -4,11 +4,20 @@ import { type ClusterEvent, readEvents } from '../cluster-events.js';
 import { condition } from '../fields.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
 import { graceFor, type Scene } from '../scene.js';
-import { crashTrouble, missingImage, startTrouble } from './container-trouble.js';
+import { crashTrouble, startTrouble } from './container-trouble.js';
 import { type Container, containersIn, hasStarted } from './containers.js';
+import { pullTrouble } from './image-pull.js';
 
 export type Stage =
-  'ready' | 'settling' | 'not ready' | 'initializing' | 'pulling image' | 'starting' | 'being scheduled' | 'running';
+  | 'ready'
+  | 'settling'
+  | 'not ready'
+  | 'held by a readiness gate'
+  | 'initializing'
+  | 'pulling image'
+  | 'starting'
+  | 'being scheduled'
+  | 'running';
 
 export interface PodState {
   stage: Stage;
@@ -16,9 +25,16 @@ export interface PodState {
 }
 
 const LONGEST_PROBATION_MS = 30_000;
+const LONGEST_MOUNT_BACKOFF_MS = 122_000;
+const SANDBOX_MS = 3000;
 
 /** Where an active pod stands. One that `mayFinish` is not expected to become ready. */
 export function podState(pod: KubeObject, scene: Scene, mayFinish = false): PodState {
+  const { stage, troubles } = examine(pod, scene, mayFinish);
+  return { stage, troubles: troubles.map((trouble) => ({ ...trouble, pod: pod.metadata.name })) };
+}
+
+function examine(pod: KubeObject, scene: Scene, mayFinish: boolean): PodState {
   if (!digString(pod, 'spec', 'nodeName')) return { stage: 'being scheduled', troubles: schedulingTroubles(pod) };
 
   const containers = containersIn(pod);
@@ -27,16 +43,17 @@ export function podState(pod: KubeObject, scene: Scene, mayFinish = false): PodS
   if (isReady && unsettled.length === 0) return { stage: 'ready', troubles: [] };
 
   const restarts = digString(pod, 'spec', 'restartPolicy') !== 'Never';
-  const troubles = unsettled.flatMap(
-    (container) => startTrouble(container) ?? (restarts ? crashTrouble(container, scene, mayFinish) : undefined) ?? [],
-  );
   const started = containers.filter(hasStarted);
   const events = started.length < containers.length ? readEvents(scene.events(pod)) : [];
-  troubles.unshift(
-    ...containers.flatMap((container) => (hasStarted(container) ? [] : missingImage(container, events, scene))),
+  const troubles = unsettled.flatMap(
+    (container) =>
+      pullTrouble(pod, container, events, scene) ??
+      startTrouble(container) ??
+      (restarts ? crashTrouble(container, scene, mayFinish) : undefined) ??
+      [],
   );
   if (started.some(({ role }) => role === 'app')) {
-    return { stage: mayFinish ? 'running' : isReady ? 'settling' : 'not ready', troubles };
+    return { stage: mayFinish ? 'running' : isReady ? 'settling' : whyUnready(pod), troubles };
   }
   if (started.length > 0) return { stage: 'initializing', troubles };
   if (troubles.length > 0) return { stage: 'starting', troubles };
@@ -48,10 +65,16 @@ export function podState(pod: KubeObject, scene: Scene, mayFinish = false): PodS
   return { stage: isPulling ? 'pulling image' : 'starting', troubles: isSetUp ? [] : setupTroubles(events, scene) };
 }
 
+function whyUnready(pod: KubeObject): Stage {
+  const isGated = condition(pod, 'Ready', 'False')?.reason === 'ReadinessGatesNotReady';
+  return isGated ? 'held by a readiness gate' : 'not ready';
+}
+
 /** Without a probe, ready only means started. After a crash, a container has to outlive its previous run. */
 function isSettled(pod: KubeObject, container: Container, scene: Scene): boolean {
   const { role, name, restarts, runningSince, previousExit, probed, ready, exit } = container;
-  if (role === 'init') return exit?.code === 0;
+  // A node can lose the record of an init container that ended long ago.
+  if (role === 'init') return exit?.code === 0 || condition(pod, 'Ready', 'True') !== undefined;
   if (!runningSince || !ready) return false;
   if (scene.settleMs === 0 || (probed && !previousExit)) return true;
   const previousRunMs = Date.parse(previousExit?.finishedAt ?? '') - Date.parse(previousExit?.startedAt ?? '') || 0;
@@ -78,12 +101,23 @@ function schedulingTroubles(pod: KubeObject): Trouble[] {
 function setupTroubles(events: ClusterEvent[], scene: Scene): Trouble[] {
   const warnings = events.filter(({ warning, reason }) => warning && /Mount|Volume|SandBox|Network/.test(reason));
   const missing = warnings.findLast(
-    ({ reason, message }) => reason === 'FailedMount' && /" not found|non-existent|type check failed/.test(message),
+    ({ reason, message }) =>
+      // A new node's storage objects appear by themselves.
+      reason === 'FailedMount' &&
+      /(?<!storage\.k8s\.io "[^"]*)" not found|non-existent|type check failed/.test(message),
   );
   if (missing) {
     const hint = 'Add what the volume needs to the manifests, or correct the reference.';
-    return [{ reason: 'VolumeMissing', message: missing.message, hint, graceMs: graceFor(scene, missing.time) }];
+    const graceMs = graceFor(scene, missing.time) ?? untilNextMount(scene.failureGraceMs);
+    return [{ reason: 'VolumeMissing', message: missing.message, hint, graceMs }];
   }
   // Attaching a disk or finding an address can fail for minutes and then work.
   return warnings.slice(-1).map(({ message }) => ({ reason: 'PodSetupFailed', message, graceMs: UNTIL_TIMEOUT }));
+}
+
+// The kubelet tries a mount again after 0.5, 1.5, 3.5, 7.5, 15.5 and 31.5 seconds. So a Secret that came within the
+// grace shows only at the first try after it.
+function untilNextMount(graceMs: number): number {
+  const nextTry = (2 ** Math.ceil(Math.log2(graceMs / 500 + 1)) - 1) * 500;
+  return graceMs && Math.min(nextTry, graceMs + LONGEST_MOUNT_BACKOFF_MS) + SANDBOX_MS;
 }

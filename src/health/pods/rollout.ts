@@ -3,11 +3,11 @@ import type { KubeObject } from '../../model/object.js';
 import { podSpecOf } from '../../model/pod-spec.js';
 import { count } from '../../model/text.js';
 import { desiredReplicas, statusCount } from '../fields.js';
-import { type Health, ready, type Trouble, waiting } from '../health.js';
+import { type Health, ready, type Trouble, UNTIL_TIMEOUT, waiting } from '../health.js';
 import type { Scene } from '../scene.js';
 import { hasEnded, isActive } from './containers.js';
 import { creationTroubles } from './creation.js';
-import { type PodState, podState } from './pod-state.js';
+import { podState, type Stage } from './pod-state.js';
 
 /** A workload's pods, by whether they are of the present template. */
 export interface Revisions {
@@ -46,31 +46,43 @@ export function rolloutHealth(rollout: Rollout, scene: Scene): Health {
 
   const outdated = pods?.outdated.filter((pod) => !hasEnded(pod)) ?? [];
   const everyPod = pods ? [...pods.current, ...pods.outdated] : [];
+  const stopping = outdated.filter((pod) => pod.metadata.deletionTimestamp).length;
+  const uncreated = pods ? desired - states.length : 0;
+  const stages = [
+    ...states.map(({ stage }) => stage).filter((stage) => stage !== 'ready'),
+    // Ready, but not yet for minReadySeconds.
+    ...Array<Stage>(Math.min(settled, desired) - readyCount).fill('settling'),
+  ];
+  // Each new pod that becomes available retires an old one, which frees its share of a quota.
+  const mayFreeQuota = stages.length > 0 && outdated.length > 0;
+  const refusals = (creator ? creationTroubles(creator, everyPod, scene) : []).map((trouble) =>
+    mayFreeQuota && trouble.reason === 'QuotaExceeded' ? { ...trouble, graceMs: UNTIL_TIMEOUT } : trouble,
+  );
   return waiting(
     [
       tally,
-      ...describeStages(states.filter(({ stage }) => stage !== 'ready')),
+      ...describeStages(stages),
+      ...(uncreated > 0 ? [`${uncreated} not created yet`] : []),
       ...(surplus > 0 ? [`${count(surplus, 'old pod')} left`] : []),
+      ...(surplus <= 0 && stopping > 0 ? [`${count(stopping, 'old pod')} stopping`] : []),
     ].join(', '),
     {
-      troubles: [
-        ...states.flatMap(({ troubles }) => troubles),
-        ...(creator ? creationTroubles(creator, everyPod, scene) : []),
-        ...(rollout.troubles ?? []),
-      ],
+      troubles: [...states.flatMap(({ troubles }) => troubles), ...refusals, ...(rollout.troubles ?? [])],
       progress: settled - (pods ? outdated.length : surplus),
-      draining: outdated.some((pod) => pod.metadata.deletionTimestamp),
-      hint: states.some(({ stage }) => stage === 'not ready') ? NOT_READY_HINT : undefined,
+      draining: stopping > 0,
+      hint: stages.map((stage) => STAGE_HINTS[stage]).find(Boolean),
     },
   );
 }
 
-export const NOT_READY_HINT = 'A pod runs but does not become ready: check its readiness probe and its log.';
+export const STAGE_HINTS: Partial<Record<Stage, string>> = {
+  'not ready': 'A pod runs but does not become ready: check its readiness probe and its log.',
+  'held by a readiness gate': "Check the controller that sets the pod's readiness gate, often a load balancer's.",
+};
 
 /** `1 pulling image`, `2 starting`. */
-export function describeStages(states: PodState[]): string[] {
-  const stages = states.map(({ stage }) => stage).sort();
-  return [...new Set(stages)].map((stage) => `${stages.filter((other) => other === stage).length} ${stage}`);
+export function describeStages(stages: Stage[]): string[] {
+  return [...new Set(stages)].sort().map((stage) => `${stages.filter((other) => other === stage).length} ${stage}`);
 }
 
 export function splitRevisions(pods: KubeObject[], isCurrent: (pod: KubeObject) => boolean): Revisions {

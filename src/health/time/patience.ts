@@ -6,7 +6,7 @@ import type { Limit } from './limit.js';
 export interface Patience {
   bestProgress?: number;
   draining?: boolean;
-  /** When the grace of each present trouble began, by reason. */
+  /** When the grace of each present trouble began, by reason and pod. */
   since: Record<string, number>;
 }
 
@@ -23,9 +23,10 @@ export function endure(before: Patience, health: Waiting, now: number, failureGr
   // Only a new high counts, or a pod that flaps between ready and crashed would be progress for ever.
   const hasAdvanced = progress !== undefined && progress > (before.bestProgress ?? Number.NEGATIVE_INFINITY);
   const earlier = hasAdvanced || draining || before.draining ? {} : before.since;
-  const since = Object.fromEntries(troubles.map(({ reason }) => [reason, earlier[reason] ?? now]));
+  const keyOf = ({ reason, pod = '' }: Trouble) => `${reason} ${pod}`;
+  const since = Object.fromEntries(troubles.map(keyOf).map((key) => [key, earlier[key] ?? now]));
 
-  const endOf = ({ reason, graceMs = failureGraceMs }: Trouble) => (since[reason] ?? now) + graceMs;
+  const endOf = (trouble: Trouble) => (since[keyOf(trouble)] ?? now) + (trouble.graceMs ?? failureGraceMs);
   const counting = troubles.filter(({ graceMs }) => !draining || graceMs === 0);
   const spent = counting.find((trouble) => endOf(trouble) <= now);
   return {
@@ -40,16 +41,23 @@ export function worstTrouble({ troubles = [] }: Waiting): Trouble | undefined {
   return troubles.find(({ graceMs }) => graceMs !== UNTIL_TIMEOUT) ?? troubles[0];
 }
 
+/** What no amount of waiting mends, even where it is left to the timeout. */
+const NEEDS_A_CHANGE = [
+  'ContainerCannotStart',
+  'NoMatchingPods',
+  'OutOfMemory',
+  'PodCreationRefused',
+  'RolloutBlocked',
+  'Suspended',
+  'VolumeMissing',
+];
+
 export function timedOut(health: Waiting, limit: Limit): Outcome {
-  const { reason = 'Timeout', message, hint, exitCode, culprit } = { ...health, ...worstTrouble(health) };
+  const trouble = worstTrouble(health);
+  const { reason = 'Timeout', message, hint, exitCode, culprit } = { ...health, ...trouble };
   const summary = `after ${formatDuration(limit.ms)}: ${message}`;
   if (health.optional) return unverified(reason, summary);
-  return {
-    state: 'timed-out',
-    reason,
-    message: summary,
-    hint: hint ? `${hint} ${limit.hint}` : limit.hint,
-    exitCode,
-    culprit,
-  };
+  const mayPass = (!trouble || trouble.graceMs === UNTIL_TIMEOUT) && !NEEDS_A_CHANGE.includes(reason);
+  const advice = mayPass ? [hint, limit.hint].filter(Boolean).join(' ') : hint;
+  return { state: 'timed-out', reason, message: summary, hint: advice, exitCode, culprit };
 }

@@ -1,0 +1,63 @@
+import type { KubeObject } from '../../model/object.js';
+import type { ClusterEvent } from '../cluster-events.js';
+import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
+import { graceFor, type Scene } from '../scene.js';
+import { type Container, hasStarted } from './containers.js';
+
+const PULL_FAILURE =
+  /^(ErrImagePull|ImagePullBackOff|ImageInspectError|RegistryUnavailable|SignatureValidationFailed)$/;
+
+// Only the runtime's wording tells a missing image from a registry that is away. The image's name must not match.
+const NOT_FOUND = /code = NotFound|: not found\b|manifest unknown|name unknown|manifest for \S+ not found/;
+/** A lost layer, or one source of several that gave no answer, does not show that the image is missing. */
+const INCONCLUSIVE =
+  /failed to (copy|extract|prepare|commit)|content digest|dial tcp|handshake timeout|deadline exceeded|connection reset/;
+/** CRI-O puts what its mirrors said before the registry's own answer. */
+const MIRRORS = /\(Mirrors also failed: .*?\]\): /gs;
+const PREAMBLE =
+  /^(Back-off pulling image "[^"]*"(: )?|ErrImagePull: |rpc error: code = \w+ desc = |failed to \w+ (and unpack image|reference|image) "[^"]*": )+/i;
+
+/** Why a container's image is not there yet, if a pull has failed. */
+export function pullTrouble(
+  pod: KubeObject,
+  container: Container,
+  events: ClusterEvent[],
+  scene: Scene,
+): Trouble | undefined {
+  const { image, waiting } = container;
+  const attempts = events.filter(({ message }) => message.includes(`"${image}"`));
+  const failure = attempts.findLast(({ reason }) => reason === 'Failed');
+  // The event comes a second or more before the status, and before Kubernetes 1.32 only it keeps the cause.
+  const isLatest = attempts.findLast(({ reason }) => reason === 'Pulled' || reason === 'Failed') === failure;
+  if (failure && isLatest && !hasStarted(container) && isMissing(failure.message) && scene.isRecent(failure.time)) {
+    return missing(image, failure.message);
+  }
+  if (!waiting || !PULL_FAILURE.test(waiting.reason)) return undefined;
+  if (isMissing(waiting.message)) return missing(image, waiting.message);
+
+  const detail = waiting.message.replace(PREAMBLE, '') || (failure?.message.replace(PREAMBLE, '') ?? '');
+  // The status stays as it is for all of the next attempt, which for a large image takes minutes.
+  const isRetrying = attempts.some(
+    ({ reason, time }) => /^Pull(ing|ed)$/.test(reason) && Date.parse(time) > Date.parse(failure?.time ?? ''),
+  );
+  // The kubelet's own rate limit, which a large rollout runs into.
+  const isQueued = detail.includes('QPS exceeded');
+  return {
+    reason: 'ImagePullFailed',
+    message: `image ${image} cannot be pulled${detail && `: ${detail}`}`,
+    hint: "Check the image's name, the pod's imagePullSecrets, and that the nodes can reach the registry.",
+    graceMs: isRetrying || isQueued ? UNTIL_TIMEOUT : graceFor(scene, failure?.time ?? pod.metadata.creationTimestamp),
+  };
+}
+
+function isMissing(message: string): boolean {
+  const answer = message.replace(MIRRORS, '');
+  return NOT_FOUND.test(answer) && !INCONCLUSIVE.test(answer);
+}
+
+function missing(image: string, message: string): Trouble {
+  const [what, hint] = message.includes('no match for platform')
+    ? ["has no build for the node's platform", 'Build it for that platform, or select other nodes.']
+    : ['was not found', 'Check the name and the tag, and that the image was pushed.'];
+  return { reason: 'ImageNotFound', message: `image ${image} ${what}`, hint, graceMs: 0 };
+}
