@@ -9,7 +9,7 @@ import type { KubeObject } from '../model/object.js';
 import type { Write, Written } from '../model/write.js';
 import { type Attempt, readLive } from './attempt.js';
 import { applyClientSide } from './client-side.js';
-import { create } from './create.js';
+import { adopt, create } from './create.js';
 import { onceQuotaIsFreed, rehearseCreate, remove } from './recreate.js';
 import { clarified } from './refusals.js';
 import { replace } from './replace.js';
@@ -88,7 +88,8 @@ function send(attempt: Attempt): Promise<KubeObject> {
   const { method, live } = attempt.write;
   if (method === 'client-side') return applyClientSide(attempt);
   if (method === 'server-side') return applyServerSide(attempt);
-  return live ? replace(attempt, live) : create(attempt);
+  if (!live) return create(attempt);
+  return method === 'create' ? adopt(attempt) : replace(attempt, live);
 }
 
 function deletedMeanwhile(): ApiError {
@@ -100,5 +101,5 @@ function actionOf({ write, fieldManager }: Attempt, before: KubeObject | undefin
   if (before && method !== 'replace-force' && sameState(write, before, after, fieldManager)) return 'unchanged';
   if (method === 'server-side') return 'serverside-applied';
   if (!before) return 'created';
-  return method === 'client-side' ? 'configured' : 'replaced';
+  return method === 'client-side' || method === 'create' ? 'configured' : 'replaced';
 }

@@ -1,11 +1,19 @@
+import { newOwnerOf } from '../merge/needs-write.js';
 import { fitsInRecord } from '../merge/record.js';
 import { creationBody } from '../merge/replacement.js';
+import { OWNING_INVENTORY } from '../model/marks.js';
 import type { KubeObject } from '../model/object.js';
-import { type Attempt, updateOptions } from './attempt.js';
+import { type Attempt, addressOf, updateOptions } from './attempt.js';
 
 export function create(attempt: Attempt): Promise<KubeObject> {
   const { cluster, write, delegate } = attempt;
   const body = creationBody(write);
   if (delegate && fitsInRecord(write.object)) return delegate('create', body);
   return cluster.create(write.type, body, updateOptions(attempt));
+}
+
+export function adopt(attempt: Attempt): Promise<KubeObject> {
+  const { cluster, write } = attempt;
+  const patch = { metadata: { annotations: { [OWNING_INVENTORY]: newOwnerOf(write) } } };
+  return cluster.patch(write.type, addressOf(write), 'merge', patch, updateOptions(attempt));
 }

@@ -6,7 +6,7 @@ import { parseInventory, recordOf, recordsExactly } from '../plan/inventory.js';
 import type { Plan } from '../plan/plan.js';
 import type { Lock } from './lock/lock.js';
 import type { Session } from './session.js';
-import { readInventory } from './validate/survey.js';
+import { readInventory } from './validate/owned.js';
 
 /**
  * Changes the plan's inventory, if it has one. Objects are added before they are written and dropped after they are

@@ -1,4 +1,5 @@
 import type { Phase } from '../model/events.js';
+import type { Kinds } from '../plan/kinds.js';
 import type { WritePhase } from '../plan/placement.js';
 import { type Plan, wavesOf } from '../plan/plan.js';
 import { requirePassed, subjectOf } from './judging.js';
@@ -13,6 +14,7 @@ import type { Done, Writing } from './writing.js';
 export interface Deployment {
   session: Session;
   plan: Plan;
+  kinds: Kinds;
   lock: Lock;
   writing: Writing;
 }

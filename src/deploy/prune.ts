@@ -4,6 +4,7 @@ import { messageOf } from '../model/errors.js';
 import { OWNING_INVENTORY } from '../model/marks.js';
 import { type ObjectRef, refKey, refOf } from '../model/object.js';
 import { matchesSelector } from '../model/selector.js';
+import type { Kinds } from '../plan/kinds.js';
 import { dependencyDepth } from '../plan/placement.js';
 import type { Plan } from '../plan/plan.js';
 import { guard, type Prune } from '../plan/prune/guards.js';
@@ -11,13 +12,13 @@ import { amendInventory } from './inventory.js';
 import type { Lock } from './lock/lock.js';
 import { Halted } from './run.js';
 import type { Session } from './session.js';
-import { readSurroundings } from './validate/owned.js';
 import { createReads } from './validate/reads.js';
-import { guardContext } from './validate/survey.js';
+import { guardContext, readSurroundings } from './validate/surroundings.js';
 
 interface Pruning {
   session: Session;
   plan: Plan;
+  kinds: Kinds;
   lock: Lock;
 }
 
@@ -71,13 +72,14 @@ export async function prune(pruning: Pruning): Promise<void> {
 }
 
 /** The rollout took time, so the guards get a fresh look. It can spare more than the plan does, never less. */
-async function reconsider({ session, plan }: Pruning): Promise<{ prunes: Prune[]; gone: ObjectRef[] }> {
+async function reconsider({ session, plan, kinds }: Pruning): Promise<{ prunes: Prune[]; gone: ObjectRef[] }> {
   if (plan.prunes.every(({ spared }) => spared)) return { prunes: plan.prunes, gone: [] };
   const reads = createReads(session);
   const [around, { objects, unread }] = await Promise.all([
     readSurroundings(
       reads,
-      plan.prunes.flatMap(({ object }) => object.metadata.namespace ?? []),
+      kinds,
+      plan.prunes.map(({ object }) => object),
     ),
     reads.find(plan.prunes.map(({ type, object }) => ({ type, ref: refOf(object) }))),
   ]);

@@ -1,6 +1,7 @@
 import { rewriting } from '../apply/retry.js';
 import { messageOf, type Problem } from '../model/errors.js';
 import type { KubeObject } from '../model/object.js';
+import { runs } from '../plan/step.js';
 import { undoOrder, undoPatch } from '../plan/undo.js';
 import type { Subject } from './follow/observer.js';
 import type { Deployment } from './phases.js';
@@ -12,7 +13,7 @@ export async function rollBack(deployment: Deployment): Promise<Problem[]> {
   const { session, writing } = deployment;
   const changed = writing.done().filter(({ action }) => action !== 'unchanged');
   const undoable = changed.filter(({ step, object }) => step.write.live && undoOrder(object) !== undefined);
-  if (changed.some(({ step }) => step.task)) session.notice('warning', 'A rollback does not undo migrations.');
+  if (changed.some(({ step }) => runs(step))) session.notice('warning', 'A rollback does not undo migrations.');
   if (undoable.length === 0) {
     session.notice(
       'info',

@@ -6,7 +6,7 @@ import type { Judgement, Phase } from '../model/events.js';
 import { TASK_OUTCOME } from '../model/marks.js';
 import { describeRef, type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
-import { readLiveDirectives } from '../plan/annotations.js';
+import type { Leftover } from '../plan/leftovers.js';
 import type { Candidate } from '../plan/prune/guards.js';
 import { hasEnded, isJob, runStateOf } from '../plan/tasks.js';
 import type { Lock } from './lock/lock.js';
@@ -16,10 +16,10 @@ import { JOB_PODS } from './validate/earlier-runs.js';
 const RECHECK_MS = 500;
 
 /** Sees a Pod or Job of an earlier deploy to its end. One that runs nothing and cannot finish is deleted. */
-export async function retire(session: Session, lock: Lock, task: Candidate): Promise<void> {
+export async function retire(session: Session, lock: Lock, task: Leftover): Promise<void> {
   const { cluster, observer, signal, settings } = session;
   const resource = refOf(task.object);
-  const directives = readLiveDirectives(task.object);
+  const { directives } = task;
   const deadline = performance.now() + settings.globalTimeoutMs;
   let judgement: Judgement | undefined;
   let following = false;
@@ -104,8 +104,8 @@ export async function stopSidecars(
   { mainContainer }: Directives,
   judgement: Judgement | undefined,
 ): Promise<void> {
-  const decided =
-    judgement?.verdict === 'ready' || (judgement?.verdict === 'failed' && judgement.exitCode !== undefined);
+  // A Job that is not waited for passes with no exit code, and is still at work.
+  const decided = judgement?.exitCode !== undefined && judgement.verdict !== 'timed-out';
   if (mainContainer === undefined || !decided || object.metadata.annotations?.[TASK_OUTCOME]) return;
   const { cluster, signal } = session;
   const resource = refOf(object);

@@ -4,7 +4,7 @@ import { hasStatus } from '../kube/errors.js';
 import { DavitError, type Problem } from '../model/errors.js';
 import { refKey } from '../model/object.js';
 import type { Written } from '../model/write.js';
-import type { Step } from '../plan/step.js';
+import { runs, type Step } from '../plan/step.js';
 import type { Lock } from './lock/lock.js';
 import type { Session } from './session.js';
 import { discard } from './tasks.js';
@@ -98,7 +98,7 @@ async function writePatiently({ writer, signal }: Session, step: Step, write: St
   for (;;) {
     try {
       const written = await writer.write(write);
-      if (!step.task || step.directives.method === 'create' || written.action !== 'unchanged') return written;
+      if (!runs(step) || written.action === 'created') return written;
       throw new DavitError(
         'someone else created an object of this name a moment ago, so the task did not run. Deploy again.',
       );
@@ -117,10 +117,7 @@ function stillRunning({ ledger }: Session, done: Iterable<Done>): Problem[] {
       .map(refKey),
   );
   return [...done]
-    .filter(
-      ({ step, action }) =>
-        step.task && action !== 'unchanged' && step.judgedIn !== 'rollout' && undecided.has(refKey(step.ref)),
-    )
+    .filter(({ step }) => runs(step) && step.judgedIn !== 'rollout' && undecided.has(refKey(step.ref)))
     .map(({ step }) => ({
       resource: step.ref,
       message: 'this task is still running. The next deploy waits for it to end.',

@@ -18,9 +18,9 @@ export async function runKubectl(args: string[], input: string, options: Kubectl
   const { context, kubeconfig, signal } = options;
   const { execa } = await import('execa');
   signal.throwIfAborted();
-  const result = await execa('kubectl', [...args, `--context=${context}`], {
+  const target = [`--context=${context}`, ...(kubeconfig === undefined ? [] : [`--kubeconfig=${kubeconfig}`])];
+  const result = await execa('kubectl', [...args, ...target], {
     input,
-    env: kubeconfig === undefined ? {} : { KUBECONFIG: kubeconfig },
     cancelSignal: signal,
     forceKillAfterDelay: 1000,
     reject: false,

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Problem } from '../model/errors.js';
 import type { Manifest } from '../model/manifest.js';
+import { findBlanks } from './blank.js';
 import { type EjsonFile, readEjson } from './ejson-file.js';
 import { MAX_OBJECTS } from './limits.js';
 import { manifestsOf } from './objects.js';
@@ -17,13 +18,15 @@ export interface Input {
   encrypted: EjsonFile[];
   problems: Problem[];
   notices: Problem[];
+  /** Named files and directories that hold no object. */
+  blank: string[];
 }
 
 const BUSY_MS = 5;
 
 /** Reads all of the input. Bad input does not throw: every problem comes back beside the manifests that are sound. */
 export async function readManifests(options: InputOptions): Promise<Input> {
-  const input: Input = { manifests: [], encrypted: [], problems: [], notices: [] };
+  const input: Input = { manifests: [], encrypted: [], problems: [], notices: [], blank: [] };
   let pauseAt = 0;
   for (const source of await loadSources(options, input)) {
     for await (const document of readDocuments(source.text)) {
@@ -43,5 +46,15 @@ export async function readManifests(options: InputOptions): Promise<Input> {
       }
     }
   }
-  return input;
+  return input.problems.length > 0 ? input : withBlanks(input, options);
+}
+
+function withBlanks(input: Input, options: InputOptions): Input {
+  const files = [...input.manifests.map(({ source }) => source.file), ...input.encrypted.map(({ file }) => file)];
+  // Wholly empty input is for the caller to refuse.
+  if (files.length === 0) return input;
+  const { pipes, paths } = findBlanks(options, new Set(files));
+  const message =
+    'this pipe gave no objects, so the command before it may have failed. Mend that command, or leave the pipe out.';
+  return { ...input, blank: paths, problems: pipes.map((file) => ({ file, message })) };
 }

@@ -1,5 +1,6 @@
 import { DavitError } from '../model/errors.js';
 import { jsonEqual } from '../model/json.js';
+import { OWNING_INVENTORY } from '../model/marks.js';
 import type { KubeObject } from '../model/object.js';
 import { isCustomGroup } from '../model/resource-type.js';
 import type { Write } from '../model/write.js';
@@ -17,7 +18,7 @@ export function plainlyUnchanged(write: Write, fieldManager = DEFAULT_MANAGER): 
   if (!live || live.metadata.deletionTimestamp) return false;
   switch (write.method) {
     case 'create':
-      return true;
+      return newOwnerOf(write) === undefined;
     case 'client-side':
       return !appliedServerSide(live, fieldManager) && matchesRecord(write, live);
     case 'server-side':
@@ -27,6 +28,12 @@ export function plainlyUnchanged(write: Write, fieldManager = DEFAULT_MANAGER): 
     case 'replace-force':
       return false;
   }
+}
+
+/** The inventory that an object passes to. That has to be written even on one that is otherwise left alone. */
+export function newOwnerOf({ stamps, live }: Write): string | undefined {
+  const owner = stamps?.annotations?.[OWNING_INVENTORY];
+  return owner === live?.metadata.annotations?.[OWNING_INVENTORY] ? undefined : owner;
 }
 
 function matchesRecord(write: Write, live: KubeObject): boolean {

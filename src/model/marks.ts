@@ -2,8 +2,8 @@
 
 /** Label on a task: the id of the set that ran it. */
 export const TASK_OF_SET = 'state.davit/task-of';
-/** Annotation on a task or Job: a digest of the manifest that it was created from. */
-export const MANIFEST_DIGEST = 'state.davit/manifest';
+/** Annotation on a Job that is applied server-side: a digest of the spec that it was created from. */
+export const WORK_DIGEST = 'state.davit/work';
 /** Annotation on a task that davit stopped once its main container had ended: `succeeded` or `failed`. */
 export const TASK_OUTCOME = 'state.davit/outcome';
 /** Annotation on what `run` and `service apply` write: that command's name. */

@@ -6,6 +6,7 @@ import { digString } from '../model/json.js';
 import { type Manifest, problemAt } from '../model/manifest.js';
 import type { KubeObject } from '../model/object.js';
 import { containersOf, podSpecOf } from '../model/pod-spec.js';
+import { runsToCompletion } from './tasks.js';
 
 const PREFIXES = ['davit/', 'krane.shopify.io/'];
 const DAY_MS = 86_400_000;
@@ -118,7 +119,7 @@ function timeout(value: string): number {
 
 function containerName(value: string, object: KubeObject): string {
   const names = containersOf({ containers: podSpecOf(object)?.containers }).flatMap((c) => digString(c, 'name') ?? []);
-  if (names.length === 0) throw new DavitError('this object has no containers. Put it on a Pod or a Job.');
+  if (!runsToCompletion(object)) throw new DavitError('it is only for a Job, or a Pod that runs once. Remove it.');
   return oneOf(value, ...names);
 }
 

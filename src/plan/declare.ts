@@ -23,7 +23,7 @@ export interface Member {
 
 export interface Declared {
   members: Member[];
-  /** Objects of the input that the selector left out. They are neither written nor pruned. */
+  /** Objects of the input that the selector or their hook left out. They are neither written nor pruned. */
   filtered: ObjectRef[];
   problems: Problem[];
   notices: Problem[];
@@ -59,6 +59,7 @@ export function declare(
     if (hook && hook.use !== 'deploy' && !directives.phase) {
       const said = problemAt(manifest, ['metadata', 'annotations', hook.annotation], hook.message);
       declared[hook.use === 'skip' ? 'notices' : 'problems'].push(said);
+      declared.filtered.push(refOf(object));
       continue;
     }
     declared.problems.push(...problems, ...selectorProblems(manifest, scope));

@@ -1,5 +1,6 @@
 import { groupKind, type ObjectRef } from '../model/object.js';
 import { crdNameOf, isCrd } from './kinds.js';
+import { compareOrder } from './placement.js';
 import type { Step } from './step.js';
 
 export interface Refusal {
@@ -8,11 +9,11 @@ export interface Refusal {
 }
 
 /**
- * The pending step that may be why the server refused this one's dry run. Such a refusal proves nothing,
+ * The earliest pending step that may be why the server refused this one's dry run. Such a refusal proves nothing,
  * so the check is left to the real write.
  */
 export function blockerOf(step: Step, refusal: Refusal, pending: readonly Step[]): Step | undefined {
-  return pending.find((other) => other !== step && mayCure(other, step, refusal));
+  return pending.filter((other) => other !== step && mayCure(other, step, refusal)).sort(compareOrder)[0];
 }
 
 function mayCure(other: Step, step: Step, { status, message }: Refusal): boolean {

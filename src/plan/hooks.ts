@@ -1,5 +1,6 @@
 import type { Directives } from '../model/directives.js';
 import type { KubeObject } from '../model/object.js';
+import { isJob, runsToCompletion } from './tasks.js';
 
 /** What a Helm or Argo CD hook means for a deploy. */
 export type Hook =
@@ -8,7 +9,7 @@ export type Hook =
 interface Dialect {
   annotation: string;
   weight: string;
-  phases: Record<string, Directives['phase']>;
+  phases: Record<string, NonNullable<Directives['phase']>>;
   /** Hooks that fire on the first install alone, and the phase that would run them each time. */
   once: Record<string, string>;
   /** Hooks for occasions other than a release. */
@@ -45,16 +46,17 @@ export function readHook(object: KubeObject): Hook | undefined {
   const unknown = names.find((name) => !known.includes(name));
   if (unknown) return refuse(`${annotation} has no hook "${unknown}". Use one of: ${known.join(', ')}.`);
 
-  const [phase, second] = new Set(names.flatMap((name) => dialect.phases[name] ?? []));
-  if (second) {
-    return refuse(
-      `this hook asks for both ${phase} and ${second}, but an object has one phase. Choose with davit/phase.`,
-    );
+  const [phase, second] = Object.entries(dialect.phases).flatMap(([name, phase]) =>
+    names.includes(name) ? phase : [],
+  );
+  // What only has to be there, such as the ServiceAccount of other hooks, is still there later.
+  if (second && runsToCompletion(object)) {
+    return refuse(`this hook asks for both ${phase} and ${second}, but a task runs once. Choose with davit/phase.`);
   }
   const weight = annotations[dialect.weight]?.trim();
   if (phase && weight && !/^[+-]?\d+$/.test(weight)) return refuse(`${dialect.weight} has to be a whole number.`);
-  if (phase)
-    return { use: 'deploy', directives: { phase, ...(weight && phase !== 'apply' && { weight: Number(weight) }) } };
+  if (phase === 'apply') return { use: 'deploy', directives: { phase, ...(isJob(object) && { run: 'always' }) } };
+  if (phase) return { use: 'deploy', directives: { phase, ...(weight && { weight: Number(weight) }) } };
 
   const [suggested] = names.flatMap((name) => dialect.once[name] ?? []);
   if (suggested) {

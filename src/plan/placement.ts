@@ -7,11 +7,14 @@ import { isTask } from './tasks.js';
 export const WRITE_PHASES = ['predeploy', 'create-replace', 'apply', 'postdeploy'] as const;
 export type WritePhase = (typeof WRITE_PHASES)[number];
 
+const CLASSES = ['PriorityClass.scheduling.k8s.io', 'RuntimeClass.node.k8s.io', 'StorageClass.storage.k8s.io'];
+const withClusterKind = (kind: string) => [kind, `Cluster${kind}`].map((name) => `${name}.rbac.authorization.k8s.io`);
+
 const TIERS = [
   ['Namespace', 'CustomResourceDefinition.apiextensions.k8s.io'],
-  ['ResourceQuota', 'LimitRange', 'NetworkPolicy.networking.k8s.io'],
-  ['ConfigMap', 'Secret', 'PersistentVolumeClaim', 'ServiceAccount', 'Role.rbac.authorization.k8s.io'],
-  ['RoleBinding.rbac.authorization.k8s.io'],
+  ['ResourceQuota', 'LimitRange', 'NetworkPolicy.networking.k8s.io', ...CLASSES, 'PersistentVolume'],
+  ['ConfigMap', 'Secret', 'PersistentVolumeClaim', 'ServiceAccount', ...withClusterKind('Role')],
+  withClusterKind('RoleBinding'),
 ];
 const CUSTOM_TIER = TIERS.length;
 const WEIGHTED_TIER = CUSTOM_TIER + 1;
@@ -43,8 +46,12 @@ export function placementOf(object: KubeObject, directives: Directives): Placeme
   return { phase, rank: keepsTier ? [tier, 0, 0] : weighted, judgedIn: later ? 'rollout' : phase };
 }
 
-export function compareRanks({ rank: a }: Placement, { rank: b }: Placement): number {
-  return a[0] - b[0] || a[1] - b[1] || a[2] - b[2];
+/** Negative if the first is written earlier, and 0 if they are written together. */
+export function compareOrder(first: Placement, second: Placement): number {
+  const [a, b] = [first.rank, second.rank];
+  return (
+    WRITE_PHASES.indexOf(first.phase) - WRITE_PHASES.indexOf(second.phase) || a[0] - b[0] || a[1] - b[1] || a[2] - b[2]
+  );
 }
 
 /** Higher for what depends on more, and so has to be deleted earlier. */

@@ -2,8 +2,9 @@ import { groupBy } from '../model/collections.js';
 import type { PlanEvent } from '../model/events.js';
 import { type ObjectRef, refOf } from '../model/object.js';
 import type { Inventory } from './inventory.js';
-import { compareRanks, WRITE_PHASES, type WritePhase } from './placement.js';
-import type { Candidate, Prune } from './prune/guards.js';
+import type { Leftover } from './leftovers.js';
+import { compareOrder, WRITE_PHASES, type WritePhase } from './placement.js';
+import type { Prune } from './prune/guards.js';
 import type { Step } from './step.js';
 
 /** All that a deploy will do. `deploy` carries it out, and `diff` prints it. */
@@ -11,7 +12,7 @@ export interface Plan {
   steps: Step[];
   prunes: Prune[];
   /** Tasks that an earlier deploy left unfinished. They have to end before anything is written. */
-  leftovers: Candidate[];
+  leftovers: Leftover[];
   inventory?: Inventory;
   /** What the inventory records, but no longer exists. */
   gone: ObjectRef[];
@@ -19,7 +20,7 @@ export interface Plan {
 
 /** The steps of a phase, in groups that are written together, in their order. */
 export function wavesOf({ steps }: Plan, phase: WritePhase): Step[][] {
-  const ordered = steps.filter((step) => step.phase === phase).sort(compareRanks);
+  const ordered = steps.filter((step) => step.phase === phase).sort(compareOrder);
   return [...groupBy(ordered, ({ rank }) => rank.join()).values()];
 }
 

@@ -77,6 +77,11 @@ export function stepWarnings(steps: readonly Step[], { serverSide }: ReviewConte
         problemAt(manifest, [], 'its weight has no effect outside predeploy and postdeploy. Add davit/phase.'),
       );
     }
+    if (directives.run && !runsToCompletion(object)) {
+      warnings.push(
+        problemAt(manifest, [], 'davit/run has no effect, since this is no Job or Pod that runs once. Remove it.'),
+      );
+    }
     return warnings;
   });
 }

@@ -1,13 +1,17 @@
+import { canonicalJson } from '../merge/canonical-json.js';
 import { plainlyUnchanged } from '../merge/needs-write.js';
 import { fitsInRecord, lastAppliedOf, recordedManifest } from '../merge/record.js';
-import { jsonEqual, parseJson } from '../model/json.js';
-import { MANIFEST_DIGEST, OWNING_INVENTORY, TASK_OF_SET } from '../model/marks.js';
+import { without } from '../merge/values.js';
+import { isJsonObject, type JsonObject, jsonEqual, parseJson } from '../model/json.js';
+import { OWNING_INVENTORY, TASK_OF_SET, WORK_DIGEST } from '../model/marks.js';
 import type { KubeObject } from '../model/object.js';
 import type { Method, Stamps, Write } from '../model/write.js';
 import type { Member } from './declare.js';
 import { type Placement, placementOf } from './placement.js';
 import { digest } from './scope.js';
-import { isJob, isTask, runStateOf, runsToCompletion } from './tasks.js';
+import { isJob, isTask, type RunState, runStateOf, runsToCompletion } from './tasks.js';
+
+const PATCHABLE = ['activeDeadlineSeconds', 'backoffLimit', 'parallelism', 'suspend', 'ttlSecondsAfterFinished'];
 
 /** What is to be done with one member of the set. */
 export interface Step extends Member, Placement {
@@ -57,34 +61,37 @@ function methodOf(
   return directives.method ?? (context.serverSide || !fitsInRecord(object, live) ? 'server-side' : 'client-side');
 }
 
-function intentOf(
-  { object, directives }: Member,
-  write: Write,
-  task: boolean,
-  { pods, fieldManager }: StepContext,
-): Step['intent'] {
+/** Whether the step starts a task. */
+export function runs({ task, intent, write }: Step): boolean {
+  return task && (intent === 'rerun' || !write.live);
+}
+
+function intentOf(member: Member, write: Write, task: boolean, { pods, fieldManager }: StepContext): Step['intent'] {
   const { live } = write;
   if (!live) return 'write';
-  if (runsToCompletion(object) && directives.method !== 'create') {
-    const state = runStateOf(live, pods);
-    const same = sameManifest(write, live);
-    if (live.metadata.deletionTimestamp) return 'rerun';
-    if (task) return directives.run === 'on-change' && state === 'succeeded' && same ? 'keep' : 'rerun';
-    if (same === false || state === 'failed' || directives.method === 'replace-force') return 'rerun';
-  }
+  if (runsToCompletion(member.object) && isDueAgain(member, task, live, runStateOf(live, pods))) return 'rerun';
   return plainlyUnchanged(write, fieldManager) ? 'keep' : 'write';
 }
 
-/**
- * Whether the live Pod or Job was made from this manifest; undefined if it keeps no record of that.
- * Its own fields cannot tell, since admission changes them.
- */
-function sameManifest(write: Write, live: KubeObject): boolean | undefined {
-  const manifest = lastAppliedOf(write.object);
-  const stamped = live.metadata.annotations?.[MANIFEST_DIGEST];
+// By its record, since admission changes the live object's own fields.
+function isDueAgain({ object, directives }: Member, task: boolean, live: KubeObject, state: RunState): boolean {
+  if (directives.method === 'create') return false;
+  if (live.metadata.deletionTimestamp || state === 'failed') return true;
   const recorded = recordedManifest(live);
-  if (recorded) return jsonEqual(recorded, parseJson(manifest));
-  return stamped === undefined ? undefined : stamped === digest(manifest, 32);
+  if (task)
+    return !(
+      directives.run === 'on-change' &&
+      state === 'succeeded' &&
+      jsonEqual(recorded, parseJson(lastAppliedOf(object)))
+    );
+  if (directives.run === 'always' || directives.method === 'replace-force') return true;
+  const madeFrom = recorded ? workOf(recorded) : live.metadata.annotations?.[WORK_DIGEST];
+  return madeFrom !== undefined && madeFrom !== workOf(object);
+}
+
+/** A digest of what a Job does. The rest of it can be patched, and is no reason to do the work again. */
+function workOf({ spec }: JsonObject): string {
+  return digest(canonicalJson(without(isJsonObject(spec) ? spec : {}, ...PATCHABLE)), 32);
 }
 
 function stampsOf({ object }: Member, live: KubeObject | undefined, task: boolean, context: StepContext): Stamps {
@@ -92,9 +99,7 @@ function stampsOf({ object }: Member, live: KubeObject | undefined, task: boolea
   const existing = live?.metadata.annotations ?? {};
   // An empty owner releases an object that a deploy without an inventory has adopted.
   if (context.inventoryId || existing[OWNING_INVENTORY]) annotations[OWNING_INVENTORY] = context.inventoryId ?? '';
-  // Adding the digest to a Job that kubectl made would be a write where none is needed.
-  if ((task || isJob(object)) && (!live || existing[MANIFEST_DIGEST])) {
-    annotations[MANIFEST_DIGEST] = digest(lastAppliedOf(object), 32);
-  }
+  // Server-side apply leaves no record to compare the next manifest with.
+  if (isJob(object) && !task && context.serverSide) annotations[WORK_DIGEST] = workOf(object);
   return { annotations, labels: task && !live ? { [TASK_OF_SET]: context.setId } : {} };
 }

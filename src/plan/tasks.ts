@@ -31,18 +31,32 @@ export function hasEnded(state: RunState): boolean {
 export function runStateOf(live: KubeObject, pods: readonly KubeObject[]): RunState {
   const outcome = live.metadata.annotations?.[TASK_OUTCOME];
   if (outcome === 'succeeded' || outcome === 'failed') return outcome;
-  const mainContainer = live.metadata.annotations?.['davit/main-container'];
+  const { annotations = {} } = live.metadata;
+  const mainContainer = annotations['davit/main-container'] ?? annotations['krane.shopify.io/main-container'];
   if (!isJob(live)) return podState(live, mainContainer);
 
-  const states = pods
-    .filter((pod) => controllerOf(pod)?.uid === live.metadata.uid)
-    .map((pod) => podState(pod, mainContainer));
+  const states = podsOf(live, pods).map((pod) => podState(pod, mainContainer));
   // Before Kubernetes 1.31, a Job that passed its deadline is Failed while its pods are still shutting down.
   if (states.includes('running')) return 'running';
   if (holds(live, 'Complete')) return 'succeeded';
   if (holds(live, 'Failed')) return 'failed';
   if (states.includes('pending')) return 'pending';
   return states.includes('stuck') || holds(live, 'Suspended') ? 'stuck' : 'pending';
+}
+
+/** Whether a Pod or Job is stuck with none of its work begun, so that deleting it loses nothing. */
+export function neverStarted(live: KubeObject, pods: readonly KubeObject[]): boolean {
+  if (runStateOf(live, pods) !== 'stuck' || holds(live, 'Suspended')) return false;
+  if (dig(live, 'status', 'succeeded') || dig(live, 'status', 'failed')) return false;
+  const statuses = (isJob(live) ? podsOf(live, pods) : [live]).flatMap((pod) => [
+    ...digObjects(pod, 'status', 'initContainerStatuses'),
+    ...digObjects(pod, 'status', 'containerStatuses'),
+  ]);
+  return !statuses.some(({ containerID }) => containerID);
+}
+
+function podsOf(job: KubeObject, pods: readonly KubeObject[]): KubeObject[] {
+  return pods.filter((pod) => controllerOf(pod)?.uid === job.metadata.uid);
 }
 
 const CANNOT_START = /^(ErrImage|ImagePullBackOff|InvalidImageName|CreateContainer|RunContainerError|CrashLoopBackOff)/;

@@ -94,7 +94,7 @@ describe('bad input', () => {
     const cases = [
       [['--no-verify-result'], /postdeploy object waits for the rollout/],
       [['--selector', 'app=web'], /do not match the selector app=web/],
-      [['--selector', 'app=web', '--selector-as-filter'], /No object of the input matches/],
+      [['--selector', 'app=web', '--selector-as-filter'], /Every object of the input is filtered out/],
       [['--selector', 'app!=web'], /selector "app!=web" is not valid/],
       [['--prune-early', '--rollback-on-failure'], /cannot bring back/],
       [['--protected-namespaces', 'other', box.namespace], /is protected from pruning/],
@@ -103,6 +103,20 @@ describe('bad input', () => {
     ];
     for (const [flags, message] of cases) assert.match(exits(1, await box.deploy(check, ...flags)).stderr, message);
     assert.deepEqual(await box.names('pods'), []);
+  });
+
+  it('refuses a migration that needs what a later phase writes', async () => {
+    const box = await sandbox();
+    const account = {
+      apiVersion: 'v1',
+      kind: 'ServiceAccount',
+      metadata: { name: 'late', ...annotated({ phase: 'apply' }) },
+    };
+    const run = exits(
+      1,
+      await box.deploy([account, taskPod('migrate', 'true', { pod: { serviceAccountName: 'late' } })]),
+    );
+    assert.match(run.result.errors[0].message, /ServiceAccount\/late is written after it/);
   });
 
   it('says how to change a field that is immutable', async () => {

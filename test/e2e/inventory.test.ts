@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { customKind } from '../support/custom-kind.js';
 import { exits } from '../support/davit.js';
-import { configMap, podSpec, role, server, taskPod } from '../support/objects.js';
+import { annotated, claim, configMap, podSpec, role, server, taskPod } from '../support/objects.js';
 import { actionsOf } from '../support/outcomes.js';
 import { faultProxy } from '../support/proxy.js';
 import { kubectl, sandbox, toYaml } from '../support/sandbox.js';
@@ -54,12 +54,10 @@ describe('deploy --inventory', () => {
   it("shares a namespace, and takes another set's object only with --adopt", async () => {
     const box = await sandbox();
     await box.apply(configMap('kubectls'));
-    exits(0, await box.deploy([configMap('blogs'), configMap('shared')], '--inventory', 'blog'));
-    assert.match(
-      exits(1, await box.deploy(configMap('shared'), ...SHOP)).stderr,
-      /belongs to the inventory blog-.*--adopt/,
-    );
-    exits(0, await box.deploy(configMap('shared'), ...SHOP, '--adopt'));
+    const shared = configMap('shared', {}, annotated({ 'deploy-method-override': 'create' }));
+    exits(0, await box.deploy([configMap('blogs'), shared], '--inventory', 'blog'));
+    assert.match(exits(1, await box.deploy(shared, ...SHOP)).stderr, /belongs to the inventory blog-.*--adopt/);
+    exits(0, await box.deploy(shared, ...SHOP, '--adopt'));
 
     const blog = exits(0, await box.deploy(configMap('blogs'), '--inventory', 'blog'));
     assert.equal(blog.resource('ConfigMap/shared').reason, 'Claimed');
@@ -90,6 +88,40 @@ describe('deploy --inventory', () => {
     assert.equal(run.resource('Role/system:old').action, 'pruned');
     assert.equal(run.resource('ConfigMap/unowned').action, 'prune-skipped');
     assert.deepEqual(await recorded(box), [`${box.namespace}_kept__ConfigMap`]);
+  });
+
+  it('spares a cluster-scoped object that owns a claim through an object outside the set', async () => {
+    const [box, { widget, resource }] = await Promise.all([sandbox(), customKind({ scope: 'Cluster' })]);
+    exits(0, await box.deploy([configMap('a'), widget('database')], ...SHOP));
+    const ownedBy = async (ref) => {
+      const { apiVersion, kind, metadata } = await box.get(ref);
+      return { ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }] };
+    };
+    await box.apply(role('between', await ownedBy(`${resource}/database`)));
+    await box.apply(claim('volume', await ownedBy('role/between')));
+    assert.match(
+      exits(0, await box.deploy(configMap('a'), ...SHOP)).resource('Widget/database').message,
+      /owns PersistentVolumeClaim\/volume/,
+    );
+  });
+
+  it('prunes an object of a kind that was added while it queued for the lock', async () => {
+    const [box, { widget, definition, resource }] = await Promise.all([sandbox(), customKind({ install: false })]);
+    let release;
+    const released = new Promise((resolve) => {
+      release = resolve;
+    });
+    const proxy = await faultProxy({
+      decide: ({ write, path }) => (write && path.endsWith('/customresourcedefinitions') ? released : undefined),
+    });
+    const first = box.start('deploy', [configMap('a'), definition, widget('w')], SHOP, { env: proxy.env });
+    await first.printed(/Predeploy/);
+    const second = box.start('deploy', configMap('a'), SHOP);
+    await second.printed(/waiting for the lock/);
+    release();
+    exits(0, await first.done);
+    exits(0, await second.done);
+    assert.deepEqual(await box.names(resource), []);
   });
 
   it('refuses a ConfigMap of that name that is no inventory', async () => {

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { LAST_APPLIED } from '../../src/merge/record.js';
+import { tempDir } from '../support/cleanup.js';
 import { customKind } from '../support/custom-kind.js';
-import { exits } from '../support/davit.js';
+import { davit, exits } from '../support/davit.js';
 import { annotated, claim, configMap, deployment, role, secret } from '../support/objects.js';
 import { actionsOf, phasesOf } from '../support/outcomes.js';
 import { faultProxy } from '../support/proxy.js';
@@ -26,6 +27,20 @@ describe('pruning', () => {
 
     exits(0, await box.deploy(ten[0], '--allow-mass-prune'));
     assert.deepEqual(await ours(box), ['part-0']);
+  });
+
+  it('refuses an empty pipe beside other input, and an empty file if it would then prune', async () => {
+    const box = await sandbox();
+    const cwd = await tempDir({ 'stays.yaml': toYaml(stays), 'rendered.yaml': '' });
+    const deploy = (input, ...files) =>
+      davit(['deploy', box.namespace, box.context, '-f', 'stays.yaml', ...files], { cwd, input });
+    exits(0, await deploy(toYaml(configMap('piped')), 'rendered.yaml', '-'));
+    assert.match(exits(1, await deploy('', '-')).stderr, /<stdin> +this pipe gave no objects/);
+    assert.match(
+      exits(1, await deploy('', 'rendered.yaml')).stderr,
+      /rendered\.yaml +this holds no objects.*ConfigMap\/piped/,
+    );
+    assert.deepEqual(await ours(box), ['piped', 'stays']);
   });
 
   it('keeps a claim and a marked ConfigMap and says so; --prune-data takes only the claim', async () => {

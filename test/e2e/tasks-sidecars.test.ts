@@ -26,10 +26,25 @@ describe('tasks with sidecars', () => {
     });
   }
 
-  it('says which container still runs if none is named as the main one', async () => {
+  it('says which container still runs if none is named, and gets past that task once one is', async () => {
     const box = await sandbox();
-    const running = box.start('deploy', taskPod('migrate', '', beside('true', {})));
+    const running = box.start('deploy', taskPod('migrate-', '', beside('true', {})));
     await running.printed(/proxy.* still run|still run.*proxy/);
+    running.kill('SIGINT');
+    await running.done;
+    exits(0, await box.deploy(taskPod('migrate-', '', beside('true', { 'main-container': 'main' }))));
+    await noneRunning(box);
+  });
+
+  it('leaves a Job alone that it does not wait for', async () => {
+    const box = await sandbox();
+    exits(
+      0,
+      await box.deploy(
+        job('backfill', '', beside('sleep 3600', { 'main-container': 'main', 'required-rollout': 'none' })),
+      ),
+    );
+    assert.equal((await box.get('job/backfill')).spec.suspend, false);
   });
 
   it('needs no annotation for a native sidecar', async () => {

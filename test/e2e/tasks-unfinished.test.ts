@@ -48,13 +48,20 @@ describe('tasks that do not finish', () => {
   });
 
   for (const [kind, make] of Object.entries({ Pod: taskPod, Job: job })) {
-    it(`replaces a ${kind} that never started`, async () => {
+    it(`replaces a ${kind} that never started, also if it fills the quota`, async () => {
       const box = await sandbox();
+      const quota = {
+        apiVersion: 'v1',
+        kind: 'ResourceQuota',
+        metadata: { name: 'pods' },
+        spec: { hard: { pods: '1' } },
+      };
       const containers = [container('main', 'true', { image: MISSING_IMAGE })];
-      exits(1, await box.deploy(make('migrate', '', { metadata: predeploy, pod: { containers } })));
-      assert.deepEqual(logOf(exits(0, await box.deploy(make('migrate', 'echo mended', { metadata: predeploy })))), [
-        'mended',
-      ]);
+      exits(1, await box.deploy([quota, make('migrate-1', '', { metadata: predeploy, pod: { containers } })]));
+      assert.deepEqual(
+        logOf(exits(0, await box.deploy([quota, make('migrate-2', 'echo mended', { metadata: predeploy })]))),
+        ['mended'],
+      );
       assert.equal((await box.names('pods')).length, 1);
     });
   }

@@ -16,10 +16,7 @@ describe('annotations', () => {
       { 'davit/phase': 'postdeploy', 'davit/weight': '-3' },
       { phase: 'postdeploy', weight: -3 },
     ],
-    [
-      { 'davit/main-container': 'web', 'davit/run': 'on-change' },
-      { mainContainer: 'web', run: 'on-change' },
-    ],
+    [{ 'davit/run': 'on-change' }, { run: 'on-change' }],
     [{ 'krane.shopify.io/deploy-method-override': 'replace' }, { method: 'replace' }],
     [{ 'krane.shopify.io/from-a-fork': 'x', 'davit/prune': 'false' }, {}],
   ];
@@ -37,7 +34,7 @@ describe('annotations', () => {
     [{ 'davit/phase': 'pre-deploy' }, /one of: predeploy, apply, postdeploy/],
     [{ 'davit/weight': '1.5' }, /whole number/],
     [{ 'davit/prune': 'no' }, /one of: true, false/],
-    [{ 'davit/main-container': 'app' }, /one of: web/],
+    [{ 'davit/main-container': 'web' }, /only for a Job, or a Pod that runs once/],
     [{ 'davit/required-rollout': '101%' }, /percentage/],
     [{ 'davit/rollout-conditions': '{' }, /rollout-conditions has a bad value/],
     [{ 'davit/constructor': 'x' }, /there is no annotation/],
@@ -81,14 +78,20 @@ describe('hooks', () => {
     { 'argocd.argoproj.io/hook': 'SyncFail' },
   ]) {
     it(`skips ${JSON.stringify(annotations)} with a notice`, () => {
-      const { members, notices, problems } = declared(hook(annotations));
+      const { members, filtered, notices, problems } = declared(hook(annotations));
+      assert.equal(filtered[0].name, 'hook');
       assert.deepEqual([members.length, notices.length, problems.length], [0, 1, 0]);
     });
   }
 
+  it('predeploys what hooks of both phases need', () => {
+    const annotations = { 'helm.sh/hook': 'post-install,post-upgrade,pre-install,pre-upgrade' };
+    assert.deepEqual(declared(configMap('shared', {}, { annotations })).members[0].directives, { phase: 'predeploy' });
+  });
+
   const refused = {
     'post-install': /Add "davit\/phase: postdeploy"/,
-    'pre-upgrade,post-upgrade': /one phase/,
+    'pre-upgrade,post-upgrade': /runs once/,
     'pre-upgarde': /has no hook/,
   };
   for (const [value, message] of Object.entries(refused)) {

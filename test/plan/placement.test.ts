@@ -37,7 +37,7 @@ describe('phases', () => {
   it('orders predeploy by tier, then by weight, with tasks last', () => {
     const waves = [
       [crd('example.com', 'Widget'), named('v1', 'Namespace', 'shop')],
-      [named('v1', 'ResourceQuota', 'quota')],
+      [named('v1', 'ResourceQuota', 'quota'), named('scheduling.k8s.io/v1', 'PriorityClass', 'urgent')],
       [role('reader'), configMap('said', {}, annotated({ phase: 'predeploy' }))],
       [named('rbac.authorization.k8s.io/v1', 'RoleBinding', 'binding')],
       [widget],

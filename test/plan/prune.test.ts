@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { leftTheSet } from '../../src/plan/prune/candidates.js';
 import { guard } from '../../src/plan/prune/guards.js';
 import { massPruneProblem } from '../../src/plan/prune/mass-prune.js';
-import { annotated, claim, configMap, crd, deployment, secret, server, taskPod } from '../support/objects.js';
+import { annotated, claim, configMap, crd, deployment, job, secret, server, taskPod } from '../support/objects.js';
 import { applied, named, ownedBy, SCOPE, stepOf, typeFor } from '../support/planning.js';
 
 const candidate = (object) => ({ type: typeFor(object), object });
@@ -55,6 +55,18 @@ describe('prune guards', () => {
   it('spares a task that runs or whose status is unknown', () => {
     const runs = applied(taskPod('a', ''), { status: { containerStatuses: [{ state: { running: {} } }] } });
     assert.deepEqual(guardsOf([runs, applied(taskPod('b', ''), { spec: undefined })]), ['RunningTask', 'RunningTask']);
+  });
+
+  it('spares a stuck Job, unless none of its work has begun', () => {
+    const backfill = (status) => applied(job('backfill', ''), { status });
+    const noImage = { status: { containerStatuses: [{ state: { waiting: { reason: 'ErrImagePull' } } }] } };
+    const around = [applied(taskPod('backfill-1', ''), noImage, ownedBy(backfill({})))];
+    const jobs = [
+      backfill({}),
+      backfill({ succeeded: 4 }),
+      backfill({ conditions: [{ type: 'Suspended', status: 'True' }] }),
+    ];
+    assert.deepEqual(guardsOf(jobs, { around }), [undefined, 'RunningTask', 'RunningTask']);
   });
 
   it('follows owners down to a claim, except the scratch volume of a pod', () => {
@@ -162,7 +174,10 @@ describe('a mass prune', () => {
   const several = (amount, make) => Array.from({ length: amount }, (_, i) => make(i));
   const old = (amount) => several(amount, (i) => applied(configMap(`old-${i}`)));
   const staying = (amount) => several(amount, (i) => stepOf(configMap(`keep-${i}`), applied(configMap(`keep-${i}`))));
-  const hashed = several(6, (i) => applied(configMap(`settings-4f9c01ab-0000000${i}`)));
+  const hashed = several(6, (i) =>
+    applied(configMap(`settings-4f9c01ab-0000000${i}`), {}, { creationTimestamp: `2030-01-0${i + 1}` }),
+  );
+  const tenants = several(6, (i) => applied(configMap(`tenant-100000${i}`), {}, { creationTimestamp: '2030-01-01' }));
   const helms = several(20, (i) =>
     applied(configMap(`helm-${i}`, {}, { annotations: { 'meta.helm.sh/release-name': 'x' } })),
   );
@@ -179,15 +194,11 @@ describe('a mass prune', () => {
       false,
     ],
     ['six that a new hash supersedes', hashed, [stepOf(configMap('settings-7ghk29bt5m'))], false],
-    [
-      'five, where one of the same age stays',
-      hashed.slice(1),
-      [stepOf(configMap(hashed[0].metadata.name), hashed[0])],
-      true,
-    ],
+    ['six that were made together, for one new name', tenants, [stepOf(configMap('tenant-1000099'))], true],
+    ['five, where an older one stays', hashed.slice(1), [stepOf(configMap(hashed[0].metadata.name), hashed[0])], true],
   ];
   for (const [what, objects, steps, refused] of table) {
     it(`of ${what} is ${refused ? 'refused' : 'allowed'}`, () =>
-      assert.equal(massPruneProblem(guarded(objects), steps) !== undefined, refused));
+      assert.equal(massPruneProblem(guarded(objects), { steps, blank: [] }) !== undefined, refused));
   }
 });

@@ -3,8 +3,9 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { canRecord, parseInventory, recordOf } from '../../src/plan/inventory.js';
 import { setIdOf } from '../../src/plan/scope.js';
-import { taskPod } from '../support/objects.js';
-import { stepOf } from '../support/planning.js';
+import { stepFor } from '../../src/plan/step.js';
+import { job, taskPod } from '../support/objects.js';
+import { declared, stepOf } from '../support/planning.js';
 
 describe('stored state', () => {
   it('names sets as ever', () => {
@@ -22,11 +23,11 @@ describe('stored state', () => {
     ]);
   });
 
-  it('marks a task as ever', () => {
-    const task = { ...taskPod('migrate', ''), spec: { restartPolicy: 'Never' } };
-    assert.deepEqual(stepOf(task).write.stamps, {
-      labels: { 'state.davit/task-of': 'namespace' },
-      annotations: { 'state.davit/manifest': '0fac43e64d9a5771f975ac3e32a5afbc' },
+  it('marks tasks and Jobs as ever', () => {
+    assert.deepEqual(stepOf(taskPod('migrate', '')).write.stamps.labels, { 'state.davit/task-of': 'namespace' });
+    const [member] = declared({ ...job('seed', ''), spec: { template: {}, completions: 2, parallelism: 2 } }).members;
+    assert.deepEqual(stepFor(member, undefined, { serverSide: true }).write.stamps.annotations, {
+      'state.davit/work': '2cdccb85f34c1ef683f273216fd260b9',
     });
   });
 

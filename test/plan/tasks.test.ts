@@ -88,6 +88,19 @@ describe('whether a Job of the apply phase runs again', () => {
     assert.equal(stepOf(job('seed', 'b'), applied(job('seed', 'a'), complete)).intent, 'rerun');
   });
 
+  it('does not for a change that can be patched', () => {
+    const relabelled = job('seed', 'a', {
+      metadata: { labels: { chart: '2' } },
+      spec: { ttlSecondsAfterFinished: 60 },
+    });
+    assert.equal(stepOf(relabelled, applied(job('seed', 'a'), complete)).intent, 'write');
+  });
+
+  it("does on every deploy if it is Argo CD's Sync hook", () => {
+    const hook = job('seed', 'a', { metadata: { annotations: { 'argocd.argoproj.io/hook': 'Sync' } } });
+    assert.equal(stepOf(hook, applied(hook, complete)).intent, 'rerun');
+  });
+
   it('does not if nothing says what it was made from', () => {
     assert.equal(stepOf(job('seed', 'a'), applied(job('seed', 'a'), complete, { annotations: {} })).intent, 'write');
   });

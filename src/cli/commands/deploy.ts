@@ -9,7 +9,7 @@ export function addDeploy(program: Command): void {
     command,
     'davit deploy shop production -f manifests/',
     'davit deploy shop production -f templates/ --current-sha "$GIT_SHA" --bindings replicas=3',
-    'helm template shop ./chart | davit deploy shop production -f -',
+    'helm template shop ./chart --namespace shop | davit deploy shop production -f -',
   );
   command.action(async (namespace: string, context: string, flags: DeployFlags) => {
     const [{ execute }, { deploy }] = await Promise.all([

@@ -9,7 +9,7 @@ import { carryOut, type Deployment } from '../phases.js';
 import { rollBack } from '../rollback.js';
 import { Halted, inPhase, type Run, runCommand } from '../run.js';
 import { retire } from '../tasks.js';
-import { type Loaded, load } from '../validate/load.js';
+import { discoverKinds, type Loaded, load } from '../validate/load.js';
 import { validate } from '../validate/validate.js';
 import { startWriting } from '../writing.js';
 
@@ -50,14 +50,17 @@ async function prepare(loaded: Loaded): Promise<Deployment & Pick<Loaded, 'names
   }
 
   const lock = await takeLock(session);
-  const settled = { ...loaded, newNamespace: undefined };
-  let plan = await validate(settled);
+  // After a wait, the cluster may serve kinds that it did not before.
+  let kinds = lock.queued ? await discoverKinds(session) : loaded.kinds;
+  const makePlan = () => validate({ ...loaded, kinds, newNamespace: undefined });
+  let plan = await makePlan();
   while (plan.leftovers.length > 0) {
     await Promise.all(plan.leftovers.map((task) => retire(session, lock, task)));
-    plan = await validate(settled);
+    kinds = await discoverKinds(session);
+    plan = await makePlan();
   }
   openLedger(session, plan);
-  return { session, plan, lock, writing, namespaceLabels };
+  return { session, plan, kinds, lock, writing, namespaceLabels };
 }
 
 function openLedger({ ledger }: Run, { steps }: Plan): void {

@@ -3,7 +3,7 @@ import { describeRef, refOf } from '../../model/object.js';
 import type { Written } from '../../model/write.js';
 import { WRITE_PHASES } from '../../plan/placement.js';
 import { outlineOf, wavesOf } from '../../plan/plan.js';
-import type { Step } from '../../plan/step.js';
+import { runs, type Step } from '../../plan/step.js';
 import type { DeployOptions } from '../options.js';
 import { inPhase, runCommand } from '../run.js';
 import { load } from '../validate/load.js';
@@ -36,7 +36,7 @@ export function diff(options: DeployOptions): Promise<ResultEvent> {
         phase,
         resource,
         action,
-        runs: step.task && action !== 'unchanged',
+        runs: runs(step),
       };
       if (action !== 'unchanged') change.diff = unifiedDiff(write, preview?.object);
       if (step.deferred) change.message = `shown as declared: the server cannot check it yet, since ${step.deferred}`;
@@ -57,5 +57,5 @@ function actionOf({ intent, write }: Step, preview: Written | undefined): Writte
   if (preview) return preview.action;
   if (write.method === 'server-side') return 'serverside-applied';
   if (!write.live) return 'created';
-  return write.method === 'client-side' ? 'configured' : 'replaced';
+  return write.method.startsWith('replace') ? 'replaced' : 'configured';
 }

@@ -7,6 +7,7 @@ import { type ResourceType, TYPES } from '../../model/resource-type.js';
 import { formatSelector } from '../../model/selector.js';
 import { gapProblems } from '../../plan/access.js';
 import { readLiveDirectives } from '../../plan/annotations.js';
+import { announce } from '../announce.js';
 import type { Subject } from '../follow/observer.js';
 import { judge } from '../judging.js';
 import type { ConnectionOptions, WaitOptions } from '../options.js';
@@ -41,10 +42,12 @@ export function restart(options: RestartOptions): Promise<ResultEvent> {
       const entered = await enter(run);
       return { ...entered, targets: await findTargets(entered.session, options) };
     });
-    const resources = targets.map(({ object }) => refOf(object));
-    const phases = run.settings.verifyResult ? (['apply', 'rollout'] as const) : (['apply'] as const);
-    run.emit({ type: 'plan', phases: phases.map((phase) => ({ phase, resources })), namespaceLabels });
-    for (const ref of resources) run.ledger.open({ ...ref, phase: 'apply', action: 'not-attempted' });
+    announce(
+      run,
+      'apply',
+      targets.map(({ object }) => refOf(object)),
+      namespaceLabels,
+    );
 
     const subjects = await inPhase(run, 'apply', async () => {
       const marked: Subject[] = [];

@@ -6,6 +6,7 @@ import { type KubeObject, refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { listSome } from '../../model/text.js';
 import { type Overrides, podFromTemplate, TASK_RUNNER } from '../../plan/task-pod.js';
+import { announce } from '../announce.js';
 import { requirePassed } from '../judging.js';
 import { NO_LOCK } from '../lock/lock.js';
 import type { ConnectionOptions, WaitOptions } from '../options.js';
@@ -33,9 +34,7 @@ export function runTask(options: RunTaskOptions): Promise<ResultEvent> {
       };
     });
     const resource = refOf(pod);
-    const phases = verifyResult ? (['create-replace', 'rollout'] as const) : (['create-replace'] as const);
-    run.emit({ type: 'plan', phases: phases.map((phase) => ({ phase, resources: [resource] })), namespaceLabels });
-    run.ledger.open({ ...resource, phase: 'create-replace', action: 'not-attempted' });
+    announce(run, 'create-replace', [resource], namespaceLabels);
 
     const object = await inPhase(run, 'create-replace', async () => {
       const created = await create(session, pod);

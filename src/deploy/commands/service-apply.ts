@@ -8,7 +8,6 @@ import { type Manifest, problemAt } from '../../model/manifest.js';
 import { type KubeObject, refOf } from '../../model/object.js';
 import type { ResourceType } from '../../model/resource-type.js';
 import type { Written } from '../../model/write.js';
-import { indexKinds } from '../../plan/kinds.js';
 import {
   declaredService,
   KNATIVE_API_VERSION,
@@ -16,11 +15,12 @@ import {
   mergedService,
   type ServiceFlags,
 } from '../../plan/knative.js';
+import { announce } from '../announce.js';
 import { judge } from '../judging.js';
 import type { ConnectionOptions } from '../options.js';
 import { inPhase, runCommand } from '../run.js';
 import type { Session } from '../session.js';
-import { enter } from '../validate/load.js';
+import { discoverKinds, enter } from '../validate/load.js';
 import { refusalProblems } from '../validate/refusals.js';
 
 export interface ServiceApplyOptions extends Omit<ConnectionOptions, 'context'> {
@@ -46,7 +46,7 @@ export async function applyService(options: ServiceApplyOptions): Promise<Result
 
   return runCommand(
     'service apply',
-    { ...options, context, namespace, globalTimeoutMs: options.waitTimeoutMs },
+    { ...options, context, namespace, globalTimeoutMs: options.waitTimeoutMs, verifyResult: options.wait },
     async (run) => {
       const { session, namespaceLabels, type, declared } = await inPhase(run, 'validate', async () => {
         const problems = input?.problems.length ? input.problems : fileProblems(input?.manifests, options, namespace);
@@ -56,9 +56,8 @@ export async function applyService(options: ServiceApplyOptions): Promise<Result
         return { ...entered, declared, type: await serviceType(entered.session) };
       });
       const resource = refOf(declared);
-      const phases = options.wait ? (['apply', 'rollout'] as const) : (['apply'] as const);
-      run.emit({ type: 'plan', phases: phases.map((phase) => ({ phase, resources: [resource] })), namespaceLabels });
-      run.ledger.open({ ...resource, phase: 'apply', action: 'not-attempted', ...file?.source });
+      announce(run, 'apply', [resource], namespaceLabels);
+      run.ledger.amend(resource, { ...file?.source });
 
       const { object, action } = await inPhase(run, 'apply', async () => {
         const written = await write(session, type, declared).catch((error) => {
@@ -125,8 +124,9 @@ function declare(file: Manifest | undefined, options: ServiceApplyOptions, names
   );
 }
 
-async function serviceType({ cluster, signal }: Session): Promise<ResourceType> {
-  const type = indexKinds((await cluster.discover({ signal })).types).find(KNATIVE_SERVICE, 'v1');
+async function serviceType(session: Session): Promise<ResourceType> {
+  const { cluster } = session;
+  const type = (await discoverKinds(session)).find(KNATIVE_SERVICE, 'v1');
   if (type?.version === 'v1') return type;
   throw new DavitError(
     `Knative Serving is not installed in the context "${cluster.context}": it does not serve ${KNATIVE_API_VERSION}. See https://knative.dev/docs/install/.`,

@@ -18,6 +18,8 @@ const TRUSTED_MS = (LEASE_MS * 2) / 3;
 export interface Lock {
   /** Await this before each write. It rejects if another deploy may have the Lease. */
   mayWrite(): Promise<void>;
+  /** Whether another deploy had to be waited for. */
+  queued?: boolean;
 }
 
 export const NO_LOCK: Lock = { mayWrite: async () => {} };
@@ -63,7 +65,7 @@ export async function takeLock(session: Session): Promise<Lock> {
   const lock = keep(session, claim, held, held.turn);
   // A write may be retried for longer than the Lease lasts.
   cluster.guardWrites(lock.mayWrite);
-  return lock;
+  return { ...lock, queued: awaited !== undefined };
 }
 
 function goWithout({ settings, notice }: Session, error: Error): void {

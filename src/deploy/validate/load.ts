@@ -13,6 +13,7 @@ import { openSession, type Session } from '../session.js';
 export interface Loaded extends Omit<Declared, 'notices'> {
   session: Session;
   kinds: Kinds;
+  blank: Input['blank'];
   namespaceLabels: Record<string, string>;
   /** The target Namespace, if it does not exist yet and the set declares it. */
   newNamespace?: Member;
@@ -45,6 +46,7 @@ export async function load(run: Run): Promise<Loaded> {
     problems,
     session: reached.session,
     kinds,
+    blank: input.blank,
     namespaceLabels: labelsOf(namespace),
     newNamespace: namespace === 'missing' ? target : undefined,
   };
@@ -65,8 +67,8 @@ function labelsOf(namespace: NamespaceState): Record<string, string> {
 
 async function reach(run: Run) {
   const session = await openSession(run);
-  const [discovery, namespace] = await Promise.all([session.cluster.discover(run), readNamespace(session)]);
-  return { session, namespace, kinds: indexKinds(discovery.types, discovery.unavailable) };
+  const [kinds, namespace] = await Promise.all([discoverKinds(session), readNamespace(session)]);
+  return { session, namespace, kinds };
 }
 
 type NamespaceState = KubeObject | 'missing' | 'unknown';
@@ -111,7 +113,13 @@ async function decrypt({ cluster, settings, masker, signal }: Session, input: In
   }
 }
 
+export async function discoverKinds({ cluster, signal }: Session): Promise<Kinds> {
+  const { types, unavailable } = await cluster.discover({ signal });
+  return indexKinds(types, unavailable);
+}
+
 function emptiness({ filtered }: Pick<Declared, 'filtered'>): Problem {
-  const cause = filtered.length > 0 ? 'No object of the input matches the selector' : 'The input holds no objects';
+  const cause =
+    filtered.length > 0 ? 'Every object of the input is filtered out or skipped' : 'The input holds no objects';
   return { message: `${cause}, which is what a broken pipe or a wrong path looks like. Check what -f names.` };
 }

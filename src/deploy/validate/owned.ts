@@ -7,12 +7,12 @@ import { isCustomGroup, type ResourceType, TYPES } from '../../model/resource-ty
 import { formatSelector } from '../../model/selector.js';
 import { listSome } from '../../model/text.js';
 import type { Member } from '../../plan/declare.js';
-import type { Inventory } from '../../plan/inventory.js';
+import { type Inventory, parseInventory } from '../../plan/inventory.js';
 import type { Kinds } from '../../plan/kinds.js';
 import { prunableTypes, wasApplied } from '../../plan/prune/candidates.js';
 import type { Candidate } from '../../plan/prune/guards.js';
-import type { Surroundings } from '../../plan/prune/surroundings.js';
 import type { Session } from '../session.js';
+import { discoverKinds } from './load.js';
 import type { Reads } from './reads.js';
 
 const STRAGGLER_MS = 15_000;
@@ -49,16 +49,24 @@ export async function readApplied(session: Session, reads: Reads, kinds: Kinds):
   return { objects, gone: [] };
 }
 
+export async function readInventory({ cluster, settings, signal }: Session): Promise<Inventory | undefined> {
+  const { namespace, inventory: name } = settings;
+  if (name === undefined) return undefined;
+  return parseInventory(namespace, name, await cluster.get(TYPES.configMap, { namespace, name }, { signal }));
+}
+
 /** What the inventory records beyond the set's present members. */
 export async function readRecorded(
   session: Session,
   reads: Reads,
-  kinds: Kinds,
+  known: Kinds,
   inventory: Inventory,
   members: readonly Member[],
 ): Promise<Owned> {
   const declared = new Set(members.map(({ ref }) => refKey(ref)));
   const dropped = inventory.refs.filter((ref) => !declared.has(refKey(ref)));
+  // Striking an object off is final, so make sure that its kind was not added a moment ago.
+  const kinds = dropped.every((ref) => known.find(ref)) ? known : await discoverKinds(session);
   const wanted = dropped.flatMap((ref) => {
     const type = kinds.find(ref);
     return type ? { type, ref } : [];
@@ -86,11 +94,7 @@ interface Unread {
   error: DavitError;
 }
 
-export function warnOfUnread(
-  { notice }: Session,
-  unread: readonly Unread[],
-  unavailable: readonly string[] = [],
-): void {
+function warnOfUnread({ notice }: Session, unread: readonly Unread[], unavailable: readonly string[] = []): void {
   const forbidden = new Set<string>();
   for (const { type, error } of unread) {
     if (hasStatus(error, 403)) forbidden.add(groupKind(type));
@@ -107,25 +111,4 @@ export function warnOfUnread(
       `The kinds of ${unavailable.join(', ')} are not pruned, since their API server is not answering.`,
     );
   }
-}
-
-const WORKLOADS = [TYPES.deployment, TYPES.statefulSet, TYPES.daemonSet, TYPES.replicaSet, TYPES.job, TYPES.cronJob];
-
-export async function readSurroundings(reads: Reads, namespaces: Iterable<string>): Promise<Surroundings> {
-  const around = {
-    objects: [] as Surroundings['objects'][],
-    podsUnknownIn: [] as string[],
-    claimsUnknownIn: [] as string[],
-  };
-  const read = async (namespace: string, type: ResourceType) => {
-    const listed = await reads.list(type, namespace);
-    if (Array.isArray(listed)) return void around.objects.push(listed);
-    if (type === TYPES.pod) around.podsUnknownIn.push(namespace);
-    else if (type === TYPES.pvc) around.claimsUnknownIn.push(namespace);
-    // A workload that is forbidden is no part of the set, and its pods still count. A broken list may hide a user.
-    else if (!hasStatus(listed, 403)) around.podsUnknownIn.push(namespace);
-  };
-  const types = [TYPES.pod, TYPES.pvc, ...WORKLOADS];
-  await Promise.all([...new Set(namespaces)].flatMap((namespace) => types.map((type) => read(namespace, type))));
-  return { ...around, objects: around.objects.flat() };
 }

@@ -29,9 +29,10 @@ export async function validate(loaded: Loaded, onTrial?: (trial: Trial) => void)
         );
 
   let trying: Promise<[Trial[], Need[]]> = Promise.resolve([[], []]);
-  const { plan, problems, gaps } = await survey(loaded, (steps) => {
+  const { plan, problems, gaps } = await survey(loaded, (draft) => {
+    const { steps } = draft;
     trying = Promise.all([
-      dryRun(session, steps, kinds),
+      dryRun(session, draft, kinds),
       check([...stepNeeds(steps, session.settings), ...unread(loaded, steps).flatMap(blindNeeds)]),
     ]);
     // Awaited below, unless the survey throws first.

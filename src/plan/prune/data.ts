@@ -14,14 +14,17 @@ export function dataAtRisk(object: KubeObject, around: Surroundings, dependents:
   const byKind = DATA_KINDS[groupKind(object)];
   if (byKind) return byKind;
 
-  // A claim that a pod owns is an ephemeral volume, which goes with every restart of that pod.
-  const claim = dependents(object).find(
-    (owned) =>
-      owned.kind === 'PersistentVolumeClaim' && !owned.metadata.ownerReferences?.some(({ kind }) => kind === 'Pod'),
-  );
+  const claim = dependents(object).find((owned) => owned.kind === 'PersistentVolumeClaim' && !isScratch(owned));
   if (claim) return `it owns ${describeRef(refOf(claim))}`;
 
   const mayOwnClaims = object.kind === 'StatefulSet' || isCustomGroup(groupOf(object.apiVersion));
   const unknown = around.claimsUnknownIn.includes(object.metadata.namespace ?? '');
-  return mayOwnClaims && unknown ? 'it may own a PersistentVolumeClaim, and claims could not be listed' : undefined;
+  return mayOwnClaims && unknown
+    ? 'it may own a PersistentVolumeClaim, and claims or their owners could not be read'
+    : undefined;
+}
+
+/** A claim that a pod owns is an ephemeral volume, which goes with every restart of that pod. */
+export function isScratch(claim: KubeObject): boolean {
+  return claim.metadata.ownerReferences?.some(({ kind }) => kind === 'Pod') ?? false;
 }

@@ -3,7 +3,7 @@ import { describeRef, groupKind, type KubeObject, refKey, refOf } from '../../mo
 import type { ResourceType } from '../../model/resource-type.js';
 import { crdNameOf, isCrd } from '../kinds.js';
 import type { Step } from '../step.js';
-import { runStateOf, runsToCompletion } from '../tasks.js';
+import { hasEnded, neverStarted, runStateOf, runsToCompletion } from '../tasks.js';
 import { dataAtRisk } from './data.js';
 import { inUseGuard } from './in-use.js';
 import { foreign, kept, type Spared } from './ownership-guards.js';
@@ -107,8 +107,8 @@ function protectedNamespace(object: KubeObject, { protectedNamespaces }: GuardCo
 function runningTask(object: KubeObject, around: Surroundings): Spared | undefined {
   const unread = object.spec === undefined && ['Pod', 'Job.batch'].includes(groupKind(object));
   if (unread) return { guard: 'RunningTask', message: 'it may still be running, and its status could not be read' };
-  if (!runsToCompletion(object) || !['running', 'pending'].includes(runStateOf(object, around.objects)))
-    return undefined;
+  if (!runsToCompletion(object) || hasEnded(runStateOf(object, around.objects))) return undefined;
+  if (neverStarted(object, around.objects)) return undefined;
   return { guard: 'RunningTask', message: 'it has not ended yet' };
 }
 

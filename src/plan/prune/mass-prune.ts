@@ -12,26 +12,44 @@ const FEWEST = 5;
 // A commit or digest in hex, or kustomize's hash, perhaps several in a row.
 const HASH_SUFFIX = /(?:[-.](?:[0-9a-f]{7,64}|[2456789bcdfghkmt]{10}))+$/;
 
+export interface MassPruneContext {
+  steps: readonly Step[];
+  inventoryId?: string;
+  /** Named files and directories that hold no object. */
+  blank: readonly string[];
+}
+
 /** Refuses a plan that looks like a broken pipe or the wrong namespace. */
 export function massPruneProblem(
   prunes: readonly Prune[],
-  steps: readonly Step[],
-  inventoryId: string | undefined,
+  { steps, inventoryId, blank }: MassPruneContext,
 ): Problem | undefined {
-  const families = groupBy(steps, ({ object }) => familyOf(object));
-  const counted = prunes.filter(({ object }) => {
-    if (runsToCompletion(object) && hasEnded(runStateOf(object, []))) return false;
-    const superseded = families.get(familyOf(object))?.some((step) => isNewer(step, object));
-    return !superseded && !foreign(object, inventoryId);
-  });
+  const ours = prunes.filter(
+    ({ object }) => !foreign(object, inventoryId) && !(runsToCompletion(object) && hasEnded(runStateOf(object, []))),
+  );
+  const members = groupBy(steps, ({ object }) => familyOf(object));
+  const counted = [...groupBy(ours, ({ object }) => familyOf(object))].flatMap(([family, old]) =>
+    areVersions(old) ? old.filter(({ object }) => !members.get(family)?.some((step) => isNewer(step, object))) : old,
+  );
   const doomed = counted.filter(({ spared }) => !spared).map(({ object }) => describeRef(refOf(object)));
   const owned = counted.length + steps.filter(({ write, task }) => write.live && !task).length;
+
+  const wayOut = 'If that is what you want, pass --allow-mass-prune.';
+  if (doomed.length > 0 && blank.length > 0) {
+    return {
+      file: blank[0],
+      message: `this holds no objects, and the deploy would prune ${listSome(doomed)}. Check what wrote it. ${wayOut}`,
+    };
+  }
   if (doomed.length < FEWEST || doomed.length * 2 <= owned) return undefined;
-  return {
-    message:
-      `This deploy would prune ${doomed.length} of the ${owned} objects that it owns: ${listSome(doomed)}. ` +
-      'Check the input and the namespace. If that is what you want, pass --allow-mass-prune.',
-  };
+  const what = `${doomed.length} of the ${owned} objects that it owns: ${listSome(doomed)}`;
+  return { message: `This deploy would prune ${what}. Check the input and the namespace. ${wayOut}` };
+}
+
+/** Versions come from one deploy each. Names that were made together, such as those of tenants, only look alike. */
+function areVersions(family: readonly Prune[]): boolean {
+  const times = new Set(family.map(({ object }) => object.metadata.creationTimestamp));
+  return times.size === family.length || family.every(({ object }) => object.metadata.generateName);
 }
 
 /** What successive versions of one object have in common. */

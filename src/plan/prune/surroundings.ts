@@ -3,14 +3,12 @@ import type { KubeObject } from '../../model/object.js';
 
 /** The live objects around the candidates for pruning, which say whether something still needs one. */
 export interface Surroundings {
-  /** Pods, claims and workloads. */
+  /** Pods, workloads, claims and the claims' owners. */
   objects: readonly KubeObject[];
-  /** The namespaces whose pods, or whose claims, could not be listed. */
+  /** The namespaces whose pods, or whose claims, could not be read. '' stands for the whole cluster. */
   podsUnknownIn: readonly string[];
   claimsUnknownIn: readonly string[];
 }
-
-export const NO_SURROUNDINGS: Surroundings = { objects: [], podsUnknownIn: [], claimsUnknownIn: [] };
 
 /** Finds what the garbage collector would delete along with an object. */
 export type Dependents = (owner: KubeObject) => KubeObject[];
