@@ -4,7 +4,6 @@ import { type ObjectRef, refKey } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { parseInventory, recordOf, recordsExactly } from '../plan/inventory.js';
 import type { Plan } from '../plan/plan.js';
-import type { Lock } from './lock/lock.js';
 import type { Session } from './session.js';
 import { readInventory } from './validate/owned.js';
 
@@ -13,7 +12,7 @@ import { readInventory } from './validate/owned.js';
  * deleted, so that wherever a deploy dies, the record holds all that exists.
  */
 export async function amendInventory(
-  { session, plan, lock }: { session: Session; plan: Plan; lock: Lock },
+  { session, plan }: { session: Session; plan: Plan },
   { add = [], drop = [] }: { add?: readonly ObjectRef[]; drop?: readonly ObjectRef[] },
 ): Promise<void> {
   const { cluster, signal } = session;
@@ -24,7 +23,6 @@ export async function amendInventory(
     const refs = uniqueBy([...inventory.refs, ...add], refKey).filter((ref) => !dropped.has(refKey(ref)));
     plan.inventory = inventory;
     if (recordsExactly(inventory, refs)) return;
-    await lock.mayWrite();
     const stored = await cluster[inventory.configMap ? 'replace' : 'create'](
       TYPES.configMap,
       recordOf(inventory, refs),

@@ -3,7 +3,6 @@ import type { Kinds } from '../plan/kinds.js';
 import type { WritePhase } from '../plan/placement.js';
 import { type Plan, wavesOf } from '../plan/plan.js';
 import { requirePassed, subjectOf } from './judging.js';
-import type { Lock } from './lock/lock.js';
 import { prune } from './prune.js';
 import { Halted } from './run.js';
 import type { Session } from './session.js';
@@ -15,7 +14,6 @@ export interface Deployment {
   session: Session;
   plan: Plan;
   kinds: Kinds;
-  lock: Lock;
   writing: Writing;
 }
 
@@ -46,9 +44,9 @@ export async function carryOut(deployment: Deployment, phase: Phase): Promise<vo
 }
 
 async function writeWaves(deployment: Deployment, phase: WritePhase): Promise<void> {
-  const { plan, writing, lock } = deployment;
+  const { plan, writing } = deployment;
   for (const wave of wavesOf(plan, phase)) {
-    const done = await writing.write(wave, lock);
+    const done = await writing.write(wave);
     const complete = done.length === wave.length;
     // A task that did start is followed to its end even if its neighbour could not be written.
     await follow(
@@ -60,12 +58,10 @@ async function writeWaves(deployment: Deployment, phase: WritePhase): Promise<vo
   }
 }
 
-async function follow({ session, lock }: Deployment, phase: Phase, done: Done[]): Promise<void> {
+async function follow({ session }: Deployment, phase: Phase, done: Done[]): Promise<void> {
   if (done.length === 0) return;
   const subjects = done.map(subjectOf);
   const judgements = await session.observer.follow(phase, subjects);
-  await Promise.all(
-    subjects.map((subject, i) => stopSidecars(session, lock, subject, subject.directives, judgements[i])),
-  );
+  await Promise.all(subjects.map((subject, i) => stopSidecars(session, subject, subject.directives, judgements[i])));
   requirePassed(session, subjects, judgements);
 }

@@ -9,7 +9,6 @@ import { dependencyDepth } from '../plan/placement.js';
 import type { Plan } from '../plan/plan.js';
 import { guard, type Prune } from '../plan/prune/guards.js';
 import { amendInventory } from './inventory.js';
-import type { Lock } from './lock/lock.js';
 import { Halted } from './run.js';
 import type { Session } from './session.js';
 import { createReads } from './validate/reads.js';
@@ -19,12 +18,11 @@ interface Pruning {
   session: Session;
   plan: Plan;
   kinds: Kinds;
-  lock: Lock;
 }
 
 /** Deletes what the plan says has left the set, users before what they use. */
 export async function prune(pruning: Pruning): Promise<void> {
-  const { session, plan, lock } = pruning;
+  const { session, plan } = pruning;
   const { cluster, emit, signal } = session;
   const { prunes, gone } = await reconsider(pruning);
   const report = (
@@ -42,7 +40,6 @@ export async function prune(pruning: Pruning): Promise<void> {
   const remove = async ({ type, object }: Prune) => {
     const resource = refOf(object);
     try {
-      await lock.mayWrite();
       await cluster.delete(type, resource, { uid: object.metadata.uid ?? '', signal });
       report(resource, { action: 'pruned' });
       gone.push(resource);

@@ -52,13 +52,12 @@ export async function rollBack(deployment: Deployment): Promise<Problem[]> {
   return problems;
 }
 
-async function putBack({ session, lock }: Deployment, { step, object: after }: Done): Promise<Subject> {
+async function putBack({ session }: Deployment, { step, object: after }: Done): Promise<Subject> {
   const { cluster, signal, emit, ledger } = session;
   const { type, ref, directives, write } = step;
   const before = write.live ?? after;
   // Sending a merge patch twice does what sending it once does, so a lost answer needs no check.
   const patch = async (body: Partial<KubeObject>) => {
-    await lock.mayWrite();
     return rewriting(() => cluster.patch(type, ref, 'merge', body, { signal }), signal);
   };
 

@@ -9,14 +9,13 @@ import { TYPES } from '../model/resource-type.js';
 import type { Leftover } from '../plan/leftovers.js';
 import type { Candidate } from '../plan/prune/guards.js';
 import { hasEnded, isJob, runStateOf } from '../plan/tasks.js';
-import type { Lock } from './lock/lock.js';
 import type { Session } from './session.js';
 import { JOB_PODS } from './validate/earlier-runs.js';
 
 const RECHECK_MS = 500;
 
 /** Sees a Pod or Job of an earlier deploy to its end. One that runs nothing and cannot finish is deleted. */
-export async function retire(session: Session, lock: Lock, task: Leftover): Promise<void> {
+export async function retire(session: Session, task: Leftover): Promise<void> {
   const { cluster, observer, signal, settings } = session;
   const resource = refOf(task.object);
   const { directives } = task;
@@ -40,7 +39,7 @@ export async function retire(session: Session, lock: Lock, task: Leftover): Prom
         resource,
         message: 'left by an earlier deploy, and runs no container, so it is deleted',
       });
-      if (await discard(session, lock, 'validate', { type: task.type, object }, 'if-unchanged')) return;
+      if (await discard(session, 'validate', { type: task.type, object }, 'if-unchanged')) return;
     } else if (!judgement) {
       session.notice('info', {
         resource,
@@ -51,7 +50,7 @@ export async function retire(session: Session, lock: Lock, task: Leftover): Prom
         { type: task.type, object, directives, written: false, task: true },
       ]);
       following = false;
-      await stopSidecars(session, lock, { type: task.type, object }, directives, judgement);
+      await stopSidecars(session, { type: task.type, object }, directives, judgement);
     } else if (performance.now() > deadline || judgement.verdict === 'timed-out') {
       const remove = `kubectl --namespace ${resource.namespace} delete ${describeRef(resource).toLowerCase()}`;
       throw new TimeoutError([
@@ -69,7 +68,6 @@ export async function retire(session: Session, lock: Lock, task: Leftover): Prom
 /** Deletes a Pod or Job and waits until it is gone. False if it had to be unchanged, and was not. */
 export async function discard(
   session: Session,
-  lock: Lock,
   phase: Phase,
   { type, object }: Candidate,
   when: 'ended' | 'if-unchanged',
@@ -81,7 +79,6 @@ export async function discard(
     resourceVersion,
     propagation: isJob(object) ? ('Foreground' as const) : undefined,
   };
-  await lock.mayWrite();
   try {
     await cluster.delete(type, refOf(object), { uid, signal, ...care });
   } catch (error) {
@@ -99,7 +96,6 @@ export async function discard(
  */
 export async function stopSidecars(
   session: Session,
-  lock: Lock,
   { type, object }: Candidate,
   { mainContainer }: Directives,
   judgement: Judgement | undefined,
@@ -112,7 +108,6 @@ export async function stopSidecars(
   const annotations = { [TASK_OUTCOME]: judgement.verdict === 'ready' ? 'succeeded' : 'failed' };
   const spec = isJob(object) ? { suspend: true } : { activeDeadlineSeconds: 1 };
 
-  await lock.mayWrite();
   await rewriting(async () => {
     const live = await cluster.get(type, resource, { signal });
     if (!live || live.metadata.uid !== object.metadata.uid || endedByItself(live)) return;

@@ -5,7 +5,6 @@ import { DavitError, type Problem } from '../model/errors.js';
 import { refKey } from '../model/object.js';
 import type { Written } from '../model/write.js';
 import { runs, type Step } from '../plan/step.js';
-import type { Lock } from './lock/lock.js';
 import type { Session } from './session.js';
 import { discard } from './tasks.js';
 import { refusalProblems } from './validate/refusals.js';
@@ -20,22 +19,23 @@ export interface Done extends Written {
 /** Writes steps, and remembers what it wrote. */
 export interface Writing {
   /** Writes them side by side. Those that fail are reported as events, and left out of the result. */
-  write(steps: readonly Step[], lock: Lock): Promise<Done[]>;
+  write(steps: readonly Step[]): Promise<Done[]>;
   done(): Done[];
 }
 
-export function startWriting(session: Session): Writing {
+/** `mayWrite` is awaited before each step. The connection asks the lock by itself, but kubectl does not. */
+export function startWriting(session: Session, mayWrite: () => Promise<void>): Writing {
   const { settings, signal, emit, ledger } = session;
   const done = new Map<string, Done>();
   const inFlight = new Set<Step>();
-  // The queue is here, so that each write asks the lock at the last moment. kubectl gets a whole wave in one run.
+  // The queue is here, so that an interrupt can tell which writes had begun. kubectl gets a whole wave in one run.
   const limit = pLimit(settings.engine === 'kubectl' ? Number.POSITIVE_INFINITY : settings.concurrency);
 
-  async function writeOne(step: Step, lock: Lock): Promise<Done | undefined> {
+  async function writeOne(step: Step): Promise<Done | undefined> {
     const { phase, ref: resource, write } = step;
     try {
       const kept = step.intent === 'keep' && write.live && { action: 'unchanged' as const, object: write.live };
-      const written = done.get(refKey(resource)) ?? (kept || (await limit(send, step, lock)));
+      const written = done.get(refKey(resource)) ?? (kept || (await limit(send, step)));
       const result = { action: written.action, object: written.object, step };
       done.set(refKey(resource), result);
       emit({ type: 'action', phase, resource, action: written.action });
@@ -56,14 +56,12 @@ export function startWriting(session: Session): Writing {
     }
   }
 
-  async function send(step: Step, lock: Lock): Promise<Written> {
-    await lock.mayWrite();
+  async function send(step: Step): Promise<Written> {
+    await mayWrite();
     signal.throwIfAborted();
     inFlight.add(step);
     try {
-      return step.intent === 'rerun'
-        ? await rerun(session, lock, step)
-        : await writePatiently(session, step, step.write);
+      return step.intent === 'rerun' ? await rerun(session, step) : await writePatiently(session, step, step.write);
     } finally {
       if (!signal.aborted) inFlight.delete(step);
     }
@@ -75,16 +73,14 @@ export function startWriting(session: Session): Writing {
     return stillRunning(session, done.values());
   });
   return {
-    write: async (steps, lock) =>
-      (await Promise.all(steps.map((step) => writeOne(step, lock)))).flatMap((result) => result ?? []),
+    write: async (steps) => (await Promise.all(steps.map((step) => writeOne(step)))).flatMap((result) => result ?? []),
     done: () => [...done.values()],
   };
 }
 
-async function rerun(session: Session, lock: Lock, step: Step): Promise<Written> {
+async function rerun(session: Session, step: Step): Promise<Written> {
   const { live, ...write } = step.write;
-  if (live) await discard(session, lock, step.phase, { type: step.type, object: live }, 'ended');
-  await lock.mayWrite();
+  if (live) await discard(session, step.phase, { type: step.type, object: live }, 'ended');
   const { object } = await writePatiently(
     session,
     step,

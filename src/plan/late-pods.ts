@@ -1,7 +1,7 @@
 import { dig, isJsonObject } from '../model/json.js';
 import { groupKind } from '../model/object.js';
 import type { Member } from './declare.js';
-import { compareRanks, placementOf, WRITE_PHASES } from './placement.js';
+import { compareOrder, placementOf } from './placement.js';
 import { isTask } from './tasks.js';
 
 /** Whether this is a Service whose pods, as far as the set shows, all come after it is judged. */
@@ -29,7 +29,5 @@ function startsAfter(workload: Member, service: Member): boolean {
   const written = placementOf(workload.object, workload.directives);
   const judged = placementOf(service.object, service.directives);
   if (judged.judgedIn === 'rollout') return written.phase === 'postdeploy';
-  return (
-    (WRITE_PHASES.indexOf(written.phase) - WRITE_PHASES.indexOf(judged.phase) || compareRanks(written, judged)) > 0
-  );
+  return compareOrder(written, judged) > 0;
 }

@@ -28,8 +28,6 @@ async function deploySet(run: Run): Promise<void> {
   const phases = outlineOf(plan, run.settings);
   run.emit({ type: 'plan', phases, namespaceLabels });
 
-  // Also with nothing to write, this deploy now stands for the set, and supersedes those that started before it.
-  await deployment.lock.mayWrite();
   await amendInventory(deployment, { add: plan.steps.map(({ ref }) => ref) });
   for (const { phase } of phases) await runPhase(deployment, phase);
   await amendInventory(deployment, { drop: plan.gone });
@@ -38,7 +36,8 @@ async function deploySet(run: Run): Promise<void> {
 /** Ends with the lock held, no earlier task running, and a plan that was made after both. */
 async function prepare(loaded: Loaded): Promise<Deployment & Pick<Loaded, 'namespaceLabels'>> {
   const { session, newNamespace, namespaceLabels } = loaded;
-  const writing = startWriting(session);
+  let lock = NO_LOCK;
+  const writing = startWriting(session, () => lock.mayWrite());
 
   // Input that is known to be bad takes no lock. This finds the rest of its problems, and throws.
   if (loaded.problems.length > 0) await validate(loaded);
@@ -46,21 +45,23 @@ async function prepare(loaded: Loaded): Promise<Deployment & Pick<Loaded, 'names
     const draft = await validate(loaded);
     openLedger(session, draft);
     const step = draft.steps.filter(({ ref }) => refKey(ref) === refKey(newNamespace.ref));
-    if ((await writing.write(step, NO_LOCK)).length === 0) throw new Halted();
+    if ((await writing.write(step)).length === 0) throw new Halted();
   }
 
-  const lock = await takeLock(session);
+  lock = await takeLock(session);
   // After a wait, the cluster may serve kinds that it did not before.
   let kinds = lock.queued ? await discoverKinds(session) : loaded.kinds;
   const makePlan = () => validate({ ...loaded, kinds, newNamespace: undefined });
   let plan = await makePlan();
   while (plan.leftovers.length > 0) {
-    await Promise.all(plan.leftovers.map((task) => retire(session, lock, task)));
+    await Promise.all(plan.leftovers.map((task) => retire(session, task)));
     kinds = await discoverKinds(session);
     plan = await makePlan();
   }
   openLedger(session, plan);
-  return { session, plan, kinds, lock, writing, namespaceLabels };
+  // Also with nothing to write, this deploy now stands for the set, and supersedes those that started before it.
+  await lock.mayWrite();
+  return { session, plan, kinds, writing, namespaceLabels };
 }
 
 function openLedger({ ledger }: Run, { steps }: Plan): void {

@@ -8,7 +8,6 @@ import { listSome } from '../../model/text.js';
 import { type Overrides, podFromTemplate, TASK_RUNNER } from '../../plan/task-pod.js';
 import { announce } from '../announce.js';
 import { requirePassed } from '../judging.js';
-import { NO_LOCK } from '../lock/lock.js';
 import type { ConnectionOptions, WaitOptions } from '../options.js';
 import { inPhase, runCommand } from '../run.js';
 import type { Session } from '../session.js';
@@ -50,7 +49,7 @@ export function runTask(options: RunTaskOptions): Promise<ResultEvent> {
       const subject = { type: TYPES.pod, object, directives, written: true, task: true };
       const judgements = await session.observer.follow('rollout', [subject]);
       ended = true;
-      await stopSidecars(session, NO_LOCK, subject, directives, judgements[0]);
+      await stopSidecars(session, subject, directives, judgements[0]);
       requirePassed(session, [subject], judgements);
     });
   });

@@ -16,7 +16,7 @@ const RENEW_MS = LEASE_MS / 5;
 const TRUSTED_MS = (LEASE_MS * 2) / 3;
 
 export interface Lock {
-  /** Await this before each write. It rejects if another deploy may have the Lease. */
+  /** Rejects if another deploy may have the Lease. The connection awaits this before each attempt at a write. */
   mayWrite(): Promise<void>;
   /** Whether another deploy had to be waited for. */
   queued?: boolean;
@@ -63,7 +63,6 @@ export async function takeLock(session: Session): Promise<Lock> {
   }
   if (awaited) emit({ type: 'progress', phase: 'validate', resource, state: 'done', message: 'took the lock' });
   const lock = keep(session, claim, held, held.turn);
-  // A write may be retried for longer than the Lease lasts.
   cluster.guardWrites(lock.mayWrite);
   return { ...lock, queued: awaited !== undefined };
 }
