@@ -98,10 +98,13 @@ describe('a Deployment', () => {
   });
 
   describe('with no readiness probe', () => {
-    const restarted = edited('deployment-unprobed', (_, { status }) => {
-      const terminated = { exitCode: 1, startedAt: '2001-01-01T00:00:00Z', finishedAt: '2001-01-01T00:00:05Z' };
-      Object.assign(status.containerStatuses[0], { restartCount: 1, lastState: { terminated } });
-    });
+    const crashedAt = (finishedAt) =>
+      edited('deployment-unprobed', (_, { status }) => {
+        const terminated = { exitCode: 1, startedAt: '2001-01-01T00:00:00Z', finishedAt };
+        Object.assign(status.containerStatuses[0], { restartCount: 1, lastState: { terminated } });
+      });
+    const restarted = crashedAt('2001-01-01T00:00:15Z');
+    const crashedAtOnce = crashedAt('2001-01-01T00:00:00Z');
     table([
       ['has to stay up', 'deployment-unprobed', 'waiting: 0/1 ready, 1 settling', { afterMs: 2999 }],
       ['is ready once it has', 'deployment-unprobed', 'ready: 1/1 ready', { afterMs: 3000 }],
@@ -111,9 +114,11 @@ describe('a Deployment', () => {
         'has to outlive the run that crashed (edited)',
         restarted,
         /^fails never CrashLoop: .*restarted/,
-        { afterMs: 7999 },
+        { afterMs: 17_999 },
       ],
-      ['is ready once it has outlived that (edited)', restarted, 'ready: 1/1 ready', { afterMs: 8000 }],
+      ['is ready once it has outlived that (edited)', restarted, 'ready: 1/1 ready', { afterMs: 18_000 }],
+      ['gives a busy node time to report the next crash (edited)', crashedAtOnce, /restarted/, { afterMs: 12_999 }],
+      ['is ready if none is reported (edited)', crashedAtOnce, 'ready: 1/1 ready', { afterMs: 13_000 }],
       ['is not held up by a restart of long ago (edited)', restarted, 'ready: 1/1 ready', { leftover: true }],
     ]);
   });

@@ -24,6 +24,7 @@ export interface PodState {
   troubles: Trouble[];
 }
 
+const UNPROBED_PROBATION_MS = 10_000;
 const LONGEST_PROBATION_MS = 30_000;
 const LONGEST_MOUNT_BACKOFF_MS = 122_000;
 const SANDBOX_MS = 3000;
@@ -78,7 +79,9 @@ function isSettled(pod: KubeObject, container: Container, scene: Scene): boolean
   if (!runningSince || !ready) return false;
   if (scene.settleMs === 0 || (probed && !previousExit)) return true;
   const previousRunMs = Date.parse(previousExit?.finishedAt ?? '') - Date.parse(previousExit?.startedAt ?? '') || 0;
-  const ms = scene.settleMs + Math.min(Math.max(previousRunMs, 0), LONGEST_PROBATION_MS);
+  // With no probe, all that speaks for it is that no exit has been reported, and a busy node reports one late.
+  const shortest = previousExit && !probed ? UNPROBED_PROBATION_MS : 0;
+  const ms = scene.settleMs + Math.min(Math.max(previousRunMs, shortest), LONGEST_PROBATION_MS);
   // A node's clock can lag, but no container is older than its pod, which the API server dates.
   const since = [runningSince, pod.metadata.creationTimestamp ?? ''].sort().at(-1);
   return scene.hasLasted(`${pod.metadata.uid}/${name}/${restarts}`, ms, since);
