@@ -123,7 +123,7 @@ async function soakNamespace(lane: number) {
 
 await mochaGlobalSetup();
 setTimeout(() => stopping.abort(), SOAK_LIMIT_MS).unref();
-process.once('SIGINT', () => stopping.abort());
+process.on('SIGINT', () => stopping.abort());
 try {
   count('violations', 0);
   await Promise.all(Array.from({ length: namespaces }, (_, lane) => soakNamespace(lane)));
