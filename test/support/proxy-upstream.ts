@@ -44,12 +44,16 @@ export async function connectUpstream({ kubeconfig, context }) {
       const credential = clientToken ? { token: clientToken } : await credentials.current();
       closing.signal.throwIfAborted();
       const held = sessionFor(credential);
-      const stream = held.session.request({
-        ...endToEnd(headers),
-        ...(credential.token && { authorization: `Bearer ${credential.token}` }),
-        ':method': method,
-        ':path': url.pathname.replace(/\/$/, '') + path,
-      });
+      const stream = held.session.request(
+        {
+          ...endToEnd(headers),
+          ...(credential.token && { authorization: `Bearer ${credential.token}` }),
+          ':method': method,
+          ':path': url.pathname.replace(/\/$/, '') + path,
+        },
+        // By default Node sends a DELETE without its body, which holds the preconditions.
+        { endStream: !body?.length },
+      );
       held.load++;
       stream.on('error', () => {}).on('close', () => held.load--);
       if (!stream.writableEnded) stream.end(body);
