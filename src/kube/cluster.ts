@@ -36,6 +36,7 @@ export interface ListOptions extends CallOptions {
   fieldSelector?: string;
   /** Items then have only `apiVersion`, `kind` (the real ones) and `metadata`. */
   metadataOnly?: boolean;
+  pageSize?: number;
 }
 
 export interface WriteOptions extends CallOptions {

@@ -9,7 +9,8 @@ import { collectionPath, objectPath, withQuery } from './paths.js';
 
 export type Selection = ListOptions & { signal: AbortSignal };
 
-const PAGE_SIZE = 500;
+/** Each page is a round trip, and a list is held whole in any case. */
+const PAGE_SIZE = 2000;
 
 /** Items of a built-in list have no kind, and metadata-only ones have the wrong one. */
 export function toObject(type: ResourceType, item: Json | undefined, metadataOnly = false): KubeObject {
@@ -42,7 +43,7 @@ export async function listObjects(
   type: ResourceType,
   namespace: string,
   selection: Selection,
-  limit: number | false = PAGE_SIZE,
+  limit: number | false = selection.pageSize ?? PAGE_SIZE,
 ): Promise<{ objects: KubeObject[]; resourceVersion: string }> {
   const { labelSelector, fieldSelector, metadataOnly, signal } = selection;
   const accept = metadataOnly ? acceptMetadata('PartialObjectMetadataList') : undefined;

@@ -88,8 +88,9 @@ describe('reading and writing objects', () => {
     await Promise.all(names.map((name) => add(name)));
     const { proxy, cluster } = await proxied();
     proxy.decide = inTurn(({ query }) => query.continue, {}, { status: 410 });
-    assert.deepEqual(namesOf(await cluster.list(configMap, namespace, ours)), names);
-    assert.deepEqual(namesOf(await cluster.list(configMap, namespace, ours)), names);
+    const list = () => cluster.list(configMap, namespace, { ...ours, pageSize: 500 });
+    assert.deepEqual(namesOf(await list()), names);
+    assert.deepEqual(namesOf(await list()), names);
     assert.equal(proxy.decide.left(), 0);
     assert.equal(proxy.requests[0].headers['accept-encoding'], 'gzip');
   });
