@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { DavitError } from '../model/errors.js';
 import { normalizeArgv } from './krane-argv.js';
@@ -8,14 +7,22 @@ import { createProgram } from './program.js';
 /** Put in by the bundler. */
 declare const DAVIT_VERSION: string;
 
-try {
-  const program = createProgram(DAVIT_VERSION);
-  await program.parseAsync(normalizeArgv(program, process.argv.slice(2)), { from: 'user' });
-} catch (error) {
-  if (error instanceof DavitError) await printProblems(error.problems);
-  else if (!(error instanceof CommanderError)) throw error;
-  process.exitCode = error instanceof CommanderError ? error.exitCode : 1;
+async function main(): Promise<void> {
+  try {
+    const program = createProgram(DAVIT_VERSION);
+    await program.parseAsync(normalizeArgv(program, process.argv.slice(2)), { from: 'user' });
+  } catch (error) {
+    if (error instanceof DavitError) await printProblems(error.problems);
+    else if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error instanceof CommanderError ? error.exitCode : 1;
+  }
+  // An interrupted run may leave standard input or a plugin open, and neither is worth waiting for.
+  await Promise.all([printData(''), new Promise((resolve) => process.stderr.write('', resolve))]);
+  process.exit();
 }
-// An interrupted run may leave standard input or a plugin open, and neither is worth waiting for.
-await Promise.all([printData(''), new Promise((resolve) => process.stderr.write('', resolve))]);
-process.exit();
+
+// Reached only if the event loop runs dry half-way, for which Node's own exit code would be 0.
+process.once('beforeExit', () => {
+  throw new Error('davit stopped before it had finished. This is a bug in davit.');
+});
+void main();
