@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Stage } from '../scripts/demo-stage.js';
 import { uniqueName } from '../test/support/sandbox.js';
+import { until } from '../test/support/until.js';
 import { measure, median, quietMachine } from './measure.js';
 import { type Tool, writeChart } from './tools.js';
 
@@ -12,7 +13,7 @@ export async function inNamespace<T>({ kubectl }: Stage, work: (namespace: strin
   const namespace = uniqueName('bench');
   await kubectl('create', 'namespace', namespace);
   try {
-    await kubectl('wait', '--for=create', 'serviceaccount/default', '--namespace', namespace, '--timeout=120s');
+    await until(() => kubectl('get', 'serviceaccount/default', '--namespace', namespace, '--ignore-not-found'));
     return await work(namespace);
   } finally {
     await kubectl('delete', 'namespace', namespace, '--timeout=15m');

@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { messageOf } from '../src/model/errors.js';
 import { provideCluster } from '../test/cluster/provider.js';
+import { until } from '../test/support/until.js';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -51,7 +52,7 @@ export async function onStage(script: (stage: Stage) => Promise<void>): Promise<
       (await run`kubectl --context ${context} --namespace ${namespace} ${args}`).stdout;
     await kubectl('create', 'namespace', namespace);
     cleanups.push(() => kubectl('delete', 'namespace', namespace, '--wait=false'));
-    await kubectl('wait', '--for=create', 'serviceaccount/default', '--timeout=120s');
+    await until(() => kubectl('get', 'serviceaccount/default', '--ignore-not-found'));
     signal.throwIfAborted();
     await script({ namespace, context, env, dir, signal, kubectl });
   } catch (error) {

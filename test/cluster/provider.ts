@@ -31,7 +31,7 @@ export async function provideCluster(): Promise<TestCluster> {
   throw new Error(NO_CLUSTER);
 }
 
-async function installed(program: string) {
+export async function installed(program: string) {
   return !(await execa('sh', ['-c', 'command -v "$0"', program], { reject: false })).failed;
 }
 

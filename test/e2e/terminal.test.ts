@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { installed } from '../cluster/provider.js';
 import { afterTest, tempDir } from '../support/cleanup.js';
 import { configMap, deployment, taskPod } from '../support/objects.js';
 import { sandbox, toYaml } from '../support/sandbox.js';
@@ -26,6 +27,11 @@ async function deployInTerminal(manifests) {
 }
 
 describe('on a real terminal', () => {
+  before(async function () {
+    // CI installs it, so that these never go missing there.
+    if (!process.env.CI && !(await installed('tmux'))) this.skip();
+  });
+
   it("shows a migration's log as it runs, keeps all of it, and ends with why it failed", async () => {
     const steps = 'for i in $(seq 100); do echo "step $i"; done';
     const migration = taskPod('migrate', `trap 'echo "no such column"; exit 3' TERM; ${steps}; sleep 600 & wait`);

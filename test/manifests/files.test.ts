@@ -38,11 +38,11 @@ describe('finding files', () => {
   });
 
   it('follows links, reads each file once and survives a loop', async () => {
-    const dir = await tempDir({ 'app/a.yaml': yaml('a'), 'shared/b.yaml': yaml('b') });
+    const dir = await tempDir({ 'app/a.yaml': yaml('a'), 'common/b.yaml': yaml('b') });
     await symlink('a.yaml', join(dir, 'app/again.yaml'));
-    await symlink('../shared', join(dir, 'app/shared'));
+    await symlink('../common', join(dir, 'app/common'));
     await symlink('.', join(dir, 'app/loop'));
-    const { names } = sound(await readDir(dir, { filenames: ['app', 'app/a.yaml', 'shared'], recursive: true }));
+    const { names } = sound(await readDir(dir, { filenames: ['app', 'app/a.yaml', 'common'], recursive: true }));
     assert.deepEqual(names, ['a', 'b']);
   });
 

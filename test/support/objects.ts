@@ -1,6 +1,7 @@
 // Small manifests to build tests from. `metadata` and `spec` options are spread over the defaults.
 export const IMAGE = 'busybox:1.36';
-export const MISSING_IMAGE = 'localhost:5000/missing:1';
+/** Its registry answers, and says that there is no such image. */
+export const MISSING_IMAGE = 'registry.k8s.io/davit-missing:1';
 
 export function configMap(name, data = { key: 'value' }, metadata = {}) {
   return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, ...metadata }, data };

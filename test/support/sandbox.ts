@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { stringify } from 'yaml';
 import { afterTest } from './cleanup.js';
 import { startDavit } from './davit.js';
+import { until } from './until.js';
 
 export function uniqueName(prefix = 'test') {
   return `${prefix}-${randomBytes(5).toString('hex')}`;
@@ -31,7 +32,7 @@ export async function sandbox({ create = true } = {}) {
   if (create) {
     // Pods are refused until the default ServiceAccount exists.
     await kubectl(['create', 'namespace', namespace]);
-    await inside(['wait', '--for=create', 'serviceaccount/default', '--timeout=120s']);
+    await until(() => inside(['get', 'serviceaccount/default', '--ignore-not-found']));
   }
 
   /** Starts `davit <command> <namespace> <context> -f - --output json` on these manifests. */
