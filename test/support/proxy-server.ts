@@ -90,6 +90,7 @@ export async function startProxy(options: ProxyOptions = {}) {
   // kubectl asks for a user name if its kubeconfig has no credential at all.
   const placeholder = randomBytes(16).toString('hex');
   const sessions = new Set();
+  const sockets = new Set();
 
   async function handle(incoming, response) {
     if (!incoming.url.startsWith(`${prefix}/`)) return answer(response, { status: 404, body: 'no such path' });
@@ -123,7 +124,7 @@ export async function startProxy(options: ProxyOptions = {}) {
     ? createServer({ cert, key, keepAliveTimeout: 60_000 }, listener)
     : createSecureServer({ cert, key, ...http2 }, listener);
   server.on('session', (session) => sessions.add(session.on('close', () => sessions.delete(session))));
-  server.on('connection', (socket) => socket.setNoDelay());
+  server.on('connection', (socket) => sockets.add(socket.setNoDelay().on('close', () => sockets.delete(socket))));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port, close: closeLink, ...link } = await startLink(server.address().port, latencyMs);
 
@@ -152,6 +153,8 @@ export async function startProxy(options: ProxyOptions = {}) {
     async close() {
       closeLink();
       server.close();
+      // A session whose client left in mid-answer would keep the process alive.
+      for (const held of [...sessions, ...sockets]) held.destroy();
       upstream.close();
       await rm(dir, { recursive: true, force: true });
     },
