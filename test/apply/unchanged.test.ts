@@ -137,6 +137,8 @@ describe('an object that needs no change', () => {
     const box = await writerBox();
     const manifest = deployment('web', { spec: { replicas: 0 }, pod: { schedulerName: '' } });
     await box.write(manifest);
+    // The controller annotates it, which between the read and the dry run would look like a change.
+    await box.kubectl('rollout', 'status', 'deployment/web');
     box.requests.length = 0;
     assert.deepEqual([(await box.preview(manifest)).action, box.requests], ['unchanged', ['patch (dry run)']]);
     assert.equal((await box.write(manifest)).action, 'unchanged');
@@ -187,7 +189,10 @@ describe('the record', () => {
       numbers: [1.5, -2, 0.000001, 1e-7, 1e21],
       none: null,
     };
-    for (const manifest of [widget('w', spec), configMap('app', {}, { annotations: { blank: null, note: 'x' } })]) {
+    // kubectl 1.30 loses every annotation if one of them is null.
+    const { clientVersion } = JSON.parse(await box.kubectl('version', '--client', '--output=json'));
+    const blank = Number.parseInt(clientVersion.minor, 10) < 34 ? '' : null;
+    for (const manifest of [widget('w', spec), configMap('app', {}, { annotations: { blank, note: 'x' } })]) {
       await box.apply(JSON.stringify(manifest));
       const { object, live } = await box.plan(manifest);
       assert.equal(lastAppliedOf(object), live.metadata.annotations[LAST_APPLIED]);

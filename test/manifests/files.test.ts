@@ -75,9 +75,9 @@ describe('kustomize', () => {
   }
 
   it('reads what kubectl builds, and passes on its warnings', async () => {
-    const { objects, notices } = sound(await build('resources: [a.yaml]\nnamePrefix: x-\ncommonLabels: {a: b}'));
+    const { objects, notices } = sound(await build('bases: [a.yaml]\nnamePrefix: x-\nlabels: [{pairs: {a: b}}]'));
     assert.deepEqual(objects[0].metadata, { name: 'x-a', labels: { a: 'b' } });
-    assertLines(notices, /commonLabels.*deprecated/);
+    assertLines(notices, /bases.*deprecated/);
   });
 
   const failures = [
