@@ -58,9 +58,9 @@ async function writeWaves(deployment: Deployment, phase: WritePhase): Promise<vo
   }
 }
 
-async function follow({ session }: Deployment, phase: Phase, done: Done[]): Promise<void> {
+async function follow({ session, plan }: Deployment, phase: Phase, done: Done[]): Promise<void> {
   if (done.length === 0) return;
-  const subjects = done.map(subjectOf);
+  const subjects = done.map((it) => ({ ...subjectOf(it), doomed: plan.doomed }));
   const judgements = await session.observer.follow(phase, subjects);
   await Promise.all(subjects.map((subject, i) => stopSidecars(session, subject, subject.directives, judgements[i])));
   requirePassed(session, subjects, judgements);

@@ -1,4 +1,3 @@
-import { dig } from '../model/json.js';
 import { TASK_OUTCOME } from '../model/marks.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import { isCustomGroup, type ResourceType, TYPES } from '../model/resource-type.js';
@@ -11,7 +10,7 @@ import { daemonSetHealth } from './kinds/daemon-set.js';
 import { deploymentHealth } from './kinds/deployment.js';
 import { autoscalerHealth } from './kinds/horizontal-pod-autoscaler.js';
 import { ingressHealth } from './kinds/ingress.js';
-import { hasFinished, jobHealth } from './kinds/job.js';
+import { deletesItself, hasFinished, jobHealth } from './kinds/job.js';
 import { knativeServiceHealth } from './kinds/knative-service.js';
 import { namespaceHealth } from './kinds/namespace.js';
 import { claimHealth } from './kinds/persistent-volume-claim.js';
@@ -103,7 +102,7 @@ function recorded(outcome: string): Health {
 }
 
 function deleted(live: KubeObject | undefined, scene: Scene): Health {
-  if (!live && scene.type.kind === 'Job' && dig(scene.object, 'spec', 'ttlSecondsAfterFinished') !== undefined) {
+  if (!live && deletesItself(scene.object)) {
     const hint = 'If its ttlSecondsAfterFinished removed it, raise that.';
     return failed({ reason: 'Deleted', message: 'it was deleted before its result could be read', hint });
   }

@@ -1,5 +1,5 @@
 import type { Directives } from '../model/directives.js';
-import type { KubeObject } from '../model/object.js';
+import type { KubeObject, ObjectRef } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import { UNTIL_TIMEOUT } from './health.js';
 
@@ -11,6 +11,8 @@ export interface Scene {
   directives: Directives;
   written: boolean;
   task: boolean;
+  /** By UID, what this run will prune and what goes with it, each with the pruned object. */
+  doomed?: Record<string, ObjectRef>;
   /** This run has written nothing at all, so it cannot have mended what was broken before it. */
   noOp: boolean;
   settleMs: number;

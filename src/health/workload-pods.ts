@@ -29,6 +29,10 @@ export function currentPodsOf(object: KubeObject, scene: Scene): KubeObject[] {
   return WORKLOADS[groupKind(object)]?.(object, scene)?.current ?? [];
 }
 
+export function keepsOldPods(workload: KubeObject): boolean {
+  return isPaused(workload) || updatesOnDelete(workload) || partitionOf(workload) > 0;
+}
+
 /** Ready once a workload has no pod that is stopping, or that its controller has yet to stop. */
 export function drainHealth(workload: KubeObject, scene: Scene): Health {
   if (!isObserved(workload)) return UNOBSERVED;
@@ -38,17 +42,16 @@ export function drainHealth(workload: KubeObject, scene: Scene): Health {
 
 function podsToStop(workload: KubeObject, scene: Scene): number {
   const pods = WORKLOADS[groupKind(workload)]?.(workload, scene);
-  const keepsOldPods = isPaused(workload) || updatesOnDelete(workload) || partitionOf(workload) > 0;
   if (!pods) {
     const outdated = statusCount(workload, 'replicas') - statusCount(workload, 'updatedReplicas');
-    const isCounted = !keepsOldPods && workload.kind !== 'ReplicaSet';
+    const isCounted = !keepsOldPods(workload) && workload.kind !== 'ReplicaSet';
     return statusCount(workload, 'terminatingReplicas') + (isCounted ? outdated : 0);
   }
   const stopping = [...pods.current, ...pods.outdated, ...podsByName(workload, scene)].filter(
     // A finalizer can keep the record of a pod that has stopped.
     (pod) => pod.metadata.deletionTimestamp && !(hasEnded(pod) && pod.metadata.finalizers),
   );
-  const yetToStop = keepsOldPods ? [] : pods.outdated.filter(isActive);
+  const yetToStop = keepsOldPods(workload) ? [] : pods.outdated.filter(isActive);
   return new Set([...stopping, ...yetToStop]).size;
 }
 

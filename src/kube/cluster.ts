@@ -112,6 +112,9 @@ export interface Cluster {
     options: ListOptions & { signal: AbortSignal },
   ): Promise<void>;
 
+  /** What a deleted object was at its end, if the server still has its history from this version on. */
+  lastVersion(type: ResourceType, object: KubeObject, options?: CallOptions): Promise<KubeObject | undefined>;
+
   /** Gives each line of one run of a started container once, across lost connections, until that run ends. */
   followLog(address: LogAddress, onLine: (line: string) => void, options?: CallOptions): Promise<void>;
   /** The lines so far, or the last of them. */

@@ -9,7 +9,7 @@ import { createClient } from './http/client.js';
 import { followLog, readLog } from './logs/logs.js';
 import { getObject, listObjects } from './objects.js';
 import { TIMING } from './timing.js';
-import { watch } from './watch.js';
+import { lastVersion, watch } from './watch.js';
 import { createWrites } from './writes.js';
 
 /** Reads and checks the kubeconfig. Nothing is sent, and no plugin is run, until the first call. */
@@ -43,6 +43,7 @@ export async function connect(options: ConnectOptions): Promise<Cluster> {
       (await listObjects(client, type, namespace, { ...call, signal: signalOf(call) })).objects,
     watch: (type, namespace, handlers, call) =>
       watch({ client, type, namespace, handlers, selection: { ...call, signal: signalOf(call) } }),
+    lastVersion: (type, object, call) => lastVersion(client, type, object, signalOf(call)),
     followLog: (address, onLine, call) => followLog(client, address, onLine, signalOf(call)),
     readLog: (address, call) => readLog(client, address, call?.tailLines, signalOf(call)),
     query: (path, call) =>

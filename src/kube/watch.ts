@@ -1,4 +1,5 @@
 import { dig } from '../model/json.js';
+import type { KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import { pause } from './abort.js';
 import type { WatchHandlers } from './cluster.js';
@@ -34,6 +35,23 @@ export async function watch(subject: Watch): Promise<void> {
   } catch (error) {
     if (!subject.selection.signal.aborted) throw error;
   }
+}
+
+export async function lastVersion(client: Client, type: ResourceType, object: KubeObject, signal: AbortSignal) {
+  const { namespace = '', name, uid, resourceVersion = '' } = object.metadata;
+  const enough = new AbortController();
+  const timer = setTimeout(() => enough.abort(), client.timing.watchMs);
+  let last: KubeObject | undefined;
+  const onChange = (version: KubeObject, deleted: boolean) => {
+    if (!deleted || version.metadata.uid !== uid) return;
+    last = version;
+    enough.abort();
+  };
+  const selection = { fieldSelector: `metadata.name=${name}`, signal: AbortSignal.any([signal, enough.signal]) };
+  await follow({ client, type, namespace, handlers: { onSync() {}, onChange }, selection }, resourceVersion)
+    .catch(() => signal.throwIfAborted())
+    .finally(() => clearTimeout(timer));
+  return last;
 }
 
 async function keepInSync(subject: Watch): Promise<never> {

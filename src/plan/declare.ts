@@ -6,6 +6,7 @@ import { type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.
 import { apiVersionOf, type ResourceType } from '../model/resource-type.js';
 import { formatSelector, matchesSelector } from '../model/selector.js';
 import { readDirectives } from './annotations.js';
+import { lateTargetOf } from './autoscalers.js';
 import { readHook } from './hooks.js';
 import { explainUnknownKind, indexKinds, isCrd, type Kinds, typeOf, typesDefinedBy } from './kinds.js';
 import { hasLatePods } from './late-pods.js';
@@ -82,6 +83,8 @@ export function declare(
   }
   for (const member of declared.members) {
     if (hasLatePods(member, declared.members)) member.directives.skipEndpointValidation ??= true;
+    const target = lateTargetOf(member, declared.members);
+    if (target) member.directives = { weight: target.directives.weight, ...member.directives, phase: 'postdeploy' };
   }
   return declared;
 }

@@ -11,6 +11,8 @@ import type { Step } from './step.js';
 export interface Plan {
   steps: Step[];
   prunes: Prune[];
+  /** By UID, all that goes with the prunes. No verdict may rest on it. */
+  doomed: Record<string, ObjectRef>;
   /** Tasks that an earlier deploy left unfinished. They have to end before anything is written. */
   leftovers: Leftover[];
   inventory?: Inventory;

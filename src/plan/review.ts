@@ -1,12 +1,13 @@
 // What is wrong, or worth a warning, about a step once its live object is known.
 import { hasCorruptRecord } from '../merge/record.js';
 import type { Problem } from '../model/errors.js';
-import { dig, digString } from '../model/json.js';
+import { dig } from '../model/json.js';
 import { problemAt } from '../model/manifest.js';
 import { OWNING_INVENTORY } from '../model/marks.js';
 import { controllerOf, describeRef, groupKind, type KubeObject } from '../model/object.js';
+import { isAutoscaler, scales } from './autoscalers.js';
 import { canRecord, type Inventory } from './inventory.js';
-import type { Step } from './step.js';
+import { deletesFirst, type Step } from './step.js';
 import { runsToCompletion } from './tasks.js';
 
 export interface ReviewContext {
@@ -47,15 +48,20 @@ export function stepProblems(step: Step, context: ReviewContext): Problem[] {
       'a live object of this name is no earlier run of this task, so davit will not replace it. Rename one of them.',
     );
   }
-  const risk =
-    live && step.intent === 'write' && write.method === 'replace-force' ? context.dataAtRisk(live) : undefined;
-  if (risk) messages.push(`replace-force would delete it, and ${risk}. Drop the annotation, or pass --prune-data.`);
+  const risk = live && deletesFirst(step) ? context.dataAtRisk(live) : undefined;
+  if (risk) {
+    messages.push(
+      step.intent === 'rerun'
+        ? `running it again would delete its earlier run, and ${risk}. Rename it, or pass --prune-data.`
+        : `replace-force would delete it, and ${risk}. Drop the annotation, or pass --prune-data.`,
+    );
+  }
 
   return messages.map((message) => problemAt(manifest, [], message));
 }
 
 export function stepWarnings(steps: readonly Step[], { serverSide }: ReviewContext): Problem[] {
-  const autoscalers = steps.filter(({ ref }) => groupKind(ref) === 'HorizontalPodAutoscaler.autoscaling');
+  const autoscalers = steps.filter(isAutoscaler);
   return steps.flatMap((step) => {
     const { manifest, object, write, directives } = step;
     const warnings: Problem[] = [];
@@ -84,10 +90,4 @@ export function stepWarnings(steps: readonly Step[], { serverSide }: ReviewConte
     }
     return warnings;
   });
-}
-
-function scales(autoscaler: Step, { ref }: Step): boolean {
-  const target = dig(autoscaler.object, 'spec', 'scaleTargetRef');
-  const named = digString(target, 'kind') === ref.kind && digString(target, 'name') === ref.name;
-  return named && autoscaler.ref.namespace === ref.namespace;
 }

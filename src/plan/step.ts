@@ -66,6 +66,11 @@ export function runs({ task, intent, write }: Step): boolean {
   return task && (intent === 'rerun' || !write.live);
 }
 
+/** Whether the step deletes the live object, to create it anew. */
+export function deletesFirst({ intent, write }: Step): boolean {
+  return intent === 'rerun' || (intent === 'write' && write.method === 'replace-force');
+}
+
 function intentOf(member: Member, write: Write, task: boolean, { pods, fieldManager }: StepContext): Step['intent'] {
   const { live } = write;
   if (!live) return 'write';

@@ -3,7 +3,7 @@ import { LAST_APPLIED } from '../../src/merge/record.js';
 import { tempDir } from '../support/cleanup.js';
 import { customKind } from '../support/custom-kind.js';
 import { davit, exits } from '../support/davit.js';
-import { annotated, claim, configMap, deployment, role, secret } from '../support/objects.js';
+import { annotated, autoscaler, claim, configMap, deployment, job, role, secret } from '../support/objects.js';
 import { actionsOf, phasesOf } from '../support/outcomes.js';
 import { faultProxy } from '../support/proxy.js';
 import { kubectl, sandbox, toYaml } from '../support/sandbox.js';
@@ -78,6 +78,20 @@ describe('pruning', () => {
     assert.equal((await box.get('pvc/data')).metadata.uid, uid);
   });
 
+  it('refuses to rerun a Job that owns a claim without --prune-data', async () => {
+    const box = await sandbox();
+    const backup = job('backup', 'true', { metadata: annotated({ phase: 'predeploy' }) });
+    exits(0, await box.deploy(backup));
+    const { apiVersion, kind, metadata } = await box.get('job/backup');
+    const owned = claim('dump', { ownerReferences: [{ apiVersion, kind, name: 'backup', uid: metadata.uid }] });
+    await kubectl(['create', '-n', box.namespace, '-f', '-'], { input: toYaml(owned) });
+
+    assert.match(exits(1, await box.deploy(backup)).stderr, /it owns PersistentVolumeClaim\/dump.*--prune-data/);
+    assert.equal((await box.get('job/backup')).metadata.uid, metadata.uid);
+    exits(0, await box.deploy(backup, '--prune-data'));
+    await box.kubectl('wait', '--for=delete', 'pvc/dump', '--timeout=120s');
+  });
+
   it('prunes what kubectl applied, of any kind, but not what others made or claim', async () => {
     const [box, { widget, resource }] = await Promise.all([sandbox(), customKind()]);
     await box.apply([role('old'), widget('old'), widget('database'), secret('ejson-keys', {})]);
@@ -116,18 +130,9 @@ describe('pruning', () => {
 
   it('knows an object under another version of its kind', async () => {
     const box = await sandbox();
-    const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' };
-    const autoscaler = (version) => ({
-      apiVersion: `autoscaling/${version}`,
-      kind: 'HorizontalPodAutoscaler',
-      metadata: { name: 'web' },
-      spec: { scaleTargetRef, maxReplicas: 3 },
-    });
-    await box.apply(autoscaler('v2'));
-    const run = exits(
-      0,
-      await box.deploy([autoscaler('v1'), deployment('web', { spec: { replicas: 0 } })], '--no-verify-result'),
-    );
+    await box.apply(autoscaler('web'));
+    const older = { ...autoscaler('web'), apiVersion: 'autoscaling/v1' };
+    const run = exits(0, await box.deploy([older, deployment('web', { spec: { replicas: 0 } })], '--no-verify-result'));
     assert.equal(run.resource('HorizontalPodAutoscaler/web').action, 'configured');
     assert.deepEqual(phasesOf(run), ['validate', 'apply']);
     assert.match(run.stderr, /HorizontalPodAutoscaler\/web scales it/);

@@ -2,39 +2,15 @@ import assert from 'node:assert/strict';
 import { account, rule } from '../support/account.js';
 import { afterTest } from '../support/cleanup.js';
 import { exits } from '../support/davit.js';
-import { annotated, deployment, server, service } from '../support/objects.js';
+import { annotated, autoscaler, deployment, server } from '../support/objects.js';
 import { kubectl, sandbox, toYaml } from '../support/sandbox.js';
 
 describe('a good release that looks unfinished', () => {
-  it('passes Services that need no pod', async () => {
-    const run = await (await sandbox()).deploy([
-      deployment('idle', { spec: { replicas: 0 } }),
-      service('idle'),
-      service('manual', { selector: undefined }),
-      service('elsewhere', { type: 'ExternalName', externalName: 'example.com' }),
-    ]);
-    assert.deepEqual(
-      exits(0, run).result.resources.map(({ verdict }) => verdict),
-      Array(4).fill('ready'),
-    );
-  });
-
-  it('times out on a Service whose selector matches nothing', async () => {
-    const run = exits(70, await (await sandbox()).deploy(service('typo'), '--global-timeout', '1s'));
-    assert.equal(run.resource('Service/typo').reason, 'NoMatchingPods');
-  });
-
-  it('passes a Service whose pods come in postdeploy', async () => {
-    const late = deployment('web', { metadata: annotated({ phase: 'postdeploy' }) });
-    exits(0, await (await sandbox()).deploy([service('web'), late]));
-  });
-
-  it('does not pass a Service that selects only the pods being replaced', async () => {
-    const box = await sandbox();
-    const pinned = service('web', { selector: { release: '1' } }, annotated({ 'timeout-override': '2s' }));
-    exits(0, await box.deploy(deployment('web')));
-    const run = exits(70, await box.deploy([pinned, deployment('web', { release: 2 })]));
-    assert.equal(run.resource('Service/web').reason, 'NoMatchingPods');
+  it('passes an autoscaler whose target comes in postdeploy', async () => {
+    const late = deployment('web', { metadata: annotated({ phase: 'postdeploy' }), spec: { replicas: 0 } });
+    const run = exits(0, await (await sandbox()).deploy([autoscaler('web'), late]));
+    const { phase, verdict } = run.resource('HorizontalPodAutoscaler/web');
+    assert.deepEqual([phase, verdict], ['postdeploy', 'ready']);
   });
 
   it('passes a claim that waits for its first pod, from an account that cannot read StorageClasses', async () => {

@@ -14,12 +14,24 @@ describe('a Service', () => {
   const scaledDown = (workload) => ({ ...workload, spec: { ...workload.spec, replicas: 0 } });
   const relabelled = (paused) =>
     edited('deployment-ready', ({ spec }) => (Object.assign(spec, { paused }).template.metadata.labels.app += '-2'));
+  const goesWithOld = ({ metadata }) => ({ doomed: { [metadata.uid]: { kind: 'Deployment', name: 'old' } } });
   const NO_PODS = 'waiting NoMatchingPods: waiting for a pod labelled app=deployment-ready';
   table([
     ['is ready when it selects a pod', [...service, ...captured('deployment-ready')], 'ready: selects 1 pod'],
     ['waits while it selects none', [...service, ...captured('deployment-unprobed')], NO_PODS],
-    ['does not count a pod whose successor will not match (edited)', [...service, ...relabelled(false)], NO_PODS],
+    [
+      'does not count a pod whose successor will not match (edited)',
+      [...service, ...relabelled(false)],
+      /being replaced$/,
+    ],
     ['does if a pause keeps that pod (edited)', [...service, ...relabelled(true)], 'ready: selects 1 pod'],
+    [
+      'does not count a pod that goes with a prune',
+      [...service, ...captured('deployment-ready')],
+      `${NO_PODS}, other than those of Deployment/old, which is to be pruned`,
+      goesWithOld(replicaSet),
+    ],
+    ['nor a pruned workload of zero replicas', [...service, scaledDown(deployment)], NO_PODS, goesWithOld(deployment)],
     ['needs none for a workload of zero replicas', [...service, scaledDown(deployment)], /^ready/],
     ['does not take a retired ReplicaSet for such a workload', [...service, scaledDown(replicaSet)], NO_PODS],
     ['needs none when told so', service, /^ready/, { directives: { skipEndpointValidation: true } }],

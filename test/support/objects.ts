@@ -45,6 +45,17 @@ export function service(name, spec = {}, metadata = {}) {
   };
 }
 
+/** It scales the Deployment of its name. */
+export function autoscaler(name, metadata = {}) {
+  const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name };
+  return {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name, ...metadata },
+    spec: { scaleTargetRef, maxReplicas: 5 },
+  };
+}
+
 /** A Pod that runs a script once. A name that ends in a dash is a generateName. */
 export function taskPod(name, script, { metadata = {}, pod = {} } = {}) {
   return {

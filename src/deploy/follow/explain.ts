@@ -73,14 +73,12 @@ async function lastLines(world: World, failure: Failed, pods: KubeObject[], sign
   const pod = pods.find(({ metadata }) => metadata.name === culprit?.pod);
   if (!culprit || !pod || tailLines === 0) return [];
 
-  const read = async (previous: boolean) => {
+  const read = (previous: boolean) => {
     const address = { ...refOf(pod), container: culprit.container, previous };
-    const lines = await world.cluster.readLog(address, { tailLines, signal }).catch((error) => {
+    return world.cluster.readLog(address, { tailLines, signal }).catch((error) => {
       if (hasStatus(error, 403)) world.warnOnce(LOGS_FORBIDDEN);
       return [];
     });
-    // The kubelet's answer, with status 200, for a run that it has just cleaned up.
-    return lines[0]?.startsWith('unable to retrieve container logs') ? [] : lines;
   };
   await beforeLogs(pod);
   // The container may have restarted since it was seen, which moves the crashed run to the other log.

@@ -3,8 +3,8 @@ import { healthOf } from '../../health/rules.js';
 import { limitFor } from '../../health/time/limit.js';
 import type { Judgement, Phase } from '../../model/events.js';
 import { refOf } from '../../model/object.js';
-import { TYPES } from '../../model/resource-type.js';
 import { explain } from './explain.js';
+import { withFreshPods, withLastVersion } from './job-answer.js';
 import type { Subject } from './observer.js';
 import { progressOf } from './progress.js';
 import { streamTaskLogs, type TaskLogs } from './task-logs.js';
@@ -39,9 +39,11 @@ export async function follow(world: World, phase: Phase, subjects: Subject[]): P
     const logs = subject.task ? streamTaskLogs(world, subject) : undefined;
     const tracking = track(world, question);
     trackings.set(tracking, subject);
-    const answer = await tracking.answer;
-    if (answer?.outcome.state === 'failed') linger ??= setTimeout(stopWorkloads, LINGER_MS);
-    return answer && conclude(world, phase, await withFreshPods(world, answer), logs);
+    const first = await tracking.answer;
+    if (!first) return undefined;
+    const answer = await withLastVersion(world, first);
+    if (answer.outcome.state === 'failed') linger ??= setTimeout(stopWorkloads, LINGER_MS);
+    return conclude(world, phase, await withFreshPods(world, answer), logs);
   }
 
   try {
@@ -50,18 +52,6 @@ export async function follow(world: World, phase: Phase, subjects: Subject[]): P
     clearTimeout(linger);
     for (const tracking of trackings.keys()) tracking.stop();
   }
-}
-
-// A Job's verdict can arrive before the news of its last pod, which has the log and the exit code.
-async function withFreshPods(world: World, answer: Answer): Promise<Answer> {
-  const { outcome, live, scene } = answer;
-  if (scene.type.kind !== 'Job' || outcome.state === 'timed-out' || (hasPassed(outcome) && !scene.task)) return answer;
-  await world
-    .source(TYPES.pod, refOf(scene.object).namespace)
-    .refresh()
-    .catch(() => {});
-  const again = healthOf(live, scene);
-  return outcome.state === 'failed' && again.state === 'failed' ? { ...answer, outcome: again } : answer;
 }
 
 async function conclude(world: World, phase: Phase, answer: Answer, logs?: TaskLogs): Promise<Judgement> {

@@ -1,3 +1,4 @@
+import type { Scene } from '../../health/scene.js';
 import type { Directives } from '../../model/directives.js';
 import type { Emit, Judgement, Phase } from '../../model/events.js';
 import type { KubeObject } from '../../model/object.js';
@@ -28,6 +29,7 @@ export interface Subject {
   written: boolean;
   /** It has to run to completion, and its log is streamed. */
   task: boolean;
+  doomed?: Scene['doomed'];
 }
 
 /** Follows live objects, with one list-then-watch per kind and namespace, shared by all of its waits. */

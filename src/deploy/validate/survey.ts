@@ -4,12 +4,13 @@ import { leftoversOf } from '../../plan/leftovers.js';
 import type { Plan } from '../../plan/plan.js';
 import { leftTheSet } from '../../plan/prune/candidates.js';
 import { dataAtRisk } from '../../plan/prune/data.js';
+import { doomedBy } from '../../plan/prune/doomed.js';
 import { type Candidate, guard } from '../../plan/prune/guards.js';
 import { massPruneProblem } from '../../plan/prune/mass-prune.js';
 import { indexDependents } from '../../plan/prune/surroundings.js';
 import { stepProblems, stepWarnings } from '../../plan/review.js';
 import { setIdOf } from '../../plan/scope.js';
-import { stepFor } from '../../plan/step.js';
+import { deletesFirst, stepFor } from '../../plan/step.js';
 import { readEarlierRuns } from './earlier-runs.js';
 import { readMembers } from './live.js';
 import type { Loaded } from './load.js';
@@ -66,12 +67,9 @@ export async function survey(
 
   const declared = [...loaded.filtered, ...loaded.members.map(({ ref }) => ref)];
   const candidates = leftTheSet(owned.objects, steps, declared, scope);
-  const forced = steps.filter(
-    ({ write, intent }) => write.live && intent === 'write' && write.method === 'replace-force',
-  );
   const around = await readSurroundings(reads, kinds, [
     ...candidates.map(({ object }) => object),
-    ...forced.flatMap(({ write }) => write.live ?? []),
+    ...steps.filter(deletesFirst).flatMap(({ write }) => write.live ?? []),
   ]);
   const afterRollout = settings.verifyResult && !settings.pruneEarly;
   const prunes = guard(candidates, guardContext(session, { steps, inventory }, around, afterRollout));
@@ -90,5 +88,6 @@ export async function survey(
     : massPruneProblem(prunes, { steps, inventoryId: inventory?.id, blank: loaded.blank });
   if (mass) problems.push(mass);
 
-  return { plan: { steps, prunes, leftovers, inventory, gone: owned.gone }, problems, gaps };
+  const doomed = doomedBy(prunes, dependents);
+  return { plan: { steps, prunes, doomed, leftovers, inventory, gone: owned.gone }, problems, gaps };
 }

@@ -1,5 +1,5 @@
 import { dig } from '../../model/json.js';
-import type { KubeObject } from '../../model/object.js';
+import { groupKind, type KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { type Condition, condition, describeCondition, numberAt, statusCount } from '../fields.js';
 import { type Cause, failed, type Health, heldBack, ready, type Trouble, UNTIL_TIMEOUT, waiting } from '../health.js';
@@ -34,6 +34,10 @@ export function jobHealth(job: KubeObject, scene: Scene): Health {
 /** The controller has given its verdict, so a deletion from now on is only `ttlSecondsAfterFinished` at work. */
 export function hasFinished(job: KubeObject): boolean {
   return Boolean(condition(job, 'Complete', 'True') ?? failureOf(job));
+}
+
+export function deletesItself(object: KubeObject): boolean {
+  return groupKind(object) === 'Job.batch' && dig(object, 'spec', 'ttlSecondsAfterFinished') !== undefined;
 }
 
 // FailureTarget comes first, while the pods are still being stopped.

@@ -1,13 +1,13 @@
 import { digObjects, digString } from '../../model/json.js';
-import { controllerOf, type KubeObject } from '../../model/object.js';
-import { type ResourceType, TYPES } from '../../model/resource-type.js';
+import { controllerOf, describeRef, type KubeObject } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
 import { count } from '../../model/text.js';
 import { readEvents } from '../cluster-events.js';
 import { desiredReplicas, isObserved, labelsAt, statusCount } from '../fields.js';
 import { type Health, ready, UNTIL_TIMEOUT, unverified, waiting } from '../health.js';
+import { isRelabelled, prunedWith } from '../leaving.js';
 import { isActive } from '../pods/containers.js';
 import type { Scene } from '../scene.js';
-import { isPaused } from './deployment.js';
 
 export function serviceHealth(service: KubeObject, scene: Scene): Health {
   if (digString(service, 'spec', 'type') !== 'LoadBalancer') return selectionHealth(service, scene);
@@ -39,36 +39,25 @@ function selectionHealth(service: KubeObject, scene: Scene): Health {
 
   const pods = scene.labelled(TYPES.pod, selector)?.filter(isActive);
   if (!pods) return unverified('Forbidden', 'pods may not be listed, so its selector was not checked');
-  if (pods.some((pod) => !isLeaving(pod, selector, scene))) return ready(`selects ${count(pods.length, 'pod')}`);
+  const staying = pods.filter((pod) => !prunedWith(pod, scene) && !isRelabelled(pod, selector, scene));
+  if (staying.length > 0) return ready(`selects ${count(staying.length, 'pod')}`);
 
-  const lists = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet, TYPES.daemonSet].map((type) =>
-    scene.labelled(type, selector),
-  );
-  // A Deployment's retired ReplicaSets have zero replicas too.
-  const workloads = lists.flatMap((list) => list ?? []).filter((it) => it.kind !== 'ReplicaSet' || !controllerOf(it));
+  const workloads = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet, TYPES.daemonSet]
+    .flatMap((type) => scene.labelled(type, selector) ?? [])
+    // A Deployment's retired ReplicaSets have zero replicas too.
+    .filter((it) => (it.kind !== 'ReplicaSet' || !controllerOf(it)) && !prunedWith(it, scene));
   if (workloads.length > 0 && workloads.every(wantsNoPods)) return ready('its workload is scaled to zero');
+
   const labels = Object.entries(selector).map(([key, value]) => `${key}=${value}`);
-  return waiting(`waiting for a pod labelled ${labels.join(',')}`, {
+  const [pruned] = pods.flatMap((pod) => prunedWith(pod, scene) ?? []);
+  const besides = pruned ? `those of ${describeRef(pruned)}, which is to be pruned` : 'those being replaced';
+  return waiting(`waiting for a pod labelled ${labels.join(',')}${pods.length > 0 ? `, other than ${besides}` : ''}`, {
     reason: 'NoMatchingPods',
     hint:
       workloads.length > 0
         ? 'Its workload has created no pod.'
         : 'Correct the selector, or if no pod is meant to match yet, add the annotation davit/skip-endpoint-validation: "true".',
   });
-}
-
-/** Its Deployment is replacing it with pods that the selector no longer matches. */
-function isLeaving(pod: KubeObject, selector: Record<string, string>, scene: Scene): boolean {
-  const ownerOf = (object: KubeObject | undefined, type: ResourceType, labels: Record<string, string>) => {
-    const owner = object && controllerOf(object);
-    if (owner?.kind !== type.kind) return undefined;
-    return scene.labelled(type, labels)?.find(({ metadata }) => metadata.uid === owner.uid);
-  };
-  // If its ReplicaSet does not match, something else labelled the pod, and will label its successor too.
-  const deployment = ownerOf(ownerOf(pod, TYPES.replicaSet, selector), TYPES.deployment, {});
-  if (!deployment || isPaused(deployment)) return false;
-  const labels = labelsAt(deployment, 'spec', 'template', 'metadata', 'labels');
-  return Object.entries(selector).some(([key, value]) => key !== 'pod-template-hash' && labels[key] !== value);
 }
 
 function wantsNoPods(workload: KubeObject): boolean {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { configMap, container, deployment, MISSING_IMAGE, server, service } from '../../support/objects.js';
+import { configMap, container, deployment, job, MISSING_IMAGE, server, service } from '../../support/objects.js';
 import { observing } from '../../support/observer.js';
 import { sandbox } from '../../support/sandbox.js';
 import { until } from '../../support/until.js';
@@ -94,6 +94,28 @@ describe('following workloads', () => {
     await box.kubectl('delete', 'deployment/web');
     await box.apply(deployment('web'));
     assert.equal((await observer.follow('rollout', subjects))[0].reason, 'Deleted');
+  });
+
+  it('judges a Job that ended and deleted itself before the first look', async () => {
+    const box = await sandbox();
+    const { observer, write } = await observing(box);
+    const spec = { ttlSecondsAfterFinished: 0 };
+    const subjects = await write([
+      job('good', 'true', { spec }),
+      job('bad', 'exit 3', { spec }),
+      job('cut-short', 'exec sleep 600', { spec }),
+    ]);
+    await box.kubectl('delete', 'job/cut-short');
+    await until(async () => (await box.names('jobs')).length === 0);
+    const judgements = await Promise.all(subjects.map((subject) => observer.follow('rollout', [subject])));
+    assert.deepEqual(
+      judgements.flat().map(({ verdict, reason }) => [verdict, reason]),
+      [
+        ['ready', undefined],
+        ['failed', 'BackoffLimitExceeded'],
+        ['failed', 'Deleted'],
+      ],
+    );
   });
 
   it('is drained only when the old pods are gone', async () => {

@@ -1,0 +1,55 @@
+// Which of the pods that a selector matches now will have no successor that it matches.
+import { dig, digObjects } from '../model/json.js';
+import { controllerOf, type KubeObject, type ObjectRef } from '../model/object.js';
+import { type ResourceType, TYPES } from '../model/resource-type.js';
+import { labelsAt } from './fields.js';
+import type { Scene } from './scene.js';
+import { keepsOldPods } from './workload-pods.js';
+
+type Labels = Record<string, string>;
+
+/** Controllers give these to each pod, whatever its template says. */
+const CONTROLLER_LABELS = [
+  'apps.kubernetes.io/pod-index',
+  'controller-revision-hash',
+  'pod-template-generation',
+  'pod-template-hash',
+  'statefulset.kubernetes.io/pod-name',
+];
+
+/** The object whose pruning will delete this one. */
+export function prunedWith(object: KubeObject, { doomed }: Scene): ObjectRef | undefined {
+  return doomed?.[object.metadata.uid ?? ''] ?? doomed?.[controllerOf(object)?.uid ?? ''];
+}
+
+/** Whether its workload is replacing it with a pod that lacks one of these labels. */
+export function isRelabelled(pod: KubeObject, selector: Labels, scene: Scene): boolean {
+  const ownerOf = (object: KubeObject | undefined, type: ResourceType) => {
+    const owner = object && controllerOf(object);
+    if (owner?.kind !== type.kind) return undefined;
+    return scene.labelled(type, {})?.find(({ metadata }) => metadata.uid === owner.uid);
+  };
+  const replicaSet = ownerOf(pod, TYPES.replicaSet);
+  const workload =
+    ownerOf(replicaSet, TYPES.deployment) ?? ownerOf(pod, TYPES.statefulSet) ?? ownerOf(pod, TYPES.daemonSet);
+  if (!workload || keepsOldPods(workload)) return false;
+
+  // Whoever added a label later, as an operator does to mark the primary, will label the successor too.
+  const cameFromTemplate = (key: string) =>
+    replicaSet ? templateLabels(replicaSet)[key] === selector[key] : wasCreatedWith(pod, key);
+  const next = templateLabels(workload);
+  return Object.entries(selector).some(
+    ([key, value]) => next[key] !== value && !CONTROLLER_LABELS.includes(key) && cameFromTemplate(key),
+  );
+}
+
+function templateLabels(workload: KubeObject): Labels {
+  return labelsAt(workload, 'spec', 'template', 'metadata', 'labels');
+}
+
+// The template that made this pod is in a ControllerRevision, which a narrow account may not read.
+function wasCreatedWith(pod: KubeObject, key: string): boolean {
+  return digObjects(pod, 'metadata', 'managedFields').some((entry) =>
+    ['controller-revision-hash', key].every((label) => dig(entry, 'fieldsV1', 'f:metadata', 'f:labels', `f:${label}`)),
+  );
+}
