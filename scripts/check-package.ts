@@ -101,31 +101,38 @@ async function deploysWith(stage: Stage, PATH: string, command: (file: string) =
   return all;
 }
 
+async function installAll(stage: Stage) {
+  const sources = { tarball: tarball(stage), git: gitUrl(stage) };
+  const copies = Object.entries(sources).flatMap(([name, source]) =>
+    ['local', 'global'].map(async (scope) => ({
+      name: `${name}, ${scope}`,
+      ...(await install(stage, join(stage.dir, `${name}-${scope}`), await source, scope === 'global')),
+    })),
+  );
+  // If one fails, the others must not be at work while their directory is removed.
+  await Promise.allSettled(copies);
+  return Promise.all(copies);
+}
+
 await onStage(async (stage) => {
   const { namespace, context } = stage;
-  const paths = [];
-  for (const major of NODE_VERSIONS) paths.push({ major, PATH: await pathWithNode(stage, major) });
-  const sources = { tarball: await tarball(stage), git: await gitUrl(stage) };
+  const [paths, copies] = await Promise.all([
+    Promise.all(NODE_VERSIONS.map(async (major) => ({ major, PATH: await pathWithNode(stage, major) }))),
+    installAll(stage),
+  ]);
 
-  for (const [name, source] of Object.entries(sources)) {
-    for (const scope of ['local', 'global']) {
-      const project = join(stage.dir, `${name}-${scope}`);
-      const { bin, home, program } = await install(stage, project, source, scope === 'global');
-      assert.match(await readFile(join(home, 'dist/cli/THIRD-PARTY-NOTICES.txt'), 'utf8'), /^listr2 /m);
-      for (const { major, PATH } of paths) {
-        const rendered = await execa({ env: { PATH } })`${bin} render -f ${join(home, 'templates')}`;
-        assert.match(rendered.stdout, /kind: Deployment/);
-        const output = await deploysWith(stage, PATH, (file) => [bin, 'deploy', namespace, context, '-f', file]);
-        assert.match(output, /Result: SUCCESS/);
-        assert.doesNotMatch(output, /\(node:\d+\)/, 'Node printed a warning');
-        if (program) {
-          assert.equal(
-            await deploysWith(stage, PATH, (file) => ['node', program, namespace, context, file]),
-            'success',
-          );
-        }
-        console.log(`ok  ${name}, ${scope}, Node ${major}: the command${program ? ' and the library' : ''}`);
+  for (const { name, bin, home, program } of copies) {
+    assert.match(await readFile(join(home, 'dist/cli/THIRD-PARTY-NOTICES.txt'), 'utf8'), /^listr2 /m);
+    for (const { major, PATH } of paths) {
+      const rendered = await execa({ env: { PATH } })`${bin} render -f ${join(home, 'templates')}`;
+      assert.match(rendered.stdout, /kind: Deployment/);
+      const output = await deploysWith(stage, PATH, (file) => [bin, 'deploy', namespace, context, '-f', file]);
+      assert.match(output, /Result: SUCCESS/);
+      assert.doesNotMatch(output, /\(node:\d+\)/, 'Node printed a warning');
+      if (program) {
+        assert.equal(await deploysWith(stage, PATH, (file) => ['node', program, namespace, context, file]), 'success');
       }
+      console.log(`ok  ${name}, Node ${major}: the command${program ? ' and the library' : ''}`);
     }
   }
 });

@@ -22,7 +22,10 @@ export function createWriter(cluster: Cluster, options: WriterOptions): Writer {
     const shape = write.method === 'client-side' ? await shapeOf(write.type) : knownShape(write.type);
     const attempt: Attempt = { ...settings, write, shape, dryRun, fresh: false };
     const delegate = dryRun ? undefined : kubectl?.delegateFor(attempt);
-    return converge({ ...attempt, delegate }).catch(rethrowWithoutEchoes);
+    const written = await converge({ ...attempt, delegate }).catch(rethrowWithoutEchoes);
+    const mayDiffer = dryRun && write.method === 'client-side' && written.action === 'configured';
+    if (!kubectl || !options.exactPreviews || !mayDiffer) return written;
+    return converge({ ...attempt, delegate: kubectl.previewFor(attempt) }).catch(rethrowWithoutEchoes);
   }
 
   return { preview: (write) => run(write, true), write: (write) => run(write, false) };

@@ -2,10 +2,11 @@
 import type { Cluster } from '../kube/cluster.js';
 import { hasStatus, LostAnswerError } from '../kube/errors.js';
 import { runKubectl } from '../kube/kubectl.js';
+import { toObject } from '../kube/objects.js';
 import { CLIENT_SIDE_MANAGER, DEFAULT_MANAGER } from '../merge/managers.js';
 import { LAST_APPLIED, lastAppliedOf } from '../merge/record.js';
 import { DavitError } from '../model/errors.js';
-import { stringifyJson } from '../model/json.js';
+import { digObjects, digString, isJsonObject, type JsonObject, parseJson, stringifyJson } from '../model/json.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import { type Attempt, addressOf, readLive, updateOptions } from './attempt.js';
 import { batched } from './batch.js';
@@ -64,10 +65,30 @@ export function kubectlEngine(cluster: Cluster, options: WriterOptions) {
     return verb === 'server-side' ? stored : mendRecord(attempt, stored);
   }
 
+  async function dryRun(bodies: KubeObject[]): Promise<{ objects: JsonObject[]; stderr: string }> {
+    const input = bodies.map(stringifyJson).join('\n');
+    const { ok, stdout, stderr } = await kubectl(['apply', '--dry-run=server', '--filename=-', '--output=json'], input);
+    const printed = ok ? parseJson(stdout) : undefined;
+    return { objects: bodies.length > 1 ? digObjects(printed, 'items') : [printed].filter(isJsonObject), stderr };
+  }
+  const dryRunTogether = batched(dryRun);
+
+  async function preview({ write }: Attempt, body: KubeObject): Promise<KubeObject> {
+    const among = (objects: JsonObject[]) =>
+      objects.find((object) => digString(object, 'metadata', 'uid') === write.live?.metadata.uid);
+    // One refusal leaves a whole run without output.
+    const together = await dryRunTogether(body);
+    const { objects, stderr } = among(together.objects) ? together : await dryRun([body]);
+    if (!among(objects)) throw new DavitError(`kubectl failed: ${withoutEchoes(stderr)}`);
+    return toObject(write.type, among(objects));
+  }
+
   return {
     /** Rejects if there is no kubectl to run. */
     check: () => (checked ??= kubectl(['version', '--client'])),
     delegateFor: (attempt: Attempt) => (verb: Verb, body: KubeObject) => send(attempt, verb, body),
+    /** For the dry run of a client-side apply to a live object. */
+    previewFor: (attempt: Attempt) => (_: Verb, body: KubeObject) => preview(attempt, body),
   };
 }
 

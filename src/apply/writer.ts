@@ -5,6 +5,8 @@ export interface WriterOptions {
   /** `davit` if left out. */
   fieldManager?: string;
   forceConflicts?: boolean;
+  /** Previews are to be shown, so under the kubectl engine they have to be kubectl's own, with its faults. */
+  exactPreviews?: boolean;
   /** How long a replace-force may wait for the old object to go. */
   timeoutMs: number;
   /** Passed on to kubectl. */

@@ -35,7 +35,7 @@ export function withTemplateFlags(command: Command): Command {
 
 export function withInputFlags(command: Command): Command {
   return withTemplateFlags(command)
-    .option('-k, --kustomize <dir>', 'build this directory with kubectl kustomize')
+    .option('-k, --kustomize <dir>', 'build this directory with kubectl kustomize; repeats add up', repeated)
     .option('--selector <labels>', 'k=v[,k=v]: labels that all objects of the set have')
     .option('--selector-as-filter', 'leave out objects that lack those labels, rather than refuse them');
 }
@@ -78,7 +78,7 @@ export function withDeployFlags(command: Command): Command {
     .option('--adopt', 'take over objects that another inventory owns')
     .optionsGroup('Writing:')
     .option('--server-side', 'use server-side apply')
-    .option('--force-conflicts', 'with --server-side, take fields over from other managers')
+    .option('--force-conflicts', 'in a server-side apply, take fields over from other managers')
     .option('--field-manager <name>', 'the manager of the fields that are applied server-side (default: davit)')
     .addOption(
       new Option('--engine <engine>', 'what sends the writes (default: native)').choices(['native', 'kubectl']),

@@ -34,11 +34,17 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     if (literal || word === '-' || !word.startsWith('-')) {
       if (list) flags.push(`${list.long}=${word}`);
-      else positionals.push(word);
+      else if (literal || !isFull(command, positionals)) positionals.push(word);
+      else command.error(`error: too many arguments: '${word}' belongs to no option, and does not come after --`);
       continue;
     }
     if (word === '--') {
       literal = true;
+      continue;
+    }
+
+    if (/^-\w\w/.test(word) && find(word.slice(0, 2))?.isBoolean()) {
+      words.unshift(word.slice(0, 2), `-${word.slice(2)}`);
       continue;
     }
 
@@ -47,7 +53,9 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
     const option = find(flag);
     list = option?.variadic ? option : undefined;
     if (option?.required) {
-      const takesNext = words.length > 0 && !(list && words[0] !== '-' && words[0]?.startsWith('-'));
+      const [next] = words;
+      // Or else an unset variable would make a value of the next flag, which may be the one that limits pruning.
+      const takesNext = next !== undefined && !(list ? next !== '-' && next.startsWith('-') : isFlagOf(command, next));
       const value = inline ?? (takesNext ? words.shift() : undefined);
       if (value !== undefined) flags.push(`${option.long}=${value}`);
       else if (words[0] !== '--' || words.length < 2) command.error(`error: option '${option.flags}' needs a value`);
@@ -65,5 +73,29 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
     if (value === undefined) command.error(`error: option '${flag}' takes true or false, not '${said}'`);
     switches.set(name, (value === !negation ? on : off)?.long);
   }
+  const lastList = command.options.findLast(
+    ({ variadic, long }) => variadic && flags.filter((flag) => flag.startsWith(`${long}=`)).length > 1,
+  );
+  const missing = command.registeredArguments[positionals.length];
+  if (lastList && missing?.required && !flags.some((flag) => ['-h', '--help'].includes(flag))) {
+    command.error(
+      `error: missing required argument '${missing.name()}'. '${lastList.flags}' takes every word up to the next option, so put the arguments before it`,
+    );
+  }
   return [...flags, ...[...switches.values()].flatMap((flag) => flag ?? []), '--', ...positionals];
+}
+
+/** Whether a command that takes further words after `--` has all of its other arguments. */
+function isFull({ registeredArguments }: Command, positionals: readonly string[]): boolean {
+  return registeredArguments[positionals.length]?.variadic ?? false;
+}
+
+/** In any of its spellings. */
+function isFlagOf({ options }: Command, word: string): boolean {
+  const bare = (flag: string) =>
+    flag
+      .replace(/=.*/s, '')
+      .replaceAll('_', '-')
+      .replace(/^--(no|skip)-/, '--');
+  return options.some(({ long = '', short }) => word.startsWith('-') && [bare(long), short].includes(bare(word)));
 }

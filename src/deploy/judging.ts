@@ -7,7 +7,8 @@ import type { Session } from './session.js';
 import type { Done } from './writing.js';
 
 export function subjectOf({ step, object, action }: Done): Subject {
-  return { type: step.type, object, directives: step.directives, written: action !== 'unchanged', task: step.task };
+  const { type, object: manifest, directives, task } = step;
+  return { type, object, manifest, directives, written: action !== 'unchanged', task };
 }
 
 /** Stops the run unless every subject has passed. */

@@ -16,8 +16,8 @@ export interface ManifestOptions {
   /** Files, directories, and `-` for standard input. */
   filenames?: readonly string[];
   recursive?: boolean;
-  /** A directory for `kubectl kustomize` to build. */
-  kustomize?: string;
+  /** Directories for `kubectl kustomize` to build. */
+  kustomize?: readonly string[];
   /** The variables of `.ejs` and `.erb` templates. */
   bindings?: JsonObject;
   currentSha?: string;

@@ -1,7 +1,10 @@
 import type { Phase } from '../model/events.js';
+import { refKey, refOf } from '../model/object.js';
 import type { Kinds } from '../plan/kinds.js';
 import type { WritePhase } from '../plan/placement.js';
 import { type Plan, wavesOf } from '../plan/plan.js';
+import { deletesFirst } from '../plan/step.js';
+import type { Subject } from './follow/observer.js';
 import { requirePassed, subjectOf } from './judging.js';
 import { prune } from './prune.js';
 import { Halted } from './run.js';
@@ -28,19 +31,32 @@ export async function carryOut(deployment: Deployment, phase: Phase): Promise<vo
     case 'rollout':
       return follow(deployment, phase, rolledOut());
     case 'postdeploy':
-      await session.observer.drained(
-        phase,
-        writing
-          .done()
-          .filter(({ step }) => !step.task)
-          .map(subjectOf),
-      );
+      await session.observer.drained(phase, oldVersion(deployment));
       return writeWaves(deployment, phase);
     case 'prune':
       return prune(deployment);
     default:
       throw new Error(`a plan has no ${phase} phase`);
   }
+}
+
+/** All that may still have pods on their way out: what was written, and what has been deleted. */
+function oldVersion({ session, plan, writing }: Deployment): Subject[] {
+  const written = writing.done().filter(({ step }) => !step.task);
+  const pruned = new Set(
+    session.ledger
+      .entries()
+      .filter(({ action }) => action === 'pruned')
+      .map(refKey),
+  );
+  const deleted = [
+    ...plan.prunes.filter(({ object }) => pruned.has(refKey(refOf(object)))),
+    ...written.flatMap(({ step }) =>
+      step.write.live && deletesFirst(step) ? { type: step.type, object: step.write.live } : [],
+    ),
+  ];
+  const gone = { directives: {}, written: false, task: false, doomed: plan.doomed };
+  return [...written.map(subjectOf), ...deleted.map(({ type, object }) => ({ type, object, ...gone }))];
 }
 
 async function writeWaves(deployment: Deployment, phase: WritePhase): Promise<void> {

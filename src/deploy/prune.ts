@@ -74,6 +74,7 @@ async function reconsider({ session, plan, kinds }: Pruning): Promise<{ prunes: 
   const reads = createReads(session);
   const [around, { objects, unread }] = await Promise.all([
     readSurroundings(
+      session,
       reads,
       kinds,
       plan.prunes.map(({ object }) => object),

@@ -1,4 +1,5 @@
 import { pause } from '../apply/retry.js';
+import { condition } from '../health/fields.js';
 import { formatDuration } from '../model/duration.js';
 import { TimeoutError } from '../model/errors.js';
 import { dig, digString } from '../model/json.js';
@@ -12,13 +13,15 @@ export function isOnDelete(workload: KubeObject): boolean {
   return digString(workload, 'spec', 'updateStrategy', 'type') === 'OnDelete';
 }
 
-/** Rolls a StatefulSet or DaemonSet that does not roll by itself: one pod at a time, highest ordinal first. */
-export async function replacePods(session: Session, { type, object: workload }: Subject): Promise<void> {
+/** Rolls a StatefulSet or DaemonSet that does not roll by itself: one pod at a time, and no ready one while another is not. */
+export async function replacePods(session: Session, { type, object: workload, directives }: Subject): Promise<void> {
   const { cluster, observer, signal } = session;
   const resource = refOf(workload);
   const ownPods = async () => {
     const pods = await cluster.list(TYPES.pod, resource.namespace, { signal });
-    return pods.filter((pod) => controllerOf(pod)?.uid === workload.metadata.uid);
+    return pods
+      .filter((pod) => controllerOf(pod)?.uid === workload.metadata.uid)
+      .sort((a, b) => refOf(a).name.localeCompare(refOf(b).name, 'en', { numeric: true }));
   };
 
   // A pod deleted before the controller has seen the new template would come back with the old one.
@@ -26,14 +29,27 @@ export async function replacePods(session: Session, { type, object: workload }: 
     Number(dig(live, 'status', 'observedGeneration')) >= (workload.metadata.generation ?? 0);
   await observer.until('apply', type, workload, { what: 'the controller to see the change', test: seen });
 
-  const old = (await ownPods()).sort((a, b) => refOf(b).name.localeCompare(refOf(a).name, 'en', { numeric: true }));
-  for (const pod of old) {
-    await cluster.delete(TYPES.pod, refOf(pod), { uid: pod.metadata.uid ?? '', signal });
-    await observer.until('apply', TYPES.pod, pod, { what: 'the old pod to stop' });
-    const object = await successorOf(session, pod, ownPods);
+  const awaitReady = (object: KubeObject) => {
     // Listed in the result, since a failure here is this pod's and is explained by it.
     session.ledger.open({ ...refOf(object), phase: 'apply', action: 'replaced' });
-    await judge(session, 'apply', [{ type: TYPES.pod, object, directives: {}, written: true, task: false }]);
+    const { timeoutMs } = directives;
+    return judge(session, 'apply', [
+      { type: TYPES.pod, object, directives: { timeoutMs }, written: true, task: false },
+    ]);
+  };
+
+  let pods = await ownPods();
+  const old = new Set(pods.map(({ metadata }) => metadata.uid));
+  const isOld = ({ metadata }: KubeObject) => old.has(metadata.uid);
+  for (let last = pods.findLast(isOld); last; last = pods.findLast(isOld)) {
+    // A StatefulSet makes no pod anew until those below it are ready, so those that are not go lowest first.
+    const pod = pods.find((pod) => !condition(pod, 'Ready', 'True')) ?? last;
+    if (isOld(pod)) {
+      await cluster.delete(TYPES.pod, refOf(pod), { uid: pod.metadata.uid ?? '', signal });
+      await observer.until('apply', TYPES.pod, pod, { what: 'the old pod to stop' });
+    }
+    await awaitReady(isOld(pod) ? await successorOf(session, pod, ownPods) : pod);
+    pods = await ownPods();
   }
 }
 

@@ -1,6 +1,7 @@
 import { rewriting } from '../apply/retry.js';
 import { messageOf, type Problem } from '../model/errors.js';
-import type { KubeObject } from '../model/object.js';
+import { describeRef, type KubeObject } from '../model/object.js';
+import { listSome } from '../model/text.js';
 import { runs } from '../plan/step.js';
 import { undoOrder, undoPatch } from '../plan/undo.js';
 import type { Subject } from './follow/observer.js';
@@ -14,6 +15,11 @@ export async function rollBack(deployment: Deployment): Promise<Problem[]> {
   const changed = writing.done().filter(({ action }) => action !== 'unchanged');
   const undoable = changed.filter(({ step, object }) => step.write.live && undoOrder(object) !== undefined);
   if (changed.some(({ step }) => runs(step))) session.notice('warning', 'A rollback does not undo migrations.');
+  const left = changed.filter(({ step, object }) => step.write.live && !step.task && undoOrder(object) === undefined);
+  if (left.length > 0) {
+    const names = listSome(left.map(({ step }) => describeRef(step.ref)));
+    session.notice('warning', `Changed, and not rolled back: ${names}. Deploy the earlier release to put all back.`);
+  }
   if (undoable.length === 0) {
     session.notice(
       'info',

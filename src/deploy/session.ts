@@ -42,7 +42,16 @@ export async function openSession(run: Run): Promise<Session> {
   run.atEnd(() => void observer.close());
 
   const { engine, fieldManager, forceConflicts, kubeconfig, globalTimeoutMs: timeoutMs } = settings;
-  const writer = createWriter(cluster, { engine, fieldManager, forceConflicts, kubeconfig, timeoutMs, signal });
+  const exactPreviews = run.command === 'diff';
+  const writer = createWriter(cluster, {
+    engine,
+    fieldManager,
+    forceConflicts,
+    exactPreviews,
+    kubeconfig,
+    timeoutMs,
+    signal,
+  });
   return { ...run, cluster, observer, writer };
 }
 

@@ -46,7 +46,6 @@ function faultsOf(command: Command, settings: Settings): [faulty: unknown, messa
       inventory !== undefined && !OBJECT_NAME.test(inventory),
       `--inventory "${inventory}" is no ConfigMap's name. Use lowercase letters, digits, "-" and ".".`,
     ],
-    [settings.forceConflicts && !settings.serverSide, '--force-conflicts needs --server-side.'],
     [settings.fieldManager === '', '--field-manager is empty. Give a name, or leave the flag out.'],
     [
       settings.rollbackOnFailure && settings.pruneEarly,

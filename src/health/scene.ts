@@ -1,5 +1,5 @@
 import type { Directives } from '../model/directives.js';
-import type { KubeObject, ObjectRef } from '../model/object.js';
+import { controllerOf, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import { UNTIL_TIMEOUT } from './health.js';
 
@@ -8,10 +8,12 @@ export interface Scene {
   type: ResourceType;
   /** The object as this run wrote or read it. */
   object: KubeObject;
+  /** As the set declares it, if it is one of a set. */
+  manifest?: KubeObject;
   directives: Directives;
   written: boolean;
   task: boolean;
-  /** By UID, what this run will prune and what goes with it, each with the pruned object. */
+  /** By UID, what this run deletes and what goes with it, each with the deleted object. */
   doomed?: Record<string, ObjectRef>;
   /** This run has written nothing at all, so it cannot have mended what was broken before it. */
   noOp: boolean;
@@ -32,4 +34,9 @@ export interface Scene {
 /** Evidence from before this run proves nothing until it recurs, since the run may have brought the cure. */
 export function graceFor(scene: Scene, timestamp: string | undefined): number | undefined {
   return scene.noOp || scene.isRecent(timestamp) ? undefined : UNTIL_TIMEOUT;
+}
+
+/** The object whose deletion by this run takes this one along. */
+export function goesWith(object: KubeObject, { doomed }: Scene): ObjectRef | undefined {
+  return doomed?.[object.metadata.uid ?? ''] ?? doomed?.[controllerOf(object)?.uid ?? ''];
 }

@@ -1,4 +1,4 @@
-import { controllerOf, groupKind, type KubeObject } from '../model/object.js';
+import { controllerOf, groupKind, type KubeObject, type ObjectRef, refKey } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { count } from '../model/text.js';
 import { isObserved, labelsAt, statusCount } from './fields.js';
@@ -9,7 +9,7 @@ import { replicaSetPods } from './kinds/replica-set.js';
 import { partitionOf, statefulSetPods, updatesOnDelete } from './kinds/stateful-set.js';
 import { hasEnded, isActive } from './pods/containers.js';
 import type { Revisions } from './pods/rollout.js';
-import type { Scene } from './scene.js';
+import { goesWith, type Scene } from './scene.js';
 
 const WORKLOADS: Record<string, (workload: KubeObject, scene: Scene) => Revisions | undefined> = {
   'DaemonSet.apps': daemonSetPods,
@@ -34,10 +34,22 @@ export function keepsOldPods(workload: KubeObject): boolean {
 }
 
 /** Ready once a workload has no pod that is stopping, or that its controller has yet to stop. */
-export function drainHealth(workload: KubeObject, scene: Scene): Health {
-  if (!isObserved(workload)) return UNOBSERVED;
-  const left = podsToStop(workload, scene);
+export function drainHealth(workload: KubeObject | undefined, scene: Scene): Health {
+  const deleted = goesWith(scene.object, scene);
+  if (deleted) return draining(podsThatGoWith(deleted, scene).length);
+  if (!workload) return ready('deleted');
+  return isObserved(workload) ? draining(podsToStop(workload, scene)) : UNOBSERVED;
+}
+
+function draining(left: number): Health {
   return left === 0 ? ready('drained') : waiting(`waiting for ${count(left, 'old pod')} to stop`);
+}
+
+function podsThatGoWith(deleted: ObjectRef, scene: Scene): KubeObject[] {
+  return (scene.labelled(TYPES.pod, {}) ?? []).filter((pod) => {
+    const owner = goesWith(pod, scene);
+    return owner && refKey(owner) === refKey(deleted) && !hasEnded(pod);
+  });
 }
 
 function podsToStop(workload: KubeObject, scene: Scene): number {

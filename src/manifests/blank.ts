@@ -2,9 +2,10 @@ import { realpathSync, statSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
 import type { InputOptions } from './options.js';
 import { STDIN } from './sources.js';
+import { kustomized } from './text.js';
 
 /** davit runs these itself, and so knows that nothing went wrong. */
-const MAY_BE_BLANK = /\.(erb|ejs|ejson)$/;
+const MAY_BE_BLANK = /\.(erb|ejs)$/;
 
 /** What was named as input but gave nothing. Beside other input, only this shows that a step before davit failed. */
 export interface Blanks {
@@ -14,8 +15,8 @@ export interface Blanks {
 }
 
 /** `fruitful` holds the files that gave an object or a secret. */
-export function findBlanks({ filenames = [] }: InputOptions, fruitful: ReadonlySet<string>): Blanks {
-  const blanks: Blanks = { pipes: [], paths: [] };
+export function findBlanks({ filenames = [], kustomize = [] }: InputOptions, fruitful: ReadonlySet<string>): Blanks {
+  const blanks: Blanks = { pipes: [], paths: kustomize.filter((directory) => !fruitful.has(kustomized(directory))) };
   const unseen = filenames
     .map((path) => (path === '-' ? STDIN : path))
     .filter((path) => !fruitful.has(path) && !MAY_BE_BLANK.test(path));

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { MAX_BYTES, TOO_LARGE } from './limits.js';
 import type { Findings, InputOptions } from './options.js';
-import type { SourceText } from './text.js';
+import { kustomized, type SourceText } from './text.js';
 
 const NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
@@ -58,5 +58,5 @@ export async function kustomize(
   }
   for (const [, warning] of stderr.matchAll(/^# Warning: (.*)/gm))
     notices.push({ file: directory, message: `kustomize: ${warning}` });
-  return [{ file: `<kustomize ${directory}>`, text: run.stdout }];
+  return [{ file: kustomized(directory), text: run.stdout }];
 }

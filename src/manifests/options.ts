@@ -5,8 +5,8 @@ export interface InputOptions {
   /** Files, directories, and `-` for standard input. */
   filenames?: readonly string[];
   recursive?: boolean;
-  /** A directory for `kubectl kustomize` to build. */
-  kustomize?: string;
+  /** Directories for `kubectl kustomize` to build. */
+  kustomize?: readonly string[];
   /** What `-` reads. By default, the process's standard input. */
   stdin?: AsyncIterable<Uint8Array | string>;
   /** The variables of templates. */

@@ -29,6 +29,8 @@ export async function readManifests(options: InputOptions): Promise<Input> {
   const input: Input = { manifests: [], encrypted: [], problems: [], notices: [], blank: [] };
   let pauseAt = 0;
   for (const source of await loadSources(options, input)) {
+    if (isEjson(source) && source.text.trim() === '')
+      input.problems.push({ file: source.file, message: 'this file is empty. Restore it, or delete it.' });
     for await (const document of readDocuments(source.text)) {
       if (document instanceof TextError) input.problems.push(problemIn(source, document));
       else if (isEjson(source)) input.encrypted.push(...readEjson(document, source.file, input));

@@ -46,9 +46,9 @@ async function readSources(options: InputOptions, findings: Findings): Promise<S
       findings.problems.push(fileProblem(file, error));
     }
   }
-  if (options.kustomize !== undefined) {
+  for (const directory of new Set(options.kustomize)) {
     const { kustomize } = await import('./kustomize.js');
-    sources.push(...(await kustomize(options.kustomize, options, findings)));
+    sources.push(...(await kustomize(directory, options, findings)));
   }
   return sources;
 }

@@ -66,3 +66,8 @@ function decode(bytes: Buffer): string {
   const line = lines.findIndex((text) => !isUtf8(Buffer.from(text, 'latin1'))) + 1;
   throw new TextError('this line is not valid UTF-8. Save the file as UTF-8.', line);
 }
+
+/** The name that messages give to the output of kustomize. */
+export function kustomized(directory: string): string {
+  return `<kustomize ${directory}>`;
+}

@@ -1,22 +1,25 @@
-import { jsonEqual } from '../model/json.js';
+import { dig, digString, isJsonObject, jsonEqual } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import { isCustomGroup } from '../model/resource-type.js';
 import type { Write } from '../model/write.js';
 import { emptiedAhead, modelApply } from './apply-model.js';
 import { declaredBy, replicasToKeep, withoutAnnotations } from './declared.js';
 import { withoutDuplicates } from './duplicates.js';
-import { childOf, touches, withoutField, withoutSharedMappings } from './field-set.js';
+import { childOf, type FieldSet, touches, union, withoutField, withoutSharedMappings } from './field-set.js';
 import { applyEntryOf, type Entry, entriesOf, fieldsOf, handOver, isClientSide } from './managers.js';
 import { LAST_APPLIED, QBEC_LAST_APPLIED } from './record.js';
 import type { Shape } from './shape.js';
-import { withoutNulls } from './values.js';
+import { isEmpty, without, withoutNulls } from './values.js';
 
 const RECORDS = [LAST_APPLIED, QBEC_LAST_APPLIED];
 const REPLICAS = ['spec', 'replicas'];
 
 /** The manifest as a server-side apply accepts it. */
 export function serverSideBody(write: Write, shape: Shape | undefined): KubeObject {
-  return withoutDuplicates(withoutNulls(declaredBy(write)), shape);
+  const body = withoutDuplicates(withoutNulls(declaredBy(write)), shape);
+  // The server does not record these as ours until someone has added an entry, and would then count that as a change.
+  const blank = ['labels', 'annotations', 'finalizers'].filter((name) => isEmpty(body.metadata[name]));
+  return { ...body, metadata: without(body.metadata, ...blank) };
 }
 
 export interface Takeover {
@@ -36,6 +39,7 @@ export function takeoverOf(write: Write, live: KubeObject, manager: string): Tak
   const from = own ? [own, ...earlier] : earlier;
   const fields = fieldsOf(from) ?? {};
   let fieldsV1 = replicasToKeep(write, live) === undefined ? fields : withoutField(fields, REPLICAS);
+  fieldsV1 = union([fieldsV1, obsoleteDefaults(write, live)]) ?? fieldsV1;
   let object = withoutAnnotations(live, ...RECORDS);
   if (isCustomGroup(write.type.group)) {
     const body = serverSideBody(write, undefined);
@@ -53,6 +57,18 @@ export function takeoverOf(write: Write, live: KubeObject, manager: string): Tak
     object: { ...object, metadata: { ...object.metadata, managedFields } },
     from: earlier.map((entry) => entry.manager ?? ''),
   };
+}
+
+/** The server refuses another strategy beside its defaults for a rolling update. Once those are ours, they go. */
+function obsoleteDefaults({ type, object }: Write, live: KubeObject): FieldSet | undefined {
+  if (type.group !== 'apps') return undefined;
+  const name = type.kind === 'Deployment' ? 'strategy' : 'updateStrategy';
+  const wanted = digString(object, 'spec', name, 'type') ?? 'RollingUpdate';
+  const defaults = dig(live, 'spec', name, 'rollingUpdate');
+  const isSwitching = wanted !== 'RollingUpdate' && wanted !== digString(live, 'spec', name, 'type');
+  if (!isSwitching || !isJsonObject(defaults)) return undefined;
+  const fields = Object.fromEntries(Object.keys(defaults).map((key) => [`f:${key}`, {}]));
+  return { 'f:spec': { [`f:${name}`]: { 'f:rollingUpdate': { '.': {}, ...fields } } } };
 }
 
 function wroteRecord(entry: Entry): boolean {

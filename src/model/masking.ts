@@ -1,5 +1,6 @@
 import { isJsonObject } from './json.js';
 import type { KubeObject } from './object.js';
+import { withoutEscapes } from './text.js';
 
 /** Shorter values, such as `1` or `on`, would blank out ordinary words and give the value away by doing so. */
 const SHORTEST_VALUE = 4;
@@ -40,6 +41,14 @@ export function createMasker(): Masker {
   }
 
   function maskText(text: string): string {
+    const masked = maskForms(text);
+    // Colours inside a value hide it from the search, and a terminal or a reporter then joins it up again.
+    const shown = withoutEscapes(masked);
+    const maskedAsShown = shown === masked ? shown : maskForms(shown);
+    return maskedAsShown === shown ? masked : maskedAsShown;
+  }
+
+  function maskForms(text: string): string {
     let masked = '';
     let hiddenUntil = 0;
     for (let at = 0; at < text.length; at++) {
@@ -74,7 +83,16 @@ function formsOf(value: string): string[] {
   const base64 = bytes.toString('base64');
   const quoted = JSON.stringify(value).slice(1, -1);
   const quotedByGo = quoted.replace(/[<>&]/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`);
-  const whole = [value, value.trim(), quoted, quotedByGo, base64, encodeURIComponent(bytes.toString())];
+  const quotedByShells = [`'\\''`, `'"'"'`].map((quote) => value.replaceAll("'", quote));
+  const whole = [
+    value,
+    value.trim(),
+    quoted,
+    quotedByGo,
+    ...quotedByShells,
+    base64,
+    encodeURIComponent(bytes.toString()),
+  ];
 
   // Inside a longer base64 text, such as `user:password`, the value starts at any of three offsets.
   const embedded = [0, 1, 2].map((skip) => bytes.toString('base64', skip, bytes.length - ((bytes.length - skip) % 3)));

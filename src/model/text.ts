@@ -8,3 +8,11 @@ export function listSome(items: readonly string[], most = 5): string {
   const rest = items.length - most;
   return rest > 0 ? `${items.slice(0, most).join(', ')} and ${rest} more` : items.join(', ');
 }
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
+const ESCAPE_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
+
+/** Without the sequences that colour a terminal or move its cursor. */
+export function withoutEscapes(text: string): string {
+  return text.replace(ESCAPE_SEQUENCE, '');
+}

@@ -88,7 +88,7 @@ export function gapProblems(gaps: readonly Need[]): Problem[] {
     );
     const role = namespace ? `its Role in the namespace "${namespace}"` : 'its ClusterRole';
     return {
-      message: `This account lacks permissions that the deploy needs. Add these rules to ${role}:\n${rules.sort().join('\n')}`,
+      message: `This account lacks permissions that davit needs. Add these rules to ${role}:\n${rules.sort().join('\n')}`,
     };
   });
 }

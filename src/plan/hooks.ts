@@ -16,11 +16,13 @@ interface Dialect {
   other: string[];
 }
 
+export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
+
 // Argo CD's come first: it too ignores Helm's hooks where it finds its own.
 const DIALECTS: Dialect[] = [
   {
     annotation: 'argocd.argoproj.io/hook',
-    weight: 'argocd.argoproj.io/sync-wave',
+    weight: SYNC_WAVE,
     phases: { PreSync: 'predeploy', Sync: 'apply', PostSync: 'postdeploy' },
     once: {},
     other: ['Skip', 'SyncFail', 'PreDelete', 'PostDelete'],
@@ -60,9 +62,12 @@ export function readHook(object: KubeObject): Hook | undefined {
 
   const [suggested] = names.flatMap((name) => dialect.once[name] ?? []);
   if (suggested) {
+    const wayOut = runsToCompletion(object)
+      ? 'run it on every deploy, and "davit/run: on-change" to run it only when it changes'
+      : 'apply it on every deploy, and "davit/deploy-method-override: create" to leave it alone once it exists';
     return refuse(
       `this hook is for the first install only, and davit cannot tell a first deploy from a later one. ` +
-        `Add "davit/phase: ${suggested}" to run it on every deploy, and "davit/run: on-change" to run it only when it changes.`,
+        `Add "davit/phase: ${suggested}" to ${wayOut}.`,
     );
   }
   return { use: 'skip', annotation, message: `skipped, since its hook (${names.join(', ')}) is no part of a deploy` };

@@ -11,7 +11,7 @@ import type { Step } from './step.js';
 export interface Plan {
   steps: Step[];
   prunes: Prune[];
-  /** By UID, all that goes with the prunes. No verdict may rest on it. */
+  /** By UID, all that goes with what is pruned or made anew. No verdict may rest on it. */
   doomed: Record<string, ObjectRef>;
   /** Tasks that an earlier deploy left unfinished. They have to end before anything is written. */
   leftovers: Leftover[];

@@ -1,14 +1,17 @@
 // What is wrong, or worth a warning, about a step once its live object is known.
+import { isWorkload } from '../health/workload-pods.js';
 import { hasCorruptRecord } from '../merge/record.js';
 import type { Problem } from '../model/errors.js';
 import { dig } from '../model/json.js';
 import { problemAt } from '../model/manifest.js';
 import { OWNING_INVENTORY } from '../model/marks.js';
-import { controllerOf, describeRef, groupKind, type KubeObject } from '../model/object.js';
+import { controllerOf, describeRef, groupKind, type KubeObject, refOf } from '../model/object.js';
 import { isAutoscaler, scales } from './autoscalers.js';
+import { SYNC_WAVE } from './hooks.js';
 import { canRecord, type Inventory } from './inventory.js';
+import type { Prune } from './prune/guards.js';
 import { deletesFirst, type Step } from './step.js';
-import { runsToCompletion } from './tasks.js';
+import { isJob, runsToCompletion } from './tasks.js';
 
 export interface ReviewContext {
   inventory?: Inventory;
@@ -83,6 +86,16 @@ export function stepWarnings(steps: readonly Step[], { serverSide }: ReviewConte
         problemAt(manifest, [], 'its weight has no effect outside predeploy and postdeploy. Add davit/phase.'),
       );
     }
+    if (
+      isJob(object) &&
+      step.judgedIn === 'rollout' &&
+      object.metadata.annotations?.[SYNC_WAVE] &&
+      !object.metadata.annotations['davit/phase']
+    ) {
+      const message =
+        'its sync-wave has no effect, so it runs beside the rollout. To run it first or last, add davit/phase.';
+      warnings.push(problemAt(manifest, ['metadata', 'annotations', SYNC_WAVE], message));
+    }
     if (directives.run && !runsToCompletion(object)) {
       warnings.push(
         problemAt(manifest, [], 'davit/run has no effect, since this is no Job or Pod that runs once. Remove it.'),
@@ -90,4 +103,17 @@ export function stepWarnings(steps: readonly Step[], { serverSide }: ReviewConte
     }
     return warnings;
   });
+}
+
+export function pruneWarnings(
+  steps: readonly Step[],
+  prunes: readonly Prune[],
+  { pruneEarly }: { pruneEarly: boolean },
+): Problem[] {
+  if (pruneEarly || !steps.some(({ phase, task }) => phase === 'postdeploy' && task)) return [];
+  const message =
+    'it is pruned last, so its pods still run during postdeploy. If they must not, pass --prune-early, or drop it in a release of its own.';
+  return prunes
+    .filter(({ object, spared }) => !spared && isWorkload(object))
+    .map(({ object }) => ({ resource: refOf(object), message }));
 }

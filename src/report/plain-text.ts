@@ -1,5 +1,5 @@
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
-const ESCAPE_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
+import { withoutEscapes } from '../model/text.js';
+
 const LINE_BREAK = /\r\n?|[\u2028\u2029]/g;
 const EMOJI_GLUE = /\u200d|\p{Variation_Selector}/gu;
 const INVISIBLE = /(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Default_Ignorable_Code_Point}]/gu;
@@ -13,8 +13,7 @@ const INLINE_COMMAND = /##(vso|teamcity)?\[/gi;
  * invisible characters are spelt out. Apply it to a whole line: two harmless pieces can join into a command.
  */
 export function plainText(text: string): string {
-  return text
-    .replace(ESCAPE_SEQUENCE, '')
+  return withoutEscapes(text)
     .replace(LINE_BREAK, '\n')
     .replace(EMOJI_GLUE, '')
     .replace(INVISIBLE, (character) => `\\u${character.codePointAt(0)?.toString(16).padStart(4, '0')}`)

@@ -11,6 +11,22 @@ const QBEC = 'qbec.io/last-applied';
 const paused = (containers, spec) => deployment('web', { containers, spec: { paused: true, ...spec } });
 
 describe('from client-side to server-side apply', () => {
+  for (const [kind, field, type] of [
+    ['Deployment', 'strategy', 'Recreate'],
+    ['StatefulSet', 'updateStrategy', 'OnDelete'],
+  ]) {
+    it(`takes a ${kind} from the default strategy to ${type}, and back`, async () => {
+      const box = await writerBox();
+      const using = (strategy) => ({ ...deployment('web', { spec: { replicas: 0, [field]: strategy } }), kind });
+      await box.write(using(undefined), SERVER);
+      const preview = await box.preview(using({ type }), SERVER);
+      const { object } = await box.write(using({ type }), SERVER);
+      assert.deepEqual([preview.object.spec[field], object.spec[field]], [{ type }, { type }]);
+      await box.assertSettled(using({ type }), SERVER);
+      assert.equal((await box.write(using(undefined), SERVER)).object.spec[field].type, 'RollingUpdate');
+    });
+  }
+
   it('takes over from kubectl: no conflict, and dropped fields go at once', async () => {
     const box = await writerBox();
     const exec = { readinessProbe: { exec: { command: ['true'] } } };

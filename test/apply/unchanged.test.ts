@@ -107,6 +107,14 @@ describe('an object that needs no change', () => {
     });
   }
 
+  it('costs no request server-side once others have filled what it declares empty', async () => {
+    const box = await writerBox();
+    const manifest = configMap('blank', { a: '1' }, { labels: {}, annotations: {} });
+    await box.write(manifest, { method: 'server-side' });
+    await box.edit(manifest, { metadata: { labels: { theirs: '1' }, annotations: { theirs: '1' } } });
+    await box.assertSettled(manifest, { method: 'server-side' });
+  });
+
   it('costs no request after kubectl wrote it, or with a sidecar injected', async () => {
     const box = await writerBox();
     await box.apply(REWRITTEN);

@@ -30,6 +30,8 @@ describe("krane's forms of arguments", () => {
       { args: ['ns', 'ctx'], globalTimeout: 300_000, selector: 'a_b=c' },
     ],
     ['deploy ns ctx --global-timeout 1m --global-timeout=PT2M', { globalTimeout: 120_000 }],
+    ['deploy ns ctx -Rf a b -k c -k d', { recursive: true, filenames: ['a', 'b'], kustomize: ['c', 'd'] }],
+    ['run ns ctx -f t --arguments=--output', { arguments: '--output' }],
     ['dep ns ctx', { name: 'deploy', prune: true, verifyResult: true }],
     ['global_deploy ctx', { name: 'global-deploy' }],
     ['deploy ns ctx --skip-prune --verify_result F', { prune: false, verifyResult: false }],
@@ -57,7 +59,11 @@ describe("krane's forms of arguments", () => {
     'deploy ns ctx --prune no': /too many arguments/,
     'deploy ns ctx -f --no-prune': /needs a value/,
     'deploy ns ctx --selector': /needs a value/,
-    'deploy -f a ns ctx': /missing required argument/,
+    'deploy ns ctx --current-sha --selector=app=a': /'--current-sha <sha>' needs a value/,
+    'deploy ns ctx --current-sha --skip_prune': /needs a value/,
+    'deploy ns ctx --inventory -f a': /needs a value/,
+    'run ns ctx -f t --env-vars A=1 B=2': /'B=2' belongs to no option/,
+    'deploy -f a ns ctx': /missing required argument 'namespace'.*--filenames.* takes every word/,
     'd ns ctx': /unknown command/,
   };
   for (const [line, message] of Object.entries(refused))

@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { tempDir } from '../support/cleanup.js';
 import { davit, exits } from '../support/davit.js';
 import { writeKubeconfig } from '../support/kubeconfig.js';
-import { annotated, configMap, deployment, taskPod } from '../support/objects.js';
+import { annotated, claim, configMap, deployment, taskPod } from '../support/objects.js';
 import { faultProxy } from '../support/proxy.js';
 import { sandbox, toYaml } from '../support/sandbox.js';
 
@@ -124,5 +124,17 @@ describe('bad input', () => {
     const frozen = (value) => ({ ...configMap('frozen', { value }), immutable: true });
     exits(0, await box.deploy(frozen('1')));
     assert.match(exits(1, await box.deploy(frozen('2'))).stderr, /<stdin>:5 .*immutable.*replace-force/);
+  });
+
+  it('does not advise losing data to get past an immutable field', async () => {
+    const box = await sandbox();
+    const set = (mode, serviceName) => [
+      { ...claim('data'), spec: { ...claim('data').spec, accessModes: [mode] } },
+      { ...deployment('db', { spec: { replicas: 0, serviceName } }), kind: 'StatefulSet' },
+    ];
+    await box.apply(set('ReadWriteOnce', 'a'));
+    const [onClaim, onSet] = exits(1, await box.deploy(set('ReadWriteMany', 'b'))).result.errors;
+    assert.match(onClaim.message, /^[^\n]*immutable[^\n]*another name, which starts empty\.$/);
+    assert.match(onSet.message, /--cascade=orphan/);
   });
 });

@@ -73,6 +73,19 @@ describe('davit diff', () => {
     assert.equal(exits(1, await diff(box, { ...configMap('a'), datta: {} }, ['--exit-code'])).stdout, '');
   });
 
+  it("shows kubectl's own merge under the kubectl engine, and says when only the record changes", async () => {
+    const box = await sandbox();
+    const paused = (replicas) => deployment('web', { spec: { replicas, paused: true } });
+    await box.apply([paused(3), secret('db', { kept: 'value-one', dropped: 'value-two' })]);
+    await box.apply(configMap('unrecorded'), '--server-side', '--field-manager=helm');
+    const next = [paused(undefined), secret('db', { kept: 'value-one' }), configMap('unrecorded')];
+
+    const { stdout } = exits(0, await diff(box, next, ['--engine=kubectl']));
+    assert.match(stdout, /- {2}replicas: 3\n.*\+ {2}replicas: 1/);
+    assert.doesNotMatch(stdout, /dropped/);
+    assert.match(stdout, /change ConfigMap\/unrecorded: only the record/);
+  });
+
   const data = fc.dictionary(fc.constantFrom('a', 'b', 'c'), fc.constantFrom('1', '2'));
   const member = (make) => fc.option(make, { freq: 4, nil: [] });
   const set = fc.tuple(
@@ -101,7 +114,7 @@ describe('davit diff', () => {
       const box = await sandbox();
       const live = async () =>
         new Map(
-          (await box.get('configmaps,secrets,deployments,services')).items.map((item) => [
+          (await box.list('configmaps,secrets,deployments,services')).map((item) => [
             `${item.kind}/${item.metadata.name}`,
             item,
           ]),

@@ -2,9 +2,10 @@ import assert from 'node:assert/strict';
 import { afterTest } from '../support/cleanup.js';
 import { customKind } from '../support/custom-kind.js';
 import { davit, exits } from '../support/davit.js';
+import { adminEntries, writeKubeconfig } from '../support/kubeconfig.js';
 import { configMap, role } from '../support/objects.js';
 import { actionsOf } from '../support/outcomes.js';
-import { kubectl, toYaml, uniqueName } from '../support/sandbox.js';
+import { kubectl, sandbox, toYaml, uniqueName } from '../support/sandbox.js';
 
 const globalDeploy = (manifests, ...flags) =>
   davit(['global-deploy', process.env.TEST_CONTEXT, '-f', '-', '--output', 'json', ...flags], {
@@ -31,6 +32,15 @@ describe('davit global-deploy', () => {
     const thorough = exits(0, await globalDeploy(clusterRole('a'), '--selector', `set=${set}`, '--prune-data'));
     assert.equal(thorough.resource(`CustomResourceDefinition/${resource}`).action, 'pruned');
     await kubectl(['get', 'clusterrole', `${set}-theirs`]);
+  });
+
+  it("goes on without the lock if the context's namespace is yet to be made", async () => {
+    const { namespace } = await sandbox({ create: false });
+    const kubeconfig = await writeKubeconfig({ ...(await adminEntries()), namespace });
+    const home = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace, labels: { set: namespace } } };
+    const run = exits(0, await globalDeploy(home, '--selector', `set=${namespace}`, '--kubeconfig', kubeconfig));
+    assert.match(run.stderr, /lock could not be taken.*context's namespace/);
+    assert.deepEqual(actionsOf(run), { [`Namespace/${namespace}`]: 'created' });
   });
 
   it('needs a selector, and refuses namespaced objects', async () => {

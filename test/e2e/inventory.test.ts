@@ -31,7 +31,7 @@ describe('deploy --inventory', () => {
     const box = await sandbox({ create: false });
     const run = exits(1, await box.deploy([namespaceOf(box), { ...configMap('a'), datta: {} }], ...SHOP));
     assert.match(run.stderr, /unknown field "datta"/);
-    assert.equal(await box.get(`namespace/${box.namespace}`), undefined);
+    assert.equal(await box.kubectl('get', `namespace/${box.namespace}`, '--ignore-not-found'), '');
   });
 
   it('prunes what a killed deploy had just created', async () => {
@@ -94,7 +94,7 @@ describe('deploy --inventory', () => {
     const [box, { widget, resource }] = await Promise.all([sandbox(), customKind({ scope: 'Cluster' })]);
     exits(0, await box.deploy([configMap('a'), widget('database')], ...SHOP));
     const ownedBy = async (ref) => {
-      const { apiVersion, kind, metadata } = await box.get(ref);
+      const { apiVersion, kind, metadata } = JSON.parse(await box.kubectl('get', ref, '--output=json'));
       return { ownerReferences: [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }] };
     };
     await box.apply(role('between', await ownedBy(`${resource}/database`)));
@@ -122,6 +122,28 @@ describe('deploy --inventory', () => {
     exits(0, await first.done);
     exits(0, await second.done);
     assert.deepEqual(await box.names(resource), []);
+  });
+
+  it("keeps a Namespace or CRD that holds another's object or a marked one, even with --prune-data", async () => {
+    const [box, other, { widget, definition, resource }] = await Promise.all([
+      sandbox(),
+      sandbox(),
+      customKind({ install: false }),
+    ]);
+    exits(0, await box.deploy([configMap('a'), namespaceOf(other), definition], ...SHOP));
+    await other.apply(widget('precious', {}, annotated({ prune: false })));
+    exits(0, await other.deploy(configMap('theirs'), '--inventory', 'blog'));
+    const outcomes = async () => {
+      const run = exits(0, await box.deploy(configMap('a'), ...SHOP, '--prune-data'));
+      return [`Namespace/${other.namespace}`, `CustomResourceDefinition/${resource}`].map((ref) => {
+        const { reason, action } = run.resource(ref) ?? {};
+        return reason ?? action;
+      });
+    };
+    assert.deepEqual(await outcomes(), ['Claimed', 'KeepMarker']);
+    await other.kubectl('annotate', `${resource}/precious`, 'davit/prune-');
+    await other.kubectl('delete', 'configmap/theirs', 'configmap/blog');
+    assert.deepEqual(await outcomes(), ['pruned', 'pruned']);
   });
 
   it('refuses a ConfigMap of that name that is no inventory', async () => {

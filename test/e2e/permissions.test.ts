@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
 import { account, rule } from '../support/account.js';
 import { customKind } from '../support/custom-kind.js';
-import { exits } from '../support/davit.js';
+import { davit, exits } from '../support/davit.js';
 import { configMap, deployment, job, secret, service, taskPod } from '../support/objects.js';
 import { sandbox } from '../support/sandbox.js';
 import { until } from '../support/until.js';
@@ -56,7 +56,17 @@ describe('narrow permissions', () => {
     assert.match(run.stderr, /migrated to 2/);
     assert.deepEqual(await box.names('configmaps,leases'), ['kube-root-ca.crt', 'settings-2']);
     assert.equal(warningsOf(run).length, 1, run.stderr);
-    assert.match(warningsOf(run)[0], /not pruned, since this account may not list them: .*CronJob/);
+    assert.match(warningsOf(run)[0], /not pruned, since this account may not list them: .*Ingress/);
+  });
+
+  it('gives the rules that run and restart lack', async () => {
+    const { box, user } = await deployer(without({ statefulsets: 'list' }));
+    const lackedBy = async (command, ...flags) =>
+      rulesAskedFor(
+        exits(1, await davit([command, box.namespace, box.context, '-o', 'json', ...flags], { env: user.env })),
+      );
+    assert.deepEqual(await lackedBy('restart'), [rule('list', 'statefulsets', 'apps')]);
+    assert.deepEqual(await lackedBy('run', '--template=console'), [rule('get', 'podtemplates')]);
   });
 
   it('lists every gap as a rule and writes nothing, and those rules are all that it takes', async () => {

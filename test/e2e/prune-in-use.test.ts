@@ -23,7 +23,7 @@ describe('pruning what pods use', () => {
     assert.equal(unverified.resource('ConfigMap/cfg-a').reason, 'InUse');
 
     await box.kubectl('delete', 'pod', oldPod);
-    await until(async () => (await box.names('pods', '--field-selector=status.phase=Running')).length === 1);
+    await until(async () => (await box.names('pods', { fieldSelector: 'status.phase=Running' })).length === 1);
 
     const good = exits(0, await box.deploy(mounting('cfg-c')));
     assert.deepEqual(

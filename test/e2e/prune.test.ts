@@ -70,12 +70,12 @@ describe('pruning', () => {
     const box = await sandbox();
     const forced = claim('data', annotated({ 'deploy-method-override': 'replace-force' }));
     exits(0, await box.deploy(forced, '--no-verify-result'));
-    const { uid } = (await box.get('pvc/data')).metadata;
+    const { uid } = (await box.get('persistentvolumeclaim/data')).metadata;
     assert.match(
       exits(1, await box.deploy(forced, '--no-verify-result')).stderr,
       /replace-force would delete it.*--prune-data/,
     );
-    assert.equal((await box.get('pvc/data')).metadata.uid, uid);
+    assert.equal((await box.get('persistentvolumeclaim/data')).metadata.uid, uid);
   });
 
   it('refuses to rerun a Job that owns a claim without --prune-data', async () => {

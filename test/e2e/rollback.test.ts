@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { exits } from '../support/davit.js';
-import { configMap, deployment, MISSING_IMAGE, secret, server, taskPod } from '../support/objects.js';
+import { configMap, deployment, MISSING_IMAGE, secret, server, service, taskPod } from '../support/objects.js';
 import { actionsOf, phasesOf } from '../support/outcomes.js';
 import { sandbox } from '../support/sandbox.js';
 
@@ -49,6 +49,13 @@ describe('deploy --rollback-on-failure', () => {
     const run = exits(1, await box.deploy([v2[0], taskPod('migrate', 'exit 1')], '--rollback-on-failure'));
     assert.match(run.stderr, /does not undo migrations/);
     assert.deepEqual((await box.get('configmap/settings')).data, v1[0].data);
+  });
+
+  it('names what it changed and does not put back', async () => {
+    const box = await sandbox();
+    await box.apply(service('web', { selector: { release: '1' } }));
+    const run = await box.deploy(service('web'), '--rollback-on-failure', '--global-timeout=1s');
+    assert.match(exits(70, run).stderr, /Changed, and not rolled back: Service\/web/);
   });
 
   it('does not act on an interrupt', async () => {

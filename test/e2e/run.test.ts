@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { davit, exits } from '../support/davit.js';
-import { container, podSpec } from '../support/objects.js';
+import { annotated, container, podSpec } from '../support/objects.js';
 import { logOf } from '../support/outcomes.js';
 import { sandbox } from '../support/sandbox.js';
 
@@ -55,12 +55,26 @@ describe('davit run', () => {
     assert.deepEqual(logOf(exits(0, await run(box, 'console', ...overrides))), ['1 k=v x y']);
   });
 
+  it("waits for as long as the template's timeout-override, or else the flag, says", async () => {
+    const box = await sandbox();
+    const limited = template('limited', runner);
+    Object.assign(limited.template.metadata, annotated({ 'timeout-override': '1s' }));
+    await box.apply([limited, template('console', runner)]);
+    const [byAnnotation, byFlag] = await Promise.all([
+      run(box, 'limited', '--', 'sleep', '3600'),
+      run(box, 'console', '--global-timeout=1s', '--', 'sleep', '3600'),
+    ]);
+    assert.match(exits(70, byAnnotation).stderr, /after 1s[\s\S]*raise the annotation/);
+    assert.match(exits(70, byFlag).stderr, /after 1s[\s\S]*raise --global-timeout/);
+  });
+
   it('returns once the Pod exists under --no-verify-result, and refuses a template that it cannot use', async () => {
     const box = await sandbox();
     await box.apply([template('console', runner), template('misnamed', container('main', 'true'))]);
     assert.match(exits(1, await run(box, 'absent')).stderr, /no PodTemplate "absent".*console, misnamed/);
     assert.match(exits(1, await run(box, 'misnamed')).stderr, /no container named "task-runner"/);
-    const { result } = exits(0, await run(box, 'console', '--no-verify-result', '--', 'sleep', '3600'));
+    const { result, stderr } = exits(0, await run(box, 'console', '--no-verify-result', '--', 'sleep', '3600'));
+    assert.match(stderr, /starts again each time it ends/);
     assert.deepEqual(await box.names('pods'), [result.resources[0].name]);
   });
 });

@@ -8,6 +8,7 @@ import { exits } from '../support/davit.js';
 import { configMap, container, deployment, secret, taskPod } from '../support/objects.js';
 import { faultProxy } from '../support/proxy.js';
 import { sandbox } from '../support/sandbox.js';
+import { until } from '../support/until.js';
 
 const MARKER = 'hunter2-in-the-clear';
 const OTHER = 'swordfish-of-another-team';
@@ -92,6 +93,16 @@ describe("a Secret's values", () => {
       const run = exits(1, await loudly(box, 'deploy', [ours, workload], ['--failure-grace=1s']));
       assert.match(run.stderr, /ours=\*\*\* theirs=\*\*\*/);
     }
+  });
+
+  it("are masked in a probe's event, also when no log is read", async () => {
+    const box = await sandbox();
+    const readinessProbe = { exec: { command: ['sh', '-c', 'echo "refused $token"; exit 1'] }, periodSeconds: 1 };
+    const web = deployment('web', { containers: container('web', 'sleep 600', { ...from('theirs'), readinessProbe }) });
+    await box.apply([secret('theirs', { token: OTHER }), web]);
+    await until(async () => (await box.list('events')).some(({ message }) => message.includes(OTHER)));
+    const run = await loudly(box, 'watch', web, ['--global-timeout=2s'], { DISABLE_FETCHING_LOG_INFO: '1' });
+    assert.match(exits(70, run).stderr, /refused \*\*\*/);
   });
 
   it('reach kubectl by neither a command line, its environment nor a temporary file', async () => {

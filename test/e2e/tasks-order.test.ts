@@ -19,23 +19,44 @@ describe('the order of tasks', () => {
     );
   });
 
-  it('starts a postdeploy check only when the old pods are gone', async () => {
-    const box = await sandbox();
-    const slowToStop = { terminationGracePeriodSeconds: 10 };
-    const web = (release) =>
-      deployment('web', {
+  it('starts a postdeploy check only when the old pods are gone: rolled, made anew or pruned early', async () => {
+    const web = (name, release, seconds, metadata = {}) =>
+      deployment(name, {
         release,
-        pod: slowToStop,
-        containers: server({ lifecycle: { preStop: { exec: { command: ['sleep', '10'] } } } }),
+        metadata,
+        pod: { terminationGracePeriodSeconds: seconds },
+        containers: server({ lifecycle: { preStop: { exec: { command: ['sleep', `${seconds}`] } } } }),
       });
-    exits(0, await box.deploy(web(1)));
-    const running = box.start('deploy', [
-      web(2),
-      taskPod('check', 'true', { metadata: annotated({ phase: 'postdeploy' }) }),
+    const check = taskPod('check', 'true', { metadata: annotated({ phase: 'postdeploy' }) });
+    const forced = annotated({ 'deploy-method-override': 'replace-force' });
+    const scenario = async (next, flags = []) => {
+      const box = await sandbox();
+      exits(0, await box.deploy(web('web', 1, 10)));
+      const running = box.start('deploy', [next, check], flags);
+      await running.printed(/Pod\/check created/);
+      const old = await box.names('pods', { labelSelector: 'release=1', fieldSelector: 'status.phase=Running' });
+      return [old, phasesOf(exits(0, await running.done)).slice(1)];
+    };
+    const outcomes = await Promise.all([
+      scenario(web('web', 2, 1)),
+      scenario(web('web', 2, 1, forced)),
+      scenario(web('shop', 2, 1), ['--prune-early']),
     ]);
-    await running.printed(/Pod\/check created/);
-    assert.deepEqual(await box.names('pods', '--selector=release=1', '--field-selector=status.phase=Running'), []);
-    assert.deepEqual(phasesOf(exits(0, await running.done)), ['validate', 'apply', 'rollout', 'postdeploy']);
+    assert.deepEqual(outcomes, [
+      [[], ['apply', 'rollout', 'postdeploy']],
+      [[], ['create-replace', 'rollout', 'postdeploy']],
+      [[], ['apply', 'prune', 'rollout', 'postdeploy']],
+    ]);
+  });
+
+  it('warns of an order that it will not keep', async () => {
+    const box = await sandbox();
+    await box.apply(deployment('old', { spec: { replicas: 0 } }));
+    const waved = job('migrate', 'true', { metadata: { annotations: { 'argocd.argoproj.io/sync-wave': '-1' } } });
+    const check = taskPod('check', 'true', { metadata: annotated({ phase: 'postdeploy' }) });
+    const { stderr } = exits(0, await box.start('diff', [waved, check]).done);
+    assert.match(stderr, /Job\/migrate: its sync-wave has no effect/);
+    assert.match(stderr, /Deployment\/old: it is pruned last, so its pods still run during postdeploy/);
   });
 
   it("runs a chart's upgrade hooks by weight, and skips its tests", async function () {

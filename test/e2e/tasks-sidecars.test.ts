@@ -10,7 +10,7 @@ const beside = (script, directives) => ({
   pod: { containers: [container('main', script), proxy] },
 });
 const noneRunning = (box) =>
-  until(async () => (await box.names('pods', '--field-selector=status.phase=Running')).length === 0);
+  until(async () => (await box.names('pods', { fieldSelector: 'status.phase=Running' })).length === 0);
 
 describe('tasks with sidecars', () => {
   for (const [kind, make] of Object.entries({ Pod: taskPod, Job: job })) {

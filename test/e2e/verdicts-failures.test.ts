@@ -7,6 +7,15 @@ import { sandbox } from '../support/sandbox.js';
 const IMPATIENT = ['--failure-grace', '2s', '--global-timeout', '200s'];
 
 describe('a release that does not work', () => {
+  it('fails on a Deployment that was paused by hand, and says how to resume it', async () => {
+    const box = await sandbox();
+    await box.apply(deployment('web', { spec: { replicas: 0 } }));
+    await box.kubectl('rollout', 'pause', 'deployment/web');
+    const run = exits(1, await box.deploy(deployment('web', { release: 2 })));
+    assert.equal(run.resource('Deployment/web').reason, 'Paused');
+    assert.match(run.stderr, /kubectl rollout resume deployment\/web/);
+  });
+
   it('fails a container with no probe that exits after a second, and does so again when repeated', async () => {
     const box = await sandbox();
     const crashing = deployment('web', { containers: container('app', 'echo "no such table"; sleep 1; exit 3') });

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { account, rule } from '../support/account.js';
 import { afterTest } from '../support/cleanup.js';
 import { exits } from '../support/davit.js';
-import { annotated, autoscaler, deployment, server } from '../support/objects.js';
+import { annotated, autoscaler, deployment, IMAGE, MISSING_IMAGE, server, taskPod } from '../support/objects.js';
 import { kubectl, sandbox, toYaml } from '../support/sandbox.js';
+import { until } from '../support/until.js';
 
 describe('a good release that looks unfinished', () => {
   it('passes an autoscaler whose target comes in postdeploy', async () => {
@@ -11,6 +12,16 @@ describe('a good release that looks unfinished', () => {
     const run = exits(0, await (await sandbox()).deploy([autoscaler('web'), late]));
     const { phase, verdict } = run.resource('HorizontalPodAutoscaler/web');
     assert.deepEqual([phase, verdict], ['postdeploy', 'ready']);
+  });
+
+  it('passes a bare Pod whose missing image is mended in place', async () => {
+    const box = await sandbox();
+    const pod = (image) => taskPod('web', '', { pod: { restartPolicy: 'Always', containers: [server({ image })] } });
+    exits(1, await box.deploy(pod(MISSING_IMAGE)));
+    await until(async () =>
+      /Image/.test((await box.get('pod/web')).status.containerStatuses?.[0].state.waiting.reason),
+    );
+    exits(0, await box.deploy(pod(IMAGE)));
   });
 
   it('passes a claim that waits for its first pod, from an account that cannot read StorageClasses', async () => {
@@ -70,6 +81,6 @@ describe('a good release that looks unfinished', () => {
     assert.match(noticeOn('manual'), /OnDelete/);
     assert.match(noticeOn('canary'), /partition keeps 1 of 2/);
     assert.match(noticeOn('paused'), /paused/);
-    assert.deepEqual(await box.names('pods', '--selector=release=2'), ['canary-1']);
+    assert.deepEqual(await box.names('pods', { labelSelector: 'release=2' }), ['canary-1']);
   });
 });

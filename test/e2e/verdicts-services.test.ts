@@ -40,7 +40,7 @@ describe('a Service', () => {
     const box = await sandbox();
     exits(0, await box.deploy([service('web'), deployment('web')]));
     const run = exits(70, await box.deploy([service('web', {}, BRIEFLY), deployment('shop')]));
-    assert.match(run.resource('Service/web').message, /other than those of Deployment\/web, which is to be pruned/);
+    assert.match(run.resource('Service/web').message, /other than those that go with Deployment\/web/);
     assert.deepEqual(await box.names('deployments'), ['shop', 'web']);
 
     exits(0, await box.deploy([service('web', { selector: { app: 'shop' } }), deployment('shop')]));

@@ -24,6 +24,12 @@ describe('a Deployment', () => {
     ],
     ['ends with a notice when paused', 'deployment-paused', /^unverified Paused: .*0 of 1 pods.*\(notice\)$/],
     [
+      'fails if someone else has paused it',
+      'deployment-paused',
+      /^failed Paused/,
+      { manifest: edited('deployment-paused', ({ spec }) => delete spec.paused)[0] },
+    ],
+    [
       'is not passed by a pause during the wait',
       'deployment-paused',
       /^waiting/,
@@ -182,6 +188,7 @@ describe('a Deployment', () => {
         'deployment-quota',
         /^fails after grace QuotaExceeded: pods cannot be created: exceeded quota: none/,
       ],
+      ['waits for an old refusal to recur', 'deployment-quota', /^fails never QuotaExceeded/, { leftover: true }],
       [
         'leaves an unschedulable pod to the timeout',
         'deployment-half',

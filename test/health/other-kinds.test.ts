@@ -28,7 +28,7 @@ describe('a Service', () => {
     [
       'does not count a pod that goes with a prune',
       [...service, ...captured('deployment-ready')],
-      `${NO_PODS}, other than those of Deployment/old, which is to be pruned`,
+      `${NO_PODS}, other than those that go with Deployment/old`,
       goesWithOld(replicaSet),
     ],
     ['nor a pruned workload of zero replicas', [...service, scaledDown(deployment)], NO_PODS, goesWithOld(deployment)],

@@ -71,6 +71,10 @@ describe('EJSON', () => {
     assert.deepEqual(encrypted, []);
   });
 
+  it('does not take an empty file for one without secrets', async () => {
+    assertLines((await readFiles({ 'secrets.ejson': '\n' })).problems, /secrets.ejson.* is empty/);
+  });
+
   it('only warns of a file without secrets, and of one that its name keeps out', async () => {
     const { notices, encrypted } = sound(
       await readFiles({ 'secrets.ejson': key.file(undefined), 'more.ejson': key.file({ db }) }),

@@ -71,13 +71,26 @@ describe('finding files', () => {
 describe('kustomize', () => {
   async function build(kustomization, options) {
     const dir = await tempDir({ 'app/kustomization.yaml': kustomization, 'app/a.yaml': yaml('a') });
-    return readDir(dir, { filenames: [], kustomize: join(dir, 'app'), ...options });
+    return readDir(dir, { filenames: [], kustomize: [join(dir, 'app')], ...options });
   }
 
   it('reads what kubectl builds, and passes on its warnings', async () => {
     const { objects, notices } = sound(await build('bases: [a.yaml]\nnamePrefix: x-\nlabels: [{pairs: {a: b}}]'));
     assert.deepEqual(objects[0].metadata, { name: 'x-a', labels: { a: 'b' } });
     assertLines(notices, /bases.*deprecated/);
+  });
+
+  it('adds several up, and names one that builds nothing', async () => {
+    const dir = await tempDir({
+      'a/kustomization.yaml': 'resources: [a.yaml]',
+      'a/a.yaml': yaml('a'),
+      'b/kustomization.yaml': 'resources: [b.yaml]',
+      'b/b.yaml': yaml('b'),
+      'none/kustomization.yaml': 'resources: []',
+    });
+    const kustomize = ['a', 'b', 'none'].map((name) => join(dir, name));
+    const { names, blank } = sound(await readDir(dir, { filenames: [], kustomize }));
+    assert.deepEqual([names, blank], [['a', 'b'], [kustomize[2]]]);
   });
 
   const failures = [
@@ -96,6 +109,6 @@ describe('kustomize', () => {
   it('says so when kubectl or the kustomization is missing', async () => {
     const empty = await tempDir();
     assertLines((await build('resources: [a.yaml]', { env: { PATH: empty } })).problems, /needs kubectl/);
-    assertLines((await build('', { kustomize: empty })).problems, /directory with a kustomization.yaml/);
+    assertLines((await build('', { kustomize: [empty] })).problems, /directory with a kustomization.yaml/);
   });
 });

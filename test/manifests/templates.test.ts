@@ -20,6 +20,8 @@ const LANGUAGES = {
       '<% raise "size is too small" %>': /:2 {2}size is too small$/,
       '<%= Integer(password) %>': /:2 .*ArgumentError/,
       '<%= JSON.parse(password) %>': /:2 .*JSON::ParserError/,
+      '<%= Shellwords.escape(password) %>': /:2 .*"Shellwords" is not defined.*require its library/,
+      '<%= {}.host %>': /:2 .*write \["host"\]/,
       '<%= password.nonsense %>': /:2 .*String has no method "nonsense"/,
       '<%= current_sha.size %>': /:2 .*"size" is called on nil/,
       '<%= ENV.fetch("UNSET_NAME") %>': /:2 .*"UNSET_NAME" is not set/,

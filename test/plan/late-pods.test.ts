@@ -20,6 +20,7 @@ describe('a Service', () => {
     ['any workload of its own is in time', [front(), cron, web(inPhase('postdeploy'), 'late'), web()], false],
     ['the late workload has other labels', [front(), deployment('other', { metadata: inPhase('postdeploy') })], false],
     ['the late workload is elsewhere', [front(), web({ ...inPhase('postdeploy'), namespace: 'other' })], false],
+    ['its pods come from a Job', [service('web', { selector: { 'job-name': 'once' } }), job('once', 'true')], true],
     ['only a task has its labels', [front(), check], false],
   ]) {
     it(`${skips ? 'needs no' : 'needs a'} pod if ${when}`, () => {

@@ -18,7 +18,7 @@ export function coreScenarios(flags, { created = 'created', configured = 'config
   it('migrates, rolls out and prunes, and leaves the running version alone when a migration fails', async () => {
     const box = await sandbox();
     const first = exits(0, await box.deploy([shop({ release: 1 }), configMap('legacy')], ...flags));
-    const [migration] = await box.names('pods', '--selector=!app');
+    const [migration] = await box.names('pods', { labelSelector: '!app' });
     assert.deepEqual(actionsOf(first), {
       'ConfigMap/settings': created,
       'ConfigMap/legacy': created,
@@ -43,7 +43,7 @@ export function coreScenarios(flags, { created = 'created', configured = 'config
     assert.equal(mended.resource('Deployment/web').action, configured);
     assert.equal(mended.resource('ConfigMap/legacy').action, 'pruned');
     assert.equal((await box.get('deployment/web')).status.updatedReplicas, 1);
-    assert.equal((await box.names('pods', '--selector=!app')).length, 1);
+    assert.equal((await box.names('pods', { labelSelector: '!app' })).length, 1);
     assert.match(mended.stderr, /4 applied \(.*1 unchanged.*\), 3 pruned/);
   });
 
@@ -73,7 +73,7 @@ export function coreScenarios(flags, { created = 'created', configured = 'config
     const methods = ['create', 'replace', 'replace-force'];
     const set = (release) =>
       methods.map((method) => idle(method, { release, metadata: annotated({ 'deploy-method-override': method }) }));
-    const live = async () => (await box.get('deployments')).items;
+    const live = async () => await box.list('deployments');
     assert.deepEqual(phasesOf(exits(0, await box.deploy(set(1), ...flags))), ['validate', 'create-replace', 'rollout']);
     const before = await live();
 

@@ -67,8 +67,8 @@ async function upgrade({ flags, task }, killAfter = Number.POSITIVE_INFINITY) {
 
 /** The namespace's objects, less what differs between any two namespaces. */
 async function snapshot(box) {
-  const json = await box.kubectl('get', 'configmaps,secrets,services,deployments,pods', '--output=json');
-  const present = JSON.parse(json).items.filter(({ metadata }) => !metadata.deletionTimestamp);
+  const all = await box.list('configmaps,secrets,services,deployments,pods');
+  const present = all.filter(({ metadata }) => !metadata.deletionTimestamp);
   return present.map(({ kind, metadata: { name, uid, labels, annotations, ownerReferences }, data, spec, status }) => {
     const made = ownerReferences ? { release: labels.release } : { labels, annotations, data };
     const template = kind === 'Deployment' ? spec : undefined;
@@ -96,7 +96,7 @@ export async function crashSweep(scenario) {
   const points = Array.from({ length: undisturbed.writes }, (_, i) => i + 1);
   const ends = await Promise.allSettled(points.map((point) => upgrade(scenario, point)));
   for (const [i, end] of ends.entries()) {
-    if (end.status === 'rejected') throw new Error(`Killed after write ${points[i]}`, { cause: end.reason });
+    if (end.status === 'rejected') throw new Error(`Killed after write ${points[i]}: ${end.reason.stack}`);
     assert.deepEqual({ point: points[i], ...end.value.outcome }, { point: points[i], ...undisturbed.outcome });
   }
 }

@@ -7,7 +7,7 @@ export const GATE = 'until [ -e /tmp/open ]; do sleep 0.5; done';
 
 /** Lets the running pod that the name starts with go past its `GATE`. */
 export async function openGate(box, prefix) {
-  const running = () => box.names('pods', '--field-selector=status.phase=Running');
+  const running = () => box.names('pods', { fieldSelector: 'status.phase=Running' });
   const pod = await until(async () => (await running()).find((name) => name.startsWith(prefix)));
   // The container may end, and take the command with it, before the command has reported back.
   await box.kubectl('exec', pod, '--', 'touch', '/tmp/open').catch((error) => {
@@ -44,6 +44,5 @@ export async function heldDeploy(box, manifests, flags = [], env = {}) {
 
 /** Who holds each Lease of the namespace that is held. */
 export async function lockHolders(box) {
-  const { items } = JSON.parse(await box.kubectl('get', 'leases', '--output=json'));
-  return items.flatMap(({ spec }) => spec.holderIdentity ?? []);
+  return (await box.list('leases')).flatMap(({ spec }) => spec.holderIdentity ?? []);
 }

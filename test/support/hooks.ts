@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { bundleCli } from '../../scripts/bundle.js';
 import { provideCluster } from '../cluster/provider.js';
 import { runCleanups } from './cleanup.js';
+import { deleteSandboxes } from './sandbox.js';
 
 let cluster;
 let buildDir;
@@ -25,7 +26,7 @@ export async function mochaGlobalSetup() {
 }
 
 export async function mochaGlobalTeardown() {
-  await cluster?.stop();
+  if (cluster) await deleteSandboxes().finally(cluster.stop);
   await rm(buildDir, { recursive: true, force: true });
 }
 

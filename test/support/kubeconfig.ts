@@ -20,8 +20,11 @@ export async function writeKubeconfig(entries, files = {}) {
   return join(await tempDir({ ...files, kubeconfig: kubeconfigText(entries) }), 'kubeconfig');
 }
 
+let view;
+
 /** The fields of the test cluster's own `cluster` and `user`. */
 export async function adminEntries() {
-  const config = JSON.parse(await kubectl(['config', 'view', '--flatten', '--minify', '--output=json']));
+  view ??= kubectl(['config', 'view', '--flatten', '--minify', '--output=json']);
+  const config = JSON.parse(await view);
   return { cluster: config.clusters[0].cluster, user: config.users[0].user };
 }

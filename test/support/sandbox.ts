@@ -2,9 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
+import { openApi, pathOf } from './api.js';
 import { afterTest } from './cleanup.js';
 import { startDavit } from './davit.js';
-import { until } from './until.js';
 
 export function uniqueName(prefix = 'test') {
   return `${prefix}-${randomBytes(5).toString('hex')}`;
@@ -23,16 +23,42 @@ export async function kubectl(args, options = {}) {
   return (await execa('kubectl', ['--context', process.env.TEST_CONTEXT, ...args], options)).stdout;
 }
 
+/** Workers inherit it from the process that loaded this first. */
+process.env.TEST_RUN ??= uniqueName('run');
+const OF_THIS_RUN = 'davit-test';
+const WORKLOADS = ['cronjobs', 'daemonsets', 'deployments', 'jobs', 'replicasets', 'statefulsets', 'pods'];
+
+/** Deleting a namespace costs the cluster a hundred requests, so it waits until the tests no longer need the time. */
+export async function deleteSandboxes() {
+  await kubectl(['delete', 'namespaces', `--selector=${OF_THIS_RUN}=${process.env.TEST_RUN}`, '--wait=false']);
+}
+
 /** With `create: false`, only the name is reserved, and cleaned up. */
 export async function sandbox({ create = true } = {}) {
   const namespace = uniqueName();
   const context = process.env.TEST_CONTEXT;
+  const request = await openApi();
   const inside = (args, options) => kubectl(['--namespace', namespace, ...args], options);
-  afterTest(() => kubectl(['delete', 'namespace', namespace, '--wait=false', '--ignore-not-found']));
   if (create) {
-    // Pods are refused until the default ServiceAccount exists.
-    await kubectl(['create', 'namespace', namespace]);
-    await until(() => inside(['get', 'serviceaccount/default', '--ignore-not-found']));
+    const labels = { [OF_THIS_RUN]: process.env.TEST_RUN };
+    await request('POST', '/api/v1/namespaces', { metadata: { name: namespace, labels } });
+    // Pods are refused until it exists, and its controller may be busy.
+    await request('POST', pathOf(namespace, 'serviceaccounts'), { metadata: { name: 'default' } });
+    afterTest(async () => {
+      for (const kind of WORKLOADS) await request('DELETE', `${pathOf(namespace, kind)}?propagationPolicy=Background`);
+    });
+  } else {
+    afterTest(() => request('DELETE', `/api/v1/namespaces/${namespace}`));
+  }
+
+  /** The live objects of kinds such as `configmaps,leases`. The query takes `labelSelector` and `fieldSelector`. */
+  async function list(kinds, query = {}) {
+    const lists = kinds
+      .split(',')
+      .map((kind) => request('GET', `${pathOf(namespace, kind)}?${new URLSearchParams(query)}`));
+    return (await Promise.all(lists)).flatMap(({ apiVersion, kind, items }) =>
+      items.map((item) => ({ apiVersion, kind: kind.replace(/List$/, ''), ...item })),
+    );
   }
 
   /** Starts `davit <command> <namespace> <context> -f - --output json` on these manifests. */
@@ -51,14 +77,9 @@ export async function sandbox({ create = true } = {}) {
     /** `kubectl apply`. */
     apply: (manifests, ...flags) => inside(['apply', '-f', '-', ...flags], { input: toYaml(manifests) }),
     /** The live object, such as `deployment/web`, or undefined. */
-    async get(ref, ...flags) {
-      const json = await inside(['get', ref, '--ignore-not-found', '--output=json', ...flags]);
-      return json ? JSON.parse(json) : undefined;
-    },
-    /** The sorted names of the live objects of a kind. */
-    async names(kind, ...flags) {
-      const names = await inside(['get', kind, '--output=jsonpath={.items[*].metadata.name}', ...flags]);
-      return names.split(' ').filter(Boolean).sort();
-    },
+    get: (ref) => request('GET', pathOf(namespace, ref)),
+    list,
+    /** Their names, sorted. */
+    names: async (kinds, query = {}) => (await list(kinds, query)).map(({ metadata }) => metadata.name).sort(),
   };
 }

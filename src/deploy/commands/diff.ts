@@ -39,6 +39,8 @@ export function diff(options: DeployOptions): Promise<ResultEvent> {
         runs: runs(step),
       };
       if (action !== 'unchanged') change.diff = unifiedDiff(write, preview?.object);
+      if (change.diff === '' && !change.runs && action !== 'replaced')
+        change.message = 'only the record of how it was applied';
       if (step.deferred) change.message = `shown as declared: the server cannot check it yet, since ${step.deferred}`;
       run.ledger.open({ ...resource, phase, action, ...step.manifest.source });
       run.emit(change);

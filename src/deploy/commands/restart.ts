@@ -1,7 +1,9 @@
 import { rewriting } from '../../apply/retry.js';
+import { desiredReplicas } from '../../health/fields.js';
+import { isPaused } from '../../health/kinds/deployment.js';
+import { partitionOf } from '../../health/kinds/stateful-set.js';
 import { DavitError, messageOf, type Problem } from '../../model/errors.js';
 import type { ResultEvent } from '../../model/events.js';
-import { dig } from '../../model/json.js';
 import { type KubeObject, refOf } from '../../model/object.js';
 import { type ResourceType, TYPES } from '../../model/resource-type.js';
 import { formatSelector } from '../../model/selector.js';
@@ -15,7 +17,7 @@ import { isOnDelete, replacePods } from '../replace-pods.js';
 import { Halted, inPhase, runCommand } from '../run.js';
 import type { Session } from '../session.js';
 import { enter } from '../validate/load.js';
-import { findGaps } from '../validate/permissions.js';
+import { findGaps, namingGaps } from '../validate/permissions.js';
 
 const RESTART_MARK = 'shipit.shopify.io/restart';
 const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
@@ -87,7 +89,12 @@ async function findTargets(session: Session, options: RestartOptions): Promise<T
     const objects = byName ? (await Promise.all(names.map((name) => named(type, name)))).flat() : await marked(type);
     return objects.map((object) => ({ type, object }));
   });
-  const targets = (await Promise.all(found)).flat();
+  const reads = wanted.flatMap(({ type, names }) =>
+    byName
+      ? names.map((name) => ({ verb: 'get', type, namespace, name }))
+      : { verb: 'list', type, namespace, name: '' },
+  );
+  const targets = (await namingGaps(session, reads, Promise.all(found))).flat();
 
   if (!byName && targets.length === 0) {
     const which = options.selector === undefined ? '' : ' that matches the selector';
@@ -95,8 +102,9 @@ async function findTargets(session: Session, options: RestartOptions): Promise<T
       message: `No workload${which} is annotated ${RESTART_MARK}. Annotate some, or name them with --deployments, --statefulsets or --daemonsets.`,
     });
   }
-  for (const { object } of targets.filter(({ object }) => dig(object, 'spec', 'paused') === true)) {
-    problems.push({ resource: refOf(object), message: 'it is paused, so it would not restart. Resume it first.' });
+  for (const { object } of targets) {
+    const message = obstacleTo(object);
+    if (message) problems.push({ resource: refOf(object), message });
   }
   const needs = targets.flatMap(({ type, object }) => [
     { verb: 'patch', type, ...refOf(object) },
@@ -105,6 +113,12 @@ async function findTargets(session: Session, options: RestartOptions): Promise<T
   problems.push(...gapProblems(await findGaps(session, needs)));
   if (problems.length > 0) throw new DavitError(problems);
   return targets;
+}
+
+function obstacleTo(workload: KubeObject): string | undefined {
+  if (isPaused(workload)) return 'it is paused, so it would not restart. Resume it first.';
+  const keepsAll = partitionOf(workload) >= Math.max(1, desiredReplicas(workload));
+  return keepsAll ? 'its partition keeps every pod, so none would restart. Lower it first.' : undefined;
 }
 
 async function mark({ cluster, signal, emit }: Session, { type, object: before }: Target): Promise<Subject> {

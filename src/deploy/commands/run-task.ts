@@ -1,10 +1,13 @@
 import { rewriting } from '../../apply/retry.js';
+import type { Directives } from '../../model/directives.js';
 import { DavitError } from '../../model/errors.js';
 import type { ResultEvent } from '../../model/events.js';
-import { digObjects } from '../../model/json.js';
+import { dig, digObjects } from '../../model/json.js';
 import { type KubeObject, refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { listSome } from '../../model/text.js';
+import { needsOf } from '../../plan/access.js';
+import { readLiveDirectives } from '../../plan/annotations.js';
 import { type Overrides, podFromTemplate, TASK_RUNNER } from '../../plan/task-pod.js';
 import { announce } from '../announce.js';
 import { requirePassed } from '../judging.js';
@@ -13,6 +16,7 @@ import { inPhase, runCommand } from '../run.js';
 import type { Session } from '../session.js';
 import { stopSidecars } from '../tasks.js';
 import { enter } from '../validate/load.js';
+import { namingGaps } from '../validate/permissions.js';
 
 export interface RunTaskOptions extends ConnectionOptions, WaitOptions, Overrides {
   namespace: string;
@@ -24,28 +28,34 @@ export interface RunTaskOptions extends ConnectionOptions, WaitOptions, Override
 /** Runs one Pod from a PodTemplate. The Pod is never deleted, and no deploy prunes it. */
 export function runTask(options: RunTaskOptions): Promise<ResultEvent> {
   return runCommand('run', options, async (run) => {
-    const { verifyResult } = run.settings;
-    const { session, namespaceLabels, pod } = await inPhase(run, 'validate', async () => {
+    const { verifyResult, namespace } = run.settings;
+    const needs = [
+      ...needsOf(TYPES.podTemplate, { namespace, name: options.template }, ['get']),
+      ...needsOf(TYPES.pod, { namespace, name: '' }, ['create']),
+    ];
+    const { session, namespaceLabels, template, pod } = await inPhase(run, 'validate', async () => {
       const entered = await enter(run);
-      return {
-        ...entered,
-        pod: podFromTemplate(await readTemplate(entered.session, options.template), options, verifyResult),
-      };
+      const template = await namingGaps(entered.session, needs, readTemplate(entered.session, options.template));
+      return { ...entered, template, pod: podFromTemplate(template, options, verifyResult) };
     });
     const resource = refOf(pod);
     announce(run, 'create-replace', [resource], namespaceLabels);
 
     const object = await inPhase(run, 'create-replace', async () => {
-      const created = await create(session, pod);
+      const created = await namingGaps(session, needs, create(session, pod));
       run.emit({ type: 'action', phase: 'create-replace', resource, action: 'created' });
       return created;
     });
+    if (dig(object, 'spec', 'restartPolicy') === 'Always') {
+      const message = 'it starts again each time it ends. To run it once, give its template "restartPolicy: Never".';
+      run.notice('warning', { resource, message });
+    }
     if (!verifyResult) return;
 
     let ended = false;
     run.atEnd(() => (ended ? [] : [{ resource, message: 'this task is still running.' }]));
     await inPhase(run, 'rollout', async () => {
-      const directives = digObjects(object, 'spec', 'containers').length > 1 ? { mainContainer: TASK_RUNNER } : {};
+      const directives = directivesOf(object, template, options);
       const subject = { type: TYPES.pod, object, directives, written: true, task: true };
       const judgements = await session.observer.follow('rollout', [subject]);
       ended = true;
@@ -53,6 +63,15 @@ export function runTask(options: RunTaskOptions): Promise<ResultEvent> {
       requirePassed(session, [subject], judgements);
     });
   });
+}
+
+function directivesOf(pod: KubeObject, template: KubeObject, { globalTimeoutMs }: WaitOptions): Directives {
+  const override = readLiveDirectives(pod).timeoutMs ?? readLiveDirectives(template).timeoutMs;
+  return {
+    // There is only this one wait, so the flag can mean nothing but its limit.
+    timeoutMs: override ?? (globalTimeoutMs === undefined ? undefined : Number.POSITIVE_INFINITY),
+    mainContainer: digObjects(pod, 'spec', 'containers').length > 1 ? TASK_RUNNER : undefined,
+  };
 }
 
 async function readTemplate({ cluster, settings: { namespace }, signal }: Session, name: string): Promise<KubeObject> {

@@ -42,7 +42,8 @@ async function findSubjects(loaded: Loaded): Promise<Subject[]> {
     const object = member.live ?? (await newestGenerated(reads, member));
     if (object) {
       session.ledger.open({ ...refOf(object), phase: 'rollout', action: 'unchanged', ...manifest.source });
-      subjects.push({ type, object, directives, written: false, task: isTask(member.object, directives) });
+      const task = isTask(member.object, directives);
+      subjects.push({ type, object, manifest: member.object, directives, written: false, task });
     } else {
       problems.push(
         problemAt(manifest, [], 'it does not exist in the cluster. Apply it first, or check the namespace.'),

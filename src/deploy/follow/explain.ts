@@ -39,7 +39,14 @@ async function warnings(world: World, { scene }: Answer, objects: KubeObject[], 
   // Events about a cluster-scoped object are kept in `default`.
   const source = world.source(TYPES.event, scene.object.metadata.namespace ?? 'default');
   const caughtUp = source.state === 'live' ? source.refresh() : source.loaded;
+  // A probe's output ends up in an event, so this is no safer to show than a log.
+  const masking = Promise.all(objects.filter(({ kind }) => kind === 'Pod').map(world.options.beforeLogs));
+  const mayShow = unlessAborted(masking, signal).then(
+    () => true,
+    () => false,
+  );
   await unlessAborted(caughtUp, signal).catch(() => {});
+  if (!(await mayShow)) return [];
 
   // A Deployment's ReplicaSet is the one to hear that its pods were refused.
   const isDeployment = scene.type.group === 'apps' && scene.type.kind === 'Deployment';

@@ -15,7 +15,7 @@ export interface ObserverOptions {
   /** How many lines of a crashed container's log explain a failure. 0 fetches none. */
   failureLogLines: number;
   failureEvents: boolean;
-  /** Awaited before a pod's log is shown, so that the Secrets it uses can be masked. */
+  /** Awaited before a pod's log or events are shown, so that the Secrets it uses can be masked. */
   beforeLogs(pod: KubeObject): Promise<void>;
 }
 
@@ -24,6 +24,7 @@ export interface Subject {
   type: ResourceType;
   /** As this run's write returned it, or as it was read if it needed none. Only this UID and generation count. */
   object: KubeObject;
+  manifest?: KubeObject;
   directives: Directives;
   /** Whether this run changed it. */
   written: boolean;

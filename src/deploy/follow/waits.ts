@@ -14,7 +14,7 @@ import type { World } from './world.js';
 export async function drained(world: World, phase: Phase, subjects: Subject[]): Promise<void> {
   const workloads = subjects.filter(({ object }) => isWorkload(object));
   for (const workload of workloads) readAhead(world, workload);
-  await waitFor(world, phase, workloads, (live, scene) => (live ? drainHealth(live, scene) : ready('deleted')));
+  await waitFor(world, phase, workloads, drainHealth);
 }
 
 export async function until(world: World, phase: Phase, type: ResourceType, object: KubeObject, { what, test }: Wait) {

@@ -57,7 +57,9 @@ export async function takeLock(session: Session): Promise<Lock> {
       awaited = holder;
     });
   } catch (error) {
-    if (!hasStatus(error, 403)) throw error;
+    // Only for global-deploy can the namespace be missing: it may be about to create it.
+    const isHomeless = !settings.namespace && hasStatus(error, 404) && error.message.startsWith('namespaces ');
+    if (!hasStatus(error, 403) && !isHomeless) throw error;
     goWithout(session, error);
     return NO_LOCK;
   }
@@ -67,8 +69,11 @@ export async function takeLock(session: Session): Promise<Lock> {
   return { ...lock, queued: awaited !== undefined };
 }
 
-function goWithout({ settings, notice }: Session, error: Error): void {
-  const cause = `The lock could not be taken: ${error.message}. It needs create, get, patch and delete on leases in coordination.k8s.io.`;
+function goWithout({ settings, notice }: Session, error: unknown): void {
+  const need = hasStatus(error, 404)
+    ? "It is kept in the context's namespace, which has to exist."
+    : 'It needs create, get, patch and delete on leases in coordination.k8s.io.';
+  const cause = `The lock could not be taken: ${messageOf(error)}. ${need}`;
   if (settings.lock === 'required') throw new DavitError(cause);
   notice('warning', `${cause} Going on without it, so another deploy could overlap this one.`);
 }

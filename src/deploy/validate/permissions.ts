@@ -1,8 +1,9 @@
+import { hasStatus } from '../../kube/errors.js';
 import { groupBy } from '../../model/collections.js';
-import { messageOf } from '../../model/errors.js';
+import { DavitError, messageOf } from '../../model/errors.js';
 import { dig } from '../../model/json.js';
 import { groupKind } from '../../model/object.js';
-import type { Need } from '../../plan/access.js';
+import { gapProblems, type Need } from '../../plan/access.js';
 import type { Session } from '../session.js';
 
 /** Those of the needs that the account is denied. Access reviews, unlike rule reviews, know every authorizer. */
@@ -15,6 +16,16 @@ export async function findGaps(session: Session, needs: readonly Need[]): Promis
     return [];
   });
   return (await Promise.all(gaps)).flat();
+}
+
+/** The work's result. If it is forbidden, the error gives the rules for those of the needs that are denied. */
+export async function namingGaps<T>(session: Session, needs: readonly Need[], work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    const gaps = hasStatus(error, 403) ? await findGaps(session, needs) : [];
+    throw gaps.length > 0 ? new DavitError(gapProblems(gaps)) : error;
+  }
 }
 
 async function isDenied({ cluster, signal, notice }: Session, { verb, type, namespace, name }: Need): Promise<boolean> {

@@ -2,6 +2,7 @@ import { ApiError } from '../../kube/errors.js';
 import { parseFieldPath } from '../../manifests/field-path.js';
 import type { Problem } from '../../model/errors.js';
 import { type Manifest, problemAt } from '../../model/manifest.js';
+import type { KubeObject } from '../../model/object.js';
 import { problemsOf } from '../run.js';
 
 const UNKNOWN_FIELDS = [/unknown field "((?:[^"\\]|\\.)+)"/g, /(\.\S+): field not declared in schema/g];
@@ -28,12 +29,25 @@ export function refusalProblems(manifest: Manifest, error: unknown): Problem[] {
 
   const causes = error.causes.filter((cause) => cause.field && cause.message);
   if (causes.length === 0) return [at('', error.message)];
-  return causes.map(({ field = '', message = '' }) => at(field, `${field}: ${message}${wayOut(message)}`));
+  return causes.map(({ field = '', message = '' }) => at(field, withWayOut(`${field}: ${message}`, manifest.object)));
 }
 
-function wayOut(message: string): string {
-  if (!/immutable|may not change|updates to statefulset spec|cannot change roleRef/.test(message)) return '';
-  return '. Undo the change, give the object a new name, or annotate it "davit/deploy-method-override: replace-force".';
+function withWayOut(refusal: string, object: KubeObject): string {
+  const advice = wayOut(refusal, object);
+  // After the first line may come a diff of the server's own structures.
+  return advice ? `${refusal.split('\n')[0]?.replace(/\.$/, '')}. ${advice}` : refusal;
+}
+
+function wayOut(refusal: string, { kind }: KubeObject): string | undefined {
+  if (refusal.includes('port is already allocated'))
+    return 'Choose another port, or delete the Service that has it first: one that left the set is pruned only at the end.';
+  if (/rollingUpdate: .*(may not be specified|only allowed)/.test(refusal))
+    return 'Remove rollingUpdate. If only the live object has it, write "rollingUpdate: null" beside the type.';
+  if (!/immutable|may not change|updates to statefulset spec|cannot change roleRef/.test(refusal)) return undefined;
+  if (kind === 'PersistentVolumeClaim') return 'Undo the change, or add a claim of another name, which starts empty.';
+  if (kind === 'StatefulSet')
+    return 'Undo the change, or delete it with "kubectl delete --cascade=orphan", which leaves its pods and claims as they are, and deploy again.';
+  return 'Undo the change, give the object a new name, or annotate it "davit/deploy-method-override: replace-force", which deletes it on every deploy until you remove that.';
 }
 
 function describeGoType(type: string): string {

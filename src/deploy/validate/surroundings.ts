@@ -8,12 +8,14 @@ import { isScratch } from '../../plan/prune/data.js';
 import type { GuardContext } from '../../plan/prune/guards.js';
 import type { Surroundings } from '../../plan/prune/surroundings.js';
 import type { Session } from '../session.js';
+import { readContents } from './contents.js';
 import type { Reads } from './reads.js';
 
 const WORKLOADS = [TYPES.deployment, TYPES.statefulSet, TYPES.daemonSet, TYPES.replicaSet, TYPES.job, TYPES.cronJob];
 
 /** What the guards have to know before these objects may be deleted. */
 export async function readSurroundings(
+  { settings }: Session,
   reads: Reads,
   kinds: Kinds,
   doomed: readonly KubeObject[],
@@ -35,7 +37,13 @@ export async function readSurroundings(
 
   const objects = uniqueBy(lists.flat(), ({ metadata }) => metadata.uid);
   const { owners, unknownIn } = await ownersOfClaims(reads, kinds, objects, doomed);
-  return { objects: [...objects, ...owners], podsUnknownIn, claimsUnknownIn: [...claimsUnknownIn, ...unknownIn] };
+  const contents = settings.pruneData ? await readContents(reads, kinds, doomed) : undefined;
+  return {
+    objects: [...objects, ...owners],
+    podsUnknownIn,
+    claimsUnknownIn: [...claimsUnknownIn, ...unknownIn],
+    contents,
+  };
 }
 
 /** Climbs from each claim to its topmost owner, since a database's resource may own it through several others. */

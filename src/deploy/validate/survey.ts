@@ -4,11 +4,11 @@ import { leftoversOf } from '../../plan/leftovers.js';
 import type { Plan } from '../../plan/plan.js';
 import { leftTheSet } from '../../plan/prune/candidates.js';
 import { dataAtRisk } from '../../plan/prune/data.js';
-import { doomedBy } from '../../plan/prune/doomed.js';
+import { deletedBy, doomedWith } from '../../plan/prune/doomed.js';
 import { type Candidate, guard } from '../../plan/prune/guards.js';
 import { massPruneProblem } from '../../plan/prune/mass-prune.js';
 import { indexDependents } from '../../plan/prune/surroundings.js';
-import { stepProblems, stepWarnings } from '../../plan/review.js';
+import { pruneWarnings, stepProblems, stepWarnings } from '../../plan/review.js';
 import { setIdOf } from '../../plan/scope.js';
 import { deletesFirst, stepFor } from '../../plan/step.js';
 import { readEarlierRuns } from './earlier-runs.js';
@@ -67,7 +67,7 @@ export async function survey(
 
   const declared = [...loaded.filtered, ...loaded.members.map(({ ref }) => ref)];
   const candidates = leftTheSet(owned.objects, steps, declared, scope);
-  const around = await readSurroundings(reads, kinds, [
+  const around = await readSurroundings(session, reads, kinds, [
     ...candidates.map(({ object }) => object),
     ...steps.filter(deletesFirst).flatMap(({ write }) => write.live ?? []),
   ]);
@@ -82,12 +82,13 @@ export async function survey(
       settings.pruneData ? undefined : dataAtRisk(object, around, dependents),
   };
   problems.push(...steps.flatMap((step) => stepProblems(step, review)));
-  for (const warning of stepWarnings(steps, review)) session.notice('warning', warning);
+  for (const warning of [...stepWarnings(steps, review), ...pruneWarnings(steps, prunes, settings)])
+    session.notice('warning', warning);
   const mass = settings.allowMassPrune
     ? undefined
     : massPruneProblem(prunes, { steps, inventoryId: inventory?.id, blank: loaded.blank });
   if (mass) problems.push(mass);
 
-  const doomed = doomedBy(prunes, dependents);
+  const doomed = doomedWith(deletedBy({ steps, prunes }), dependents);
   return { plan: { steps, prunes, doomed, leftovers, inventory, gone: owned.gone }, problems, gaps };
 }

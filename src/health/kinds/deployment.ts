@@ -3,7 +3,7 @@ import { dig, digString, jsonEqual } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { condition, desiredReplicas, isObserved, labelsAt, numberAt, statusCount } from '../fields.js';
-import { type Health, heldBack, ready, UNOBSERVED, type Waiting } from '../health.js';
+import { failed, type Health, heldBack, ready, UNOBSERVED, type Waiting } from '../health.js';
 import { isScaledToZero, type Revisions, rolloutHealth } from '../pods/rollout.js';
 import { graceFor, type Scene } from '../scene.js';
 
@@ -18,7 +18,11 @@ export function deploymentHealth(deployment: KubeObject, scene: Scene): Health {
   const updated = statusCount(deployment, 'updatedReplicas');
   // Someone who pauses it mid-wait has seen something wrong, which is no reason to pass it.
   if (isPaused(deployment) && isPaused(scene.object) && (updated < total || total === 0)) {
-    return heldBack('Paused', `it is paused, so only ${updated} of ${desired} pods run this template`);
+    const message = `it is paused, so only ${updated} of ${desired} pods run this template`;
+    if (isPaused(scene.manifest ?? deployment)) return heldBack('Paused', message);
+    const { name, namespace } = deployment.metadata;
+    const hint = `Its manifest does not say so. Find out who paused it, then: kubectl rollout resume deployment/${name} --namespace ${namespace}`;
+    return failed({ reason: 'Paused', message, hint });
   }
 
   const replicaSet = currentReplicaSet(deployment, scene);

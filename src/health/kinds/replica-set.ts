@@ -1,7 +1,10 @@
+import { digObjects, jsonEqual } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
+import { podSpecOf } from '../../model/pod-spec.js';
 import { TYPES } from '../../model/resource-type.js';
 import { desiredReplicas, isObserved, statusCount } from '../fields.js';
-import { type Health, ready, UNOBSERVED } from '../health.js';
+import { type Health, heldBack, ready, UNOBSERVED } from '../health.js';
+import { isActive } from '../pods/containers.js';
 import { isScaledToZero, type Revisions, rolloutHealth } from '../pods/rollout.js';
 import type { Scene } from '../scene.js';
 
@@ -10,6 +13,12 @@ export function replicaSetHealth(replicaSet: KubeObject, scene: Scene): Health {
   if (!isObserved(replicaSet)) return UNOBSERVED;
   const desired = desiredReplicas(replicaSet);
   const total = statusCount(replicaSet, 'replicas');
+  const pods = replicaSetPods(replicaSet, scene);
+  const outdated = pods?.current.filter((pod) => isActive(pod) && runsOtherCode(pod, replicaSet)).length;
+  if (outdated) {
+    const message = `a ReplicaSet replaces no pod, so ${outdated} of ${total} keep the old template until they are deleted`;
+    return heldBack('OnDelete', message);
+  }
   const hadPods = scene.written && statusCount(scene.object, 'replicas') > 0;
   return rolloutHealth(
     {
@@ -17,7 +26,7 @@ export function replicaSetHealth(replicaSet: KubeObject, scene: Scene): Health {
       needed: desired,
       available: statusCount(replicaSet, 'availableReplicas'),
       surplus: total - desired,
-      pods: replicaSetPods(replicaSet, scene),
+      pods,
       creator: total < desired ? replicaSet : undefined,
       notice: hadPods ? 'a ReplicaSet does not replace its running pods when its template changes' : undefined,
     },
@@ -28,4 +37,13 @@ export function replicaSetHealth(replicaSet: KubeObject, scene: Scene): Health {
 export function replicaSetPods(replicaSet: KubeObject, scene: Scene): Revisions | undefined {
   const current = scene.owned(TYPES.pod, replicaSet);
   return current && { current, outdated: [] };
+}
+
+// Its pods carry no hash of their template, and admission adds to most of their other fields.
+function runsOtherCode(pod: KubeObject, replicaSet: KubeObject): boolean {
+  if (replicaSet.metadata.generation === 1) return false;
+  return digObjects(podSpecOf(replicaSet), 'containers').some((wanted) => {
+    const actual = digObjects(pod, 'spec', 'containers').find(({ name }) => name === wanted.name);
+    return ['image', 'command', 'args'].some((field) => !jsonEqual(wanted[field], actual?.[field]));
+  });
 }

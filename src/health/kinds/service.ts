@@ -5,9 +5,14 @@ import { count } from '../../model/text.js';
 import { readEvents } from '../cluster-events.js';
 import { desiredReplicas, isObserved, labelsAt, statusCount } from '../fields.js';
 import { type Health, ready, UNTIL_TIMEOUT, unverified, waiting } from '../health.js';
-import { isRelabelled, prunedWith } from '../leaving.js';
 import { isActive } from '../pods/containers.js';
-import type { Scene } from '../scene.js';
+import { isRelabelled } from '../relabelled.js';
+import { goesWith, type Scene } from '../scene.js';
+
+const NO_WORKLOAD_HINT =
+  'Correct the selector, or if no pod is meant to match yet, add the annotation davit/skip-endpoint-validation: "true".';
+const ABANDONED_HINT =
+  'This release drops the only pods that it selects. Point its selector at their successors, or drop the Service too.';
 
 export function serviceHealth(service: KubeObject, scene: Scene): Health {
   if (digString(service, 'spec', 'type') !== 'LoadBalancer') return selectionHealth(service, scene);
@@ -39,24 +44,21 @@ function selectionHealth(service: KubeObject, scene: Scene): Health {
 
   const pods = scene.labelled(TYPES.pod, selector)?.filter(isActive);
   if (!pods) return unverified('Forbidden', 'pods may not be listed, so its selector was not checked');
-  const staying = pods.filter((pod) => !prunedWith(pod, scene) && !isRelabelled(pod, selector, scene));
+  const staying = pods.filter((pod) => !goesWith(pod, scene) && !isRelabelled(pod, selector, scene));
   if (staying.length > 0) return ready(`selects ${count(staying.length, 'pod')}`);
 
   const workloads = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet, TYPES.daemonSet]
     .flatMap((type) => scene.labelled(type, selector) ?? [])
     // A Deployment's retired ReplicaSets have zero replicas too.
-    .filter((it) => (it.kind !== 'ReplicaSet' || !controllerOf(it)) && !prunedWith(it, scene));
+    .filter((it) => (it.kind !== 'ReplicaSet' || !controllerOf(it)) && !goesWith(it, scene));
   if (workloads.length > 0 && workloads.every(wantsNoPods)) return ready('its workload is scaled to zero');
 
   const labels = Object.entries(selector).map(([key, value]) => `${key}=${value}`);
-  const [pruned] = pods.flatMap((pod) => prunedWith(pod, scene) ?? []);
-  const besides = pruned ? `those of ${describeRef(pruned)}, which is to be pruned` : 'those being replaced';
+  const [deleted] = pods.flatMap((pod) => goesWith(pod, scene) ?? []);
+  const besides = deleted ? `those that go with ${describeRef(deleted)}` : 'those being replaced';
   return waiting(`waiting for a pod labelled ${labels.join(',')}${pods.length > 0 ? `, other than ${besides}` : ''}`, {
     reason: 'NoMatchingPods',
-    hint:
-      workloads.length > 0
-        ? 'Its workload has created no pod.'
-        : 'Correct the selector, or if no pod is meant to match yet, add the annotation davit/skip-endpoint-validation: "true".',
+    hint: workloads.length > 0 ? 'Its workload has created no pod.' : deleted ? ABANDONED_HINT : NO_WORKLOAD_HINT,
   });
 }
 

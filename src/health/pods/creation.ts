@@ -10,7 +10,9 @@ export function creationTroubles(owner: KubeObject, pods: KubeObject[], scene: S
   if (owner.kind === 'ReplicaSet' || owner.kind === 'Deployment') {
     const failure = condition(owner, 'ReplicaFailure', 'True');
     if (failure?.reason !== 'FailedCreate') return [];
-    return [trouble(failure.message, scene.written ? undefined : graceFor(scene, refusal?.time ?? failure.time))];
+    // Only the event shows that it recurs. The condition keeps its first time, which may be just before this wait.
+    const undated = scene.written && !refusal;
+    return [trouble(failure.message, undated ? undefined : graceFor(scene, refusal?.time ?? failure.time))];
   }
   // The other controllers leave only an event, which stays after they have succeeded.
   if (!refusal) return [];

@@ -1,3 +1,4 @@
+import { dig } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import type { ClusterEvent } from '../cluster-events.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
@@ -48,6 +49,14 @@ export function pullTrouble(
     hint: "Check the image's name, the pod's imagePullSecrets, and that the nodes can reach the registry.",
     graceMs: isRetrying || isQueued ? UNTIL_TIMEOUT : graceFor(scene, failure?.time ?? pod.metadata.creationTimestamp),
   };
+}
+
+/** A bare Pod's image can be mended in place, and for a while its status then still complains of the former one. */
+export function withoutStaleImageError(container: Container, { object, written }: Scene): Container {
+  const { waiting, image } = container;
+  const wasUpdated = written && object.kind === 'Pod' && dig(object, 'status', 'containerStatuses') !== undefined;
+  const isStale = wasUpdated && waiting?.reason.includes('Image') && !waiting.message.includes(`"${image}"`);
+  return isStale ? { ...container, waiting: undefined } : container;
 }
 
 function isMissing(message: string): boolean {

@@ -6,7 +6,7 @@ import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
 import { graceFor, type Scene } from '../scene.js';
 import { crashTrouble, startTrouble } from './container-trouble.js';
 import { type Container, containersIn, hasStarted } from './containers.js';
-import { pullTrouble } from './image-pull.js';
+import { pullTrouble, withoutStaleImageError } from './image-pull.js';
 
 export type Stage =
   | 'ready'
@@ -38,7 +38,7 @@ export function podState(pod: KubeObject, scene: Scene, mayFinish = false): PodS
 function examine(pod: KubeObject, scene: Scene, mayFinish: boolean): PodState {
   if (!digString(pod, 'spec', 'nodeName')) return { stage: 'being scheduled', troubles: schedulingTroubles(pod) };
 
-  const containers = containersIn(pod);
+  const containers = containersIn(pod).map((container) => withoutStaleImageError(container, scene));
   const unsettled = containers.filter((container) => mayFinish || !isSettled(pod, container, scene));
   const isReady = condition(pod, 'Ready', 'True') !== undefined;
   if (isReady && unsettled.length === 0) return { stage: 'ready', troubles: [] };

@@ -113,7 +113,11 @@ function explain({ file, line, ...failure }: Failure, sources: SourceText[]): Pr
 function causeOf({ syntax, name, method, type = 'an error', message }: Failure): string {
   if (syntax)
     return 'the Ruby of this template has a syntax error. Check its brackets and quotes, and that each block has its "end".';
+  if (name && /^[A-Z]/.test(name))
+    return `"${name}" is not defined. To Ruby, a name with a capital is a constant: require its library, or give the binding a lowercase name.`;
   if (name) return undefinedName(name);
+  if (method && type === 'Hash')
+    return `a Hash has no method "${method}". For its key, write ["${method}"]. If the method is ActiveSupport's, run "gem install activesupport".`;
   if (method && type === 'nil') return `"${method}" is called on nil. Check that the value is set.`;
   if (method) return `${type} has no method "${method}". If it is ActiveSupport's, run "gem install activesupport".`;
   return message ?? withheld(type);

@@ -1,11 +1,19 @@
-import { type ObjectRef, refOf } from '../../model/object.js';
+import { type KubeObject, type ObjectRef, refOf } from '../../model/object.js';
+import { deletesFirst, type Step } from '../step.js';
 import type { Prune } from './guards.js';
 import type { Dependents } from './surroundings.js';
 
-/** By UID, all that will go with the prunes, each with the pruned object that takes it along. */
-export function doomedBy(prunes: readonly Prune[], dependents: Dependents): Record<string, ObjectRef> {
-  const going = prunes.filter(({ spared }) => !spared).map(({ object }) => object);
+/** The live objects that are pruned, or deleted to be made anew. */
+export function deletedBy({ steps, prunes }: { steps: readonly Step[]; prunes: readonly Prune[] }): KubeObject[] {
+  return [
+    ...prunes.filter(({ spared }) => !spared).map(({ object }) => object),
+    ...steps.filter(deletesFirst).flatMap(({ write }) => write.live ?? []),
+  ];
+}
+
+/** By UID, all that goes with these objects, each with the one that takes it along. */
+export function doomedWith(deleted: readonly KubeObject[], dependents: Dependents): Record<string, ObjectRef> {
   return Object.fromEntries(
-    going.flatMap((object) => [object, ...dependents(object)].map(({ metadata }) => [metadata.uid, refOf(object)])),
+    deleted.flatMap((object) => [object, ...dependents(object)].map(({ metadata }) => [metadata.uid, refOf(object)])),
   );
 }

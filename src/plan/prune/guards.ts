@@ -6,7 +6,7 @@ import type { Step } from '../step.js';
 import { hasEnded, neverStarted, runStateOf, runsToCompletion } from '../tasks.js';
 import { dataAtRisk } from './data.js';
 import { inUseGuard } from './in-use.js';
-import { foreign, kept, type Spared } from './ownership-guards.js';
+import { foreign, holdsWhatStays, kept, type Spared } from './ownership-guards.js';
 import { type Dependents, indexDependents, type Surroundings } from './surroundings.js';
 
 /** A live object that has left the set. It may hold its metadata alone. */
@@ -48,7 +48,8 @@ export function guard(candidates: readonly Prune[], context: GuardContext): Prun
       holdsTheSet(object, context, dependents) ??
       protectedNamespace(object, context) ??
       runningTask(object, around) ??
-      holdsData(object, context, dependents);
+      holdsData(object, context, dependents) ??
+      holdsWhatStays(around.contents?.get(object.metadata.uid ?? ''), context.inventoryId);
     return { type, object, spared };
   });
 

@@ -2,7 +2,7 @@
 import { recordedManifest } from '../../merge/record.js';
 import { digObjects, digString } from '../../model/json.js';
 import { INVENTORY_ID, ORIGIN, OWNING_INVENTORY } from '../../model/marks.js';
-import { controllerOf, describeRef, groupKind, type KubeObject } from '../../model/object.js';
+import { controllerOf, describeRef, groupKind, type KubeObject, refOf } from '../../model/object.js';
 
 /** Why an object that left the set is not deleted. */
 export interface Spared {
@@ -26,8 +26,28 @@ export function foreign(object: KubeObject, inventoryId: string | undefined): Sp
   if (controller) return { guard: 'Controlled', message: `${describeRef(controller)} controls it` };
   const original = copiedFrom(object);
   if (original) return { guard: 'CopiedAnnotation', message: `its last-applied annotation is a copy of ${original}'s` };
+  const isUnowned = inventoryId !== undefined && !object.metadata.annotations?.[OWNING_INVENTORY];
+  return claimed(object, inventoryId) ?? (isUnowned ? UNOWNED : undefined);
+}
+
+const UNOWNED: Spared = { guard: 'Claimed', message: 'it belongs to no inventory, so someone else made it' };
+
+function claimed(object: KubeObject, inventoryId: string | undefined): Spared | undefined {
   const claimant = claimantOf(object, inventoryId);
   return claimant ? { guard: 'Claimed', message: `it belongs to ${claimant}` } : undefined;
+}
+
+/** Spares a Namespace or CRD with these contents, if one of them is marked to be kept, or claimed by another. */
+export function holdsWhatStays(
+  contents: readonly KubeObject[] | 'unknown' | undefined,
+  inventoryId: string | undefined,
+): Spared | undefined {
+  if (contents === 'unknown') return { guard: 'Data', message: 'not all that would go with it could be listed' };
+  for (const object of contents ?? []) {
+    const spared = kept(object) ?? claimed(object, inventoryId);
+    if (spared) return { ...spared, message: `${describeRef(refOf(object))} would go with it, and ${spared.message}` };
+  }
+  return undefined;
 }
 
 function copiedFrom(object: KubeObject): string | undefined {
@@ -46,7 +66,7 @@ function copiedFrom(object: KubeObject): string | undefined {
 function claimantOf(object: KubeObject, inventoryId: string | undefined): string | undefined {
   const { labels = {}, annotations = {} } = object.metadata;
   const managers = digObjects(object.metadata, 'managedFields').map((entry) => digString(entry, 'manager') ?? '');
-  const owner = annotations[OWNING_INVENTORY] || undefined;
+  const owner = annotations[OWNING_INVENTORY];
 
   // Not the label managed-by=Helm, which `helm template` puts on what it hands to davit.
   if (annotations['meta.helm.sh/release-name']) return `the Helm release ${annotations['meta.helm.sh/release-name']}`;
@@ -56,8 +76,7 @@ function claimantOf(object: KubeObject, inventoryId: string | undefined): string
   if (labels['applyset.kubernetes.io/part-of'] || labels['applyset.kubernetes.io/id']) return 'an ApplySet';
   if (annotations[ORIGIN]) return `davit ${annotations[ORIGIN]}`;
   if (labels[INVENTORY_ID]) return `the inventory ${labels[INVENTORY_ID]}`;
-  if (owner !== inventoryId) return owner ? `the inventory ${owner}` : 'no inventory, so someone else made it';
-  return undefined;
+  return owner && owner !== inventoryId ? `the inventory ${owner}` : undefined;
 }
 
 const KEEP_MARKERS: Record<string, RegExp> = {

@@ -8,6 +8,8 @@ export interface Surroundings {
   /** The namespaces whose pods, or whose claims, could not be read. '' stands for the whole cluster. */
   podsUnknownIn: readonly string[];
   claimsUnknownIn: readonly string[];
+  /** By UID, what each Namespace or CRD holds. It is read only if those may be deleted at all. */
+  contents?: ReadonlyMap<string, readonly KubeObject[] | 'unknown'>;
 }
 
 /** Finds what the garbage collector would delete along with an object. */

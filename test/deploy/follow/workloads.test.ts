@@ -77,7 +77,7 @@ describe('following workloads', () => {
     const { observer, write } = await observing(box);
     const chatty = { ...neverReady, command: ['sh', '-c', 'echo listening on 8080; exec sleep 600'] };
     const subjects = await write(deployment('web', { containers: chatty }), { directives: { timeoutMs: 2000 } });
-    await until(async () => /Unhealthy/.test(await box.kubectl('get', 'events')));
+    await until(async () => (await box.list('events')).some(({ reason }) => reason === 'Unhealthy'));
 
     const [{ verdict, message, explanation }] = await observer.follow('rollout', subjects);
     assert.equal(verdict, 'timed-out');
@@ -123,7 +123,7 @@ describe('following workloads', () => {
     const { observer, write, judge } = await observing(box, { settleMs: 0 });
     await judge(unprobed('web', { pod: { terminationGracePeriodSeconds: 4 } }));
     await observer.drained('postdeploy', await write([unprobed('web', { release: 2 }), configMap('other')]));
-    assert.deepEqual(await box.names('pods', '--selector=release=1'), []);
+    assert.deepEqual(await box.names('pods', { labelSelector: 'release=1' }), []);
   });
 });
 

@@ -1,6 +1,5 @@
-// Which of the pods that a selector matches now will have no successor that it matches.
 import { dig, digObjects } from '../model/json.js';
-import { controllerOf, type KubeObject, type ObjectRef } from '../model/object.js';
+import { controllerOf, type KubeObject } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
 import { labelsAt } from './fields.js';
 import type { Scene } from './scene.js';
@@ -16,11 +15,6 @@ const CONTROLLER_LABELS = [
   'pod-template-hash',
   'statefulset.kubernetes.io/pod-name',
 ];
-
-/** The object whose pruning will delete this one. */
-export function prunedWith(object: KubeObject, { doomed }: Scene): ObjectRef | undefined {
-  return doomed?.[object.metadata.uid ?? ''] ?? doomed?.[controllerOf(object)?.uid ?? ''];
-}
 
 /** Whether its workload is replacing it with a pod that lacks one of these labels. */
 export function isRelabelled(pod: KubeObject, selector: Labels, scene: Scene): boolean {
