@@ -1,13 +1,16 @@
 import { DavitError } from '../model/errors.js';
 import type { Judgement, Phase } from '../model/events.js';
 import { refOf } from '../model/object.js';
+import { runs } from '../plan/step.js';
 import type { Subject } from './follow/observer.js';
 import { Halted } from './run.js';
 import type { Session } from './session.js';
 import type { Done } from './writing.js';
 
 export function subjectOf({ step, object, action }: Done): Subject {
-  const { type, object: manifest, directives, task } = step;
+  const { type, object: manifest, directives } = step;
+  // One that is skipped has no run to follow, and its old log would look like a new one.
+  const task = step.task && (runs(step) || directives.run !== 'on-change' || directives.method === 'create');
   return { type, object, manifest, directives, written: action !== 'unchanged', task };
 }
 

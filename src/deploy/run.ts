@@ -34,11 +34,11 @@ export class Halted extends DavitError {
   }
 }
 
-/** Runs a command's work and reports how it ended. This is the one place where events leave the engine. */
+/** Runs a command's work, or gives its refusal, and reports how it ended. This is the one place where events leave the engine. */
 export async function runCommand(
   command: Command,
   options: DeployOptions,
-  work: (run: Run) => Promise<void>,
+  work: ((run: Run) => Promise<void>) | DavitError,
 ): Promise<ResultEvent> {
   const startedAt = performance.now();
   const ledger = createLedger();
@@ -48,13 +48,15 @@ export async function runCommand(
   const cleanups: Cleanup[] = [];
   const said = new Set<string>();
   const listenerErrors: unknown[] = [];
+  const listening: Promise<unknown>[] = [];
   let over = false;
 
   const emit: Emit = (event) => {
     if (over) return;
     ledger.hear(event);
     try {
-      options.onEvent?.(masker.mask(event));
+      const returned: unknown = options.onEvent?.(masker.mask(event));
+      if (returned instanceof Promise) listening.push(returned.catch((error) => listenerErrors.push(error)));
     } catch (error) {
       listenerErrors.push(error);
     }
@@ -74,6 +76,7 @@ export async function runCommand(
   let failure: Error | undefined;
   try {
     signal.throwIfAborted();
+    if (work instanceof DavitError) throw work;
     const settings = settingsOf(command, options);
     const abort = (reason: Error) => controller.abort(reason);
     // Work that an interrupt overtook may still open something afterwards.
@@ -98,6 +101,7 @@ export async function runCommand(
   const result: ResultEvent = { type: 'result', schemaVersion: 1, status, durationMs, errors, resources };
   emit(result);
   over = true;
+  await Promise.all(listening);
   if (listenerErrors.length > 0) throw listenerErrors[0];
   return masker.mask(result);
 }

@@ -33,6 +33,7 @@ export async function openSession(run: Run): Promise<Session> {
     emit: run.emit,
     signal,
     globalTimeoutMs: run.options.globalTimeoutMs,
+    timeoutFlag: run.command === 'service apply' ? '--wait-timeout' : undefined,
     failureGraceMs: settings.failureGraceMs,
     settleMs: settings.settleMs,
     failureLogLines: env.DISABLE_FETCHING_LOG_INFO === undefined ? logLineLimit(env.KRANE_LOG_LINE_LIMIT) : 0,

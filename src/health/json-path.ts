@@ -18,8 +18,9 @@ export function isJsonPath(path: string): boolean {
   }
 }
 
-/** The first match as text, or undefined if there is none or it is not a scalar. */
-export function textAt(object: KubeObject, path: string): string | undefined {
-  const [found] = query(object as JsonValue, standardize(path));
-  return found === undefined || typeof found === 'object' ? undefined : String(found);
+/** Each match as text, or undefined for one that is not a scalar. */
+export function textsAt(object: KubeObject, path: string): (string | undefined)[] {
+  return query(object as JsonValue, standardize(path)).map((found) =>
+    typeof found === 'object' ? undefined : String(found),
+  );
 }

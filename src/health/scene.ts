@@ -1,6 +1,6 @@
 import type { Directives } from '../model/directives.js';
 import { controllerOf, type KubeObject, type ObjectRef } from '../model/object.js';
-import type { ResourceType } from '../model/resource-type.js';
+import { type ResourceType, TYPES } from '../model/resource-type.js';
 import { UNTIL_TIMEOUT } from './health.js';
 
 /** All that a rule may know beyond the live object. A lookup gives undefined if that kind may not be listed. */
@@ -37,6 +37,11 @@ export function graceFor(scene: Scene, timestamp: string | undefined): number | 
 }
 
 /** The object whose deletion by this run takes this one along. */
-export function goesWith(object: KubeObject, { doomed }: Scene): ObjectRef | undefined {
-  return doomed?.[object.metadata.uid ?? ''] ?? doomed?.[controllerOf(object)?.uid ?? ''];
+export function goesWith(object: KubeObject, scene: Scene): ObjectRef | undefined {
+  const controller = controllerOf(object);
+  // By its present controller, since a workload that stays may have adopted it, or its ReplicaSet.
+  const deleted = scene.doomed?.[(controller ?? object.metadata).uid ?? ''];
+  if (!deleted || controller?.kind !== 'ReplicaSet') return deleted;
+  const replicaSet = scene.labelled(TYPES.replicaSet, {})?.find(({ metadata }) => metadata.uid === controller.uid);
+  return replicaSet ? goesWith(replicaSet, scene) : deleted;
 }

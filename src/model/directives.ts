@@ -24,6 +24,8 @@ export interface Directives {
   method?: 'create' | 'replace' | 'replace-force';
   requiredRollout?: RequiredRollout;
   skipEndpointValidation?: boolean;
+  /** No annotation: the set shows that this Service's pods come from Jobs, and so come and go. */
+  servesJobs?: boolean;
   timeoutMs?: number;
   rolloutConditions?: RolloutConditions;
   predeployed?: boolean;

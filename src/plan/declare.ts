@@ -9,7 +9,7 @@ import { readDirectives } from './annotations.js';
 import { lateTargetOf } from './autoscalers.js';
 import { readHook } from './hooks.js';
 import { explainUnknownKind, indexKinds, isCrd, type Kinds, typeOf, typesDefinedBy } from './kinds.js';
-import { hasLatePods } from './late-pods.js';
+import { podlessDirectives } from './late-pods.js';
 import type { Scope } from './scope.js';
 
 /** A member of the set: a manifest whose kind, namespace and name are settled. */
@@ -82,7 +82,7 @@ export function declare(
     declared.members.push({ manifest, object, ref, type, directives: { ...hooked, ...directives } });
   }
   for (const member of declared.members) {
-    if (hasLatePods(member, declared.members)) member.directives.skipEndpointValidation ??= true;
+    member.directives = { ...podlessDirectives(member, declared.members), ...member.directives };
     const target = lateTargetOf(member, declared.members);
     if (target) member.directives = { weight: target.directives.weight, ...member.directives, phase: 'postdeploy' };
   }

@@ -1,5 +1,5 @@
 import { LAST_APPLIED, lastAppliedOf, recordedManifest } from '../merge/record.js';
-import { dig, digObjects, isJsonObject, type Json, type JsonObject } from '../model/json.js';
+import { dig, digObjects, isJsonObject, type Json, type JsonObject, jsonEqual } from '../model/json.js';
 import { ORIGIN } from '../model/marks.js';
 import type { KubeObject } from '../model/object.js';
 
@@ -26,12 +26,22 @@ export interface ServiceFlags {
 /** The whole Service that one call states: the flags, laid over the file's content. */
 export function declaredService(base: KubeObject, flags: ServiceFlags): KubeObject {
   const { labels, annotations = {}, scaleMin, scaleMax } = flags;
+  const containers = digObjects(base, 'spec', 'template', 'spec', 'containers');
+  // Of several containers, Knative sends requests to the one that has a port.
+  const own = containers.find(({ ports }) => ports) ?? containers[0] ?? {};
+  const sources = flags.envFrom?.map(({ kind, name }) => ({
+    [kind === 'Secret' ? 'secretRef' : 'configMapRef']: { name },
+  }));
+  const variables = flags.env && Object.entries(flags.env).map(([name, value]) => ({ name, value }));
   const container = {
     image: flags.image,
     command: flags.command,
     args: flags.args,
-    env: flags.env && Object.entries(flags.env).map(([name, value]) => ({ name, value })),
-    envFrom: flags.envFrom?.map(({ kind, name }) => ({ [kind === 'Secret' ? 'secretRef' : 'configMapRef']: { name } })),
+    env: variables && [...new Map([...digObjects(own, 'env'), ...variables].map((item) => [item.name, item])).values()],
+    envFrom: sources && [
+      ...digObjects(own, 'envFrom').filter((item) => !sources.some((it) => jsonEqual(it, item))),
+      ...sources,
+    ],
     ports: flags.port && [flags.port],
     resources: { requests: flags.requests, limits: flags.limits },
   };
@@ -46,7 +56,12 @@ export function declaredService(base: KubeObject, flags: ServiceFlags): KubeObje
     spec: {
       template: {
         metadata: { labels, annotations: { ...annotations, ...scale } },
-        spec: { serviceAccountName: flags.serviceAccount, containers: [compact(container)] },
+        spec: {
+          serviceAccountName: flags.serviceAccount,
+          containers: (containers.length > 0 ? containers : [own]).map((it) =>
+            it === own ? mergeObjects({}, compact(container), own) : it,
+          ),
+        },
       },
     },
   };
@@ -115,6 +130,11 @@ function mergeCollection(
   const declared = [...wantedItems].map(([id, item]) =>
     key === 'env' ? item : mergeObjects(lastItems.get(id) ?? {}, item, liveItems.get(id) ?? {}),
   );
-  const merged = new Map([...liveItems, ...declared.map((item, i) => [idOf(item, i), item] as const)]);
-  return [...merged].filter(([id]) => wantedItems.has(id) || !lastItems.has(id)).map(([, item]) => item);
+  // A variable can refer only to those before it, so the declared ones take their places in the declared order.
+  const waiting = [...declared];
+  const kept = [...liveItems].flatMap(([id, item]) => {
+    if (wantedItems.has(id)) return waiting.splice(0, 1);
+    return lastItems.has(id) ? [] : [item];
+  });
+  return [...kept, ...waiting];
 }

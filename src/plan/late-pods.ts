@@ -1,13 +1,14 @@
+import type { Directives } from '../model/directives.js';
 import { dig, isJsonObject } from '../model/json.js';
 import { groupKind } from '../model/object.js';
 import type { Member } from './declare.js';
 import { compareOrder, placementOf } from './placement.js';
 import { isJob, isTask } from './tasks.js';
 
-/** Whether this is a Service whose pods, as far as the set shows, need not be there when it is judged. */
-export function hasLatePods(service: Member, members: Member[]): boolean {
+/** For a Service whose pods, as far as the set shows, need not be there when it is judged. */
+export function podlessDirectives(service: Member, members: Member[]): Directives {
   const selector = dig(service.object, 'spec', 'selector');
-  if (groupKind(service.object) !== 'Service' || !isJsonObject(selector)) return false;
+  if (groupKind(service.object) !== 'Service' || !isJsonObject(selector)) return {};
   const wanted = Object.entries(selector);
   const workloads = members.filter(
     (member) =>
@@ -16,7 +17,10 @@ export function hasLatePods(service: Member, members: Member[]): boolean {
       // A migration or a smoke test often shares the application's labels, but is not what the Service is for.
       !isTask(member.object, member.directives),
   );
-  return wanted.length > 0 && workloads.length > 0 && workloads.every((workload) => mayBeAbsent(workload, service));
+  if (wanted.length === 0 || workloads.length === 0) return {};
+  const lasting = workloads.filter(({ object }) => !['CronJob.batch', 'Job.batch'].includes(groupKind(object)));
+  if (lasting.length === 0) return { servesJobs: true };
+  return lasting.every((workload) => startsAfter(workload, service)) ? { skipEndpointValidation: true } : {};
 }
 
 function podLabel(member: Member, key: string) {
@@ -29,8 +33,7 @@ function podOf({ object }: Member) {
   return dig(object, 'spec', 'template') ?? dig(object, 'spec', 'jobTemplate', 'spec', 'template');
 }
 
-function mayBeAbsent(workload: Member, service: Member): boolean {
-  if (['CronJob.batch', 'Job.batch'].includes(groupKind(workload.object))) return true;
+function startsAfter(workload: Member, service: Member): boolean {
   const written = placementOf(workload.object, workload.directives);
   const judged = placementOf(service.object, service.directives);
   if (judged.judgedIn === 'rollout') return written.phase === 'postdeploy';

@@ -6,6 +6,7 @@ import { dig } from '../model/json.js';
 import { problemAt } from '../model/manifest.js';
 import { OWNING_INVENTORY } from '../model/marks.js';
 import { controllerOf, describeRef, groupKind, type KubeObject, refOf } from '../model/object.js';
+import { podSpecOf } from '../model/pod-spec.js';
 import { isAutoscaler, scales } from './autoscalers.js';
 import { SYNC_WAVE } from './hooks.js';
 import { canRecord, type Inventory } from './inventory.js';
@@ -20,7 +21,12 @@ export interface ReviewContext {
   serverSide: boolean;
   /** How deleting an object could destroy data, unless that is allowed. */
   dataAtRisk(object: KubeObject): string | undefined;
+  /** Why a Namespace or CRD may not be deleted even so. */
+  holdsWhatStays(object: KubeObject): string | undefined;
 }
+
+const NATIVE_SIDECARS =
+  'Make the sidecars init containers with "restartPolicy: Always", and drop davit/main-container.';
 
 export function stepProblems(step: Step, context: ReviewContext): Problem[] {
   const { manifest, ref, write } = step;
@@ -46,6 +52,9 @@ export function stepProblems(step: Step, context: ReviewContext): Problem[] {
   if (step.phase === 'postdeploy' && !context.verifyResult) {
     messages.push('a postdeploy object waits for the rollout, which --no-verify-result skips. Drop one of the two.');
   }
+  if (step.directives.mainContainer && countOf(step, 'completions') > countOf(step, 'parallelism')) {
+    messages.push(`its sidecars keep each pod running, so the later completions could never start. ${NATIVE_SIDECARS}`);
+  }
   if (live && step.intent === 'rerun' && (controllerOf(live) || !runsToCompletion(live))) {
     messages.push(
       'a live object of this name is no earlier run of this task, so davit will not replace it. Rename one of them.',
@@ -59,8 +68,14 @@ export function stepProblems(step: Step, context: ReviewContext): Problem[] {
         : `replace-force would delete it, and ${risk}. Drop the annotation, or pass --prune-data.`,
     );
   }
+  const held = live && deletesFirst(step) ? context.holdsWhatStays(live) : undefined;
+  if (held) messages.push(`replace-force would delete it, but ${held}. Drop the annotation.`);
 
   return messages.map((message) => problemAt(manifest, [], message));
+}
+
+function countOf({ object }: Step, field: 'completions' | 'parallelism'): number {
+  return Number(dig(object, 'spec', field) ?? 1);
 }
 
 export function stepWarnings(steps: readonly Step[], { serverSide }: ReviewContext): Problem[] {
@@ -95,6 +110,11 @@ export function stepWarnings(steps: readonly Step[], { serverSide }: ReviewConte
       const message =
         'its sync-wave has no effect, so it runs beside the rollout. To run it first or last, add davit/phase.';
       warnings.push(problemAt(manifest, ['metadata', 'annotations', SYNC_WAVE], message));
+    }
+    const retriesPods = Number(dig(object, 'spec', 'backoffLimit')) > 0 && podSpecOf(object)?.restartPolicy === 'Never';
+    if (directives.mainContainer && retriesPods) {
+      const message = `with davit/main-container, the first failure ends the Job, whatever its backoffLimit. ${NATIVE_SIDECARS}`;
+      warnings.push(problemAt(manifest, ['spec', 'backoffLimit'], message));
     }
     if (directives.run && !runsToCompletion(object)) {
       warnings.push(

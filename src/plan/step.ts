@@ -2,8 +2,8 @@ import { canonicalJson } from '../merge/canonical-json.js';
 import { plainlyUnchanged } from '../merge/needs-write.js';
 import { fitsInRecord, lastAppliedOf, recordedManifest } from '../merge/record.js';
 import { without } from '../merge/values.js';
-import { isJsonObject, type JsonObject, jsonEqual, parseJson } from '../model/json.js';
-import { OWNING_INVENTORY, TASK_OF_SET, WORK_DIGEST } from '../model/marks.js';
+import { dig, isJsonObject, type JsonObject, jsonEqual, parseJson } from '../model/json.js';
+import { OWNING_INVENTORY, TASK_OF_SET, TASK_OUTCOME, WORK_DIGEST } from '../model/marks.js';
 import type { KubeObject } from '../model/object.js';
 import type { Method, Stamps, Write } from '../model/write.js';
 import type { Member } from './declare.js';
@@ -75,6 +75,8 @@ function intentOf(member: Member, write: Write, task: boolean, { pods, fieldMana
   const { live } = write;
   if (!live) return 'write';
   if (runsToCompletion(member.object) && isDueAgain(member, task, live, runStateOf(live, pods))) return 'rerun';
+  // davit suspended it to stop its sidecars. Putting that back as drift would run it again.
+  if (live.metadata.annotations?.[TASK_OUTCOME] && dig(member.object, 'spec', 'suspend') === false) return 'keep';
   return plainlyUnchanged(write, fieldManager) ? 'keep' : 'write';
 }
 

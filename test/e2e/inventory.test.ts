@@ -141,6 +141,14 @@ describe('deploy --inventory', () => {
       });
     };
     assert.deepEqual(await outcomes(), ['Claimed', 'KeepMarker']);
+    const forced = {
+      ...definition,
+      metadata: { name: resource, ...annotated({ 'deploy-method-override': 'replace-force' }) },
+    };
+    assert.match(
+      exits(1, await box.deploy(forced, ...SHOP, '--prune-data')).stderr,
+      /Widget\/precious would go with it/,
+    );
     await other.kubectl('annotate', `${resource}/precious`, 'davit/prune-');
     await other.kubectl('delete', 'configmap/theirs', 'configmap/blog');
     assert.deepEqual(await outcomes(), ['pruned', 'pruned']);

@@ -43,12 +43,30 @@ describe('the library', () => {
     assert.equal(await box.get('configmap/settings'), undefined);
   });
 
-  it('finishes the deploy before it rejects with what a listener threw', async () => {
+  it('refuses options that a compiler would have, and writes nothing', async () => {
     const [box, options] = await optionsFor(configMap('settings'));
-    await assert.rejects(
-      library.deploy({ ...options, onEvent: () => assert.fail('from the listener') }),
-      /from the listener/,
+    const { errors } = await library.deploy({ ...options, dryRun: true, prune: 'false', signal: null });
+    assert.deepEqual(
+      errors.map(({ message }) => message.split('.')[0]),
+      [
+        'There is no option "dryRun"',
+        'The option "prune" has to be true or false',
+        'The option "signal" has to be an AbortSignal',
+      ],
     );
-    assert(await box.get('configmap/settings'));
+    assert.equal((await library.deploy()).status, 'failure');
+    assert.equal(await box.get('configmap/settings'), undefined);
   });
+
+  const throwing = () => assert.fail('from the listener');
+  for (const [kind, onEvent] of [
+    ['a listener', throwing],
+    ['an async listener', async () => throwing()],
+  ]) {
+    it(`finishes the deploy before it rejects with what ${kind} threw`, async () => {
+      const [box, options] = await optionsFor(configMap('settings'));
+      await assert.rejects(library.deploy({ ...options, onEvent }), /from the listener/);
+      assert(await box.get('configmap/settings'));
+    });
+  }
 });

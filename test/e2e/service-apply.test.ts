@@ -127,7 +127,8 @@ describe('davit service apply', () => {
 
     it('times out with no status, and fails each time that a failed Service is applied', async () => {
       const box = await sandbox();
-      exits(70, await davit(args(box, 'hello', '--image', 'hello:1', '--wait-timeout', '1')));
+      const late = exits(70, await davit(args(box, 'hello', '--image', 'hello:1', '--wait-timeout', '1')));
+      assert.match(late.stderr, /raise --wait-timeout/);
       await report(box, 'False', { reason: 'RevisionMissing', message: 'cannot fetch the image' });
       assert.match(exits(1, await davit(args(box, 'hello', '--image', 'hello:1'))).stderr, /cannot fetch the image/);
       assert.match(exits(1, await davit(args(box, 'hello', '--env', 'A=1'))).stderr, /has no image/);

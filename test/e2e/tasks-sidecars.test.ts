@@ -36,6 +36,14 @@ describe('tasks with sidecars', () => {
     await noneRunning(box);
   });
 
+  it('says what a Job cannot do with a sidecar that never exits', async () => {
+    const spec = { completions: 2, backoffLimit: 3 };
+    const run = await (await sandbox()).deploy(
+      job('shards', '', { ...beside('true', { 'main-container': 'main' }), spec }),
+    );
+    assert.match(exits(1, run).stderr, /first failure ends the Job[\s\S]*later completions could never start/);
+  });
+
   it('leaves a Job alone that it does not wait for', async () => {
     const box = await sandbox();
     exits(

@@ -39,11 +39,12 @@ describe('tasks', () => {
     for (const [script, code] of [
       ['exit 1', 1],
       ['exit 1', 1],
-      ['true', 0],
-      ['true', 0],
+      ['echo seeded', 0],
+      ['echo seeded', 0],
     ]) {
-      actions.push(exits(code, await box.deploy(seed(script))).resource('Pod/seed').action);
+      const run = exits(code, await box.deploy(seed(script)));
+      actions.push(run.resource('Pod/seed').action, ...logOf(run));
     }
-    assert.deepEqual(actions, ['created', 'replaced', 'replaced', 'unchanged']);
+    assert.deepEqual(actions, ['created', 'replaced', 'replaced', 'seeded', 'unchanged']);
   });
 });

@@ -45,6 +45,23 @@ describe('a custom resource', () => {
       /^unverified StatusUndated/,
       { afterMs: 3000 },
     ],
+    [
+      'is not by one whose other conditions are old, even if nothing was written',
+      resource(at(undefined, READY, is('Synced', 'True', { observedGeneration: 1 }))),
+      /^unverified StatusUndated/,
+      { afterMs: 3000, written: false },
+    ],
+    [
+      'waits while it is not in sync',
+      resource(at(2, READY, is('Synced', 'False', { message: 'denied' }))),
+      'waiting NotReady: denied',
+    ],
+    [
+      'gets the grace to leave an undated stall',
+      resource(at(undefined, is('Stalled', 'True'))),
+      UNOBSERVED,
+      { afterMs: 29_999 },
+    ],
     ['is by one that came after the write', undated, /^ready/, { object: resource({})[0] }],
     ['is by one if nothing was written', undated, /^ready/, { written: false }],
   ]);
@@ -60,6 +77,11 @@ describe('an object with rollout conditions', () => {
     failure_conditions: [{ path: '$.status.phase', value: 'Broken', custom_error_msg: 'call the vendor' }],
   });
   const status = (phase, rest = {}) => resource({ observedGeneration: 2, phase, 'in-sync': true, ...rest });
+  const members = (...states) => resource({ observedGeneration: 2, members: states });
+  const everyMember = JSON.stringify({
+    success_conditions: [{ path: '$.status.members[*]', value: 'Up' }],
+    failure_conditions: [{ path: '$.status.members[*]', value: 'Down' }],
+  });
   const oldFailure = is('Failed', 'False', { observedGeneration: 1 });
   table([
     ['"true" passes on Ready', resource(at(2, READY)), /^ready/, under('true')],
@@ -87,6 +109,14 @@ describe('an object with rollout conditions', () => {
       /^waiting NotReady/,
       under('true', { afterMs: 1e6 }),
     ],
+    [
+      'needs every match of a path to succeed',
+      members('Up', 'Joining'),
+      /^waiting .*to be Up, not Joining/,
+      under(everyMember),
+    ],
+    ['fails on any match', members('Up', 'Down'), /^failed/, under(everyMember)],
+    ['passes when every match does', members('Up', 'Up'), /^ready/, under(everyMember)],
     ['passes when all hold', status('Running'), /^ready/, under(phases)],
     [
       'says which does not',
@@ -137,8 +167,14 @@ describe('a Knative Service', () => {
     ],
     [
       'fails once False has lasted, also when unchanged',
-      service(at(2, is('Ready', 'False', { reason: 'RevisionFailed' }))),
-      'fails after 2000ms NotReady: RevisionFailed',
+      service(
+        at(
+          2,
+          is('ConfigurationsReady', 'False', { message: 'no image' }),
+          is('Ready', 'False', { reason: 'RevisionFailed' }),
+        ),
+      ),
+      'fails after 2000ms NotReady: RevisionFailed; no image',
       { written: false },
     ],
   ]);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readEvents } from '../../src/health/cluster-events.js';
-import { configMap } from '../support/objects.js';
+import { configMap, deployment } from '../support/objects.js';
 import { captured, edited, table } from './captured.js';
 
 const UNOBSERVED = /^waiting NotObserved/;
@@ -10,11 +10,14 @@ const ADDRESS = { loadBalancer: { ingress: [{ hostname: 'shop.example.com' }] } 
 
 describe('a Service', () => {
   const service = captured('service');
-  const [deployment, replicaSet] = captured('deployment-ready');
+  const [owner, replicaSet] = captured('deployment-ready');
   const scaledDown = (workload) => ({ ...workload, spec: { ...workload.spec, replicas: 0 } });
   const relabelled = (paused) =>
     edited('deployment-ready', ({ spec }) => (Object.assign(spec, { paused }).template.metadata.labels.app += '-2'));
-  const goesWithOld = ({ metadata }) => ({ doomed: { [metadata.uid]: { kind: 'Deployment', name: 'old' } } });
+  const goesWithOld = (...objects) => ({
+    doomed: Object.fromEntries(objects.map(({ metadata }) => [metadata.uid, { kind: 'Deployment', name: 'old' }])),
+  });
+  const servesJobs = { directives: { servesJobs: true } };
   const NO_PODS = 'waiting NoMatchingPods: waiting for a pod labelled app=deployment-ready';
   table([
     ['is ready when it selects a pod', [...service, ...captured('deployment-ready')], 'ready: selects 1 pod'],
@@ -29,10 +32,23 @@ describe('a Service', () => {
       'does not count a pod that goes with a prune',
       [...service, ...captured('deployment-ready')],
       `${NO_PODS}, other than those that go with Deployment/old`,
+      goesWithOld(owner, replicaSet),
+    ],
+    [
+      'does if its ReplicaSet has been adopted',
+      [...service, ...captured('deployment-ready')],
+      /^ready/,
       goesWithOld(replicaSet),
     ],
-    ['nor a pruned workload of zero replicas', [...service, scaledDown(deployment)], NO_PODS, goesWithOld(deployment)],
-    ['needs none for a workload of zero replicas', [...service, scaledDown(deployment)], /^ready/],
+    ['needs none if they come from Jobs', service, /^ready/, servesJobs],
+    [
+      'does not let a Job stand in for a pruned server',
+      [...service, ...captured('deployment-ready')],
+      /go with Deployment\/old/,
+      { ...servesJobs, ...goesWithOld(owner, replicaSet) },
+    ],
+    ['nor a pruned workload of zero replicas', [...service, scaledDown(owner)], NO_PODS, goesWithOld(owner)],
+    ['needs none for a workload of zero replicas', [...service, scaledDown(owner)], /^ready/],
     ['does not take a retired ReplicaSet for such a workload', [...service, scaledDown(replicaSet)], NO_PODS],
     ['needs none when told so', service, /^ready/, { directives: { skipEndpointValidation: true } }],
     ['needs none without a selector (edited)', withSpec('service', { selector: undefined }), /^ready/],
@@ -71,6 +87,10 @@ describe('a PersistentVolumeClaim', () => {
 });
 
 describe('a HorizontalPodAutoscaler', () => {
+  const withTarget = ([autoscaler]) => [
+    autoscaler,
+    deployment(autoscaler.spec.scaleTargetRef.name, { metadata: { uid: 'target' } }),
+  ];
   const active = {
     conditions: [
       { type: 'AbleToScale', status: 'True' },
@@ -78,8 +98,19 @@ describe('a HorizontalPodAutoscaler', () => {
     ],
   };
   table([
-    ['waits for a status (edited)', withStatus('autoscaler-no-metrics', {}), UNOBSERVED],
-    ['is ready when scaling (edited)', withStatus('autoscaler-no-metrics', active), 'ready: scaling'],
+    ['waits for a status (edited)', withTarget(withStatus('autoscaler-no-metrics', {})), UNOBSERVED],
+    ['is ready when scaling (edited)', withTarget(withStatus('autoscaler-no-metrics', active)), 'ready: scaling'],
+    [
+      'does not believe its status if its target is missing',
+      'autoscaler-no-metrics',
+      /^fails after 30000ms CannotScale: .*does not exist/,
+    ],
+    [
+      'nor if that is to be pruned',
+      withTarget(captured('autoscaler-no-metrics')),
+      /is to be pruned/,
+      { doomed: { target: {} } },
+    ],
     [
       'ends with a notice while the one that it replaces awaits pruning (edited)',
       withStatus('autoscaler-no-metrics', {
@@ -87,8 +118,16 @@ describe('a HorizontalPodAutoscaler', () => {
       }),
       /^unverified AmbiguousSelector.*\(notice\)$/,
     ],
-    ['passes with a notice before there are metrics', 'autoscaler-no-metrics', 'ready: found its target (notice)'],
-    ['passes for a target of zero replicas, also at autoscaling/v1', 'autoscaler-disabled', /^ready: idle/],
+    [
+      'passes with a notice before there are metrics',
+      withTarget(captured('autoscaler-no-metrics')),
+      'ready: found its target (notice)',
+    ],
+    [
+      'passes for a target of zero replicas, also at autoscaling/v1',
+      withTarget(captured('autoscaler-disabled')),
+      /^ready: idle/,
+    ],
     [
       'names a missing target, and allows for the pace of its controller',
       'autoscaler-no-target',
@@ -108,6 +147,11 @@ describe('the simpler kinds', () => {
       'a PodDisruptionBudget has to be observed (edited)',
       edited('budget', ({ metadata }) => metadata.generation++),
       UNOBSERVED,
+    ],
+    [
+      'a PodDisruptionBudget that cannot count its pods says so (edited)',
+      edited('budget', ({ status }) => Object.assign(status.conditions[0], { reason: 'SyncFailed' })),
+      'ready: in effect (notice)',
     ],
     ['a ResourceQuota is in effect when its status has its limits', 'quota', 'ready: in effect'],
     ['a changed ResourceQuota is not yet (edited)', withSpec('quota', { hard: { secrets: '5' } }), UNOBSERVED],

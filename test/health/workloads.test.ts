@@ -61,17 +61,21 @@ describe('a DaemonSet', () => {
 });
 
 describe('a ReplicaSet', () => {
+  const changed = (replicas) =>
+    edited('replicaset-ready', (set) => {
+      set.metadata.generation = set.status.observedGeneration = 2;
+      set.spec.replicas = replicas;
+      set.spec.template.spec.containers[0].image = 'shop:2';
+    });
   table([
     ['is ready when its pods are', 'replicaset-ready', 'ready: 1/1 ready', { written: false }],
     ['warns that a change leaves its pods alone', 'replicaset-ready', 'ready: 1/1 ready (notice)'],
     [
       'is unverified while its pods run another image (edited)',
-      edited('replicaset-ready', (set) => {
-        set.metadata.generation = set.status.observedGeneration = 2;
-        set.spec.template.spec.containers[0].image = 'shop:2';
-      }),
+      changed(1),
       /^unverified OnDelete: .*1 of 1 keep the old template/,
     ],
+    ['first waits for its new pods (edited)', changed(2), /^waiting: 1\/2 ready/],
     ['is not judged by a stale status (edited)', stale('replicaset-ready'), UNOBSERVED],
     ['shows a crash', captured('deployment-crash').slice(1), /^fails after grace CrashLoop/],
     ['shows a quota', captured('deployment-quota').slice(1), /^fails after grace QuotaExceeded/],

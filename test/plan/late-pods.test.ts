@@ -25,7 +25,8 @@ describe('a Service', () => {
   ]) {
     it(`${skips ? 'needs no' : 'needs a'} pod if ${when}`, () => {
       const { members, problems } = declared(...objects);
-      assert.deepEqual([members[0].directives.skipEndpointValidation ?? false, problems], [skips, []]);
+      const { skipEndpointValidation, servesJobs } = members[0].directives;
+      assert.deepEqual([skipEndpointValidation ?? servesJobs ?? false, problems], [skips, []]);
     });
   }
 });

@@ -96,6 +96,13 @@ describe('whether a Job of the apply phase runs again', () => {
     assert.equal(stepOf(relabelled, applied(job('seed', 'a'), complete)).intent, 'write');
   });
 
+  it('is not resumed once davit has suspended it to stop its sidecars', () => {
+    const manifest = job('seed', 'a', { ...withMain, spec: { suspend: false } });
+    const live = applied(manifest, { spec: { ...manifest.spec, suspend: true } });
+    live.metadata.annotations['state.davit/outcome'] = 'succeeded';
+    assert.equal(stepOf(manifest, live).intent, 'keep');
+  });
+
   it("does on every deploy if it is Argo CD's Sync hook", () => {
     const hook = job('seed', 'a', { metadata: { annotations: { 'argocd.argoproj.io/hook': 'Sync' } } });
     assert.equal(stepOf(hook, applied(hook, complete)).intent, 'rerun');

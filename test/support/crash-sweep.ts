@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { exits } from './davit.js';
 import { GATE, isLease, lockHolders } from './gates.js';
-import { configMap, container, deployment, secret, server, service, taskPod } from './objects.js';
+import { configMap, container, deployment, secret, server, service } from './objects.js';
 import { faultProxy } from './proxy.js';
 import { sandbox } from './sandbox.js';
 
@@ -10,13 +10,13 @@ import { sandbox } from './sandbox.js';
  * The migration holds a directory of the node while it runs, so one that overlaps another, or follows one that was
  * stopped half-way, fails. It runs until a deploy follows its log, so it outlives the lock of one that was killed.
  */
-function migration(name, namespace) {
+function migration(task, namespace) {
   const script = `mkdir /node/${namespace} || exit 9; ${GATE}; sleep 1; rmdir /node/${namespace}`;
   const pod = {
     containers: [container('main', script, { volumeMounts: [{ name: 'node', mountPath: '/node' }] })],
     volumes: [{ name: 'node', hostPath: { path: '/run/davit-test', type: 'DirectoryOrCreate' } }],
   };
-  return taskPod(name, '', { pod });
+  return task('', { pod });
 }
 
 function release(number, task) {
@@ -37,7 +37,7 @@ const isStep = (request) =>
 async function upgrade({ flags, task }, killAfter = Number.POSITIVE_INFINITY) {
   const [box, proxy] = await Promise.all([sandbox(), faultProxy()]);
   await box.apply(configMap('bystander'), '--server-side', '--field-manager=someone');
-  exits(0, await box.deploy(release(1, taskPod(task, 'true')), ...flags));
+  exits(0, await box.deploy(release(1, task('true')), ...flags));
   const before = await snapshot(box);
 
   const start = () =>
@@ -45,16 +45,23 @@ async function upgrade({ flags, task }, killAfter = Number.POSITIVE_INFINITY) {
   const gates = [];
   let writes = 0;
   const run = start();
+  async function afterStep({ status }) {
+    // A write that met a conflict changed nothing, and how many do depends on the controllers' timing.
+    if (status >= 300 || ++writes !== killAfter) return;
+    run.kill('SIGKILL');
+    await run.done;
+  }
   proxy.decide = (request) => {
     const followed = /\/pods\/(.+)\/log$/.exec(request.path)?.[1];
     // The log of a run that has ended is read too, and its gate is open already.
     if (followed) gates.push(box.kubectl('exec', followed, '--', 'touch', '/tmp/open').catch(() => {}));
-    if (isStep(request) && ++writes === killAfter) return { after: () => run.kill('SIGKILL'), lose: 'silent' };
+    return isStep(request) ? { after: afterStep } : undefined;
   };
   if (killAfter === Number.POSITIVE_INFINITY) {
     exits(0, await run.done);
   } else {
-    assert.equal((await run.done).signal, 'SIGKILL', `the deploy ended before its write ${killAfter}`);
+    const { signal, stderr } = await run.done;
+    assert.equal(signal, 'SIGKILL', `the deploy ended before its write ${killAfter}:\n${stderr}`);
     exits(0, await start().done);
   }
   await Promise.all(gates);
@@ -67,7 +74,7 @@ async function upgrade({ flags, task }, killAfter = Number.POSITIVE_INFINITY) {
 
 /** The namespace's objects, less what differs between any two namespaces. */
 async function snapshot(box) {
-  const all = await box.list('configmaps,secrets,services,deployments,pods');
+  const all = await box.list('configmaps,secrets,services,deployments,jobs,pods');
   const present = all.filter(({ metadata }) => !metadata.deletionTimestamp);
   return present.map(({ kind, metadata: { name, uid, labels, annotations, ownerReferences }, data, spec, status }) => {
     const made = ownerReferences ? { release: labels.release } : { labels, annotations, data };
@@ -87,6 +94,7 @@ async function snapshot(box) {
   });
 }
 
+/** `task(script, options)` makes the migration. */
 export async function crashSweep(scenario) {
   const undisturbed = await upgrade(scenario);
   const { survivors, objects } = undisturbed.outcome;

@@ -13,7 +13,6 @@ import { discoverKinds, type Loaded, load } from '../validate/load.js';
 import { validate } from '../validate/validate.js';
 import { startWriting } from '../writing.js';
 
-/** Deploys a set of manifests to a namespace. A deploy that fails resolves too: see the result's `status`. */
 export function deploy(options: DeployOptions): Promise<ResultEvent> {
   return runCommand('deploy', options, deploySet);
 }

@@ -9,7 +9,6 @@ import { inPhase, runCommand } from '../run.js';
 import { load } from '../validate/load.js';
 import { validate } from '../validate/validate.js';
 
-/** Sends a `change` event for each object, saying what `deploy` would do with the same options. Writes nothing. */
 export function diff(options: DeployOptions): Promise<ResultEvent> {
   return runCommand('diff', options, async (run) => {
     const previews = new Map<Step, Written>();

@@ -14,7 +14,6 @@ import { type Loaded, load } from '../validate/load.js';
 import { createReads, type Reads } from '../validate/reads.js';
 import { inFileOrder } from '../validate/validate.js';
 
-/** Gives `deploy`'s verdicts on objects that something else applied. Writes nothing. */
 export function watch(options: WatchOptions): Promise<ResultEvent> {
   return runCommand('watch', options, async (run) => {
     const [{ session, namespaceLabels }, subjects] = await inPhase(run, 'validate', async () => {

@@ -15,7 +15,7 @@ import type { World } from './world.js';
 const LINGER_MS = 500;
 
 export async function follow(world: World, phase: Phase, subjects: Subject[]): Promise<(Judgement | undefined)[]> {
-  const { emit, globalTimeoutMs } = world.options;
+  const { emit, globalTimeoutMs, timeoutFlag } = world.options;
   world.hasWritten ||= subjects.some(({ written }) => written);
   const began = performance.now();
   const trackings = new Map<Tracking, Subject>();
@@ -28,7 +28,7 @@ export async function follow(world: World, phase: Phase, subjects: Subject[]): P
     const question: Question = {
       subject,
       began,
-      limit: limitFor(subject.type, subject.directives.timeoutMs, globalTimeoutMs),
+      limit: limitFor(subject.type, subject.directives.timeoutMs, globalTimeoutMs, timeoutFlag),
       judge: healthOf,
       onWaiting: progressOf(emit, phase, refOf(subject.object)).show,
     };

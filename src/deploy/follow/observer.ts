@@ -10,6 +10,8 @@ export interface ObserverOptions {
   signal: AbortSignal;
   /** `--global-timeout`, if it was given. */
   globalTimeoutMs?: number;
+  /** The flag that set it, if another. */
+  timeoutFlag?: string;
   failureGraceMs: number;
   settleMs: number;
   /** How many lines of a crashed container's log explain a failure. 0 fetches none. */

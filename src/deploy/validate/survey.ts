@@ -7,6 +7,7 @@ import { dataAtRisk } from '../../plan/prune/data.js';
 import { deletedBy, doomedWith } from '../../plan/prune/doomed.js';
 import { type Candidate, guard } from '../../plan/prune/guards.js';
 import { massPruneProblem } from '../../plan/prune/mass-prune.js';
+import { holdsWhatStays } from '../../plan/prune/ownership-guards.js';
 import { indexDependents } from '../../plan/prune/surroundings.js';
 import { pruneWarnings, stepProblems, stepWarnings } from '../../plan/review.js';
 import { setIdOf } from '../../plan/scope.js';
@@ -80,6 +81,8 @@ export async function survey(
     inventory,
     dataAtRisk: (object: Candidate['object']) =>
       settings.pruneData ? undefined : dataAtRisk(object, around, dependents),
+    holdsWhatStays: ({ metadata }: Candidate['object']) =>
+      holdsWhatStays(around.contents?.get(metadata.uid ?? ''), inventory?.id)?.message,
   };
   problems.push(...steps.flatMap((step) => stepProblems(step, review)));
   for (const warning of [...stepWarnings(steps, review), ...pruneWarnings(steps, prunes, settings)])

@@ -3,7 +3,7 @@ import { dig, jsonEqual } from '../../model/json.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { type Condition, condition, conditionsOf, describeCondition, numberAt } from '../fields.js';
 import { failed, type Health, heldBack, ready, UNOBSERVED, unverified, waiting } from '../health.js';
-import { textAt } from '../json-path.js';
+import { textsAt } from '../json-path.js';
 import type { Scene } from '../scene.js';
 
 /** Kinds whose controllers always report `Ready`, so that silence means that none has acted. */
@@ -33,8 +33,14 @@ export function customResourceHealth(resource: KubeObject, scene: Scene): Health
 
   const age = statusAge(resource, [deciding], scene);
   if (age === 'stale') return UNOBSERVED;
-  if (age === 'unknown' && !scene.hasLasted('undated', scene.settleMs)) return UNOBSERVED;
+  // This very write may be the cure for a stall.
+  const patienceMs = Math.max(scene.settleMs, stalled ? scene.failureGraceMs : 0);
+  if (age === 'unknown' && !scene.hasLasted('undated', patienceMs)) return UNOBSERVED;
   if (stalled) return failed({ reason: 'Stalled', message: describeCondition(stalled), hint: ASK_CONTROLLER });
+  // Crossplane stays Ready when the provider refuses a change.
+  const refused = condition(resource, 'Synced', 'False');
+  if (refused && refused.reason !== 'ReconcilePaused')
+    return waiting(describeCondition(refused), { reason: 'NotReady' });
   if (readiness?.status === 'True' && !reconciling)
     return age === 'unknown' ? UNDATED : ready(readiness.message || 'ready');
   // False is also how an operator says "not yet", for as long as a database or a certificate takes.
@@ -43,9 +49,12 @@ export function customResourceHealth(resource: KubeObject, scene: Scene): Health
 
 /** By the JSONPath conditions of an annotation. */
 export function declaredHealth(object: KubeObject, { success, failure }: RolloutConditions, scene: Scene): Health {
-  const holds = ({ path, value }: RolloutCondition) => textAt(object, path) === value;
-  const fault = failure.find(holds);
-  const unmet = success.find((entry) => !holds(entry));
+  const holdsForAll = ({ path, value }: RolloutCondition) => {
+    const found = textsAt(object, path);
+    return found.length > 0 && found.every((text) => text === value);
+  };
+  const fault = failure.find(({ path, value }) => textsAt(object, path).includes(value));
+  const unmet = success.find((entry) => !holdsForAll(entry));
   // A condition that is not in play, such as an old Failed=False, may keep its old generation for good.
   const inPlay = (fault ? [fault] : success).map(({ path }) => path).join();
   const named = conditionsOf(object).filter(({ type }) =>
@@ -55,14 +64,15 @@ export function declaredHealth(object: KubeObject, { success, failure }: Rollout
   const age = statusAge(object, named, scene);
   if (age === 'stale') return UNOBSERVED;
   if (unmet && !fault) {
-    const found = textAt(object, unmet.path);
+    const found = textsAt(object, unmet.path).find((text) => text !== unmet.value);
     const message = `waiting for ${unmet.path} to be ${unmet.value}${found === undefined ? '' : `, not ${found}`}`;
     return waiting(message, { reason: 'NotReady' });
   }
   if (age === 'unknown' && !scene.hasLasted('undated', Math.max(scene.settleMs, scene.failureGraceMs)))
     return UNOBSERVED;
   if (!fault) return age === 'unknown' ? UNDATED : ready('its rollout conditions hold');
-  const detail = fault.customErrorMessage ?? (fault.errorMessagePath && textAt(object, fault.errorMessagePath));
+  const detail =
+    fault.customErrorMessage ?? (fault.errorMessagePath && textsAt(object, fault.errorMessagePath).find(Boolean));
   return failed({
     reason: 'FailureCondition',
     message: detail || `${fault.path} is ${fault.value}`,
@@ -76,6 +86,9 @@ function statusAge(object: KubeObject, conditions: Condition[], scene: Scene): '
   const marks = [numberAt(object, 'status', 'observedGeneration'), ...conditions.map(({ generation }) => generation)];
   const known = marks.filter((mark) => mark !== undefined);
   if (known.length > 0) return Math.min(...known) >= written ? 'current' : 'stale';
-  const mayBeOld = scene.written && written > 1 && jsonEqual(object.status, scene.object.status);
+  // Another condition may keep an old generation for good, so it can raise a doubt but not prove one.
+  const others = conditionsOf(object).flatMap(({ generation }) => generation ?? []);
+  const isDoubtful = others.length > 0 ? Math.max(...others) < written : scene.written && written > 1;
+  const mayBeOld = isDoubtful && jsonEqual(object.status, scene.object.status);
   return mayBeOld ? 'unknown' : 'current';
 }

@@ -1,11 +1,13 @@
-import type { Json } from '../../model/json.js';
-import type { KubeObject } from '../../model/object.js';
+import { digString, type Json } from '../../model/json.js';
+import { groupOf, type KubeObject } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
 import { condition, describeCondition, isObserved, numberAt } from '../fields.js';
 import { type Health, heldBack, ready, troubled, UNOBSERVED } from '../health.js';
-import type { Scene } from '../scene.js';
+import { goesWith, type Scene } from '../scene.js';
 
 /** The controller looks at an autoscaler every 15 seconds, so a shorter grace would judge the status of an old spec. */
 const SHORTEST_GRACE_MS = 20_000;
+const SCALABLE = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet];
 
 export function autoscalerHealth(autoscaler: KubeObject, scene: Scene): Health {
   if (numberAt(autoscaler, 'status', 'observedGeneration') !== undefined && !isObserved(autoscaler)) return UNOBSERVED;
@@ -17,11 +19,12 @@ export function autoscalerHealth(autoscaler: KubeObject, scene: Scene): Health {
   }
   const lacksMetrics = active?.status === 'False' && active.reason.startsWith('FailedGet');
   const isFine = active?.status === 'True' || active?.reason === 'ScalingDisabled' || lacksMetrics;
-  const fault = condition(source, 'AbleToScale', 'False') ?? (isFine ? undefined : active);
+  const refusal = condition(source, 'AbleToScale', 'False') ?? (isFine ? undefined : active);
+  const fault = refusal ? describeCondition(refusal) : lostTarget(autoscaler, scene);
   if (fault) {
     return troubled({
       reason: 'CannotScale',
-      message: describeCondition(fault),
+      message: fault,
       hint: 'Check its scaleTargetRef and its metrics.',
       graceMs: Math.max(scene.failureGraceMs, SHORTEST_GRACE_MS),
     });
@@ -30,6 +33,19 @@ export function autoscalerHealth(autoscaler: KubeObject, scene: Scene): Health {
   // New pods have no metrics for a minute or so.
   if (lacksMetrics) return ready('found its target', { notice: `it has no metrics yet: ${active.message}` });
   return ready(active.status === 'True' ? 'scaling' : 'idle while its target has zero replicas');
+}
+
+// An autoscaler has no generation, so a good status may be about its former target.
+function lostTarget(autoscaler: KubeObject, scene: Scene): string | undefined {
+  const [kind, name] = ['kind', 'name'].map((field) => digString(autoscaler, 'spec', 'scaleTargetRef', field));
+  const group = groupOf(digString(autoscaler, 'spec', 'scaleTargetRef', 'apiVersion') ?? '');
+  const type = SCALABLE.find((known) => known.kind === kind && known.group === group);
+  const mayHaveChanged = scene.written || Object.keys(scene.doomed ?? {}).length > 0;
+  const candidates = type && mayHaveChanged ? scene.labelled(type, {}) : undefined;
+  if (!candidates) return undefined;
+  const target = candidates.find(({ metadata }) => metadata.name === name);
+  if (!target) return `its target ${kind}/${name} does not exist`;
+  return goesWith(target, scene) && `its target ${kind}/${name} is to be pruned`;
 }
 
 // autoscaling/v1 has no field for conditions.

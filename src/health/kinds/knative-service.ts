@@ -1,6 +1,6 @@
 import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
-import { condition, describeCondition, isObserved } from '../fields.js';
+import { condition, conditionsOf, describeCondition, isObserved } from '../fields.js';
 import { type Health, ready, troubled, UNOBSERVED, waiting } from '../health.js';
 
 /** Knative reports False for a moment in the course of a good rollout. */
@@ -10,7 +10,10 @@ export function knativeServiceHealth(service: KubeObject): Health {
   const state = condition(service, 'Ready');
   if (!isObserved(service) || !state) return UNOBSERVED;
   if (state.status === 'False') {
-    return troubled({ reason: 'NotReady', message: describeCondition(state), graceMs: FALSE_ALARM_MS });
+    // Ready says only that there is no revision. Another condition says why.
+    const causes = [state, ...conditionsOf(service).filter(({ status }) => status === 'False')].map(describeCondition);
+    const hint = "The latest Revision's status and its pods' logs may say more.";
+    return troubled({ reason: 'NotReady', message: [...new Set(causes)].join('; '), hint, graceMs: FALSE_ALARM_MS });
   }
   if (state.status !== 'True') return waiting(describeCondition(state));
   const revision = digString(service, 'status', 'latestReadyRevisionName');

@@ -39,7 +39,11 @@ export function claimHealth(claim: KubeObject, scene: Scene): Health {
   }
 
   const last = events.findLast(({ reason }) => /Provisioning|FailedBinding/.test(reason));
-  if (!last || !/Failed/.test(last.reason)) return waiting('waiting for a volume', { reason: 'NotBound' });
+  if (!last || !/Failed/.test(last.reason)) {
+    const volume = digString(claim, 'spec', 'volumeName');
+    const hint = volume && 'Check that a PersistentVolume of that name exists.';
+    return waiting(`waiting for ${volume ? `the volume ${volume}` : 'a volume'}`, { reason: 'NotBound', hint });
+  }
   const isHopeless = last.reason === 'FailedBinding' || /^storageclass\S* "[^"]*" not found/.test(last.message);
   return troubled({
     reason: 'NotBound',

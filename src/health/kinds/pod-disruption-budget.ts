@@ -4,8 +4,8 @@ import { type Health, ready, UNOBSERVED } from '../health.js';
 
 /** A budget that allows no disruption is doing its job, and one that is yet to be observed already blocks evictions. */
 export function budgetHealth(budget: KubeObject): Health {
-  if (isObserved(budget)) return ready('in effect');
   const fault = condition(budget, 'DisruptionAllowed', 'False');
-  const detail = fault?.reason === 'SyncFailed' ? { message: `its pods cannot be counted: ${fault.message}` } : {};
-  return { ...UNOBSERVED, ...detail, optional: true };
+  const message = fault?.reason === 'SyncFailed' ? `its pods cannot be counted: ${fault.message}` : undefined;
+  if (!isObserved(budget)) return { ...UNOBSERVED, ...(message && { message }), optional: true };
+  return ready('in effect', { notice: message && `it blocks every eviction, since ${message}` });
 }

@@ -14,13 +14,8 @@ export function replicaSetHealth(replicaSet: KubeObject, scene: Scene): Health {
   const desired = desiredReplicas(replicaSet);
   const total = statusCount(replicaSet, 'replicas');
   const pods = replicaSetPods(replicaSet, scene);
-  const outdated = pods?.current.filter((pod) => isActive(pod) && runsOtherCode(pod, replicaSet)).length;
-  if (outdated) {
-    const message = `a ReplicaSet replaces no pod, so ${outdated} of ${total} keep the old template until they are deleted`;
-    return heldBack('OnDelete', message);
-  }
   const hadPods = scene.written && statusCount(scene.object, 'replicas') > 0;
-  return rolloutHealth(
+  const health = rolloutHealth(
     {
       desired,
       needed: desired,
@@ -32,6 +27,10 @@ export function replicaSetHealth(replicaSet: KubeObject, scene: Scene): Health {
     },
     scene,
   );
+  const outdated = pods?.current.filter((pod) => isActive(pod) && runsOtherCode(pod, replicaSet)).length;
+  if (health.state !== 'ready' || !outdated) return health;
+  const message = `a ReplicaSet replaces no pod, so ${outdated} of ${total} keep the old template until they are deleted`;
+  return heldBack('OnDelete', message);
 }
 
 export function replicaSetPods(replicaSet: KubeObject, scene: Scene): Revisions | undefined {

@@ -43,8 +43,14 @@ function selectionHealth(service: KubeObject, scene: Scene): Health {
   if (scene.directives.skipEndpointValidation) return ready('exists');
 
   const pods = scene.labelled(TYPES.pod, selector)?.filter(isActive);
+  const isLeaving = (pod: KubeObject) => goesWith(pod, scene) || isRelabelled(pod, selector, scene);
+  const leaving = new Set(pods?.filter(isLeaving));
+  if (scene.directives.servesJobs && leaving.size === 0) return ready('its pods come from Jobs');
   if (!pods) return unverified('Forbidden', 'pods may not be listed, so its selector was not checked');
-  const staying = pods.filter((pod) => !goesWith(pod, scene) && !isRelabelled(pod, selector, scene));
+  // A Job that happens to share the labels is no successor to a server.
+  const staying = pods.filter(
+    (pod) => !leaving.has(pod) && (leaving.size === 0 || digString(pod, 'spec', 'restartPolicy') === 'Always'),
+  );
   if (staying.length > 0) return ready(`selects ${count(staying.length, 'pod')}`);
 
   const workloads = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet, TYPES.daemonSet]

@@ -1,4 +1,4 @@
-import { dig } from '../../model/json.js';
+import { digObjects } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import type { ClusterEvent } from '../cluster-events.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
@@ -53,9 +53,12 @@ export function pullTrouble(
 
 /** A bare Pod's image can be mended in place, and for a while its status then still complains of the former one. */
 export function withoutStaleImageError(container: Container, { object, written }: Scene): Container {
-  const { waiting, image } = container;
-  const wasUpdated = written && object.kind === 'Pod' && dig(object, 'status', 'containerStatuses') !== undefined;
-  const isStale = wasUpdated && waiting?.reason.includes('Image') && !waiting.message.includes(`"${image}"`);
+  const { name, waiting, image } = container;
+  if (!written || object.kind !== 'Pod' || !waiting?.reason.includes('Image')) return container;
+  const statuses = ['initContainerStatuses', 'containerStatuses'].flatMap((list) => digObjects(object, 'status', list));
+  const former = statuses.find((status) => status.name === name)?.image;
+  // The runtime puts the default registry in front of a short name.
+  const isStale = former !== image && waiting.message.includes(`${former}"`) && !waiting.message.includes(`"${image}"`);
   return isStale ? { ...container, waiting: undefined } : container;
 }
 

@@ -26,14 +26,19 @@ export interface Limit {
   hint: string;
 }
 
-export function globalLimit(globalMs: number | undefined): Limit {
-  return { ms: globalMs ?? DEFAULT_GLOBAL_MS, hint: 'If it only needs longer, raise --global-timeout.' };
+export function globalLimit(globalMs: number | undefined, flag = '--global-timeout'): Limit {
+  return { ms: globalMs ?? DEFAULT_GLOBAL_MS, hint: `If it only needs longer, raise ${flag}.` };
 }
 
 /** How long one object is waited for. `globalMs` is `--global-timeout`, if it was given. */
-export function limitFor(type: Pick<ObjectRef, 'group' | 'kind'>, overrideMs?: number, globalMs?: number): Limit {
+export function limitFor(
+  type: Pick<ObjectRef, 'group' | 'kind'>,
+  overrideMs?: number,
+  globalMs?: number,
+  flag?: string,
+): Limit {
   const ms = overrideMs ?? KIND_LIMITS[groupKind(type)] ?? OTHER_KINDS_MS;
-  const global = globalLimit(globalMs);
+  const global = globalLimit(globalMs, flag);
   const beatsDefault = overrideMs !== undefined && globalMs === undefined;
   if (!beatsDefault && global.ms < ms) return global;
   const verb = overrideMs === undefined ? 'add' : 'raise';
