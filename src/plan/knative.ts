@@ -1,5 +1,6 @@
 import { LAST_APPLIED, lastAppliedOf, recordedManifest } from '../merge/record.js';
-import { dig, digObjects, isJsonObject, type Json, type JsonObject, jsonEqual } from '../model/json.js';
+import { uniqueBy } from '../model/collections.js';
+import { dig, digObjects, isJsonObject, type Json, type JsonObject, stringifyJson } from '../model/json.js';
 import { ORIGIN } from '../model/marks.js';
 import type { KubeObject } from '../model/object.js';
 
@@ -26,25 +27,10 @@ export interface ServiceFlags {
 /** The whole Service that one call states: the flags, laid over the file's content. */
 export function declaredService(base: KubeObject, flags: ServiceFlags): KubeObject {
   const { labels, annotations = {}, scaleMin, scaleMax } = flags;
-  const containers = digObjects(base, 'spec', 'template', 'spec', 'containers');
+  const [first = {}, ...others] = digObjects(base, 'spec', 'template', 'spec', 'containers');
   // Of several containers, Knative sends requests to the one that has a port.
-  const own = containers.find(({ ports }) => ports) ?? containers[0] ?? {};
-  const sources = flags.envFrom?.map(({ kind, name }) => ({
-    [kind === 'Secret' ? 'secretRef' : 'configMapRef']: { name },
-  }));
-  const variables = flags.env && Object.entries(flags.env).map(([name, value]) => ({ name, value }));
-  const container = {
-    image: flags.image,
-    command: flags.command,
-    args: flags.args,
-    env: variables && [...new Map([...digObjects(own, 'env'), ...variables].map((item) => [item.name, item])).values()],
-    envFrom: sources && [
-      ...digObjects(own, 'envFrom').filter((item) => !sources.some((it) => jsonEqual(it, item))),
-      ...sources,
-    ],
-    ports: flags.port && [flags.port],
-    resources: { requests: flags.requests, limits: flags.limits },
-  };
+  const serving = others.find(({ ports }) => ports && !first.ports) ?? first;
+  const containers = [first, ...others].map((it) => (it === serving ? withFlags(it, flags) : it));
   const scale = {
     'autoscaling.knative.dev/min-scale': scaleMin?.toString(),
     'autoscaling.knative.dev/max-scale': scaleMax?.toString(),
@@ -56,16 +42,29 @@ export function declaredService(base: KubeObject, flags: ServiceFlags): KubeObje
     spec: {
       template: {
         metadata: { labels, annotations: { ...annotations, ...scale } },
-        spec: {
-          serviceAccountName: flags.serviceAccount,
-          containers: (containers.length > 0 ? containers : [own]).map((it) =>
-            it === own ? mergeObjects({}, compact(container), own) : it,
-          ),
-        },
+        spec: { serviceAccountName: flags.serviceAccount, containers },
       },
     },
   };
   return mergeObjects({}, compact(overlay), base) as KubeObject;
+}
+
+function withFlags(container: JsonObject, flags: ServiceFlags): JsonObject {
+  const variables = Object.entries(flags.env ?? {}).map(([name, value]) => ({ name, value }));
+  const sources = (flags.envFrom ?? []).map(({ kind, name }) => ({
+    [kind === 'Secret' ? 'secretRef' : 'configMapRef']: { name },
+  }));
+  const overlay = {
+    image: flags.image,
+    command: flags.command,
+    args: flags.args,
+    // One that the file has too keeps its place.
+    env: [...new Map([...digObjects(container, 'env'), ...variables].map((item) => [item.name, item])).values()],
+    envFrom: uniqueBy([...digObjects(container, 'envFrom'), ...sources], stringifyJson),
+    ports: flags.port && [flags.port],
+    resources: { requests: flags.requests, limits: flags.limits },
+  };
+  return mergeObjects({}, compact(overlay), container);
 }
 
 /** The live Service with what was declared put in, what is no longer declared taken out, and the rest left alone. */

@@ -1,4 +1,4 @@
-// No operator runs in the test cluster, so these statuses are written by hand.
+// No operator runs in the test cluster, so these statuses are made up, not captured.
 import assert from 'node:assert/strict';
 import { parseRolloutConditions } from '../../src/health/rollout-conditions.js';
 import { table } from './captured.js';

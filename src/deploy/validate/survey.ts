@@ -9,9 +9,10 @@ import { type Candidate, guard } from '../../plan/prune/guards.js';
 import { massPruneProblem } from '../../plan/prune/mass-prune.js';
 import { holdsWhatStays } from '../../plan/prune/ownership-guards.js';
 import { indexDependents } from '../../plan/prune/surroundings.js';
-import { pruneWarnings, stepProblems, stepWarnings } from '../../plan/review.js';
+import { stepProblems } from '../../plan/review.js';
 import { setIdOf } from '../../plan/scope.js';
 import { deletesFirst, stepFor } from '../../plan/step.js';
+import { pruneWarnings, stepWarnings } from '../../plan/warnings.js';
 import { readEarlierRuns } from './earlier-runs.js';
 import { readMembers } from './live.js';
 import type { Loaded } from './load.js';
@@ -85,7 +86,7 @@ export async function survey(
       holdsWhatStays(around.contents?.get(metadata.uid ?? ''), inventory?.id)?.message,
   };
   problems.push(...steps.flatMap((step) => stepProblems(step, review)));
-  for (const warning of [...stepWarnings(steps, review), ...pruneWarnings(steps, prunes, settings)])
+  for (const warning of [...stepWarnings(steps, settings), ...pruneWarnings(steps, prunes, settings)])
     session.notice('warning', warning);
   const mass = settings.allowMassPrune
     ? undefined

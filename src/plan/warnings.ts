@@ -1,0 +1,79 @@
+// What a plan will do that its author may not expect.
+import { isWorkload } from '../health/workload-pods.js';
+import { hasCorruptRecord } from '../merge/record.js';
+import type { Problem } from '../model/errors.js';
+import { dig } from '../model/json.js';
+import { type FieldPath, problemAt } from '../model/manifest.js';
+import { describeRef, refOf } from '../model/object.js';
+import { podSpecOf } from '../model/pod-spec.js';
+import { isAutoscaler, scales } from './autoscalers.js';
+import { SYNC_WAVE } from './hooks.js';
+import type { Prune } from './prune/guards.js';
+import { NATIVE_SIDECARS } from './review.js';
+import type { Step } from './step.js';
+import { isJob, runsToCompletion } from './tasks.js';
+
+export function stepWarnings(steps: readonly Step[], { serverSide }: { serverSide: boolean }): Problem[] {
+  const autoscalers = steps.filter(isAutoscaler);
+  return steps.flatMap((step) => {
+    const autoscaler = autoscalers.find((candidate) => scales(candidate, step));
+    return doubtsAbout(step, autoscaler, serverSide).flatMap(([holds, message, path = []]) =>
+      holds ? problemAt(step.manifest, path, message) : [],
+    );
+  });
+}
+
+type Doubt = [holds: unknown, message: string, path?: FieldPath];
+
+function doubtsAbout(step: Step, autoscaler: Step | undefined, serverSide: boolean): Doubt[] {
+  const { object, write, directives } = step;
+  const { annotations = {} } = object.metadata;
+  const isInRollout = step.judgedIn === 'rollout' && step.phase !== 'predeploy';
+  const retriesPods = Number(dig(object, 'spec', 'backoffLimit')) > 0 && podSpecOf(object)?.restartPolicy === 'Never';
+  return [
+    [
+      autoscaler && dig(object, 'spec', 'replicas') !== undefined,
+      `${autoscaler && describeRef(autoscaler.ref)} scales it, and every deploy resets "replicas". Remove that line; the live count is kept.`,
+      ['spec', 'replicas'],
+    ],
+    [
+      write.method === 'server-side' && !serverSide,
+      'too large for the last-applied annotation, so it is applied server-side',
+    ],
+    [
+      write.live && hasCorruptRecord(write.live),
+      'the record of its last apply is corrupt, so this deploy removes no field from it',
+    ],
+    [
+      isInRollout && directives.weight !== undefined,
+      'its weight has no effect outside predeploy and postdeploy. Add davit/phase.',
+    ],
+    [
+      isInRollout && isJob(object) && annotations[SYNC_WAVE] && !annotations['davit/phase'],
+      'its sync-wave has no effect, so it runs beside the rollout. To run it first or last, add davit/phase.',
+      ['metadata', 'annotations', SYNC_WAVE],
+    ],
+    [
+      directives.mainContainer && retriesPods,
+      `with davit/main-container, the first failure ends the Job, whatever its backoffLimit. ${NATIVE_SIDECARS}`,
+      ['spec', 'backoffLimit'],
+    ],
+    [
+      directives.run && !runsToCompletion(object),
+      'davit/run has no effect, since this is no Job or Pod that runs once. Remove it.',
+    ],
+  ];
+}
+
+export function pruneWarnings(
+  steps: readonly Step[],
+  prunes: readonly Prune[],
+  { pruneEarly }: { pruneEarly: boolean },
+): Problem[] {
+  if (pruneEarly || !steps.some(({ phase, task }) => phase === 'postdeploy' && task)) return [];
+  const message =
+    'it is pruned last, so its pods still run during postdeploy. If they must not, pass --prune-early, or drop it in a release of its own.';
+  return prunes
+    .filter(({ object, spared }) => !spared && isWorkload(object))
+    .map(({ object }) => ({ resource: refOf(object), message }));
+}
