@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { bundleCli } from '../scripts/bundle.js';
 import { onStage } from '../scripts/demo-stage.js';
+import { stealMeter } from './measure.js';
 import { SECTIONS, versions } from './sections.js';
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS);
@@ -15,5 +16,11 @@ if (unknown) {
 await onStage(async (stage) => {
   const bin = await bundleCli(join(stage.dir, 'davit'));
   console.log(`${cpus().length} cores of ${cpus()[0]?.model}; ${await versions(stage)}`);
-  for (const name of chosen) await SECTIONS[name](stage, bin);
+  for (const name of chosen) {
+    const stolen = stealMeter();
+    await SECTIONS[name](stage, bin);
+    const percent = Math.round(stolen() * 100);
+    if (percent >= 5)
+      console.log(`\nThe host withheld ${percent}% of the processor meanwhile, so these times are long.`);
+  }
 });

@@ -48,6 +48,16 @@ export async function quietMachine(): Promise<void> {
   }
 }
 
+/** Gives the share of processor time since this call that a virtual machine's host has kept for others. */
+export function stealMeter(): () => number {
+  const sample = () => proc('stat').split(/\s+/).slice(1, 9).map(Number);
+  const before = sample();
+  return () => {
+    const ticks = sample().map((now, i) => now - before[i]);
+    return ticks[7] / ticks.reduce((sum, each) => sum + each, 0);
+  };
+}
+
 function proc(path: string): string {
   try {
     return readFileSync(`/proc/${path}`, 'utf8');
