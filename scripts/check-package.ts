@@ -76,9 +76,7 @@ async function install(stage: Stage, project: string, source: string, global: bo
   const run = shell(stage, project);
   const quickly = ['--no-audit', '--no-fund', '--prefer-offline'];
   if (global) {
-    // See build-guard.js.
-    const packed = source.startsWith('git+') ? `./${(await run`npm pack --silent ${source}`).stdout}` : source;
-    await run`npm install ${quickly} --global --prefix ${project} ${packed}`;
+    await run`npm install ${quickly} --global --prefix ${project} ${source}`;
     return { bin: join(project, 'bin/davit'), home: join(project, 'lib/node_modules/davit') };
   }
   await writeFile(join(project, 'package.json'), '{"type":"module"}');
@@ -102,14 +100,13 @@ async function deploysWith(stage: Stage, PATH: string, command: (file: string) =
 }
 
 async function installAll(stage: Stage) {
-  const sources = { tarball: tarball(stage), git: gitUrl(stage) };
-  const copies = Object.entries(sources).flatMap(([name, source]) =>
-    ['local', 'global'].map(async (scope) => ({
-      name: `${name}, ${scope}`,
-      ...(await install(stage, join(stage.dir, `${name}-${scope}`), await source, scope === 'global')),
-    })),
-  );
-  // If one fails, the others must not be at work while their directory is removed.
+  const copy = async (name: string, source: Promise<string>, global: boolean) => ({
+    name,
+    ...(await install(stage, join(stage.dir, name), await source, global)),
+  });
+  // npm cannot make a global install from git: see build-guard.js.
+  const copies = [copy('tarball-global', tarball(stage), true), copy('git-local', gitUrl(stage), false)];
+  // If one fails, the other must not be at work while its directory is removed.
   await Promise.allSettled(copies);
   return Promise.all(copies);
 }

@@ -1,5 +1,6 @@
 // Kills an upgrade after each of its writes in turn, and compares what one more deploy makes of it.
 import assert from 'node:assert/strict';
+import pLimit from 'p-limit';
 import { exits } from './davit.js';
 import { GATE, isLease, lockHolders } from './gates.js';
 import { configMap, container, deployment, secret, server, service } from './objects.js';
@@ -102,7 +103,9 @@ export async function crashSweep(scenario) {
   assert(!objects.some(({ id }) => /settings-1|retired/.test(id)));
 
   const points = Array.from({ length: undisturbed.writes }, (_, i) => i + 1);
-  const ends = await Promise.allSettled(points.map((point) => upgrade(scenario, point)));
+  // Each mostly waits for a lock to expire, but all at once would starve a small cluster.
+  const limit = pLimit(4);
+  const ends = await Promise.allSettled(points.map((point) => limit(upgrade, scenario, point)));
   for (const [i, end] of ends.entries()) {
     if (end.status === 'rejected') throw new Error(`Killed after write ${points[i]}: ${end.reason.stack}`);
     assert.deepEqual({ point: points[i], ...end.value.outcome }, { point: points[i], ...undisturbed.outcome });

@@ -10,7 +10,6 @@ import type { Session } from '../session.js';
 import { amendLease, type Claim, holderOf, LEASE_MS, readLease, ticketsOf } from './lease.js';
 import type { Turn } from './queue.js';
 
-const RELEASE_MS = 5000;
 const INTERRUPTED_RELEASE_MS = 1200;
 
 /** What is known of this deploy's hold on the Lease. */
@@ -31,7 +30,8 @@ export async function release({ options, notice }: Session, claim: Claim, held: 
   const { signal } = patience;
   const giveUpIn = (ms: number) =>
     setTimeout(() => patience.abort(new Error('the API server did not answer')), ms).unref();
-  giveUpIn(RELEASE_MS);
+  // A slow server gets until the Lease would have expired anyway.
+  giveUpIn(LEASE_MS);
   const stopListening = options.signal && onAbort(options.signal, () => giveUpIn(INTERRUPTED_RELEASE_MS));
 
   try {
