@@ -29,6 +29,8 @@ export interface Scene {
   isRecent(timestamp: string | undefined): boolean;
   /** Whether the state that the key names has held for this long. `since` is when the cluster says it began. */
   hasLasted(key: string, ms: number, since?: string): boolean;
+  /** Asks the node whether a container runs for this long yet. True until it answers, and if the answer is no. */
+  isInDoubt(pod: KubeObject, container: string, ms: number): boolean;
 }
 
 /** Evidence from before this run proves nothing until it recurs, since the run may have brought the cure. */

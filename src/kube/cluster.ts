@@ -119,6 +119,8 @@ export interface Cluster {
   followLog(address: LogAddress, onLine: (line: string) => void, options?: CallOptions): Promise<void>;
   /** The lines so far, or the last of them. */
   readLog(address: LogAddress, options?: CallOptions & { tailLines?: number }): Promise<string[]>;
+  /** Whether a container runs for this long yet, by its node, which knows before the pod's status does. Undefined if it will not say. */
+  keepsRunning(address: LogAddress, ms: number, options?: CallOptions): Promise<boolean | undefined>;
 
   /** Any other JSON endpoint that changes nothing: OpenAPI, or with a body, an access review. */
   query(path: string, options?: CallOptions & { body?: Json }): Promise<Json>;

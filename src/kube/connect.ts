@@ -6,6 +6,7 @@ import { proxyLogin } from './config/proxy.js';
 import { loadTarget } from './config/target.js';
 import { discover } from './discovery.js';
 import { createClient } from './http/client.js';
+import { keepsRunning } from './logs/keeps-running.js';
 import { followLog, readLog } from './logs/logs.js';
 import { getObject, listObjects } from './objects.js';
 import { TIMING } from './timing.js';
@@ -46,6 +47,7 @@ export async function connect(options: ConnectOptions): Promise<Cluster> {
     lastVersion: (type, object, call) => lastVersion(client, type, object, signalOf(call)),
     followLog: (address, onLine, call) => followLog(client, address, onLine, signalOf(call)),
     readLog: (address, call) => readLog(client, address, call?.tailLines, signalOf(call)),
+    keepsRunning: (address, ms, call) => keepsRunning(client, address, ms, signalOf(call)),
     query: (path, call) =>
       client.json({
         method: call?.body === undefined ? 'GET' : 'POST',

@@ -50,6 +50,7 @@ export function sceneOf(objects, { leftover = false, afterMs = 0, denied = [], h
     failureGraceMs: 30_000,
     isRecent,
     hasLasted,
+    isInDoubt: () => false,
     owned: ({ kind }, owner) => find(kind, (it) => it.metadata.ownerReferences?.[0].uid === owner.metadata.uid),
     events: (about) => find('Event', (it) => it.involvedObject.uid === about.metadata.uid),
     labelled: ({ kind }, labels) =>

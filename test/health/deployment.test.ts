@@ -110,11 +110,19 @@ describe('a Deployment', () => {
         Object.assign(status.containerStatuses[0], { restartCount: 1, lastState: { terminated } });
       });
     const restarted = crashedAt('2001-01-01T00:00:15Z');
+    const isInDoubt = () => true;
     const crashedAtOnce = crashedAt('2001-01-01T00:00:00Z');
     table([
       ['has to stay up', 'deployment-unprobed', 'waiting: 0/1 ready, 1 settling', { afterMs: 2999 }],
       ['is ready once it has', 'deployment-unprobed', 'ready: 1/1 ready', { afterMs: 3000 }],
-      ['is ready at once if it has long been up', 'deployment-unprobed', 'ready: 1/1 ready', { leftover: true }],
+      ['is not while its node says otherwise', 'deployment-unprobed', /settling/, { afterMs: 12_999, isInDoubt }],
+      ['is if no report of an exit follows', 'deployment-unprobed', 'ready: 1/1 ready', { afterMs: 13_000, isInDoubt }],
+      [
+        'is ready at once if it has long been up',
+        'deployment-unprobed',
+        'ready: 1/1 ready',
+        { leftover: true, isInDoubt },
+      ],
       ['is ready at once under --settle 0', 'deployment-unprobed', 'ready: 1/1 ready', { settleMs: 0 }],
       [
         'has to outlive the run that crashed (edited)',

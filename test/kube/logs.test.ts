@@ -42,6 +42,23 @@ describe('logs', () => {
     await Promise.all([task('a', false), task('b', true)]);
   });
 
+  it('tells from the node whether a container keeps running', async () => {
+    const box = await sandbox();
+    await box.apply([taskPod('up', 'while echo chatter; do sleep 0.2; done'), taskPod('down', 'exit 1')]);
+    await box.kubectl('wait', '--for=condition=Ready', '--timeout=200s', 'pod/up');
+    await box.kubectl('wait', '--for=jsonpath={.status.phase}=Failed', '--timeout=200s', 'pod/down');
+    const { proxy, cluster } = await proxied();
+    const ask = (name, ms, ...faults) => {
+      proxy.decide = inTurn(isLog, ...faults);
+      return cluster.keepsRunning({ namespace: box.namespace, name, container: 'main' }, ms);
+    };
+    assert.equal(await ask('up', 0), true);
+    assert.equal(await ask('down', 10_000, { status: 500 }, { reset: true }), false);
+    assert.equal(await ask('up', 0, { status: 403 }), undefined);
+    assert.equal(await ask('up', 0, ...Array(5).fill({ status: 502 })), undefined);
+    await until(() => proxy.requests.filter(isLog).every(({ open }) => !open));
+  });
+
   it('stays with one run of a container that restarts', async () => {
     const box = await sandbox();
     const script = `if [ -e /state/ran ]; then echo second; sleep 600; fi; touch /state/ran; echo first; ${AWAIT_GO}; echo last; exit 1`;

@@ -4,6 +4,7 @@ import type { KubeObject } from '../../model/object.js';
 import { type ResourceType, TYPES } from '../../model/resource-type.js';
 import { KEYS, podLabelsOf } from './object-index.js';
 import type { Subject } from './observer.js';
+import type { Pulse } from './pulses.js';
 import type { Source } from './source.js';
 import type { World } from './world.js';
 
@@ -13,6 +14,8 @@ export interface Look {
   lap: Lap;
   /** A change to any of these calls for another look. */
   reads: { source: Source; key: string }[];
+  /** So does the answer to any of these. */
+  pulses: Pulse[];
   /** Something that the rule asked for has yet to arrive, so its answer does not count. */
   lacks?: string;
   clockSet?: Promise<void>;
@@ -39,6 +42,7 @@ export function createLook(world: World, subject: Subject, began: number, seen: 
   const look: Look = {
     lap: time,
     reads: [],
+    pulses: [],
     scene: {
       ...subject,
       noOp: !world.hasWritten,
@@ -46,6 +50,11 @@ export function createLook(world: World, subject: Subject, began: number, seen: 
       failureGraceMs: world.options.failureGraceMs,
       isRecent: time.isRecent,
       hasLasted: time.hasLasted,
+      isInDoubt(pod, container, ms) {
+        const pulse = world.pulse(pod, container, ms);
+        if (pulse.state === 'asking') look.pulses.push(pulse);
+        return pulse.state === 'asking' || pulse.state === 'ended';
+      },
       owned: (type, owner) => find(type, KEYS.ownedBy(owner)),
       events: (about) => find(TYPES.event, KEYS.about(about)),
       labelled(type, labels) {

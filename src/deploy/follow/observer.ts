@@ -14,7 +14,7 @@ export interface ObserverOptions {
   timeoutFlag?: string;
   failureGraceMs: number;
   settleMs: number;
-  /** How many lines of a crashed container's log explain a failure. 0 fetches none. */
+  /** How many lines of a crashed container's log explain a failure. With 0, only a task's log is read. */
   failureLogLines: number;
   failureEvents: boolean;
   /** Awaited before a pod's log or events are shown, so that the Secrets it uses can be masked. */

@@ -110,7 +110,10 @@ export function track(world: World, question: Question): Tracking {
     const now = performance.now();
     const health = isUnknown ? undefined : question.judge(live, look.scene);
     for (const unsubscribe of subscriptions) unsubscribe();
-    subscriptions = look.reads.map(({ source, key }) => source.subscribe(key, queue));
+    subscriptions = [
+      ...look.reads.map(({ source, key }) => source.subscribe(key, queue)),
+      ...look.pulses.map((pulse) => pulse.subscribe(() => wakeAt(performance.now(), 'time'))),
+    ];
     void look.clockSet?.then(queue);
 
     if (!health || look.lacks) {

@@ -5,6 +5,7 @@ import { groupKind } from '../../model/object.js';
 import { type ResourceType, TYPES } from '../../model/resource-type.js';
 import { askClock, type ClusterClock } from './cluster-clock.js';
 import type { ObserverOptions } from './observer.js';
+import { createPulses, type TakePulse } from './pulses.js';
 import { openSource, type Source } from './source.js';
 
 /** What all the waits of one run share. Nothing is read until it is asked for. */
@@ -17,6 +18,7 @@ export interface World {
   hasWritten: boolean;
   source(type: ResourceType, namespace: string): Source;
   clock(): ClusterClock;
+  pulse: TakePulse;
   warnOnce(message: string): void;
   /** Rejects with the signal's reason as soon as that fires. */
   unlessEnded<T>(work: Promise<T>): Promise<T>;
@@ -67,6 +69,7 @@ export function createWorld(cluster: Cluster, options: ObserverOptions, signal: 
     signal,
     hasWritten: false,
     warnOnce,
+    pulse: createPulses(cluster, options.failureLogLines > 0, signal),
     unlessEnded: (work) => unlessAborted(work, signal),
     source(type, inNamespace) {
       const namespace = type.namespaced ? inNamespace : '';

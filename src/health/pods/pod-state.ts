@@ -5,8 +5,9 @@ import { condition } from '../fields.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
 import { graceFor, type Scene } from '../scene.js';
 import { crashTrouble, startTrouble } from './container-trouble.js';
-import { type Container, containersIn, hasStarted } from './containers.js';
+import { containersIn, hasStarted } from './containers.js';
 import { pullTrouble, withoutStaleImageError } from './image-pull.js';
+import { isSettled } from './settling.js';
 
 export type Stage =
   | 'ready'
@@ -24,8 +25,6 @@ export interface PodState {
   troubles: Trouble[];
 }
 
-const UNPROBED_PROBATION_MS = 10_000;
-const LONGEST_PROBATION_MS = 30_000;
 const LONGEST_MOUNT_BACKOFF_MS = 122_000;
 const SANDBOX_MS = 3000;
 
@@ -69,22 +68,6 @@ function examine(pod: KubeObject, scene: Scene, mayFinish: boolean): PodState {
 function whyUnready(pod: KubeObject): Stage {
   const isGated = condition(pod, 'Ready', 'False')?.reason === 'ReadinessGatesNotReady';
   return isGated ? 'held by a readiness gate' : 'not ready';
-}
-
-/** Without a probe, ready only means started. After a crash, a container has to outlive its previous run. */
-function isSettled(pod: KubeObject, container: Container, scene: Scene): boolean {
-  const { role, name, restarts, runningSince, previousExit, probed, ready, exit } = container;
-  // A node can lose the record of an init container that ended long ago.
-  if (role === 'init') return exit?.code === 0 || condition(pod, 'Ready', 'True') !== undefined;
-  if (!runningSince || !ready) return false;
-  if (scene.settleMs === 0 || (probed && !previousExit)) return true;
-  const previousRunMs = Date.parse(previousExit?.finishedAt ?? '') - Date.parse(previousExit?.startedAt ?? '') || 0;
-  // With no probe, all that speaks for it is that no exit has been reported, and a busy node reports one late.
-  const shortest = previousExit && !probed ? UNPROBED_PROBATION_MS : 0;
-  const ms = scene.settleMs + Math.min(Math.max(previousRunMs, shortest), LONGEST_PROBATION_MS);
-  // A node's clock can lag, but no container is older than its pod, which the API server dates.
-  const since = [runningSince, pod.metadata.creationTimestamp ?? ''].sort().at(-1);
-  return scene.hasLasted(`${pod.metadata.uid}/${name}/${restarts}`, ms, since);
 }
 
 function schedulingTroubles(pod: KubeObject): Trouble[] {

@@ -14,7 +14,7 @@ import { currentRun, hasContainer, hasEnded, mayRestart, type RunState, runState
 
 const ATTEMPTS_AFTER_END = 8;
 
-function logPath(address: LogAddress, query: Parameters<typeof withQuery>[1]): string {
+export function logPath(address: LogAddress, query: Parameters<typeof withQuery>[1]): string {
   const { container, previous } = address;
   return withQuery(`${objectPath(TYPES.pod, address)}/log`, { container, previous, ...query });
 }

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { account, rule } from '../../support/account.js';
+import { GATE } from '../../support/gates.js';
 import { container, deployment, taskPod } from '../../support/objects.js';
 import { observing } from '../../support/observer.js';
 import { faultProxy, inTurn } from '../../support/proxy.js';
@@ -59,6 +60,31 @@ describe('following through a faulty connection', () => {
     };
     await wait('early');
     assert.equal((await wait('late'))?.metadata.name, 'late');
+  });
+
+  it('does not believe a late status over the node, which has seen the container exit', async () => {
+    const box = await sandbox();
+    await box.apply(taskPod('web', `${GATE}; exit 1`));
+    await box.kubectl('wait', '--for=condition=Ready', '--timeout=200s', 'pod/web');
+    const stale = await box.get('pod/web');
+    stale.spec.restartPolicy = 'Always';
+    const body = JSON.stringify({ metadata: stale.metadata, items: [stale] });
+    const proxy = await faultProxy({
+      decide: ({ path, query }) => {
+        // Without the cluster's time, the container's age counts from the start of each wait.
+        if (path.endsWith('/selfsubjectreviews')) return { status: 403 };
+        if (path.endsWith('/pods')) return query.watch ? { silent: true } : { status: 200, body };
+      },
+    });
+    const verdict = async (directives) => {
+      const { observer, subject } = await observing(box, through(proxy));
+      return (await observer.follow('rollout', [subject(stale, { directives })]))[0].verdict;
+    };
+    assert.equal(await verdict({}), 'ready');
+
+    await box.kubectl('exec', 'web', '--', 'touch', '/tmp/open').catch(() => {});
+    await box.kubectl('wait', '--for=jsonpath={.status.phase}=Failed', '--timeout=200s', 'pod/web');
+    assert.equal(await verdict({ timeoutMs: 3000 }), 'timed-out');
   });
 
   it('does not take a silent watch for a container that stays up', async () => {
