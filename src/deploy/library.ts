@@ -56,9 +56,13 @@ export function withCheckedOptions<Options extends DeployOptions>(
   options: Options,
   start: (options: Options) => Promise<ResultEvent>,
 ): Promise<ResultEvent> {
-  const given = Object.entries(options ?? {}).filter(([, value]) => value !== undefined);
+  // An option may also be inherited, or a getter of a class.
+  const names = new Set([...Object.keys(options ?? {}), ...Object.keys(OPTIONS)]);
+  const given = [...names]
+    .map((name): [string, unknown] => [name, options?.[name as keyof Options]])
+    .filter(([, value]) => value !== undefined);
   const problems = given.flatMap(([name, value]) => problemOf(name, value) ?? []);
-  if (problems.length === 0 && options) return start(options);
+  if (problems.length === 0 && options) return start({ ...options, ...Object.fromEntries(given) });
 
   const sound = Object.fromEntries(given.filter(([name, value]) => !problemOf(name, value)));
   const refusal = new DavitError(

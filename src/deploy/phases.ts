@@ -7,6 +7,7 @@ import { deletesFirst } from '../plan/step.js';
 import type { Subject } from './follow/observer.js';
 import { requirePassed, subjectOf } from './judging.js';
 import { prune } from './prune.js';
+import { restoreReplicas } from './rescale.js';
 import { Halted } from './run.js';
 import type { Session } from './session.js';
 import { stopSidecars } from './tasks.js';
@@ -33,8 +34,12 @@ export async function carryOut(deployment: Deployment, phase: Phase): Promise<vo
     case 'postdeploy':
       await session.observer.drained(phase, oldVersion(deployment));
       return writeWaves(deployment, phase);
-    case 'prune':
-      return prune(deployment);
+    case 'prune': {
+      const rescaled = await restoreReplicas(session, writing, await prune(deployment));
+      const { verifyResult, pruneEarly } = session.settings;
+      const isJudgedLater = ({ step }: Done) => pruneEarly && step.judgedIn === 'rollout';
+      return follow(deployment, phase, verifyResult ? rescaled.filter((it) => !isJudgedLater(it)) : []);
+    }
     default:
       throw new Error(`a plan has no ${phase} phase`);
   }

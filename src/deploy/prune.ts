@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { groupBy } from '../model/collections.js';
 import { messageOf } from '../model/errors.js';
 import { OWNING_INVENTORY } from '../model/marks.js';
-import { type ObjectRef, refKey, refOf } from '../model/object.js';
+import { type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Kinds } from '../plan/kinds.js';
 import { dependencyDepth } from '../plan/placement.js';
@@ -20,8 +20,8 @@ interface Pruning {
   kinds: Kinds;
 }
 
-/** Deletes what the plan says has left the set, users before what they use. */
-export async function prune(pruning: Pruning): Promise<void> {
+/** Deletes what the plan says has left the set, users before what they use, and gives what it deleted. */
+export async function prune(pruning: Pruning): Promise<KubeObject[]> {
   const { session, plan } = pruning;
   const { cluster, emit, signal } = session;
   const { prunes, gone } = await reconsider(pruning);
@@ -66,6 +66,7 @@ export async function prune(pruning: Pruning): Promise<void> {
   }
   await amendInventory(pruning, { drop: gone });
   if (!complete) throw new Halted();
+  return doomed.map(({ object }) => object);
 }
 
 /** The rollout took time, so the guards get a fresh look. It can spare more than the plan does, never less. */

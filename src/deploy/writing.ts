@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { hasStatus } from '../kube/errors.js';
 import { DavitError, type Problem } from '../model/errors.js';
+import type { Phase } from '../model/events.js';
 import { refKey } from '../model/object.js';
 import type { Written } from '../model/write.js';
 import { runs, type Step } from '../plan/step.js';
@@ -20,6 +21,8 @@ export interface Done extends Written {
 export interface Writing {
   /** Writes them side by side. Those that fail are reported as events, and left out of the result. */
   write(steps: readonly Step[]): Promise<Done[]>;
+  /** Likewise, for steps that have been written before. */
+  rewrite(phase: Phase, steps: readonly Step[]): Promise<Done[]>;
   done(): Done[];
 }
 
@@ -31,8 +34,8 @@ export function startWriting(session: Session, mayWrite: () => Promise<void>): W
   // The queue is here, so that an interrupt can tell which writes had begun. kubectl gets a whole wave in one run.
   const limit = pLimit(settings.engine === 'kubectl' ? Number.POSITIVE_INFINITY : settings.concurrency);
 
-  async function writeOne(step: Step): Promise<Done | undefined> {
-    const { phase, ref: resource, write } = step;
+  async function writeOne(step: Step, phase: Phase = step.phase): Promise<Done | undefined> {
+    const { ref: resource, write } = step;
     try {
       const kept = step.intent === 'keep' && write.live && { action: 'unchanged' as const, object: write.live };
       const written = done.get(refKey(resource)) ?? (kept || (await limit(send, step)));
@@ -72,8 +75,14 @@ export function startWriting(session: Session, mayWrite: () => Promise<void>): W
     for (const { ref } of inFlight) ledger.amend(ref, { action: 'failed', reason: 'Interrupted', message });
     return stillRunning(session, done.values());
   });
+  const write = async (steps: readonly Step[], phase?: Phase) =>
+    (await Promise.all(steps.map((step) => writeOne(step, phase)))).flatMap((result) => result ?? []);
   return {
-    write: async (steps) => (await Promise.all(steps.map((step) => writeOne(step)))).flatMap((result) => result ?? []),
+    write,
+    rewrite(phase, steps) {
+      for (const { ref } of steps) done.delete(refKey(ref));
+      return write(steps, phase);
+    },
     done: () => [...done.values()],
   };
 }

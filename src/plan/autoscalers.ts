@@ -1,15 +1,27 @@
 import { dig, digString } from '../model/json.js';
-import { groupKind } from '../model/object.js';
+import { groupKind, type KubeObject } from '../model/object.js';
 import type { Member } from './declare.js';
 
 export function isAutoscaler({ ref }: Member): boolean {
   return groupKind(ref) === 'HorizontalPodAutoscaler.autoscaling';
 }
 
-export function scales(autoscaler: Member, { ref }: Member): boolean {
-  const target = dig(autoscaler.object, 'spec', 'scaleTargetRef');
-  const named = digString(target, 'kind') === ref.kind && digString(target, 'name') === ref.name;
-  return named && autoscaler.ref.namespace === ref.namespace;
+/** Also of KEDA's ScaledObject, whose target is a Deployment unless it says otherwise. */
+export function scales({ object }: { object: KubeObject }, { ref }: Member): boolean {
+  const target = dig(object, 'spec', 'scaleTargetRef');
+  const named = (digString(target, 'kind') ?? 'Deployment') === ref.kind && digString(target, 'name') === ref.name;
+  return named && object.metadata.namespace === ref.namespace;
+}
+
+/** The members that declare `replicas`, and whose only autoscaler was among the pruned. */
+export function leftUnscaled<T extends Member>(members: readonly T[], pruned: readonly KubeObject[]): T[] {
+  const former = pruned.filter((object) => dig(object, 'spec', 'scaleTargetRef'));
+  return members.filter(
+    (member) =>
+      typeof dig(member.object, 'spec', 'replicas') === 'number' &&
+      former.some((object) => scales({ object }, member)) &&
+      !members.some((other) => scales(other, member)),
+  );
 }
 
 /** The workload that this autoscaler has to wait for, since it would fail without it. */

@@ -2,7 +2,7 @@ import { canonicalJson } from '../merge/canonical-json.js';
 import { plainlyUnchanged } from '../merge/needs-write.js';
 import { fitsInRecord, lastAppliedOf, recordedManifest } from '../merge/record.js';
 import { without } from '../merge/values.js';
-import { dig, isJsonObject, type JsonObject, jsonEqual, parseJson } from '../model/json.js';
+import { isJsonObject, type JsonObject, jsonEqual, parseJson } from '../model/json.js';
 import { OWNING_INVENTORY, TASK_OF_SET, TASK_OUTCOME, WORK_DIGEST } from '../model/marks.js';
 import type { KubeObject } from '../model/object.js';
 import type { Method, Stamps, Write } from '../model/write.js';
@@ -46,8 +46,10 @@ export function stepFor(member: Member, live: KubeObject | undefined, context: S
     stamps: stampsOf(member, live, task, context),
     live,
   };
-  const intent = intentOf(member, write, task, context);
-  if (intent === 'rerun') write.stamps = stampsOf(member, undefined, task, context);
+  const isDue = live && runsToCompletion(object) && isDueAgain(member, task, live, runStateOf(live, context.pods));
+  if (isDue) write.stamps = stampsOf(member, undefined, task, context);
+  else if (live && write.method !== 'create') write.object = stillSuspended(object, live);
+  const intent = isDue ? 'rerun' : live && plainlyUnchanged(write, context.fieldManager) ? 'keep' : 'write';
   return { ...member, ...placementOf(object, directives), write, task, intent };
 }
 
@@ -71,13 +73,11 @@ export function deletesFirst({ intent, write }: Step): boolean {
   return intent === 'rerun' || (intent === 'write' && write.method === 'replace-force');
 }
 
-function intentOf(member: Member, write: Write, task: boolean, { pods, fieldManager }: StepContext): Step['intent'] {
-  const { live } = write;
-  if (!live) return 'write';
-  if (runsToCompletion(member.object) && isDueAgain(member, task, live, runStateOf(live, pods))) return 'rerun';
-  // davit suspended it to stop its sidecars. Putting that back as drift would run it again.
-  if (live.metadata.annotations?.[TASK_OUTCOME] && dig(member.object, 'spec', 'suspend') === false) return 'keep';
-  return plainlyUnchanged(write, fieldManager) ? 'keep' : 'write';
+/** davit suspends a Job to stop its sidecars. Putting that back as drift would run it again. */
+function stillSuspended(object: KubeObject, live: KubeObject): KubeObject {
+  const { spec } = object;
+  const wouldResume = live.metadata.annotations?.[TASK_OUTCOME] && isJsonObject(spec) && spec.suspend === false;
+  return wouldResume ? { ...object, spec: { ...spec, suspend: true } } : object;
 }
 
 // By its record, since admission changes the live object's own fields.

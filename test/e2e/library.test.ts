@@ -58,6 +58,13 @@ describe('the library', () => {
     assert.equal(await box.get('configmap/settings'), undefined);
   });
 
+  it('heeds an option that is inherited', async () => {
+    const [box, options] = await optionsFor(configMap('settings'));
+    await box.apply(configMap('old'));
+    assert.equal((await library.deploy(Object.create({ ...options, prune: false }))).status, 'success');
+    assert(await box.get('configmap/old'));
+  });
+
   const throwing = () => assert.fail('from the listener');
   for (const [kind, onEvent] of [
     ['a listener', throwing],

@@ -57,6 +57,11 @@ describe('a custom resource', () => {
       'waiting NotReady: denied',
     ],
     [
+      'also before it has a Ready',
+      resource(at(2, is('Synced', 'False', { message: 'denied' }))),
+      'waiting NotReady: denied',
+    ],
+    [
       'gets the grace to leave an undated stall',
       resource(at(undefined, is('Stalled', 'True'))),
       UNOBSERVED,
@@ -116,6 +121,16 @@ describe('an object with rollout conditions', () => {
       under(everyMember),
     ],
     ['fails on any match', members('Up', 'Down'), /^failed/, under(everyMember)],
+    [
+      'gives the message of the match that failed',
+      members({ state: 'Up', text: 'healthy' }, { state: 'Down', text: 'no disk' }),
+      'failed FailureCondition: no disk',
+      under(
+        everyMember
+          .replaceAll('[*]', '[*].state')
+          .replace('"Down"', '$&, "error_msg_path": "$.status.members[*].text"'),
+      ),
+    ],
     ['passes when every match does', members('Up', 'Up'), /^ready/, under(everyMember)],
     ['passes when all hold', status('Running'), /^ready/, under(phases)],
     [

@@ -47,7 +47,13 @@ describe('a Service', () => {
       /go with Deployment\/old/,
       { ...servesJobs, ...goesWithOld(owner, replicaSet) },
     ],
-    ['nor a pruned workload of zero replicas', [...service, scaledDown(owner)], NO_PODS, goesWithOld(owner)],
+    [
+      'lets the pod of a renamed CronJob go (edited)',
+      [...service, ...edited('deployment-ready', (_, { spec }) => Object.assign(spec, { restartPolicy: 'Never' }))],
+      /^ready/,
+      { ...servesJobs, ...goesWithOld(owner, replicaSet) },
+    ],
+    ['does not count a pruned workload of zero replicas', [...service, scaledDown(owner)], NO_PODS, goesWithOld(owner)],
     ['needs none for a workload of zero replicas', [...service, scaledDown(owner)], /^ready/],
     ['does not take a retired ReplicaSet for such a workload', [...service, scaledDown(replicaSet)], NO_PODS],
     ['needs none when told so', service, /^ready/, { directives: { skipEndpointValidation: true } }],
@@ -97,7 +103,18 @@ describe('a HorizontalPodAutoscaler', () => {
       { type: 'ScalingActive', status: 'True' },
     ],
   };
+  const otherKind = edited('autoscaler-no-metrics', ({ spec }) =>
+    Object.assign(spec.scaleTargetRef, { kind: 'Rollout' }),
+  );
   table([
+    [
+      "awaits the controller's next look at a target of another kind (edited)",
+      otherKind,
+      UNOBSERVED,
+      { afterMs: 19_999 },
+    ],
+    ['passes once that is past (edited)', otherKind, /^ready/, { afterMs: 20_000 }],
+    ['or once its status has changed (edited)', otherKind, /^ready/, { object: { ...otherKind[0], status: {} } }],
     ['waits for a status (edited)', withTarget(withStatus('autoscaler-no-metrics', {})), UNOBSERVED],
     ['is ready when scaling (edited)', withTarget(withStatus('autoscaler-no-metrics', active)), 'ready: scaling'],
     [

@@ -7,6 +7,11 @@ const full = { directives: { requiredRollout: 'full' } };
 describe('a StatefulSet', () => {
   const withPartition = (partition) =>
     edited('statefulset-partitioned', ({ spec }) => Object.assign(spec.updateStrategy.rollingUpdate, { partition }));
+  const takenBack = (partition) =>
+    edited('statefulset-partitioned', ({ spec, status }) => {
+      spec.updateStrategy.rollingUpdate.partition = partition;
+      status.updateRevision = status.currentRevision;
+    });
   const laterPod = edited('statefulset-quota', (set, _, objects) => {
     const pod = captured('statefulset-blocked').find(({ kind }) => kind === 'Pod');
     Object.assign(pod.metadata, { creationTimestamp: '2998-01-01T00:00:00Z', ownerReferences: [set.metadata] });
@@ -31,6 +36,8 @@ describe('a StatefulSet', () => {
       'waiting: 1/2 ready, 1 not created yet, 1 old pod left',
     ],
     ['is unverified if the partition keeps every pod (edited)', withPartition(2), /^unverified Partitioned/],
+    ['is so if it keeps a canary that was taken back (edited)', takenBack(2), /^unverified Partitioned: .*1 of 2/],
+    ['waits for one above the partition to be replaced (edited)', takenBack(1), /^waiting: .*1 old pod left/],
     [
       'names an old pod that blocks the rollout',
       'statefulset-blocked',

@@ -100,7 +100,14 @@ describe('whether a Job of the apply phase runs again', () => {
     const manifest = job('seed', 'a', { ...withMain, spec: { suspend: false } });
     const live = applied(manifest, { spec: { ...manifest.spec, suspend: true } });
     live.metadata.annotations['state.davit/outcome'] = 'succeeded';
-    assert.equal(stepOf(manifest, live).intent, 'keep');
+    const labelled = { ...manifest, metadata: { ...manifest.metadata, labels: { keep: 'yes' } } };
+    const { intent, write } = stepOf(labelled, live);
+    assert.deepEqual(
+      [intent, write.object.spec.suspend, write.object.metadata.labels],
+      ['write', true, { keep: 'yes' }],
+    );
+    const other = stepOf(job('seed', 'b', { ...withMain, spec: { suspend: false } }), live);
+    assert.deepEqual([other.intent, other.write.object.spec.suspend], ['rerun', false]);
   });
 
   it("does on every deploy if it is Argo CD's Sync hook", () => {

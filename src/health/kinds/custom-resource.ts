@@ -21,10 +21,12 @@ export function customResourceHealth(resource: KubeObject, scene: Scene): Health
   const readiness = condition(resource, 'Ready');
   const stalled = condition(resource, 'Stalled', 'True');
   const reconciling = condition(resource, 'Reconciling', 'True');
+  const unsynced = condition(resource, 'Synced', 'False');
+  const refused = unsynced?.reason === 'ReconcilePaused' ? undefined : unsynced;
   const mustReport = REPORTS_READY.test(groupKind(resource));
   if (mustReport && dig(resource, 'spec', 'suspend') === true) return heldBack('Suspended', 'it is suspended');
 
-  const deciding = stalled ?? readiness ?? reconciling;
+  const deciding = stalled ?? readiness ?? reconciling ?? refused;
   if (!deciding) {
     const mayReport = scene.written && scene.type.hasStatus && !scene.hasLasted('silent', scene.settleMs);
     if (mustReport || mayReport) return { ...UNOBSERVED, message: 'waiting for a status' };
@@ -38,9 +40,7 @@ export function customResourceHealth(resource: KubeObject, scene: Scene): Health
   if (age === 'unknown' && !scene.hasLasted('undated', patienceMs)) return UNOBSERVED;
   if (stalled) return failed({ reason: 'Stalled', message: describeCondition(stalled), hint: ASK_CONTROLLER });
   // Crossplane stays Ready when the provider refuses a change.
-  const refused = condition(resource, 'Synced', 'False');
-  if (refused && refused.reason !== 'ReconcilePaused')
-    return waiting(describeCondition(refused), { reason: 'NotReady' });
+  if (refused) return waiting(describeCondition(refused), { reason: 'NotReady' });
   if (readiness?.status === 'True' && !reconciling)
     return age === 'unknown' ? UNDATED : ready(readiness.message || 'ready');
   // False is also how an operator says "not yet", for as long as a database or a certificate takes.
@@ -71,11 +71,9 @@ export function declaredHealth(object: KubeObject, { success, failure }: Rollout
   if (age === 'unknown' && !scene.hasLasted('undated', Math.max(scene.settleMs, scene.failureGraceMs)))
     return UNOBSERVED;
   if (!fault) return age === 'unknown' ? UNDATED : ready('its rollout conditions hold');
-  const detail =
-    fault.customErrorMessage ?? (fault.errorMessagePath && textsAt(object, fault.errorMessagePath).find(Boolean));
   return failed({
     reason: 'FailureCondition',
-    message: detail || `${fault.path} is ${fault.value}`,
+    message: detailOf(fault, object) || `${fault.path} is ${fault.value}`,
     hint: ASK_CONTROLLER,
   });
 }
@@ -91,4 +89,13 @@ function statusAge(object: KubeObject, conditions: Condition[], scene: Scene): '
   const isDoubtful = others.length > 0 ? Math.max(...others) < written : scene.written && written > 1;
   const mayBeOld = isDoubtful && jsonEqual(object.status, scene.object.status);
   return mayBeOld ? 'unknown' : 'current';
+}
+
+function detailOf(fault: RolloutConditions['failure'][number], object: KubeObject): string {
+  if (fault.customErrorMessage !== undefined || !fault.errorMessagePath) return fault.customErrorMessage ?? '';
+  const states = textsAt(object, fault.path);
+  const messages = textsAt(object, fault.errorMessagePath);
+  // Paths that match equally often go through the same list, whose healthy items have messages too.
+  const own = messages.length === states.length ? messages.filter((_, i) => states[i] === fault.value) : messages;
+  return [...new Set(own.filter(Boolean))].join('; ');
 }

@@ -1,4 +1,4 @@
-import { digString, type Json } from '../../model/json.js';
+import { dig, digString, type Json, jsonEqual } from '../../model/json.js';
 import { groupOf, type KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { condition, describeCondition, isObserved, numberAt } from '../fields.js';
@@ -29,7 +29,7 @@ export function autoscalerHealth(autoscaler: KubeObject, scene: Scene): Health {
       graceMs: Math.max(scene.failureGraceMs, SHORTEST_GRACE_MS),
     });
   }
-  if (!active) return UNOBSERVED;
+  if (!active || mayBeOutdated(autoscaler, scene)) return UNOBSERVED;
   // New pods have no metrics for a minute or so.
   if (lacksMetrics) return ready('found its target', { notice: `it has no metrics yet: ${active.message}` });
   return ready(active.status === 'True' ? 'scaling' : 'idle while its target has zero replicas');
@@ -37,15 +37,26 @@ export function autoscalerHealth(autoscaler: KubeObject, scene: Scene): Health {
 
 // An autoscaler has no generation, so a good status may be about its former target.
 function lostTarget(autoscaler: KubeObject, scene: Scene): string | undefined {
-  const [kind, name] = ['kind', 'name'].map((field) => digString(autoscaler, 'spec', 'scaleTargetRef', field));
-  const group = groupOf(digString(autoscaler, 'spec', 'scaleTargetRef', 'apiVersion') ?? '');
-  const type = SCALABLE.find((known) => known.kind === kind && known.group === group);
+  const { type, kind, name } = targetOf(autoscaler);
   const mayHaveChanged = scene.written || Object.keys(scene.doomed ?? {}).length > 0;
   const candidates = type && mayHaveChanged ? scene.labelled(type, {}) : undefined;
   if (!candidates) return undefined;
   const target = candidates.find(({ metadata }) => metadata.name === name);
   if (!target) return `its target ${kind}/${name} does not exist`;
   return goesWith(target, scene) && `its target ${kind}/${name} is to be pruned`;
+}
+
+/** Whether a target of another kind exists, only the controller's next look can tell. */
+function mayBeOutdated(autoscaler: KubeObject, scene: Scene): boolean {
+  if (!scene.written || targetOf(autoscaler).type) return false;
+  const isAsWritten = jsonEqual(dig(withConditions(autoscaler), 'status'), dig(withConditions(scene.object), 'status'));
+  return isAsWritten && !scene.hasLasted('as written', SHORTEST_GRACE_MS);
+}
+
+function targetOf(autoscaler: KubeObject) {
+  const field = (name: string) => digString(autoscaler, 'spec', 'scaleTargetRef', name);
+  const [group, kind] = [groupOf(field('apiVersion') ?? ''), field('kind')];
+  return { type: SCALABLE.find((known) => known.kind === kind && known.group === group), kind, name: field('name') };
 }
 
 // autoscaling/v1 has no field for conditions.

@@ -45,12 +45,11 @@ function selectionHealth(service: KubeObject, scene: Scene): Health {
   const pods = scene.labelled(TYPES.pod, selector)?.filter(isActive);
   const isLeaving = (pod: KubeObject) => goesWith(pod, scene) || isRelabelled(pod, selector, scene);
   const leaving = new Set(pods?.filter(isLeaving));
-  if (scene.directives.servesJobs && leaving.size === 0) return ready('its pods come from Jobs');
+  const losesServer = [...leaving].some(isServer);
+  if (scene.directives.servesJobs && !losesServer) return ready('its pods come from Jobs');
   if (!pods) return unverified('Forbidden', 'pods may not be listed, so its selector was not checked');
   // A Job that happens to share the labels is no successor to a server.
-  const staying = pods.filter(
-    (pod) => !leaving.has(pod) && (leaving.size === 0 || digString(pod, 'spec', 'restartPolicy') === 'Always'),
-  );
+  const staying = pods.filter((pod) => !leaving.has(pod) && (!losesServer || isServer(pod)));
   if (staying.length > 0) return ready(`selects ${count(staying.length, 'pod')}`);
 
   const workloads = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet, TYPES.daemonSet]
@@ -66,6 +65,10 @@ function selectionHealth(service: KubeObject, scene: Scene): Health {
     reason: 'NoMatchingPods',
     hint: workloads.length > 0 ? 'Its workload has created no pod.' : deleted ? ABANDONED_HINT : NO_WORKLOAD_HINT,
   });
+}
+
+function isServer(pod: KubeObject): boolean {
+  return digString(pod, 'spec', 'restartPolicy') === 'Always';
 }
 
 function wantsNoPods(workload: KubeObject): boolean {

@@ -22,12 +22,12 @@ export function statefulSetHealth(set: KubeObject, scene: Scene): Health {
   }
 
   const isUpdating = digString(set, 'status', 'currentRevision') !== digString(set, 'status', 'updateRevision');
-  const kept = isUpdating ? Math.min(partitionOf(set), desired) : 0;
+  const kept = isUpdating ? Math.min(partitionOf(set), desired) : strandedPods(set, pods).length;
   const notice = kept > 0 ? `its partition keeps ${kept} of ${desired} pods on the old template` : undefined;
   if (notice && kept === desired) return heldBack('Partitioned', notice);
 
   const readyOutdated = pods?.outdated.filter((pod) => condition(pod, 'Ready', 'True')).length ?? outdated;
-  return rolloutHealth(
+  const health = rolloutHealth(
     {
       desired: desired - kept,
       needed: desired - kept,
@@ -40,6 +40,13 @@ export function statefulSetHealth(set: KubeObject, scene: Scene): Health {
     },
     scene,
   );
+  return health.state === 'ready' && notice && partitionOf(set) >= desired ? heldBack('Partitioned', notice) : health;
+}
+
+/** A canary that is taken back leaves its pods below the partition, although the status shows no update. */
+function strandedPods(set: KubeObject, pods: Revisions | undefined): KubeObject[] {
+  const end = (numberAt(set, 'spec', 'ordinals', 'start') ?? 0) + Math.min(partitionOf(set), desiredReplicas(set));
+  return (pods?.outdated ?? []).filter((pod) => isActive(pod) && Number(pod.metadata.name?.split('-').at(-1)) < end);
 }
 
 export function statefulSetPods(set: KubeObject, scene: Scene): Revisions | undefined {
