@@ -8,6 +8,7 @@ import type { Subject } from './follow/observer.js';
 import { requirePassed, subjectOf } from './judging.js';
 import { prune } from './prune.js';
 import { restoreReplicas } from './rescale.js';
+import { withFreshBaseline } from './rollback.js';
 import { Halted } from './run.js';
 import type { Session } from './session.js';
 import { stopSidecars } from './tasks.js';
@@ -65,9 +66,9 @@ function oldVersion({ session, plan, writing }: Deployment): Subject[] {
 }
 
 async function writeWaves(deployment: Deployment, phase: WritePhase): Promise<void> {
-  const { plan, writing } = deployment;
+  const { session, plan, writing } = deployment;
   for (const wave of wavesOf(plan, phase)) {
-    const done = await writing.write(wave);
+    const done = await writing.write(await withFreshBaseline(session, wave));
     const complete = done.length === wave.length;
     // A task that did start is followed to its end even if its neighbour could not be written.
     await follow(

@@ -1,13 +1,30 @@
 import { rewriting } from '../apply/retry.js';
 import { messageOf, type Problem } from '../model/errors.js';
-import { describeRef, type KubeObject } from '../model/object.js';
+import { describeRef, type KubeObject, refKey } from '../model/object.js';
 import { listSome } from '../model/text.js';
-import { runs } from '../plan/step.js';
+import { runs, type Step } from '../plan/step.js';
 import { undoOrder, undoPatch } from '../plan/undo.js';
 import type { Subject } from './follow/observer.js';
 import type { Deployment } from './phases.js';
 import { Halted, inPhase } from './run.js';
+import type { Session } from './session.js';
+import { createReads } from './validate/reads.js';
 import type { Done } from './writing.js';
+
+/** The steps with their live objects as they are now. What others changed since the plan is not this run's to undo. */
+export async function withFreshBaseline(session: Session, steps: Step[]): Promise<Step[]> {
+  if (!session.settings.rollbackOnFailure) return steps;
+  const isUndoable = ({ intent, object }: Step) => intent === 'write' && undoOrder(object) !== undefined;
+  const { objects, unread } = await createReads(session).find(
+    steps.filter((step) => isUndoable(step) && step.write.live),
+  );
+  if (unread[0]) throw unread[0].error;
+  return steps.map((step) => {
+    const live = isUndoable(step) ? objects.get(refKey(step.ref)) : undefined;
+    const isSame = live && live.metadata.uid === step.write.live?.metadata.uid;
+    return isSame ? { ...step, write: { ...step.write, live } } : step;
+  });
+}
 
 /** Puts back the configuration and workloads that this run changed. Returns what went wrong with that. */
 export async function rollBack(deployment: Deployment): Promise<Problem[]> {

@@ -1,3 +1,4 @@
+import { canonicalJson } from '../merge/canonical-json.js';
 import { LAST_APPLIED, lastAppliedOf, recordedManifest } from '../merge/record.js';
 import { uniqueBy } from '../model/collections.js';
 import { dig, digObjects, isJsonObject, type Json, type JsonObject, stringifyJson } from '../model/json.js';
@@ -120,20 +121,30 @@ function mergeCollection(
   const mapping = (value: Json | undefined) => (isJsonObject(value) ? value : {});
   if (isJsonObject(live) && isJsonObject(wanted ?? last) && wanted !== null)
     return mergeObjects(mapping(last), mapping(wanted), live);
-  if (!Array.isArray(live) || !['containers', 'env'].includes(key)) return undefined;
+  if (!Array.isArray(live) || !['containers', 'env', 'envFrom'].includes(key)) return undefined;
 
-  // The first container needs no name, and Knative gives it one.
-  const idOf = (item: JsonObject, i: number) => (key === 'containers' && i === 0 ? '' : String(item.name ?? i));
-  const index = (list: Json | undefined) => new Map(digObjects(list).map((item, i) => [idOf(item, i), item]));
+  const index = (list: Json | undefined) => itemsById(key, digObjects(list), digObjects(live));
   const [lastItems, wantedItems, liveItems] = [index(last), index(wanted), index(live)];
   const declared = [...wantedItems].map(([id, item]) =>
-    key === 'env' ? item : mergeObjects(lastItems.get(id) ?? {}, item, liveItems.get(id) ?? {}),
+    key !== 'containers' ? item : mergeObjects(lastItems.get(id) ?? {}, item, liveItems.get(id) ?? {}),
   );
   // A variable can refer only to those before it, so the declared ones take their places in the declared order.
-  const waiting = [...declared];
+  const order = [...wantedItems.keys()];
+  let placed = 0;
   const kept = [...liveItems].flatMap(([id, item]) => {
-    if (wantedItems.has(id)) return waiting.splice(0, 1);
-    return lastItems.has(id) ? [] : [item];
+    if (!wantedItems.has(id)) return lastItems.has(id) ? [] : [item];
+    const due = declared.slice(placed, order.indexOf(id) + 1);
+    placed += due.length;
+    return due;
   });
-  return [...kept, ...waiting];
+  return [...kept, ...declared.slice(placed)];
+}
+
+function itemsById(key: string, items: JsonObject[], live: JsonObject[]): Map<string, JsonObject> {
+  const idOf = (item: JsonObject, i: number) => (key === 'envFrom' ? canonicalJson(item) : String(item.name ?? i));
+  const [ids, liveIds] = [items.map(idOf), live.map(idOf)];
+  // The first container needs no name, and Knative gives it one.
+  const [first = '', liveFirst = ''] = [ids[0], liveIds[0]];
+  if (key === 'containers' && !liveIds.includes(first) && !ids.includes(liveFirst)) ids[0] = liveFirst;
+  return new Map(items.map((item, i) => [ids[i] ?? '', item]));
 }

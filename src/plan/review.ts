@@ -61,7 +61,7 @@ export function stepProblems(step: Step, context: ReviewContext): Problem[] {
         : `replace-force would delete it, and ${risk}. Drop the annotation, or pass --prune-data.`,
     );
   }
-  const held = live && deletesFirst(step) ? context.holdsWhatStays(live) : undefined;
+  const held = live && deletesFirst(step) && step.intent !== 'rerun' ? context.holdsWhatStays(live) : undefined;
   if (held) messages.push(`replace-force would delete it, but ${held}. Drop the annotation.`);
 
   return messages.map((message) => problemAt(manifest, [], message));

@@ -1,9 +1,9 @@
 import { canonicalJson } from '../merge/canonical-json.js';
 import { plainlyUnchanged } from '../merge/needs-write.js';
 import { fitsInRecord, lastAppliedOf, recordedManifest } from '../merge/record.js';
-import { without } from '../merge/values.js';
-import { isJsonObject, type JsonObject, jsonEqual, parseJson } from '../model/json.js';
-import { OWNING_INVENTORY, TASK_OF_SET, TASK_OUTCOME, WORK_DIGEST } from '../model/marks.js';
+import { isEmpty, without } from '../merge/values.js';
+import { dig, isJsonObject, type Json, type JsonObject, jsonEqual, parseJson } from '../model/json.js';
+import { BARE, OWNING_INVENTORY, TASK_OF_SET, TASK_OUTCOME, WORK_DIGEST } from '../model/marks.js';
 import type { KubeObject } from '../model/object.js';
 import type { Method, Stamps, Write } from '../model/write.js';
 import type { Member } from './declare.js';
@@ -76,7 +76,8 @@ export function deletesFirst({ intent, write }: Step): boolean {
 /** davit suspends a Job to stop its sidecars. Putting that back as drift would run it again. */
 function stillSuspended(object: KubeObject, live: KubeObject): KubeObject {
   const { spec } = object;
-  const wouldResume = live.metadata.annotations?.[TASK_OUTCOME] && isJsonObject(spec) && spec.suspend === false;
+  if (!live.metadata.annotations?.[TASK_OUTCOME] || !isJsonObject(spec)) return object;
+  const wouldResume = (spec.suspend ?? dig(recordedManifest(live), 'spec', 'suspend')) !== undefined;
   return wouldResume ? { ...object, spec: { ...spec, suspend: true } } : object;
 }
 
@@ -108,5 +109,14 @@ function stampsOf({ object }: Member, live: KubeObject | undefined, task: boolea
   if (context.inventoryId || existing[OWNING_INVENTORY]) annotations[OWNING_INVENTORY] = context.inventoryId ?? '';
   // Server-side apply leaves no record to compare the next manifest with.
   if (isJob(object) && !task && context.serverSide) annotations[WORK_DIGEST] = workOf(object);
+  // The server records no manager for an apply that sets nothing, and pruning would never find the object.
+  if (context.serverSide && isEmpty(annotations) && isOnlyAName(object)) annotations[BARE] = 'true';
   return { annotations, labels: task && !live ? { [TASK_OF_SET]: context.setId } : {} };
+}
+
+function isOnlyAName({ metadata, ...rest }: KubeObject): boolean {
+  const isBlank = (value: Json | undefined): boolean =>
+    value === undefined || value === null || (typeof value === 'object' && Object.values(value).every(isBlank));
+  const { labels, annotations, finalizers } = metadata;
+  return isBlank({ ...without(rest, 'apiVersion', 'kind', 'status'), labels, annotations, finalizers });
 }

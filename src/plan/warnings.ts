@@ -1,6 +1,7 @@
 // What a plan will do that its author may not expect.
 import { isWorkload } from '../health/workload-pods.js';
-import { hasCorruptRecord } from '../merge/record.js';
+import { entriesOf } from '../merge/managers.js';
+import { hasCorruptRecord, recordedManifest } from '../merge/record.js';
 import type { Problem } from '../model/errors.js';
 import { dig } from '../model/json.js';
 import { type FieldPath, problemAt } from '../model/manifest.js';
@@ -45,6 +46,10 @@ function doubtsAbout(step: Step, autoscaler: Step | undefined, serverSide: boole
       'the record of its last apply is corrupt, so this deploy removes no field from it',
     ],
     [
+      dropsServiceAccount(step),
+      'dropping serviceAccountName has no effect, since the server restores it from the older field serviceAccount. Set it to "default".',
+    ],
+    [
       isInRollout && directives.weight !== undefined,
       'its weight has no effect outside predeploy and postdeploy. Add davit/phase.',
     ],
@@ -63,6 +68,17 @@ function doubtsAbout(step: Step, autoscaler: Step | undefined, serverSide: boole
       'davit/run has no effect, since this is no Job or Pod that runs once. Remove it.',
     ],
   ];
+}
+
+function dropsServiceAccount({ object, type, intent, write: { live, method } }: Step): boolean {
+  const merges = intent === 'write' && (method === 'client-side' || method === 'server-side');
+  if (!live || !merges || !['apps', 'batch'].includes(type.group)) return false;
+  const [wanted, present] = [podSpecOf(object), podSpecOf(live)?.serviceAccountName];
+  if (wanted?.serviceAccountName || wanted?.serviceAccount !== undefined || (present ?? 'default') === 'default')
+    return false;
+  // One that a webhook put there was never declared.
+  const declaredBefore = recordedManifest(live) ?? entriesOf(live).filter(({ operation }) => operation === 'Apply');
+  return JSON.stringify(declaredBefore).includes('serviceAccountName"');
 }
 
 export function pruneWarnings(

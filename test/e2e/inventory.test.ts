@@ -150,6 +150,10 @@ describe('deploy --inventory', () => {
       /Widget\/precious would go with it/,
     );
     await other.kubectl('annotate', `${resource}/precious`, 'davit/prune-');
+    assert.match(
+      exits(1, await box.deploy([forced, widget('own')], ...SHOP, '--prune-data')).stderr,
+      /still holds Widget\/own/,
+    );
     await other.kubectl('delete', 'configmap/theirs', 'configmap/blog');
     assert.deepEqual(await outcomes(), ['pruned', 'pruned']);
   });

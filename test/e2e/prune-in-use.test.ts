@@ -44,3 +44,20 @@ describe('pruning what pods use', () => {
     assert.equal(run.resource('ConfigMap/for-idle').message, 'Deployment/idle still uses it');
   });
 });
+
+describe('a ServiceAccount that leaves the set', () => {
+  const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'admin' } };
+  const web = (pod = {}) => deployment('web', { pod, spec: { replicas: 0 } });
+
+  for (const flags of [[], ['--server-side']]) {
+    it(`stays, with a warning, until its workload names another ${flags}`, async () => {
+      const box = await sandbox();
+      exits(0, await box.deploy([account, web({ serviceAccountName: 'admin' })], ...flags));
+      const dropped = exits(0, await box.deploy(web(), ...flags));
+      assert.match(dropped.stderr, /dropping serviceAccountName has no effect/);
+      assert.equal(dropped.resource('ServiceAccount/admin').reason, 'InUse');
+      const named = exits(0, await box.deploy(web({ serviceAccountName: 'default' }), ...flags));
+      assert.equal(named.resource('ServiceAccount/admin').action, 'pruned');
+    });
+  }
+});

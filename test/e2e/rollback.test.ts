@@ -1,6 +1,16 @@
 import assert from 'node:assert/strict';
 import { exits } from '../support/davit.js';
-import { configMap, deployment, MISSING_IMAGE, secret, server, service, taskPod } from '../support/objects.js';
+import { heldDeploy } from '../support/gates.js';
+import {
+  annotated,
+  configMap,
+  deployment,
+  MISSING_IMAGE,
+  secret,
+  server,
+  service,
+  taskPod,
+} from '../support/objects.js';
 import { actionsOf, phasesOf } from '../support/outcomes.js';
 import { sandbox } from '../support/sandbox.js';
 
@@ -50,6 +60,24 @@ describe('deploy --rollback-on-failure', () => {
     assert.match(run.stderr, /does not undo migrations/);
     assert.deepEqual((await box.get('configmap/settings')).data, v1[0].data);
   });
+
+  for (const engine of ['native', 'kubectl']) {
+    it(`leaves what someone changed between the plan and the write, with the ${engine} engine`, async () => {
+      const box = await sandbox();
+      await box.apply(v1[0]);
+      const late = configMap('settings', v2[0].data, annotated({ phase: 'predeploy', weight: 1 }));
+      const failing = taskPod('check', 'exit 1', { metadata: annotated({ weight: 2 }) });
+      const run = await heldDeploy(
+        box,
+        [configMap('first'), late, failing],
+        ['--rollback-on-failure', `--engine=${engine}`],
+      );
+      await box.kubectl('patch', 'configmap/settings', '--patch={"data":{"theirs":"1"}}');
+      run.resume();
+      assert.equal(exits(1, await run.done).resource('ConfigMap/settings').rolledBack, true);
+      assert.deepEqual((await box.get('configmap/settings')).data, { ...v1[0].data, theirs: '1' });
+    });
+  }
 
   it('names what it changed and does not put back', async () => {
     const box = await sandbox();

@@ -44,3 +44,46 @@ describe("a Knative Service's flags", () => {
     assert.deepEqual(applied(env, next), next);
   });
 });
+
+describe('what others set in a Knative Service', () => {
+  const app = { name: 'app', image: 'app:1', ports: [{ containerPort: 8080 }] };
+  const proxy = { name: 'proxy', image: 'proxy:1' };
+  const variables = (...names) => names.map((name) => ({ name, value: '1' }));
+  const sources = (...names) => names.map((name) => ({ secretRef: { name } }));
+  for (const [behaviour, first, edit, next, expected] of [
+    [
+      'stays after the variable that it followed',
+      [{ env: variables('HOST') }],
+      { env: variables('HOST', 'THEIRS') },
+      [{ env: variables('DEBUG', 'HOST') }],
+      [{ env: variables('DEBUG', 'HOST', 'THEIRS') }],
+    ],
+    [
+      'stays in its container when another is put first',
+      [app],
+      { env: variables('THEIRS') },
+      [proxy, app],
+      [proxy, { ...app, env: variables('THEIRS') }],
+    ],
+    [
+      'stays in a container that Knative named',
+      [{ image: 'a' }],
+      { name: 'user-container', tty: true },
+      [{ image: 'b' }],
+      [{ name: 'user-container', tty: true, image: 'b' }],
+    ],
+    [
+      'stays among the sources',
+      [{ envFrom: sources('old') }],
+      { envFrom: sources('old', 'theirs') },
+      [{ envFrom: sources('new') }],
+      [{ envFrom: sources('theirs', 'new') }],
+    ],
+  ]) {
+    it(behaviour, () => {
+      const live = structuredClone(mergedService(serviceOf(...first), undefined));
+      Object.assign(containersOf(live)[0], edit);
+      assert.deepEqual(containersOf(mergedService(serviceOf(...next), live)), expected);
+    });
+  }
+});

@@ -131,6 +131,26 @@ describe('prune guards', () => {
       );
     });
 
+    it("counts a CronJob's live template, unless the plan is yet to replace it", () => {
+      const cronJob = (pod) => ({
+        ...job('nightly', ''),
+        kind: 'CronJob',
+        spec: { jobTemplate: { spec: job('nightly', '', { pod }).spec } },
+      });
+      const live = applied(cronJob(uses.envFrom));
+      const verdict = (afterRollout, intent) =>
+        guardsOf(both, { around: [live], afterRollout, steps: [{ ...stepOf(cronJob({}), live), intent }] })[0];
+      assert.deepEqual(
+        [verdict(true, 'write'), verdict(false, 'write'), verdict(true, 'keep')],
+        [undefined, 'InUse', 'InUse'],
+      );
+    });
+
+    it("counts the set's migration, which the next deploy runs again", () => {
+      const [{ spared }] = guarded(both, { steps: [stepOf(taskPod('migrate-', '', { pod: uses.envFrom }))] });
+      assert.match(spared.message, /^Pod\/migrate-\w+ still uses it/);
+    });
+
     it('spares all that could be in use if pods cannot be listed', () => {
       assert.deepEqual(guardsOf([...both, applied(deployment('web'))], { podsUnknownIn: ['shop'] }), [
         'InUse',

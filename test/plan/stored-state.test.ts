@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { canRecord, parseInventory, recordOf } from '../../src/plan/inventory.js';
 import { setIdOf } from '../../src/plan/scope.js';
 import { stepFor } from '../../src/plan/step.js';
-import { job, taskPod } from '../support/objects.js';
+import { configMap, job, taskPod } from '../support/objects.js';
 import { declared, stepOf } from '../support/planning.js';
 
 describe('stored state', () => {
@@ -29,6 +29,12 @@ describe('stored state', () => {
     assert.deepEqual(stepFor(member, undefined, { serverSide: true }).write.stamps.annotations, {
       'state.davit/work': '2cdccb85f34c1ef683f273216fd260b9',
     });
+  });
+
+  it('gives a server-side apply of a bare name a field to own', () => {
+    const stampsOn = (data) =>
+      stepFor(declared(configMap('a', data)).members[0], undefined, { serverSide: true }).write.stamps.annotations;
+    assert.deepEqual([stampsOn({}), stampsOn({ key: '' })], [{ 'state.davit/bare': 'true' }, {}]);
   });
 
   it("writes an inventory in cli-utils' format", () => {

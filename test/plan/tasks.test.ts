@@ -106,6 +106,7 @@ describe('whether a Job of the apply phase runs again', () => {
       [intent, write.object.spec.suspend, write.object.metadata.labels],
       ['write', true, { keep: 'yes' }],
     );
+    assert.equal(stepOf(job('seed', 'a', withMain), live).write.object.spec.suspend, true);
     const other = stepOf(job('seed', 'b', { ...withMain, spec: { suspend: false } }), live);
     assert.deepEqual([other.intent, other.write.object.spec.suspend], ['rerun', false]);
   });

@@ -5,7 +5,7 @@ import type { Plan } from '../../plan/plan.js';
 import { leftTheSet } from '../../plan/prune/candidates.js';
 import { dataAtRisk } from '../../plan/prune/data.js';
 import { deletedBy, doomedWith } from '../../plan/prune/doomed.js';
-import { type Candidate, guard } from '../../plan/prune/guards.js';
+import { type Candidate, guard, holdsTheSet } from '../../plan/prune/guards.js';
 import { massPruneProblem } from '../../plan/prune/mass-prune.js';
 import { holdsWhatStays } from '../../plan/prune/ownership-guards.js';
 import { indexDependents } from '../../plan/prune/surroundings.js';
@@ -74,7 +74,8 @@ export async function survey(
     ...steps.filter(deletesFirst).flatMap(({ write }) => write.live ?? []),
   ]);
   const afterRollout = settings.verifyResult && !settings.pruneEarly;
-  const prunes = guard(candidates, guardContext(session, { steps, inventory }, around, afterRollout));
+  const guarding = guardContext(session, { steps, inventory }, around, afterRollout);
+  const prunes = guard(candidates, guarding);
 
   const dependents = indexDependents(around.objects);
   const review = {
@@ -82,8 +83,11 @@ export async function survey(
     inventory,
     dataAtRisk: (object: Candidate['object']) =>
       settings.pruneData ? undefined : dataAtRisk(object, around, dependents),
-    holdsWhatStays: ({ metadata }: Candidate['object']) =>
-      holdsWhatStays(around.contents?.get(metadata.uid ?? ''), inventory?.id)?.message,
+    holdsWhatStays: (object: Candidate['object']) =>
+      (
+        holdsWhatStays(around.contents?.get(object.metadata.uid ?? ''), inventory?.id) ??
+        holdsTheSet(object, guarding, dependents)
+      )?.message,
   };
   problems.push(...steps.flatMap((step) => stepProblems(step, review)));
   for (const warning of [...stepWarnings(steps, settings), ...pruneWarnings(steps, prunes, settings)])

@@ -67,11 +67,16 @@ function staying(
   const replaced = afterRollout ? steps.filter(replacesItsPods).flatMap(({ write }) => write.live ?? []) : [];
   const gone = [...going, ...replaced].flatMap((object) => [object, ...dependents(object)]);
   const goneUids = new Set(gone.map(({ metadata }) => metadata.uid));
-  const retemplated = new Set(steps.filter(({ type }) => type.kind === 'CronJob').map(({ ref }) => refKey(ref)));
+  // A CronJob's running Jobs stay, so only its own template gives way to the manifest's.
+  const retemplated = new Set(afterRollout ? steps.filter(retemplatesCronJob).map(({ ref }) => refKey(ref)) : []);
   return [
     ...around.objects.filter((object) => !goneUids.has(object.metadata.uid) && !retemplated.has(refKey(refOf(object)))),
-    ...steps.filter(({ task }) => !task).map(({ object }) => object),
+    ...steps.map(({ object, ref }) => ({ ...object, metadata: { ...object.metadata, name: ref.name } })),
   ];
+}
+
+function retemplatesCronJob({ type, intent }: Step): boolean {
+  return type.kind === 'CronJob' && intent !== 'keep';
 }
 
 function replacesItsPods({ object, directives, intent }: Step): boolean {
@@ -87,7 +92,11 @@ function contains(holder: KubeObject, type: ResourceType, namespace: string | un
   return isCrd(holder) && holder.metadata.name === crdNameOf(type);
 }
 
-function holdsTheSet(object: KubeObject, { steps, home }: GuardContext, dependents: Dependents): Spared | undefined {
+export function holdsTheSet(
+  object: KubeObject,
+  { steps, home }: GuardContext,
+  dependents: Dependents,
+): Spared | undefined {
   const owned = new Set(dependents(object).map(({ metadata }) => metadata.uid));
   if (owned.size === 0 && object.metadata.namespace) return undefined;
   const held = steps.find(
