@@ -48,7 +48,8 @@ describe('following workloads', () => {
   it('does not wait again for a container that has long been up', async () => {
     const box = await sandbox();
     const [{ object }] = await (await observing(box)).write(unprobed('web'));
-    const first = await observing(box, { settleMs: 4000 });
+    // Past the ten seconds in which the node would be asked, and the clocks' precision.
+    const first = await observing(box, { settleMs: 14_000 });
     await first.observer.follow('rollout', [first.subject(object)]);
 
     const second = await observing(box, { settleMs: 1000 });
@@ -57,6 +58,7 @@ describe('following workloads', () => {
       second.events.map(({ type, verdict }) => [type, verdict]),
       [['verdict', 'ready']],
     );
+    assert(!second.calls.includes('keepsRunning'));
   });
 
   it('stops waiting for the others once one has failed, and explains that one', async () => {
