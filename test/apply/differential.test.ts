@@ -1,4 +1,4 @@
-// TEST_SEED and TEST_ROUNDS choose another run.
+// TEST_SEED and TEST_ROUNDS choose another run. Before 1.31, kubectl keeps nulls in a create, which some seeds show.
 import assert from 'node:assert/strict';
 import { ApiError } from '../../src/kube/errors.js';
 import { plainlyUnchanged } from '../../src/merge/needs-write.js';
