@@ -1,5 +1,6 @@
 // Making way for a new object of the same name.
 import { randomBytes } from 'node:crypto';
+import { pause } from '../kube/abort.js';
 import { ApiError, hasStatus } from '../kube/errors.js';
 import { creationBody, withoutHeldAddresses } from '../merge/replacement.js';
 import { threeWayMerge } from '../merge/three-way.js';
@@ -7,7 +8,6 @@ import { TimeoutError } from '../model/errors.js';
 import { parseJson, stringifyJson } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import { type Attempt, addressOf, readLive, updateOptions } from './attempt.js';
-import { pause } from './retry.js';
 
 const LONGEST_PAUSE_MS = 1000;
 const QUOTA_LAG_MS = 15_000;

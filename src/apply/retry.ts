@@ -1,4 +1,4 @@
-import { setTimeout } from 'node:timers/promises';
+import { pause } from '../kube/abort.js';
 import { hasStatus, LostAnswerError } from '../kube/errors.js';
 
 const ATTEMPTS = 8;
@@ -15,9 +15,4 @@ export async function rewriting<T>(attempt: (again: boolean) => Promise<T>, sign
     }
     await pause(FIRST_PAUSE_MS * 2 ** (made - 1) * (0.5 + Math.random()), signal);
   }
-}
-
-/** Rejects with the signal's own reason. */
-export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  await setTimeout(ms, undefined, { signal }).catch(() => signal?.throwIfAborted());
 }

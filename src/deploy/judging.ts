@@ -1,8 +1,8 @@
+import type { Subject } from '../health/scene.js';
 import { DavitError } from '../model/errors.js';
 import type { Judgement, Phase } from '../model/events.js';
 import { refOf } from '../model/object.js';
 import { runs } from '../plan/step.js';
-import type { Subject } from './follow/observer.js';
 import { Halted } from './run.js';
 import type { Session } from './session.js';
 import type { Done } from './writing.js';

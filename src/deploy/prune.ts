@@ -73,17 +73,15 @@ export async function prune(pruning: Pruning): Promise<KubeObject[]> {
 async function reconsider({ session, plan, kinds }: Pruning): Promise<{ prunes: Prune[]; gone: ObjectRef[] }> {
   if (plan.prunes.every(({ spared }) => spared)) return { prunes: plan.prunes, gone: [] };
   const reads = createReads(session);
-  const [around, { objects, unread }] = await Promise.all([
+  const [around, objects] = await Promise.all([
     readSurroundings(
       session,
       reads,
       kinds,
       plan.prunes.map(({ object }) => object),
     ),
-    reads.find(plan.prunes.map(({ type, object }) => ({ type, ref: refOf(object) }))),
+    reads.findOrThrow(plan.prunes.map(({ type, object }) => ({ type, ref: refOf(object) }))),
   ]);
-  const [unreadable] = unread;
-  if (unreadable) throw unreadable.error;
 
   const gone: ObjectRef[] = [];
   const remaining = plan.prunes.flatMap((planned) => {

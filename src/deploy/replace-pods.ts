@@ -1,17 +1,13 @@
-import { pause } from '../apply/retry.js';
 import { condition } from '../health/fields.js';
+import type { Subject } from '../health/scene.js';
+import { pause } from '../kube/abort.js';
 import { formatDuration } from '../model/duration.js';
 import { TimeoutError } from '../model/errors.js';
 import { dig, digString } from '../model/json.js';
 import { controllerOf, type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
-import type { Subject } from './follow/observer.js';
 import { judge } from './judging.js';
 import type { Session } from './session.js';
-
-export function isOnDelete(workload: KubeObject): boolean {
-  return digString(workload, 'spec', 'updateStrategy', 'type') === 'OnDelete';
-}
 
 /** Rolls a StatefulSet or DaemonSet that does not roll by itself: one pod at a time, and no ready one while another is not. */
 export async function replacePods(session: Session, { type, object: workload, directives }: Subject): Promise<void> {

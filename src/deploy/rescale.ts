@@ -11,8 +11,7 @@ import type { Done, Writing } from './writing.js';
 export async function restoreReplicas(session: Session, writing: Writing, pruned: KubeObject[]): Promise<Done[]> {
   const steps = writing.done().map(({ step }) => step);
   const targets = leftUnscaled(steps, pruned);
-  const { objects, unread } = await createReads(session).find(targets);
-  if (unread[0]) throw unread[0].error;
+  const objects = await createReads(session).findOrThrow(targets);
 
   const undone = targets.flatMap((step): Step[] => {
     const live = objects.get(refKey(step.ref));

@@ -1,10 +1,10 @@
 import { rewriting } from '../apply/retry.js';
+import type { Subject } from '../health/scene.js';
 import { messageOf, type Problem } from '../model/errors.js';
 import { describeRef, type KubeObject, refKey } from '../model/object.js';
 import { listSome } from '../model/text.js';
 import { runs, type Step } from '../plan/step.js';
 import { undoOrder, undoPatch } from '../plan/undo.js';
-import type { Subject } from './follow/observer.js';
 import type { Deployment } from './phases.js';
 import { Halted, inPhase } from './run.js';
 import type { Session } from './session.js';
@@ -15,10 +15,7 @@ import type { Done } from './writing.js';
 export async function withFreshBaseline(session: Session, steps: Step[]): Promise<Step[]> {
   if (!session.settings.rollbackOnFailure) return steps;
   const isUndoable = ({ intent, object }: Step) => intent === 'write' && undoOrder(object) !== undefined;
-  const { objects, unread } = await createReads(session).find(
-    steps.filter((step) => isUndoable(step) && step.write.live),
-  );
-  if (unread[0]) throw unread[0].error;
+  const objects = await createReads(session).findOrThrow(steps.filter((step) => isUndoable(step) && step.write.live));
   return steps.map((step) => {
     const live = isUndoable(step) ? objects.get(refKey(step.ref)) : undefined;
     const isSame = live && live.metadata.uid === step.write.live?.metadata.uid;

@@ -1,4 +1,5 @@
-import { pause, rewriting } from '../apply/retry.js';
+import { rewriting } from '../apply/retry.js';
+import { pause } from '../kube/abort.js';
 import { hasStatus } from '../kube/errors.js';
 import type { Directives } from '../model/directives.js';
 import { messageOf, TimeoutError } from '../model/errors.js';

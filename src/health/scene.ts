@@ -3,18 +3,24 @@ import { controllerOf, type KubeObject, type ObjectRef } from '../model/object.j
 import { type ResourceType, TYPES } from '../model/resource-type.js';
 import { UNTIL_TIMEOUT } from './health.js';
 
-/** All that a rule may know beyond the live object. A lookup gives undefined if that kind may not be listed. */
-export interface Scene {
+/** An object to follow to its verdict. */
+export interface Subject {
   type: ResourceType;
-  /** The object as this run wrote or read it. */
+  /** As this run's write returned it, or as it was read if it needed none. Only this UID and generation count. */
   object: KubeObject;
   /** As the set declares it, if it is one of a set. */
   manifest?: KubeObject;
   directives: Directives;
+  /** Whether this run changed it. */
   written: boolean;
+  /** It has to run to completion, and its log is streamed. */
   task: boolean;
   /** By UID, what this run deletes and what goes with it, each with the deleted object. */
   doomed?: Record<string, ObjectRef>;
+}
+
+/** All that a rule may know beyond the live object. A lookup gives undefined if that kind may not be listed. */
+export interface Scene extends Subject {
   /** This run has written nothing at all, so it cannot have mended what was broken before it. */
   noOp: boolean;
   settleMs: number;

@@ -16,6 +16,6 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
 }
 
 /** Rejects with the signal's own reason, which Node's timer would wrap. */
-export async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  await setTimeout(Math.max(0, ms), undefined, { signal }).catch(() => signal.throwIfAborted());
+export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  await setTimeout(Math.max(0, ms), undefined, { signal }).catch(() => signal?.throwIfAborted());
 }

@@ -7,10 +7,10 @@ export function isAutoscaler({ ref }: Member): boolean {
 }
 
 /** Also of KEDA's ScaledObject, whose target is a Deployment unless it says otherwise. */
-export function scales({ object }: { object: KubeObject }, { ref }: Member): boolean {
-  const target = dig(object, 'spec', 'scaleTargetRef');
+export function scales(autoscaler: KubeObject, { ref }: Member): boolean {
+  const target = dig(autoscaler, 'spec', 'scaleTargetRef');
   const named = (digString(target, 'kind') ?? 'Deployment') === ref.kind && digString(target, 'name') === ref.name;
-  return named && object.metadata.namespace === ref.namespace;
+  return named && autoscaler.metadata.namespace === ref.namespace;
 }
 
 /** The members that declare `replicas`, and whose only autoscaler was among the pruned. */
@@ -19,13 +19,13 @@ export function leftUnscaled<T extends Member>(members: readonly T[], pruned: re
   return members.filter(
     (member) =>
       typeof dig(member.object, 'spec', 'replicas') === 'number' &&
-      former.some((object) => scales({ object }, member)) &&
-      !members.some((other) => scales(other, member)),
+      former.some((object) => scales(object, member)) &&
+      !members.some(({ object }) => scales(object, member)),
   );
 }
 
 /** The workload that this autoscaler has to wait for, since it would fail without it. */
 export function lateTargetOf(autoscaler: Member, members: readonly Member[]): Member | undefined {
   if (!isAutoscaler(autoscaler) || autoscaler.directives.phase) return undefined;
-  return members.find((member) => member.directives.phase === 'postdeploy' && scales(autoscaler, member));
+  return members.find((member) => member.directives.phase === 'postdeploy' && scales(autoscaler.object, member));
 }

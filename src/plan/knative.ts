@@ -1,5 +1,6 @@
 import { canonicalJson } from '../merge/canonical-json.js';
 import { LAST_APPLIED, lastAppliedOf, recordedManifest } from '../merge/record.js';
+import { isEmpty } from '../merge/values.js';
 import { uniqueBy } from '../model/collections.js';
 import { dig, digObjects, isJsonObject, type Json, type JsonObject, stringifyJson } from '../model/json.js';
 import { ORIGIN } from '../model/marks.js';
@@ -85,10 +86,6 @@ function compact(object: JsonObject): JsonObject {
     ([key, value]) => [key, isJsonObject(value) ? compact(value) : value] as const,
   );
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined && !isEmpty(value)));
-}
-
-function isEmpty(value: Json | undefined): boolean {
-  return typeof value === 'object' && value !== null && Object.keys(value).length === 0;
 }
 
 // Not a JSON merge patch, which replaces `containers` whole and so would undo what others set inside it.

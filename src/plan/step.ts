@@ -38,18 +38,19 @@ export interface StepContext {
 export function stepFor(member: Member, live: KubeObject | undefined, context: StepContext): Step {
   const { object, directives } = member;
   const task = isTask(object, directives);
+  const method = methodOf(member, live, task, context);
+  const isDue = live && runsToCompletion(object) && isDueAgain(member, task, live, runStateOf(live, context.pods));
+  const staying = isDue ? undefined : live;
   const write: Write = {
     type: member.type,
-    object,
+    object: staying && method !== 'create' ? stillSuspended(object, staying) : object,
     name: member.ref.name,
-    method: methodOf(member, live, task, context),
-    stamps: stampsOf(member, live, task, context),
+    method,
+    stamps: stampsOf(member, staying, task, context),
     live,
   };
-  const isDue = live && runsToCompletion(object) && isDueAgain(member, task, live, runStateOf(live, context.pods));
-  if (isDue) write.stamps = stampsOf(member, undefined, task, context);
-  else if (live && write.method !== 'create') write.object = stillSuspended(object, live);
-  const intent = isDue ? 'rerun' : live && plainlyUnchanged(write, context.fieldManager) ? 'keep' : 'write';
+  const isUnchanged = staying && plainlyUnchanged(write, context.fieldManager);
+  const intent = isDue ? 'rerun' : isUnchanged ? 'keep' : 'write';
   return { ...member, ...placementOf(object, directives), write, task, intent };
 }
 

@@ -17,7 +17,7 @@ import { isJob, runsToCompletion } from './tasks.js';
 export function stepWarnings(steps: readonly Step[], { serverSide }: { serverSide: boolean }): Problem[] {
   const autoscalers = steps.filter(isAutoscaler);
   return steps.flatMap((step) => {
-    const autoscaler = autoscalers.find((candidate) => scales(candidate, step));
+    const autoscaler = autoscalers.find(({ object }) => scales(object, step));
     return doubtsAbout(step, autoscaler, serverSide).flatMap(([holds, message, path = []]) =>
       holds ? problemAt(step.manifest, path, message) : [],
     );

@@ -1,7 +1,8 @@
 import { rewriting } from '../../apply/retry.js';
 import { desiredReplicas } from '../../health/fields.js';
 import { isPaused } from '../../health/kinds/deployment.js';
-import { partitionOf } from '../../health/kinds/stateful-set.js';
+import { partitionOf, updatesOnDelete } from '../../health/kinds/stateful-set.js';
+import type { Subject } from '../../health/scene.js';
 import { DavitError, messageOf, type Problem } from '../../model/errors.js';
 import type { ResultEvent } from '../../model/events.js';
 import { type KubeObject, refOf } from '../../model/object.js';
@@ -10,10 +11,9 @@ import { formatSelector } from '../../model/selector.js';
 import { gapProblems } from '../../plan/access.js';
 import { readLiveDirectives } from '../../plan/annotations.js';
 import { announce } from '../announce.js';
-import type { Subject } from '../follow/observer.js';
 import { judge } from '../judging.js';
 import type { ConnectionOptions, WaitOptions } from '../options.js';
-import { isOnDelete, replacePods } from '../replace-pods.js';
+import { replacePods } from '../replace-pods.js';
 import { Halted, inPhase, runCommand } from '../run.js';
 import type { Session } from '../session.js';
 import { enter } from '../validate/load.js';
@@ -54,7 +54,7 @@ export function restart(options: RestartOptions): Promise<ResultEvent> {
     const subjects = await inPhase(run, 'apply', async () => {
       const marked: Subject[] = [];
       for (const target of targets) marked.push(await mark(session, target));
-      for (const subject of marked.filter(({ object }) => isOnDelete(object))) await replacePods(session, subject);
+      for (const subject of marked.filter(({ object }) => updatesOnDelete(object))) await replacePods(session, subject);
       return marked;
     });
     if (run.settings.verifyResult) await inPhase(run, 'rollout', () => judge(session, 'rollout', subjects));
@@ -108,7 +108,7 @@ async function findTargets(session: Session, options: RestartOptions): Promise<T
   }
   const needs = targets.flatMap(({ type, object }) => [
     { verb: 'patch', type, ...refOf(object) },
-    ...(isOnDelete(object) ? [{ verb: 'delete', type: TYPES.pod, namespace, name: '' }] : []),
+    ...(updatesOnDelete(object) ? [{ verb: 'delete', type: TYPES.pod, namespace, name: '' }] : []),
   ]);
   problems.push(...gapProblems(await findGaps(session, needs)));
   if (problems.length > 0) throw new DavitError(problems);
@@ -130,7 +130,7 @@ async function mark({ cluster, signal, emit }: Session, { type, object: before }
     emit({ type: 'action', phase: 'apply', resource, action: 'configured' });
     const directives = {
       ...readLiveDirectives(object),
-      ...(isOnDelete(object) && { requiredRollout: 'full' as const }),
+      ...(updatesOnDelete(object) && { requiredRollout: 'full' as const }),
     };
     return { type, object, directives, written: true, task: false };
   } catch (error) {

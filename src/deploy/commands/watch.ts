@@ -1,3 +1,4 @@
+import type { Subject } from '../../health/scene.js';
 import { DavitError, type Problem } from '../../model/errors.js';
 import type { ResultEvent } from '../../model/events.js';
 import { problemAt } from '../../model/manifest.js';
@@ -5,7 +6,6 @@ import { type KubeObject, refOf } from '../../model/object.js';
 import { gapProblems } from '../../plan/access.js';
 import type { Member } from '../../plan/declare.js';
 import { isTask } from '../../plan/tasks.js';
-import type { Subject } from '../follow/observer.js';
 import { judge } from '../judging.js';
 import type { WatchOptions } from '../options.js';
 import { inPhase, runCommand } from '../run.js';

@@ -1,11 +1,11 @@
 import { hasPassed } from '../../health/health.js';
 import { healthOf } from '../../health/rules.js';
+import type { Subject } from '../../health/scene.js';
 import { limitFor } from '../../health/time/limit.js';
 import type { Judgement, Phase } from '../../model/events.js';
 import { refOf } from '../../model/object.js';
 import { explain } from './explain.js';
 import { withFreshPods, withLastVersion } from './job-answer.js';
-import type { Subject } from './observer.js';
 import { progressOf } from './progress.js';
 import { streamTaskLogs, type TaskLogs } from './task-logs.js';
 import { type Answer, provenAnswer, type Question, readAhead, type Tracking, track } from './track.js';

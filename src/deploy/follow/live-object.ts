@@ -1,7 +1,7 @@
+import type { Subject } from '../../health/scene.js';
 import { hasStatus } from '../../kube/errors.js';
 import { type KubeObject, refOf } from '../../model/object.js';
 import { KEYS, laterOf } from './object-index.js';
-import type { Subject } from './observer.js';
 import type { Source } from './source.js';
 import type { World } from './world.js';
 

@@ -1,9 +1,8 @@
-import type { Scene } from '../../health/scene.js';
+import type { Scene, Subject } from '../../health/scene.js';
 import { type Lap, lap } from '../../health/time/stopwatch.js';
 import type { KubeObject } from '../../model/object.js';
 import { type ResourceType, TYPES } from '../../model/resource-type.js';
 import { KEYS, podLabelsOf } from './object-index.js';
-import type { Subject } from './observer.js';
 import type { Pulse } from './pulses.js';
 import type { Source } from './source.js';
 import type { World } from './world.js';

@@ -1,5 +1,4 @@
-import type { Scene } from '../../health/scene.js';
-import type { Directives } from '../../model/directives.js';
+import type { Subject } from '../../health/scene.js';
 import type { Emit, Judgement, Phase } from '../../model/events.js';
 import type { KubeObject } from '../../model/object.js';
 import type { ResourceType } from '../../model/resource-type.js';
@@ -19,20 +18,6 @@ export interface ObserverOptions {
   failureEvents: boolean;
   /** Awaited before a pod's log or events are shown, so that the Secrets it uses can be masked. */
   beforeLogs(pod: KubeObject): Promise<void>;
-}
-
-/** An object to follow to its verdict. */
-export interface Subject {
-  type: ResourceType;
-  /** As this run's write returned it, or as it was read if it needed none. Only this UID and generation count. */
-  object: KubeObject;
-  manifest?: KubeObject;
-  directives: Directives;
-  /** Whether this run changed it. */
-  written: boolean;
-  /** It has to run to completion, and its log is streamed. */
-  task: boolean;
-  doomed?: Scene['doomed'];
 }
 
 /** Follows live objects, with one list-then-watch per kind and namespace, shared by all of its waits. */

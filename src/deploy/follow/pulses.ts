@@ -4,7 +4,7 @@ import type { KubeObject } from '../../model/object.js';
 /** One question to a node: does this container keep running? */
 export interface Pulse {
   /** `unknown` if the node cannot be asked. */
-  readonly state: 'asking' | 'running' | 'ended' | 'unknown';
+  state: 'asking' | 'running' | 'ended' | 'unknown';
   /** Calls back when the answer comes. Returns the way to stop. */
   subscribe(listener: () => void): () => void;
 }
@@ -21,7 +21,7 @@ export function createPulses(cluster: Cluster, mayReadLogs: boolean, signal: Abo
 
   const ask: TakePulse = ({ metadata: { namespace = '', name = '' } }, container, ms) => {
     const listeners = new Set<() => void>();
-    const pulse: { -readonly [Key in keyof Pulse]: Pulse[Key] } = {
+    const pulse: Pulse = {
       state: 'unknown',
       subscribe(listener) {
         listeners.add(listener);

@@ -1,4 +1,5 @@
 import { type Container, containersIn, hasStarted } from '../../health/pods/containers.js';
+import type { Subject } from '../../health/scene.js';
 import { hasStatus } from '../../kube/errors.js';
 import { messageOf } from '../../model/errors.js';
 import type { Explanation } from '../../model/events.js';
@@ -6,7 +7,6 @@ import { type KubeObject, refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { type Run, readRun } from './log-run.js';
 import { KEYS } from './object-index.js';
-import type { Subject } from './observer.js';
 import type { World } from './world.js';
 
 export interface TaskLogs {

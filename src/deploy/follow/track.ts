@@ -1,14 +1,13 @@
 import { failed, type Health, hasPassed, type Outcome, type Waiting, waiting } from '../../health/health.js';
 import { lacksProbe } from '../../health/pods/rollout.js';
 import { kindsReadFor } from '../../health/rules.js';
-import type { Scene } from '../../health/scene.js';
+import type { Scene, Subject } from '../../health/scene.js';
 import type { Limit } from '../../health/time/limit.js';
 import { endure, type Patience, timedOut } from '../../health/time/patience.js';
 import { type KubeObject, refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { liveObject } from './live-object.js';
 import { createLook, type Look } from './look.js';
-import type { Subject } from './observer.js';
 import type { World } from './world.js';
 
 export interface Question {

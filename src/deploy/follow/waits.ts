@@ -1,12 +1,13 @@
 // Waits that end in no verdict.
 import { hasPassed, ready, waiting } from '../../health/health.js';
+import type { Subject } from '../../health/scene.js';
 import { globalLimit } from '../../health/time/limit.js';
 import { drainHealth, isWorkload } from '../../health/workload-pods.js';
 import { DavitError, TimeoutError } from '../../model/errors.js';
 import type { Phase } from '../../model/events.js';
 import { type KubeObject, refOf } from '../../model/object.js';
 import type { ResourceType } from '../../model/resource-type.js';
-import type { Subject, Wait } from './observer.js';
+import type { Wait } from './observer.js';
 import { progressOf } from './progress.js';
 import { type Question, readAhead, track } from './track.js';
 import type { World } from './world.js';

@@ -25,6 +25,8 @@ export interface Reads {
   /** May give whole objects, and ones that the selector does not match, if those have been asked for already. */
   listMetadata(type: ResourceType, namespace: string, labelSelector: string): Promise<Listing>;
   find(wanted: readonly Wanted[]): Promise<Found>;
+  /** Likewise, but it throws if any of them cannot be read. */
+  findOrThrow(wanted: readonly Wanted[]): Promise<Found['objects']>;
 }
 
 /** Up to this many objects of a kind whose list is apt to be large are fetched by name instead. */
@@ -75,5 +77,11 @@ export function createReads({ cluster, signal }: Session): Reads {
     return found;
   }
 
-  return { list, listMetadata, find };
+  async function findOrThrow(wanted: readonly Wanted[]): Promise<Found['objects']> {
+    const { objects, unread } = await find(wanted);
+    if (unread[0]) throw unread[0].error;
+    return objects;
+  }
+
+  return { list, listMetadata, find, findOrThrow };
 }

@@ -11,7 +11,7 @@ import { holdsWhatStays } from '../../plan/prune/ownership-guards.js';
 import { indexDependents } from '../../plan/prune/surroundings.js';
 import { stepProblems } from '../../plan/review.js';
 import { setIdOf } from '../../plan/scope.js';
-import { deletesFirst, stepFor } from '../../plan/step.js';
+import { stepFor } from '../../plan/step.js';
 import { pruneWarnings, stepWarnings } from '../../plan/warnings.js';
 import { readEarlierRuns } from './earlier-runs.js';
 import { readMembers } from './live.js';
@@ -69,10 +69,7 @@ export async function survey(
 
   const declared = [...loaded.filtered, ...loaded.members.map(({ ref }) => ref)];
   const candidates = leftTheSet(owned.objects, steps, declared, scope);
-  const around = await readSurroundings(session, reads, kinds, [
-    ...candidates.map(({ object }) => object),
-    ...steps.filter(deletesFirst).flatMap(({ write }) => write.live ?? []),
-  ]);
+  const around = await readSurroundings(session, reads, kinds, deletedBy({ steps, prunes: candidates }));
   const afterRollout = settings.verifyResult && !settings.pruneEarly;
   const guarding = guardContext(session, { steps, inventory }, around, afterRollout);
   const prunes = guard(candidates, guarding);

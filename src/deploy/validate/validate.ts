@@ -9,7 +9,7 @@ import type { Plan } from '../../plan/plan.js';
 import type { Step } from '../../plan/step.js';
 import { dryRun, type Trial } from './dry-run.js';
 import type { Loaded } from './load.js';
-import { findGaps } from './permissions.js';
+import { findGaps, namingGaps } from './permissions.js';
 import { refusalProblems } from './refusals.js';
 import { survey } from './survey.js';
 
@@ -20,16 +20,12 @@ import { survey } from './survey.js';
 export async function validate(loaded: Loaded, onTrial?: (trial: Trial) => void): Promise<Plan> {
   const { session, kinds, newNamespace } = loaded;
   // One who only looks needs no right to delete, and a namespace that is yet to be made has no Roles yet.
-  const check = (needs: Need[]) =>
-    session.command === 'diff'
-      ? []
-      : findGaps(
-          session,
-          needs.filter(({ namespace }) => namespace !== newNamespace?.ref.name),
-        );
+  const askable = (needs: Need[]) =>
+    session.command === 'diff' ? [] : needs.filter(({ namespace }) => namespace !== newNamespace?.ref.name);
+  const check = (needs: Need[]) => findGaps(session, askable(needs));
 
   let trying: Promise<[Trial[], Need[]]> = Promise.resolve([[], []]);
-  const { plan, problems, gaps } = await survey(loaded, (draft) => {
+  const surveying = survey(loaded, (draft) => {
     const { steps } = draft;
     trying = Promise.all([
       dryRun(session, draft, kinds),
@@ -37,14 +33,8 @@ export async function validate(loaded: Loaded, onTrial?: (trial: Trial) => void)
     ]);
     // Awaited below, unless the survey throws first.
     trying.catch(() => {});
-  }).catch(async (error: unknown) => {
-    const { namespace, inventory: name } = session.settings;
-    if (name === undefined || !hasStatus(error, 403)) throw error;
-    // Without its inventory there is no plan to ask about.
-    const record = needsOf(TYPES.configMap, { namespace, name }, ['get', 'create', 'update']);
-    const lacking = await check([...record, ...loaded.members.flatMap(blindNeeds)]);
-    throw lacking.length > 0 ? new DavitError(gapProblems(lacking)) : error;
   });
+  const { plan, problems, gaps } = await namingGaps(session, askable(planlessNeeds(loaded)), surveying);
   const [[trials, stepGaps], pruneGaps] = await Promise.all([trying, check(pruneNeeds(plan))]);
   gaps.push(...stepGaps, ...pruneGaps);
 
@@ -60,6 +50,16 @@ export async function validate(loaded: Loaded, onTrial?: (trial: Trial) => void)
   const all = [...inFileOrder([...loaded.problems, ...problems]), ...gapProblems(gaps)];
   if (all.length > 0) throw new DavitError(all);
   return plan;
+}
+
+/** An account that may not read its inventory gets no plan to ask about. */
+function planlessNeeds({ session, members }: Loaded): Need[] {
+  const { namespace, inventory: name } = session.settings;
+  if (name === undefined) return [];
+  return [
+    ...needsOf(TYPES.configMap, { namespace, name }, ['get', 'create', 'update']),
+    ...members.flatMap(blindNeeds),
+  ];
 }
 
 function unread({ members }: Loaded, steps: readonly Step[]): Member[] {

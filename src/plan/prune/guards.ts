@@ -1,4 +1,4 @@
-import { digString } from '../../model/json.js';
+import { updatesOnDelete } from '../../health/kinds/stateful-set.js';
 import { describeRef, groupKind, type KubeObject, refKey, refOf } from '../../model/object.js';
 import type { ResourceType } from '../../model/resource-type.js';
 import { crdNameOf, isCrd } from '../kinds.js';
@@ -83,7 +83,7 @@ function replacesItsPods({ object, directives, intent }: Step): boolean {
   if (intent === 'rerun') return true;
   const rolls = ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps'].includes(groupKind(object));
   const waitsForAll = (directives.requiredRollout ?? 'full') === 'full';
-  return rolls && waitsForAll && digString(object, 'spec', 'updateStrategy', 'type') !== 'OnDelete';
+  return rolls && waitsForAll && !updatesOnDelete(object);
 }
 
 /** Whether deleting `holder` deletes the object of this type and namespace. Owner references are not considered. */

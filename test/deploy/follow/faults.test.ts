@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { account, rule } from '../../support/account.js';
-import { GATE } from '../../support/gates.js';
+import { GATE, openGate } from '../../support/gates.js';
 import { container, deployment, taskPod } from '../../support/objects.js';
 import { observing } from '../../support/observer.js';
 import { faultProxy, inTurn } from '../../support/proxy.js';
@@ -82,7 +82,7 @@ describe('following through a faulty connection', () => {
     };
     assert.equal(await verdict({}), 'ready');
 
-    await box.kubectl('exec', 'web', '--', 'touch', '/tmp/open').catch(() => {});
+    await openGate(box, 'web');
     await box.kubectl('wait', '--for=jsonpath={.status.phase}=Failed', '--timeout=200s', 'pod/web');
     assert.equal(await verdict({ timeoutMs: 3000 }), 'timed-out');
   });
