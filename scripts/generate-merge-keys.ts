@@ -1,11 +1,11 @@
-// Writes src/merge/merge-keys.ts from the test cluster's OpenAPI. Run it on the newest Kubernetes that davit supports.
+// Writes src/apply/merge/merge-keys.ts from the test cluster's OpenAPI. Run it on the newest Kubernetes that davit supports.
 import { writeFile } from 'node:fs/promises';
 import { execa } from 'execa';
-import { shapesIn } from '../src/merge/openapi.js';
+import { shapesIn } from '../src/apply/merge/openapi.js';
 import { isCustomGroup } from '../src/model/resource-type.js';
 import { provideCluster } from '../test/cluster/provider.js';
 
-const TARGET = 'src/merge/merge-keys.ts';
+const TARGET = 'src/apply/merge/merge-keys.ts';
 
 const cluster = await provideCluster();
 const get = async (path: string) =>

@@ -1,9 +1,9 @@
-import { deploy as startDeploy } from './deploy/commands/deploy.js';
-import { diff as startDiff } from './deploy/commands/diff.js';
-import { watch as startWatch } from './deploy/commands/watch.js';
-import { withCheckedOptions } from './deploy/library.js';
-import type { DeployOptions, WatchOptions } from './deploy/options.js';
+import { deploy as startDeploy } from './commands/deploy.js';
+import { diff as startDiff } from './commands/diff.js';
+import { withCheckedOptions } from './commands/library.js';
+import { watch as startWatch } from './commands/watch.js';
 import type { ResultEvent } from './model/events.js';
+import type { DeployOptions, WatchOptions } from './options/options.js';
 
 export type { DavitEvent, ResourceResult, ResultEvent } from './model/events.js';
 export type { DeployOptions, WatchOptions };

@@ -1,12 +1,12 @@
-import { clientSideTarget, leaveServerSide } from '../merge/client-side.js';
-import { declaredBy } from '../merge/declared.js';
-import { mergePatch, strategicPatch } from '../merge/patch.js';
-import { hasCorruptRecord, lastAppliedOf, QBEC_LAST_APPLIED } from '../merge/record.js';
-import { isEmpty } from '../merge/values.js';
 import { isJsonObject, type JsonObject } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import { type Attempt, addressOf, updateOptions } from './attempt.js';
 import { create } from './create.js';
+import { clientSideTarget, leaveServerSide } from './merge/client-side.js';
+import { declaredBy } from './merge/declared.js';
+import { mergePatch, strategicPatch } from './merge/patch.js';
+import { hasCorruptRecord, lastAppliedOf, QBEC_LAST_APPLIED } from './merge/record.js';
+import { isEmpty } from './merge/values.js';
 
 export async function applyClientSide(attempt: Attempt): Promise<KubeObject> {
   const { cluster, write, shape, delegate } = attempt;

@@ -1,8 +1,5 @@
 // Takes one object from whatever state it is found in to its declared one.
 import { ApiError, hasStatus, LostAnswerError } from '../kube/errors.js';
-import { plainlyUnchanged, sameState } from '../merge/needs-write.js';
-import { fittingRecord, LAST_APPLIED } from '../merge/record.js';
-import { creationBody } from '../merge/replacement.js';
 import { DavitError } from '../model/errors.js';
 import type { WriteAction } from '../model/events.js';
 import type { KubeObject } from '../model/object.js';
@@ -10,6 +7,9 @@ import type { Write, Written } from '../model/write.js';
 import { type Attempt, readLive } from './attempt.js';
 import { applyClientSide } from './client-side.js';
 import { adopt, create } from './create.js';
+import { plainlyUnchanged, sameState } from './merge/needs-write.js';
+import { fittingRecord, LAST_APPLIED } from './merge/record.js';
+import { creationBody } from './merge/replacement.js';
 import { onceQuotaIsFreed, rehearseCreate, remove } from './recreate.js';
 import { clarified } from './refusals.js';
 import { replace } from './replace.js';

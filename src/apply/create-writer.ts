@@ -1,12 +1,12 @@
 import type { Cluster } from '../kube/cluster.js';
-import { knownShape } from '../merge/client-side.js';
-import { DEFAULT_MANAGER } from '../merge/managers.js';
-import { plainlyUnchanged } from '../merge/needs-write.js';
 import type { Write, Written } from '../model/write.js';
 import type { Attempt } from './attempt.js';
 import { converge } from './converge.js';
-import { rethrowWithoutEchoes } from './echoes.js';
 import { kubectlEngine } from './kubectl-engine.js';
+import { knownShape } from './merge/client-side.js';
+import { DEFAULT_MANAGER } from './merge/managers.js';
+import { plainlyUnchanged } from './merge/needs-write.js';
+import { rethrowRedacted } from './redact.js';
 import { shapeSource } from './shapes.js';
 import type { Writer, WriterOptions } from './writer.js';
 
@@ -22,10 +22,10 @@ export function createWriter(cluster: Cluster, options: WriterOptions): Writer {
     const shape = write.method === 'client-side' ? await shapeOf(write.type) : knownShape(write.type);
     const attempt: Attempt = { ...settings, write, shape, dryRun, fresh: false };
     const delegate = dryRun ? undefined : kubectl?.delegateFor(attempt);
-    const written = await converge({ ...attempt, delegate }).catch(rethrowWithoutEchoes);
+    const written = await converge({ ...attempt, delegate }).catch(rethrowRedacted);
     const mayDiffer = dryRun && write.method === 'client-side' && written.action === 'configured';
     if (!kubectl || !options.exactPreviews || !mayDiffer) return written;
-    return converge({ ...attempt, delegate: kubectl.previewFor(attempt) }).catch(rethrowWithoutEchoes);
+    return converge({ ...attempt, delegate: kubectl.previewFor(attempt) }).catch(rethrowRedacted);
   }
 
   return { preview: (write) => run(write, true), write: (write) => run(write, false) };

@@ -1,9 +1,9 @@
-import { newOwnerOf } from '../merge/needs-write.js';
-import { fitsInRecord } from '../merge/record.js';
-import { creationBody } from '../merge/replacement.js';
 import { OWNING_INVENTORY } from '../model/marks.js';
 import type { KubeObject } from '../model/object.js';
 import { type Attempt, addressOf, updateOptions } from './attempt.js';
+import { newOwnerOf } from './merge/needs-write.js';
+import { fitsInRecord } from './merge/record.js';
+import { creationBody } from './merge/replacement.js';
 
 export function create(attempt: Attempt): Promise<KubeObject> {
   const { cluster, write, delegate } = attempt;

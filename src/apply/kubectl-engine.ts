@@ -3,15 +3,15 @@ import type { Cluster } from '../kube/cluster.js';
 import { hasStatus, LostAnswerError } from '../kube/errors.js';
 import { runKubectl } from '../kube/kubectl.js';
 import { toObject } from '../kube/objects.js';
-import { CLIENT_SIDE_MANAGER, DEFAULT_MANAGER } from '../merge/managers.js';
-import { LAST_APPLIED, lastAppliedOf } from '../merge/record.js';
 import { DavitError } from '../model/errors.js';
 import { digObjects, digString, isJsonObject, type JsonObject, parseJson, stringifyJson } from '../model/json.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import { type Attempt, addressOf, readLive, updateOptions } from './attempt.js';
 import { batched } from './batch.js';
 import { converge } from './converge.js';
-import { withoutEchoes } from './echoes.js';
+import { CLIENT_SIDE_MANAGER, DEFAULT_MANAGER } from './merge/managers.js';
+import { LAST_APPLIED, lastAppliedOf } from './merge/record.js';
+import { redactApiError } from './redact.js';
 import { rewriting } from './retry.js';
 import type { WriterOptions } from './writer.js';
 
@@ -58,7 +58,7 @@ export function kubectlEngine(cluster: Cluster, options: WriterOptions) {
       await findRefusal(attempt, verb);
       // Only in a run of its own is kubectl's complaint sure to be about this object.
       if (outcome.size > 1) outcome = await run(verb, [body]);
-      if (!outcome.written.has(name)) throw new DavitError(`kubectl failed: ${withoutEchoes(outcome.stderr)}`);
+      if (!outcome.written.has(name)) throw new DavitError(`kubectl failed: ${redactApiError(outcome.stderr)}`);
     }
     const stored = await readLive(attempt);
     if (!stored) throw new DavitError('it was deleted as soon as kubectl had written it.');
@@ -79,7 +79,7 @@ export function kubectlEngine(cluster: Cluster, options: WriterOptions) {
     // One refusal leaves a whole run without output.
     const together = await dryRunTogether(body);
     const { objects, stderr } = among(together.objects) ? together : await dryRun([body]);
-    if (!among(objects)) throw new DavitError(`kubectl failed: ${withoutEchoes(stderr)}`);
+    if (!among(objects)) throw new DavitError(`kubectl failed: ${redactApiError(stderr)}`);
     return toObject(write.type, among(objects));
   }
 

@@ -1,13 +1,13 @@
 // Making way for a new object of the same name.
 import { randomBytes } from 'node:crypto';
-import { pause } from '../kube/abort.js';
 import { ApiError, hasStatus } from '../kube/errors.js';
-import { creationBody, withoutHeldAddresses } from '../merge/replacement.js';
-import { threeWayMerge } from '../merge/three-way.js';
+import { pause } from '../model/abort.js';
 import { TimeoutError } from '../model/errors.js';
 import { parseJson, stringifyJson } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import { type Attempt, addressOf, readLive, updateOptions } from './attempt.js';
+import { creationBody, withoutHeldAddresses } from './merge/replacement.js';
+import { threeWayMerge } from './merge/three-way.js';
 
 const LONGEST_PAUSE_MS = 1000;
 const QUOTA_LAG_MS = 15_000;

@@ -1,8 +1,8 @@
 import { ApiError, hasStatus } from '../kube/errors.js';
 import { ILL_TYPED } from '../kube/http/retry.js';
-import { creationBody } from '../merge/replacement.js';
 import { messageOf } from '../model/errors.js';
 import { type Attempt, updateOptions } from './attempt.js';
+import { creationBody } from './merge/replacement.js';
 
 /**
  * A patch that cannot be decoded is refused in words that differ by method and may name no field. A dry run of a

@@ -1,5 +1,5 @@
-import { pause } from '../kube/abort.js';
 import { hasStatus, LostAnswerError } from '../kube/errors.js';
+import { pause } from '../model/abort.js';
 
 const ATTEMPTS = 8;
 const FIRST_PAUSE_MS = 20;

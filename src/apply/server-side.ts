@@ -1,10 +1,10 @@
 import { ApiError, hasStatus } from '../kube/errors.js';
-import { mergePatch } from '../merge/patch.js';
-import { serverSideBody, serverSideTarget, type Takeover, takeoverOf } from '../merge/server-side.js';
 import type { KubeObject } from '../model/object.js';
 import { type Attempt, addressOf } from './attempt.js';
 import { guardedBy } from './client-side.js';
 import { conflictError, conflictsIn } from './conflicts.js';
+import { mergePatch } from './merge/patch.js';
+import { serverSideBody, serverSideTarget, type Takeover, takeoverOf } from './merge/server-side.js';
 
 export async function applyServerSide(attempt: Attempt): Promise<KubeObject> {
   const { cluster, write, fieldManager, dryRun, signal } = attempt;

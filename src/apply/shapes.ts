@@ -1,12 +1,15 @@
 import type { Cluster } from '../kube/cluster.js';
-import { knownShape } from '../merge/client-side.js';
-import { type Shapes, shapesIn } from '../merge/openapi.js';
-import type { Shape } from '../merge/shape.js';
 import { DavitError, messageOf } from '../model/errors.js';
 import { apiVersionOf, isCustomGroup, type ResourceType } from '../model/resource-type.js';
+import { knownShape } from './merge/client-side.js';
+import { type Shapes, shapesIn } from './merge/openapi.js';
+import type { MergeSchema } from './merge/shape.js';
 
 /** Gives a kind's merge keys: from the table, or for a built-in kind that it lacks, from the server's OpenAPI. */
-export function shapeSource(cluster: Cluster, signal: AbortSignal): (type: ResourceType) => Promise<Shape | undefined> {
+export function shapeSource(
+  cluster: Cluster,
+  signal: AbortSignal,
+): (type: ResourceType) => Promise<MergeSchema | undefined> {
   const documents = new Map<string, Promise<Shapes>>();
 
   async function fetchShapes({ group, version }: ResourceType): Promise<Shapes> {

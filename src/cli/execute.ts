@@ -1,5 +1,5 @@
-import type { ConnectionOptions } from '../deploy/options.js';
 import type { ResultEvent } from '../model/events.js';
+import type { ConnectionOptions } from '../options/options.js';
 import { createReporter } from '../report/create-reporter.js';
 import type { Reporter } from '../report/reporter.js';
 import type { RunFlags } from './options.js';

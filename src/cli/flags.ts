@@ -1,7 +1,7 @@
 // The flags that several commands share. Each is named as its library option is, apart from the durations.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { DEFAULTS } from '../deploy/defaults.js';
 import { DURATION_FORMS, formatDuration, parseDuration } from '../model/duration.js';
+import { DEFAULTS } from '../options/defaults.js';
 
 export function duration(text: string): number {
   const ms = parseDuration(text);

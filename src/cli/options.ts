@@ -1,5 +1,5 @@
-import type { DeployOptions, ManifestOptions, WaitOptions } from '../deploy/options.js';
 import { DavitError } from '../model/errors.js';
+import type { DeployOptions, ManifestOptions, WaitOptions } from '../options/options.js';
 
 export interface RunFlags {
   kubeconfig?: string;

@@ -1,8 +1,8 @@
 import { dig, digObjects } from '../model/json.js';
 import { controllerOf, type KubeObject } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
+import type { HealthContext } from './context.js';
 import { labelsAt } from './fields.js';
-import type { Scene } from './scene.js';
 import { keepsOldPods } from './workload-pods.js';
 
 type Labels = Record<string, string>;
@@ -17,7 +17,7 @@ const CONTROLLER_LABELS = [
 ];
 
 /** Whether its workload is replacing it with a pod that lacks one of these labels. */
-export function isRelabelled(pod: KubeObject, selector: Labels, scene: Scene): boolean {
+export function isRelabelled(pod: KubeObject, selector: Labels, scene: HealthContext): boolean {
   const ownerOf = (object: KubeObject | undefined, type: ResourceType) => {
     const owner = object && controllerOf(object);
     if (owner?.kind !== type.kind) return undefined;

@@ -1,6 +1,7 @@
 import { TASK_OUTCOME } from '../model/marks.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import { isCustomGroup, type ResourceType, TYPES } from '../model/resource-type.js';
+import type { HealthContext } from './context.js';
 import { failed, type Health, ready, unverified } from './health.js';
 import { apiServiceHealth } from './kinds/api-service.js';
 import { cronJobHealth } from './kinds/cron-job.js';
@@ -21,10 +22,9 @@ import { quotaHealth } from './kinds/resource-quota.js';
 import { serviceHealth } from './kinds/service.js';
 import { statefulSetHealth } from './kinds/stateful-set.js';
 import { keepsTemplate } from './same-release.js';
-import type { Scene } from './scene.js';
 
 interface Rule {
-  health(live: KubeObject, scene: Scene): Health;
+  health(live: KubeObject, scene: HealthContext): Health;
   /** The kinds that it is sure to look up, so that they can be read side by side. */
   reads?: ResourceType[];
   /** Another pod template would be another release. */
@@ -76,7 +76,7 @@ export function kindsReadFor(type: ResourceType): ResourceType[] {
 }
 
 /** The health of an object as it is now, or as it is not: undefined means that it is gone. */
-export function healthOf(live: KubeObject | undefined, scene: Scene): Health {
+export function healthOf(live: KubeObject | undefined, scene: HealthContext): Health {
   const kind = groupKind(scene.type);
   if (!live || (live.metadata.deletionTimestamp && !(kind === 'Job.batch' && hasFinished(live)))) {
     return deleted(live, scene);
@@ -101,7 +101,7 @@ function recorded(outcome: string): Health {
   return failed({ reason: 'ContainerFailed', message: 'its main container failed', hint: 'Deploy again to rerun it.' });
 }
 
-function deleted(live: KubeObject | undefined, scene: Scene): Health {
+function deleted(live: KubeObject | undefined, scene: HealthContext): Health {
   if (!live && deletesItself(scene.object)) {
     const hint = 'If its ttlSecondsAfterFinished removed it, raise that.';
     return failed({ reason: 'Deleted', message: 'it was deleted before its result could be read', hint });

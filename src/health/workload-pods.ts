@@ -1,6 +1,7 @@
 import { controllerOf, groupKind, type KubeObject, type ObjectRef, refKey } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { count } from '../model/text.js';
+import { deletedWith, type HealthContext } from './context.js';
 import { isObserved, labelsAt, statusCount } from './fields.js';
 import { type Health, ready, UNOBSERVED, waiting } from './health.js';
 import { daemonSetPods } from './kinds/daemon-set.js';
@@ -9,9 +10,8 @@ import { replicaSetPods } from './kinds/replica-set.js';
 import { partitionOf, statefulSetPods, updatesOnDelete } from './kinds/stateful-set.js';
 import { hasEnded, isActive } from './pods/containers.js';
 import type { Revisions } from './pods/rollout.js';
-import { goesWith, type Scene } from './scene.js';
 
-const WORKLOADS: Record<string, (workload: KubeObject, scene: Scene) => Revisions | undefined> = {
+const WORKLOADS: Record<string, (workload: KubeObject, scene: HealthContext) => Revisions | undefined> = {
   'DaemonSet.apps': daemonSetPods,
   'Deployment.apps': deploymentPods,
   'ReplicaSet.apps': replicaSetPods,
@@ -23,7 +23,7 @@ export function isWorkload(object: KubeObject): boolean {
 }
 
 /** The pods that run an object's present template. */
-export function currentPodsOf(object: KubeObject, scene: Scene): KubeObject[] {
+export function currentPodsOf(object: KubeObject, scene: HealthContext): KubeObject[] {
   if (groupKind(object) === 'Pod') return [object];
   if (groupKind(object) === 'Job.batch') return scene.owned(TYPES.pod, object) ?? [];
   return WORKLOADS[groupKind(object)]?.(object, scene)?.current ?? [];
@@ -34,8 +34,8 @@ export function keepsOldPods(workload: KubeObject): boolean {
 }
 
 /** Ready once a workload has no pod that is stopping, or that its controller has yet to stop. */
-export function drainHealth(workload: KubeObject | undefined, scene: Scene): Health {
-  const deleted = goesWith(scene.object, scene);
+export function drainHealth(workload: KubeObject | undefined, scene: HealthContext): Health {
+  const deleted = deletedWith(scene.object, scene);
   if (deleted) return draining(podsThatGoWith(deleted, scene).length);
   if (!workload) return ready('deleted');
   return isObserved(workload) ? draining(podsToStop(workload, scene)) : UNOBSERVED;
@@ -45,14 +45,14 @@ function draining(left: number): Health {
   return left === 0 ? ready('drained') : waiting(`waiting for ${count(left, 'old pod')} to stop`);
 }
 
-function podsThatGoWith(deleted: ObjectRef, scene: Scene): KubeObject[] {
+function podsThatGoWith(deleted: ObjectRef, scene: HealthContext): KubeObject[] {
   return (scene.labelled(TYPES.pod, {}) ?? []).filter((pod) => {
-    const owner = goesWith(pod, scene);
+    const owner = deletedWith(pod, scene);
     return owner && refKey(owner) === refKey(deleted) && !hasEnded(pod);
   });
 }
 
-function podsToStop(workload: KubeObject, scene: Scene): number {
+function podsToStop(workload: KubeObject, scene: HealthContext): number {
   const pods = WORKLOADS[groupKind(workload)]?.(workload, scene);
   if (!pods) {
     const outdated = statusCount(workload, 'replicas') - statusCount(workload, 'updatedReplicas');
@@ -68,7 +68,7 @@ function podsToStop(workload: KubeObject, scene: Scene): number {
 }
 
 // With a short revisionHistoryLimit, a ReplicaSet is deleted while its pods are still stopping.
-function podsByName(workload: KubeObject, scene: Scene): KubeObject[] {
+function podsByName(workload: KubeObject, scene: HealthContext): KubeObject[] {
   if (workload.kind !== 'Deployment') return [];
   return (scene.labelled(TYPES.pod, labelsAt(workload, 'spec', 'selector', 'matchLabels')) ?? []).filter(
     (pod) => controllerOf(pod)?.name === `${workload.metadata.name}-${pod.metadata.labels?.['pod-template-hash']}`,

@@ -1,7 +1,7 @@
+import { pause } from '../model/abort.js';
 import { dig } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
-import { pause } from './abort.js';
 import type { WatchHandlers } from './cluster.js';
 import { ApiError, hasStatus, UnreachableError } from './errors.js';
 import { type Client, parseAnswer } from './http/client.js';

@@ -2,15 +2,15 @@ import { groupBy } from '../model/collections.js';
 import type { Problem } from '../model/errors.js';
 import { groupKind, refOf } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
-import type { Member } from './declare.js';
+import { runsToCompletion } from '../workloads/tasks.js';
+import type { Change } from './change.js';
 import { recordsExactly } from './inventory.js';
 import type { Plan } from './plan.js';
-import type { Step } from './step.js';
-import { runsToCompletion } from './tasks.js';
+import type { Resource } from './resources.js';
 import { undoOrder } from './undo.js';
 
 /** One thing that the account has to be allowed. */
-export interface Need {
+export interface Permission {
   verb: string;
   type: ResourceType;
   namespace: string;
@@ -23,7 +23,7 @@ export interface AccessOptions {
 }
 
 /** For writing the steps, and for judging them. */
-export function stepNeeds(steps: readonly Step[], options: AccessOptions): Need[] {
+export function stepNeeds(steps: readonly Change[], options: AccessOptions): Permission[] {
   const hasService = steps.some(({ ref }) => groupKind(ref) === 'Service');
   return steps.flatMap((step) => {
     const { type, ref, directives } = step;
@@ -37,12 +37,12 @@ export function stepNeeds(steps: readonly Step[], options: AccessOptions): Need[
 }
 
 /** For a member that could not be read, so that nobody knows which write it takes. */
-export function blindNeeds({ type, ref, object }: Member): Need[] {
+export function blindNeeds({ type, ref, object }: Resource): Permission[] {
   return needsOf(type, ref, ['create', runsToCompletion(object) ? 'delete' : 'patch']);
 }
 
 /** For deleting what left the set, and for keeping the inventory. */
-export function pruneNeeds({ steps, prunes, inventory }: Plan): Need[] {
+export function pruneNeeds({ steps, prunes, inventory }: Plan): Permission[] {
   const doomed = prunes.filter(({ spared }) => !spared);
   // The guards read each object once more, just before it is deleted.
   const needs = doomed.flatMap(({ type, object }) => needsOf(type, refOf(object), ['get', 'delete']));
@@ -53,13 +53,13 @@ export function pruneNeeds({ steps, prunes, inventory }: Plan): Need[] {
 
 export function needsOf(
   type: ResourceType,
-  { namespace, name }: Pick<Need, 'namespace' | 'name'>,
+  { namespace, name }: Pick<Permission, 'namespace' | 'name'>,
   verbs: string[],
-): Need[] {
+): Permission[] {
   return verbs.map((verb) => ({ verb, type, namespace, name }));
 }
 
-function verbsFor(step: Step, { engine, rollbackOnFailure }: AccessOptions): string[] {
+function verbsFor(step: Change, { engine, rollbackOnFailure }: AccessOptions): string[] {
   const { intent, write, directives, object } = step;
   if (intent === 'keep') return [];
   // Sidecars are stopped, kubectl's record is mended and a change is undone by a patch, whatever the method.
@@ -71,14 +71,14 @@ function verbsFor(step: Step, { engine, rollbackOnFailure }: AccessOptions): str
   return ['get', ...writeVerbs(step), ...(patches ? ['patch'] : [])];
 }
 
-function writeVerbs({ intent, write }: Step): string[] {
+function writeVerbs({ intent, write }: Change): string[] {
   if (!write.live) return write.method === 'server-side' ? ['create', 'patch'] : ['create'];
   if (intent === 'rerun' || write.method === 'replace-force') return ['delete', 'create'];
   return write.method === 'replace' ? ['update'] : ['patch'];
 }
 
 /** One problem for each Role that lacks something, with the rules to paste into it. */
-export function gapProblems(gaps: readonly Need[]): Problem[] {
+export function gapProblems(gaps: readonly Permission[]): Problem[] {
   return [...groupBy(gaps, ({ namespace }) => namespace)].map(([namespace, needs]) => {
     const rules = [
       ...groupBy(needs, ({ type }) => `- apiGroups: ["${type.group}"]\n  resources: ["${type.plural}"]`),

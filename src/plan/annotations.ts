@@ -5,8 +5,8 @@ import { DavitError, type Problem } from '../model/errors.js';
 import { digString } from '../model/json.js';
 import { type Manifest, problemAt } from '../model/manifest.js';
 import type { KubeObject } from '../model/object.js';
-import { containersOf, podSpecOf } from '../model/pod-spec.js';
-import { runsToCompletion } from './tasks.js';
+import { containersOf, podSpecOf } from '../workloads/pod-spec.js';
+import { runsToCompletion } from '../workloads/tasks.js';
 
 const PREFIXES = ['davit/', 'krane.shopify.io/'];
 const DAY_MS = 86_400_000;

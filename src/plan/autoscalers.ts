@@ -1,20 +1,20 @@
 import { dig, digString } from '../model/json.js';
 import { groupKind, type KubeObject } from '../model/object.js';
-import type { Member } from './declare.js';
+import type { Resource } from './resources.js';
 
-export function isAutoscaler({ ref }: Member): boolean {
+export function isAutoscaler({ ref }: Resource): boolean {
   return groupKind(ref) === 'HorizontalPodAutoscaler.autoscaling';
 }
 
 /** Also of KEDA's ScaledObject, whose target is a Deployment unless it says otherwise. */
-export function scales(autoscaler: KubeObject, { ref }: Member): boolean {
+export function scales(autoscaler: KubeObject, { ref }: Resource): boolean {
   const target = dig(autoscaler, 'spec', 'scaleTargetRef');
   const named = (digString(target, 'kind') ?? 'Deployment') === ref.kind && digString(target, 'name') === ref.name;
   return named && autoscaler.metadata.namespace === ref.namespace;
 }
 
 /** The members that declare `replicas`, and whose only autoscaler was among the pruned. */
-export function leftUnscaled<T extends Member>(members: readonly T[], pruned: readonly KubeObject[]): T[] {
+export function leftUnscaled<T extends Resource>(members: readonly T[], pruned: readonly KubeObject[]): T[] {
   const former = pruned.filter((object) => dig(object, 'spec', 'scaleTargetRef'));
   return members.filter(
     (member) =>
@@ -25,7 +25,7 @@ export function leftUnscaled<T extends Member>(members: readonly T[], pruned: re
 }
 
 /** The workload that this autoscaler has to wait for, since it would fail without it. */
-export function lateTargetOf(autoscaler: Member, members: readonly Member[]): Member | undefined {
+export function lateTargetOf(autoscaler: Resource, members: readonly Resource[]): Resource | undefined {
   if (!isAutoscaler(autoscaler) || autoscaler.directives.phase) return undefined;
   return members.find((member) => member.directives.phase === 'postdeploy' && scales(autoscaler.object, member));
 }

@@ -1,7 +1,7 @@
 import { groupKind, type ObjectRef } from '../model/object.js';
+import type { Change } from './change.js';
 import { crdNameOf, isCrd } from './kinds.js';
 import { compareOrder } from './placement.js';
-import type { Step } from './step.js';
 
 export interface Refusal {
   status: number;
@@ -12,11 +12,11 @@ export interface Refusal {
  * The earliest pending step that may be why the server refused this one's dry run. Such a refusal proves nothing,
  * so the check is left to the real write.
  */
-export function blockerOf(step: Step, refusal: Refusal, pending: readonly Step[]): Step | undefined {
+export function blockerOf(step: Change, refusal: Refusal, pending: readonly Change[]): Change | undefined {
   return pending.filter((other) => other !== step && mayCure(other, step, refusal)).sort(compareOrder)[0];
 }
 
-function mayCure(other: Step, step: Step, { status, message }: Refusal): boolean {
+function mayCure(other: Change, step: Change, { status, message }: Refusal): boolean {
   if (isCrd(other.object)) return other.ref.name === crdNameOf(step.type);
   const nearby = other.ref.namespace === '' || other.ref.namespace === step.ref.namespace;
   if (!nearby) return false;

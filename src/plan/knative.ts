@@ -1,6 +1,6 @@
-import { canonicalJson } from '../merge/canonical-json.js';
-import { LAST_APPLIED, lastAppliedOf, recordedManifest } from '../merge/record.js';
-import { isEmpty } from '../merge/values.js';
+import { canonicalJson } from '../apply/merge/canonical-json.js';
+import { LAST_APPLIED, lastAppliedOf, recordedManifest } from '../apply/merge/record.js';
+import { isEmpty } from '../apply/merge/values.js';
 import { uniqueBy } from '../model/collections.js';
 import { dig, digObjects, isJsonObject, type Json, type JsonObject, stringifyJson } from '../model/json.js';
 import { ORIGIN } from '../model/marks.js';

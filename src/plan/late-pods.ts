@@ -1,12 +1,12 @@
 import type { Directives } from '../model/directives.js';
 import { dig, isJsonObject } from '../model/json.js';
 import { groupKind } from '../model/object.js';
-import type { Member } from './declare.js';
+import { isJob, isTask } from '../workloads/tasks.js';
 import { compareOrder, placementOf } from './placement.js';
-import { isJob, isTask } from './tasks.js';
+import type { Resource } from './resources.js';
 
 /** For a Service whose pods, as far as the set shows, need not be there when it is judged. */
-export function podlessDirectives(service: Member, members: Member[]): Directives {
+export function podlessDirectives(service: Resource, members: Resource[]): Directives {
   const selector = dig(service.object, 'spec', 'selector');
   if (groupKind(service.object) !== 'Service' || !isJsonObject(selector)) return {};
   const wanted = Object.entries(selector);
@@ -23,17 +23,17 @@ export function podlessDirectives(service: Member, members: Member[]): Directive
   return lasting.every((workload) => startsAfter(workload, service)) ? { skipEndpointValidation: true } : {};
 }
 
-function podLabel(member: Member, key: string) {
+function podLabel(member: Resource, key: string) {
   if (isJob(member.object) && ['job-name', 'batch.kubernetes.io/job-name'].includes(key)) return member.ref.name;
   return dig(podOf(member), 'metadata', 'labels', key);
 }
 
-function podOf({ object }: Member) {
+function podOf({ object }: Resource) {
   if (object.kind === 'Pod') return object;
   return dig(object, 'spec', 'template') ?? dig(object, 'spec', 'jobTemplate', 'spec', 'template');
 }
 
-function startsAfter(workload: Member, service: Member): boolean {
+function startsAfter(workload: Resource, service: Resource): boolean {
   const written = placementOf(workload.object, workload.directives);
   const judged = placementOf(service.object, service.directives);
   if (judged.judgedIn === 'rollout') return written.phase === 'postdeploy';

@@ -1,8 +1,8 @@
 import type { Directives } from '../model/directives.js';
 import { groupKind, groupOf, type KubeObject } from '../model/object.js';
-import { podSpecOf } from '../model/pod-spec.js';
 import { isCustomGroup } from '../model/resource-type.js';
-import { isTask } from './tasks.js';
+import { podSpecOf } from '../workloads/pod-spec.js';
+import { isTask } from '../workloads/tasks.js';
 
 export const WRITE_PHASES = ['predeploy', 'create-replace', 'apply', 'postdeploy'] as const;
 export type WritePhase = (typeof WRITE_PHASES)[number];

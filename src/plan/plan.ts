@@ -1,27 +1,27 @@
 import { groupBy } from '../model/collections.js';
 import type { PlanEvent } from '../model/events.js';
 import { type ObjectRef, refOf } from '../model/object.js';
+import type { Change } from './change.js';
 import type { Inventory } from './inventory.js';
-import type { Leftover } from './leftovers.js';
+import type { UnfinishedTask } from './leftovers.js';
 import { compareOrder, WRITE_PHASES, type WritePhase } from './placement.js';
 import type { Prune } from './prune/guards.js';
-import type { Step } from './step.js';
 
 /** All that a deploy will do. `deploy` carries it out, and `diff` prints it. */
 export interface Plan {
-  steps: Step[];
+  steps: Change[];
   prunes: Prune[];
   /** By UID, all that goes with what is pruned or made anew. No verdict may rest on it. */
   doomed: Record<string, ObjectRef>;
   /** Tasks that an earlier deploy left unfinished. They have to end before anything is written. */
-  leftovers: Leftover[];
+  leftovers: UnfinishedTask[];
   inventory?: Inventory;
   /** What the inventory records, but no longer exists. */
   gone: ObjectRef[];
 }
 
 /** The steps of a phase, in groups that are written together, in their order. */
-export function wavesOf({ steps }: Plan, phase: WritePhase): Step[][] {
+export function wavesOf({ steps }: Plan, phase: WritePhase): Change[][] {
   const ordered = steps.filter((step) => step.phase === phase).sort(compareOrder);
   return [...groupBy(ordered, ({ rank }) => rank.join()).values()];
 }

@@ -4,9 +4,9 @@ import { dig } from '../model/json.js';
 import { problemAt } from '../model/manifest.js';
 import { OWNING_INVENTORY } from '../model/marks.js';
 import { controllerOf, groupKind, type KubeObject } from '../model/object.js';
+import { runsToCompletion } from '../workloads/tasks.js';
+import { type Change, deletesFirst } from './change.js';
 import { canRecord, type Inventory } from './inventory.js';
-import { deletesFirst, type Step } from './step.js';
-import { runsToCompletion } from './tasks.js';
 
 export interface ReviewContext {
   inventory?: Inventory;
@@ -21,7 +21,7 @@ export interface ReviewContext {
 export const NATIVE_SIDECARS =
   'Make the sidecars init containers with "restartPolicy: Always", and drop davit/main-container.';
 
-export function stepProblems(step: Step, context: ReviewContext): Problem[] {
+export function stepProblems(step: Change, context: ReviewContext): Problem[] {
   const { manifest, ref, write } = step;
   const { live } = write;
   const { inventory } = context;
@@ -67,6 +67,6 @@ export function stepProblems(step: Step, context: ReviewContext): Problem[] {
   return messages.map((message) => problemAt(manifest, [], message));
 }
 
-function countOf({ object }: Step, field: 'completions' | 'parallelism'): number {
+function countOf({ object }: Change, field: 'completions' | 'parallelism'): number {
   return Number(dig(object, 'spec', field) ?? 1);
 }

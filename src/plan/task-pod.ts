@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { LAST_APPLIED } from '../merge/record.js';
+import { LAST_APPLIED } from '../apply/merge/record.js';
 import { DavitError } from '../model/errors.js';
 import { dig, digObjects, isJsonObject, type JsonObject } from '../model/json.js';
 import { ORIGIN } from '../model/marks.js';

@@ -1,10 +1,10 @@
 import { structuredPatch } from 'diff';
 import { stringify } from 'yaml';
-import { LAST_APPLIED, recordedManifest } from '../merge/record.js';
+import { LAST_APPLIED, recordedManifest } from '../apply/merge/record.js';
 import { dig, isJsonObject, type JsonObject } from '../model/json.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import type { Write } from '../model/write.js';
-import { runsToCompletion } from './tasks.js';
+import { runsToCompletion } from '../workloads/tasks.js';
 
 const SERVER_METADATA = ['managedFields', 'resourceVersion', 'generation', 'uid', 'creationTimestamp', 'selfLink'];
 const BOOKKEEPING = new RegExp(

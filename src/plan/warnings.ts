@@ -1,20 +1,21 @@
 // What a plan will do that its author may not expect.
+
+import { entriesOf } from '../apply/merge/managers.js';
+import { hasCorruptRecord, recordedManifest } from '../apply/merge/record.js';
 import { isWorkload } from '../health/workload-pods.js';
-import { entriesOf } from '../merge/managers.js';
-import { hasCorruptRecord, recordedManifest } from '../merge/record.js';
 import type { Problem } from '../model/errors.js';
 import { dig } from '../model/json.js';
 import { type FieldPath, problemAt } from '../model/manifest.js';
 import { describeRef, refOf } from '../model/object.js';
-import { podSpecOf } from '../model/pod-spec.js';
+import { podSpecOf } from '../workloads/pod-spec.js';
+import { isJob, runsToCompletion } from '../workloads/tasks.js';
 import { isAutoscaler, scales } from './autoscalers.js';
+import type { Change } from './change.js';
 import { SYNC_WAVE } from './hooks.js';
 import type { Prune } from './prune/guards.js';
 import { NATIVE_SIDECARS } from './review.js';
-import type { Step } from './step.js';
-import { isJob, runsToCompletion } from './tasks.js';
 
-export function stepWarnings(steps: readonly Step[], { serverSide }: { serverSide: boolean }): Problem[] {
+export function stepWarnings(steps: readonly Change[], { serverSide }: { serverSide: boolean }): Problem[] {
   const autoscalers = steps.filter(isAutoscaler);
   return steps.flatMap((step) => {
     const autoscaler = autoscalers.find(({ object }) => scales(object, step));
@@ -26,7 +27,7 @@ export function stepWarnings(steps: readonly Step[], { serverSide }: { serverSid
 
 type Doubt = [holds: unknown, message: string, path?: FieldPath];
 
-function doubtsAbout(step: Step, autoscaler: Step | undefined, serverSide: boolean): Doubt[] {
+function doubtsAbout(step: Change, autoscaler: Change | undefined, serverSide: boolean): Doubt[] {
   const { object, write, directives } = step;
   const { annotations = {} } = object.metadata;
   const isInRollout = step.judgedIn === 'rollout' && step.phase !== 'predeploy';
@@ -70,7 +71,7 @@ function doubtsAbout(step: Step, autoscaler: Step | undefined, serverSide: boole
   ];
 }
 
-function dropsServiceAccount({ object, type, intent, write: { live, method } }: Step): boolean {
+function dropsServiceAccount({ object, type, intent, write: { live, method } }: Change): boolean {
   const merges = intent === 'write' && (method === 'client-side' || method === 'server-side');
   if (!live || !merges || !['apps', 'batch'].includes(type.group)) return false;
   const [wanted, present] = [podSpecOf(object), podSpecOf(live)?.serviceAccountName];
@@ -82,7 +83,7 @@ function dropsServiceAccount({ object, type, intent, write: { live, method } }: 
 }
 
 export function pruneWarnings(
-  steps: readonly Step[],
+  steps: readonly Change[],
   prunes: readonly Prune[],
   { pruneEarly }: { pruneEarly: boolean },
 ): Problem[] {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { healthOf } from '../../src/health/rules.js';
-import { worstTrouble } from '../../src/health/time/patience.js';
+import { worstTrouble } from '../../src/health/time/grace.js';
 import { lap } from '../../src/health/time/stopwatch.js';
 import { groupOf } from '../../src/model/object.js';
 

@@ -15,7 +15,9 @@ describe('a Service', () => {
   const relabelled = (paused) =>
     edited('deployment-ready', ({ spec }) => (Object.assign(spec, { paused }).template.metadata.labels.app += '-2'));
   const goesWithOld = (...objects) => ({
-    doomed: Object.fromEntries(objects.map(({ metadata }) => [metadata.uid, { kind: 'Deployment', name: 'old' }])),
+    pendingDeletion: Object.fromEntries(
+      objects.map(({ metadata }) => [metadata.uid, { kind: 'Deployment', name: 'old' }]),
+    ),
   });
   const servesJobs = { directives: { servesJobs: true } };
   const NO_PODS = 'waiting NoMatchingPods: waiting for a pod labelled app=deployment-ready';
@@ -126,7 +128,7 @@ describe('a HorizontalPodAutoscaler', () => {
       'nor if that is to be pruned',
       withTarget(captured('autoscaler-no-metrics')),
       /is to be pruned/,
-      { doomed: { target: {} } },
+      { pendingDeletion: { target: {} } },
     ],
     [
       'ends with a notice while the one that it replaces awaits pruning (edited)',

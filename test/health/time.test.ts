@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { UNTIL_TIMEOUT, waiting } from '../../src/health/health.js';
+import { advanceGrace, timedOut } from '../../src/health/time/grace.js';
 import { limitFor } from '../../src/health/time/limit.js';
-import { endure, timedOut } from '../../src/health/time/patience.js';
 import { lap } from '../../src/health/time/stopwatch.js';
 
 const crash = { reason: 'CrashLoop', message: 'crashed' };
@@ -14,12 +14,12 @@ function failsAt(looks) {
   const times = Object.keys(looks).map(Number);
   for (const [index, time] of times.entries()) {
     const health = waiting('', looks[time]);
-    const now = endure(patience, health, time * 1000, 30_000);
+    const now = advanceGrace(patience, health, time * 1000, 30_000);
     if (now.outcome) return time;
     patience = now.patience;
     if (now.dueAt < (times[index + 1] ?? UNTIL_TIMEOUT) * 1000) {
-      assert.equal(endure(patience, health, now.dueAt - 1, 30_000).outcome, undefined);
-      assert.equal(endure(patience, health, now.dueAt, 30_000).outcome.state, 'failed');
+      assert.equal(advanceGrace(patience, health, now.dueAt - 1, 30_000).outcome, undefined);
+      assert.equal(advanceGrace(patience, health, now.dueAt, 30_000).outcome.state, 'failed');
       return now.dueAt / 1000;
     }
   }

@@ -1,9 +1,9 @@
 // What is stored in clusters. A change that fails one of these needs a migration: see docs/stored-state.md.
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { setIdOf } from '../../src/model/scope.js';
+import { stepFor } from '../../src/plan/change.js';
 import { canRecord, parseInventory, recordOf } from '../../src/plan/inventory.js';
-import { setIdOf } from '../../src/plan/scope.js';
-import { stepFor } from '../../src/plan/step.js';
 import { configMap, job, taskPod } from '../support/objects.js';
 import { declared, stepOf } from '../support/planning.js';
 

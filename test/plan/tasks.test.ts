@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { runStateOf } from '../../src/plan/tasks.js';
+import { taskStateOf } from '../../src/workloads/tasks.js';
 import { annotated, container, job, taskPod } from '../support/objects.js';
 import { applied, ownedBy, stepOf } from '../support/planning.js';
 
@@ -51,7 +51,7 @@ describe('where a task stands', () => {
     ],
   ];
   for (const [state, what, live] of pods)
-    it(`a Pod ${what} is ${state}`, () => assert.equal(runStateOf(live, []), state));
+    it(`a Pod ${what} is ${state}`, () => assert.equal(taskStateOf(live, []), state));
 
   const jobs = [
     ['pending', [], []],
@@ -72,7 +72,7 @@ describe('where a task stands', () => {
         status: { conditions: types.map((type) => ({ type, status: 'True' })) },
       });
       const own = statuses.map((status) => pod(status, { metadata: ownedBy(live) }));
-      assert.equal(runStateOf(live, [...own, pod({ containerStatuses: [running('another')] })]), state);
+      assert.equal(taskStateOf(live, [...own, pod({ containerStatuses: [running('another')] })]), state);
     });
   }
 });

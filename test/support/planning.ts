@@ -1,10 +1,10 @@
 // Builds the planner's inputs from plain objects, with no cluster.
-import { LAST_APPLIED, lastAppliedOf } from '../../src/merge/record.js';
+import { LAST_APPLIED, lastAppliedOf } from '../../src/apply/merge/record.js';
 import { groupOf } from '../../src/model/object.js';
 import { TYPES } from '../../src/model/resource-type.js';
-import { declare } from '../../src/plan/declare.js';
+import { stepFor } from '../../src/plan/change.js';
 import { indexKinds } from '../../src/plan/kinds.js';
-import { stepFor } from '../../src/plan/step.js';
+import { resolveResources } from '../../src/plan/resources.js';
 
 export const SCOPE = { namespace: 'shop', selector: {} };
 const CLUSTER_SCOPED = ['Namespace', 'CustomResourceDefinition', 'PersistentVolume'];
@@ -29,7 +29,7 @@ export function declared(...objects) {
     source: { file: 'set.yaml', line: i + 1 },
     lineOf: () => i + 1,
   }));
-  return declare(manifests, indexKinds(objects.map(typeFor)), SCOPE, { anywhere: true });
+  return resolveResources(manifests, indexKinds(objects.map(typeFor)), SCOPE, { anywhere: true });
 }
 
 export function stepOf(object, live, pods = []) {

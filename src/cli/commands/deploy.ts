@@ -12,10 +12,7 @@ export function addDeploy(program: Command): void {
     'helm template shop ./chart --namespace shop | davit deploy shop production -f -',
   );
   command.action(async (namespace: string, context: string, flags: DeployFlags) => {
-    const [{ execute }, { deploy }] = await Promise.all([
-      import('../execute.js'),
-      import('../../deploy/commands/deploy.js'),
-    ]);
+    const [{ execute }, { deploy }] = await Promise.all([import('../execute.js'), import('../../commands/deploy.js')]);
     const options = await deployOptions(flags);
     await execute(flags, (hooks) => deploy({ ...options, ...hooks, namespace, context }));
   });

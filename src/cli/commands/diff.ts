@@ -16,7 +16,7 @@ export function addDiff(program: Command): void {
   command.action(async (namespace: string, context: string, flags: DeployFlags & { exitCode?: boolean }) => {
     const [{ execute }, { diff }, { diffReporter, wouldChange }] = await Promise.all([
       import('../execute.js'),
-      import('../../deploy/commands/diff.js'),
+      import('../../commands/diff.js'),
       import('../../report/diff.js'),
     ]);
     const options = await deployOptions(flags);

@@ -9,7 +9,7 @@ export function addGlobalDeploy(program: Command): void {
   command.action(async (context: string, flags: DeployFlags) => {
     const [{ execute }, { globalDeploy }] = await Promise.all([
       import('../execute.js'),
-      import('../../deploy/commands/deploy.js'),
+      import('../../commands/deploy.js'),
     ]);
     const options = await deployOptions(flags);
     await execute(flags, (hooks) => globalDeploy({ ...options, ...hooks, context }));

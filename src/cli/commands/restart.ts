@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { RestartOptions } from '../../deploy/commands/restart.js';
+import type { RestartOptions } from '../../commands/restart.js';
 import { withExamples, withRunFlags, withTarget, withWaitFlags } from '../flags.js';
 import { type RunFlags, type WaitFlags, waitOptions } from '../options.js';
 
@@ -21,7 +21,7 @@ export function addRestart(program: Command): void {
   command.action(async (namespace: string, context: string, flags: Partial<RestartOptions> & WaitFlags & RunFlags) => {
     const [{ execute }, { restart }] = await Promise.all([
       import('../execute.js'),
-      import('../../deploy/commands/restart.js'),
+      import('../../commands/restart.js'),
     ]);
     await execute(flags, (hooks) => restart({ ...flags, ...waitOptions(flags), ...hooks, namespace, context }));
   });

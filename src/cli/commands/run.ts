@@ -30,7 +30,7 @@ export function addRun(program: Command): void {
       command.error('error: give the command either after -- or with --command, not both');
     const [{ execute }, { runTask }] = await Promise.all([
       import('../execute.js'),
-      import('../../deploy/commands/run-task.js'),
+      import('../../commands/run-task.js'),
     ]);
     const overrides = {
       command: words.length > 0 ? words : flags.command,

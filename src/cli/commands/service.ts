@@ -56,7 +56,7 @@ export function addService(program: Command): void {
       command.error('error: --scale-min is above --scale-max');
     const [{ execute }, { applyService }] = await Promise.all([
       import('../execute.js'),
-      import('../../deploy/commands/service-apply.js'),
+      import('../../commands/service-apply.js'),
     ]);
     const { cmd, arg, request, limit, label, annotation, waitTimeout = WAIT_TIMEOUT_MS } = flags;
     const stated = {

@@ -16,10 +16,7 @@ export function addWatch(program: Command): void {
   withRunFlags(withRequireVerified(withWaitFlags(withInputFlags(withTarget(command)))));
   withExamples(command, 'kubectl apply -n shop -f manifests/ && davit watch shop production -f manifests/');
   command.action(async (namespace: string, context: string, flags: InputFlags & WaitFlags & RunFlags) => {
-    const [{ execute }, { watch }] = await Promise.all([
-      import('../execute.js'),
-      import('../../deploy/commands/watch.js'),
-    ]);
+    const [{ execute }, { watch }] = await Promise.all([import('../execute.js'), import('../../commands/watch.js')]);
     const options = { ...(await inputOptions(flags)), ...waitOptions(flags) };
     await execute(flags, (hooks) => watch({ ...options, ...hooks, namespace, context }));
   });

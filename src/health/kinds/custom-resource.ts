@@ -1,10 +1,10 @@
 import type { RolloutCondition, RolloutConditions } from '../../model/directives.js';
 import { dig, jsonEqual } from '../../model/json.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
+import type { HealthContext } from '../context.js';
 import { type Condition, condition, conditionsOf, describeCondition, numberAt } from '../fields.js';
 import { failed, type Health, heldBack, ready, UNOBSERVED, unverified, waiting } from '../health.js';
 import { textsAt } from '../json-path.js';
-import type { Scene } from '../scene.js';
 
 /** Kinds whose controllers always report `Ready`, so that silence means that none has acted. */
 const REPORTS_READY =
@@ -17,7 +17,7 @@ const UNDATED = unverified(
 const ASK_CONTROLLER = "Its status and its controller's log may say more.";
 
 /** By the conventional `Ready`, `Reconciling` and `Stalled` conditions. */
-export function customResourceHealth(resource: KubeObject, scene: Scene): Health {
+export function customResourceHealth(resource: KubeObject, scene: HealthContext): Health {
   const readiness = condition(resource, 'Ready');
   const stalled = condition(resource, 'Stalled', 'True');
   const reconciling = condition(resource, 'Reconciling', 'True');
@@ -48,7 +48,11 @@ export function customResourceHealth(resource: KubeObject, scene: Scene): Health
 }
 
 /** By the JSONPath conditions of an annotation. */
-export function declaredHealth(object: KubeObject, { success, failure }: RolloutConditions, scene: Scene): Health {
+export function declaredHealth(
+  object: KubeObject,
+  { success, failure }: RolloutConditions,
+  scene: HealthContext,
+): Health {
   const holdsForAll = ({ path, value }: RolloutCondition) => {
     const found = textsAt(object, path);
     return found.length > 0 && found.every((text) => text === value);
@@ -79,7 +83,7 @@ export function declaredHealth(object: KubeObject, { success, failure }: Rollout
 }
 
 // Against the generation written, not the live one: without a status subresource, each status raises that.
-function statusAge(object: KubeObject, conditions: Condition[], scene: Scene): 'current' | 'stale' | 'unknown' {
+function statusAge(object: KubeObject, conditions: Condition[], scene: HealthContext): 'current' | 'stale' | 'unknown' {
   const written = scene.object.metadata.generation ?? 1;
   const marks = [numberAt(object, 'status', 'observedGeneration'), ...conditions.map(({ generation }) => generation)];
   const known = marks.filter((mark) => mark !== undefined);

@@ -1,12 +1,12 @@
 import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
+import type { HealthContext } from '../context.js';
 import { isObserved, statusCount } from '../fields.js';
 import { type Health, heldBack, ready, UNOBSERVED } from '../health.js';
 import { type Revisions, rolloutHealth, splitRevisions } from '../pods/rollout.js';
-import type { Scene } from '../scene.js';
 import { onDeleteMessage, updatesOnDelete } from './stateful-set.js';
 
-export function daemonSetHealth(set: KubeObject, scene: Scene): Health {
+export function daemonSetHealth(set: KubeObject, scene: HealthContext): Health {
   if (!isObserved(set)) return UNOBSERVED;
   const desired = statusCount(set, 'desiredNumberScheduled');
   if (desired === 0) return ready('no node matches it', { notice: 'no node matches it, so it runs no pod' });
@@ -31,7 +31,7 @@ export function daemonSetHealth(set: KubeObject, scene: Scene): Health {
   );
 }
 
-export function daemonSetPods(set: KubeObject, scene: Scene): Revisions | undefined {
+export function daemonSetPods(set: KubeObject, scene: HealthContext): Revisions | undefined {
   const pods = scene.owned(TYPES.pod, set);
   if (!pods) return undefined;
   const generation = set.metadata.annotations?.['deprecated.daemonset.template.generation'];

@@ -2,12 +2,12 @@ import type { RequiredRollout } from '../../model/directives.js';
 import { dig, digString, jsonEqual } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
+import { graceFor, type HealthContext } from '../context.js';
 import { condition, desiredReplicas, isObserved, labelsAt, numberAt, statusCount } from '../fields.js';
 import { failed, type Health, heldBack, ready, UNOBSERVED, type Waiting } from '../health.js';
 import { isScaledToZero, type Revisions, rolloutHealth } from '../pods/rollout.js';
-import { graceFor, type Scene } from '../scene.js';
 
-export function deploymentHealth(deployment: KubeObject, scene: Scene): Health {
+export function deploymentHealth(deployment: KubeObject, scene: HealthContext): Health {
   if (isScaledToZero(deployment)) return ready('scaled to zero');
   if (!isObserved(deployment)) return UNOBSERVED;
   const required = scene.directives.requiredRollout ?? 'full';
@@ -46,7 +46,7 @@ export function isPaused(deployment: KubeObject): boolean {
   return dig(deployment, 'spec', 'paused') === true;
 }
 
-export function deploymentPods(deployment: KubeObject, scene: Scene): Revisions | undefined {
+export function deploymentPods(deployment: KubeObject, scene: HealthContext): Revisions | undefined {
   const replicaSets = scene.owned(TYPES.replicaSet, deployment);
   if (!replicaSets || !scene.owned(TYPES.pod, deployment)) return undefined;
   const current = currentReplicaSet(deployment, scene);
@@ -59,7 +59,7 @@ export function deploymentPods(deployment: KubeObject, scene: Scene): Revisions 
 
 // By template, as the controller does. The newest is wrong after a rollback, and the revision annotation is wrong
 // while a Recreate waits for the old pods.
-function currentReplicaSet(deployment: KubeObject, scene: Scene): KubeObject | undefined {
+function currentReplicaSet(deployment: KubeObject, scene: HealthContext): KubeObject | undefined {
   const wanted = templateOf(deployment);
   return scene
     .owned(TYPES.replicaSet, deployment)
@@ -84,7 +84,7 @@ function neededPods(deployment: KubeObject, required: Exclude<RequiredRollout, '
   return Math.min(desired, Math.max(1, desired - spare));
 }
 
-function withProgressDeadline(deployment: KubeObject, health: Waiting, scene: Scene): Health {
+function withProgressDeadline(deployment: KubeObject, health: Waiting, scene: HealthContext): Health {
   const progressing = condition(deployment, 'Progressing', 'False');
   if (progressing?.reason !== 'ProgressDeadlineExceeded' || scene.directives.timeoutMs !== undefined) return health;
   const [trouble] = health.troubles ?? [];

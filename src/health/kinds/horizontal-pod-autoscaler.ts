@@ -1,15 +1,15 @@
 import { dig, digString, type Json, jsonEqual } from '../../model/json.js';
 import { groupOf, type KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
+import { deletedWith, type HealthContext } from '../context.js';
 import { condition, describeCondition, isObserved, numberAt } from '../fields.js';
 import { type Health, heldBack, ready, troubled, UNOBSERVED } from '../health.js';
-import { goesWith, type Scene } from '../scene.js';
 
 /** The controller looks at an autoscaler every 15 seconds, so a shorter grace would judge the status of an old spec. */
 const SHORTEST_GRACE_MS = 20_000;
 const SCALABLE = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet];
 
-export function autoscalerHealth(autoscaler: KubeObject, scene: Scene): Health {
+export function autoscalerHealth(autoscaler: KubeObject, scene: HealthContext): Health {
   if (numberAt(autoscaler, 'status', 'observedGeneration') !== undefined && !isObserved(autoscaler)) return UNOBSERVED;
   const source = withConditions(autoscaler);
   const active = condition(source, 'ScalingActive');
@@ -36,18 +36,18 @@ export function autoscalerHealth(autoscaler: KubeObject, scene: Scene): Health {
 }
 
 // An autoscaler has no generation, so a good status may be about its former target.
-function lostTarget(autoscaler: KubeObject, scene: Scene): string | undefined {
+function lostTarget(autoscaler: KubeObject, scene: HealthContext): string | undefined {
   const { type, kind, name } = targetOf(autoscaler);
-  const mayHaveChanged = scene.written || Object.keys(scene.doomed ?? {}).length > 0;
+  const mayHaveChanged = scene.written || Object.keys(scene.pendingDeletion ?? {}).length > 0;
   const candidates = type && mayHaveChanged ? scene.labelled(type, {}) : undefined;
   if (!candidates) return undefined;
   const target = candidates.find(({ metadata }) => metadata.name === name);
   if (!target) return `its target ${kind}/${name} does not exist`;
-  return goesWith(target, scene) && `its target ${kind}/${name} is to be pruned`;
+  return deletedWith(target, scene) && `its target ${kind}/${name} is to be pruned`;
 }
 
 /** Whether a target of another kind exists, only the controller's next look can tell. */
-function mayBeOutdated(autoscaler: KubeObject, scene: Scene): boolean {
+function mayBeOutdated(autoscaler: KubeObject, scene: HealthContext): boolean {
   if (!scene.written || targetOf(autoscaler).type) return false;
   const isAsWritten = jsonEqual(dig(withConditions(autoscaler), 'status'), dig(withConditions(scene.object), 'status'));
   return isAsWritten && !scene.hasLasted('as written', SHORTEST_GRACE_MS);

@@ -1,6 +1,7 @@
 import { dig } from '../../model/json.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
+import type { HealthContext } from '../context.js';
 import { type Condition, condition, describeCondition, numberAt, statusCount } from '../fields.js';
 import { type Cause, failed, type Health, heldBack, ready, type Trouble, UNTIL_TIMEOUT, waiting } from '../health.js';
 import { containersIn, exitCause, isActive, phaseOf } from '../pods/containers.js';
@@ -8,9 +9,8 @@ import { creationTroubles } from '../pods/creation.js';
 import { podState } from '../pods/pod-state.js';
 import { describeStages } from '../pods/rollout.js';
 import { disruptionOf, lingering, mainContainerOutcome } from '../pods/run.js';
-import type { Scene } from '../scene.js';
 
-export function jobHealth(job: KubeObject, scene: Scene): Health {
+export function jobHealth(job: KubeObject, scene: HealthContext): Health {
   if (condition(job, 'Complete', 'True')) return ready('completed', { exitCode: 0 });
   const failure = failureOf(job);
   const isSuspended = dig(job, 'spec', 'suspend') === true;
@@ -49,7 +49,7 @@ function completionsOf(job: KubeObject): number {
   return numberAt(job, 'spec', 'completions') ?? numberAt(job, 'spec', 'parallelism') ?? 1;
 }
 
-function byMainContainer(job: KubeObject, pods: KubeObject[], scene: Scene): Health | undefined {
+function byMainContainer(job: KubeObject, pods: KubeObject[], scene: HealthContext): Health | undefined {
   const undisturbed = pods.filter((pod) => !pod.metadata.deletionTimestamp && !disruptionOf(pod));
   const successes = undisturbed.filter((pod) => mainContainerOutcome(pod, scene)?.state === 'ready');
   const done = new Set(
@@ -84,7 +84,7 @@ function lastCrash(newestFirst: KubeObject[]): Cause | undefined {
   return undefined;
 }
 
-function running(job: KubeObject, pods: KubeObject[], scene: Scene): Health {
+function running(job: KubeObject, pods: KubeObject[], scene: HealthContext): Health {
   const active = pods.filter(isActive);
   const states = active.map((pod) => podState(pod, scene, true));
   const stuck = active.map((pod) => lingering(pod, scene)).find(Boolean);

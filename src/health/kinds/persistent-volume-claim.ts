@@ -2,8 +2,8 @@ import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { type ResourceType, TYPES } from '../../model/resource-type.js';
 import { readEvents } from '../cluster-events.js';
+import { graceFor, type HealthContext } from '../context.js';
 import { failed, type Health, ready, troubled, UNTIL_TIMEOUT, unverified, waiting } from '../health.js';
-import { graceFor, type Scene } from '../scene.js';
 
 const STORAGE_CLASS: ResourceType = {
   ...TYPES.configMap,
@@ -13,7 +13,7 @@ const STORAGE_CLASS: ResourceType = {
   namespaced: false,
 };
 
-export function claimHealth(claim: KubeObject, scene: Scene): Health {
+export function claimHealth(claim: KubeObject, scene: HealthContext): Health {
   const phase = digString(claim, 'status', 'phase');
   if (phase === 'Bound') return ready('bound');
   if (phase === 'Lost') {

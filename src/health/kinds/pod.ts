@@ -1,14 +1,14 @@
 import { digObjects, digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
+import type { HealthContext } from '../context.js';
 import { numberAt } from '../fields.js';
 import { type Cause, failed, type Health, ready, type Trouble, waiting } from '../health.js';
 import { containersIn, exitCause, phaseOf } from '../pods/containers.js';
 import { podState } from '../pods/pod-state.js';
 import { STAGE_HINTS } from '../pods/rollout.js';
 import { disruptionOf, lingering, mainContainerOutcome } from '../pods/run.js';
-import type { Scene } from '../scene.js';
 
-export function podHealth(pod: KubeObject, scene: Scene): Health {
+export function podHealth(pod: KubeObject, scene: HealthContext): Health {
   const disruption = disruptionOf(pod);
   if (disruption) return failed(disruption);
   const decided = mainContainerOutcome(pod, scene);
@@ -35,7 +35,7 @@ export function podFailure(pod: KubeObject): Cause {
 
 // A pod whose image was changed in place stays Ready until the old container has stopped. The status may name an
 // image by another of its tags, so the wait ends when that container would have been killed.
-function runsOldImage(pod: KubeObject, scene: Scene): boolean {
+function runsOldImage(pod: KubeObject, scene: HealthContext): boolean {
   if (!scene.written || pod.metadata.generation === 1) return false;
   const before = digObjects(scene.object, 'status', 'containerStatuses');
   const unchanged = containersIn(pod).some(({ name, image, restarts }) =>

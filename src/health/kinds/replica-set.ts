@@ -1,14 +1,14 @@
 import { digObjects, jsonEqual } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
-import { podSpecOf } from '../../model/pod-spec.js';
 import { TYPES } from '../../model/resource-type.js';
+import { podSpecOf } from '../../workloads/pod-spec.js';
+import type { HealthContext } from '../context.js';
 import { desiredReplicas, isObserved, statusCount } from '../fields.js';
 import { type Health, heldBack, ready, UNOBSERVED } from '../health.js';
 import { isActive } from '../pods/containers.js';
 import { isScaledToZero, type Revisions, rolloutHealth } from '../pods/rollout.js';
-import type { Scene } from '../scene.js';
 
-export function replicaSetHealth(replicaSet: KubeObject, scene: Scene): Health {
+export function replicaSetHealth(replicaSet: KubeObject, scene: HealthContext): Health {
   if (isScaledToZero(replicaSet)) return ready('scaled to zero');
   if (!isObserved(replicaSet)) return UNOBSERVED;
   const desired = desiredReplicas(replicaSet);
@@ -33,7 +33,7 @@ export function replicaSetHealth(replicaSet: KubeObject, scene: Scene): Health {
   return heldBack('OnDelete', message);
 }
 
-export function replicaSetPods(replicaSet: KubeObject, scene: Scene): Revisions | undefined {
+export function replicaSetPods(replicaSet: KubeObject, scene: HealthContext): Revisions | undefined {
   const current = scene.owned(TYPES.pod, replicaSet);
   return current && { current, outdated: [] };
 }

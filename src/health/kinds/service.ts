@@ -3,18 +3,18 @@ import { controllerOf, describeRef, type KubeObject } from '../../model/object.j
 import { TYPES } from '../../model/resource-type.js';
 import { count } from '../../model/text.js';
 import { readEvents } from '../cluster-events.js';
+import { deletedWith, type HealthContext } from '../context.js';
 import { desiredReplicas, isObserved, labelsAt, statusCount } from '../fields.js';
 import { type Health, ready, UNTIL_TIMEOUT, unverified, waiting } from '../health.js';
 import { isActive } from '../pods/containers.js';
 import { isRelabelled } from '../relabelled.js';
-import { goesWith, type Scene } from '../scene.js';
 
 const NO_WORKLOAD_HINT =
   'Correct the selector, or if no pod is meant to match yet, add the annotation davit/skip-endpoint-validation: "true".';
 const ABANDONED_HINT =
   'This release drops the only pods that it selects. Point its selector at their successors, or drop the Service too.';
 
-export function serviceHealth(service: KubeObject, scene: Scene): Health {
+export function serviceHealth(service: KubeObject, scene: HealthContext): Health {
   if (digString(service, 'spec', 'type') !== 'LoadBalancer') return selectionHealth(service, scene);
   const address = loadBalancerAddress(service);
   if (address) {
@@ -35,7 +35,7 @@ export function loadBalancerAddress(object: KubeObject): string | undefined {
 }
 
 // Whether the pods are ready is their workload's verdict. This one catches a selector that matches nothing.
-function selectionHealth(service: KubeObject, scene: Scene): Health {
+function selectionHealth(service: KubeObject, scene: HealthContext): Health {
   const selector = labelsAt(service, 'spec', 'selector');
   if (digString(service, 'spec', 'type') === 'ExternalName') return ready('an external name');
   if (digString(service, 'spec', 'clusterIP') === 'None') return ready('headless');
@@ -43,7 +43,7 @@ function selectionHealth(service: KubeObject, scene: Scene): Health {
   if (scene.directives.skipEndpointValidation) return ready('exists');
 
   const pods = scene.labelled(TYPES.pod, selector)?.filter(isActive);
-  const isLeaving = (pod: KubeObject) => goesWith(pod, scene) || isRelabelled(pod, selector, scene);
+  const isLeaving = (pod: KubeObject) => deletedWith(pod, scene) || isRelabelled(pod, selector, scene);
   const leaving = new Set(pods?.filter(isLeaving));
   const losesServer = [...leaving].some(isServer);
   if (scene.directives.servesJobs && !losesServer) return ready('its pods come from Jobs');
@@ -55,11 +55,11 @@ function selectionHealth(service: KubeObject, scene: Scene): Health {
   const workloads = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet, TYPES.daemonSet]
     .flatMap((type) => scene.labelled(type, selector) ?? [])
     // A Deployment's retired ReplicaSets have zero replicas too.
-    .filter((it) => (it.kind !== 'ReplicaSet' || !controllerOf(it)) && !goesWith(it, scene));
+    .filter((it) => (it.kind !== 'ReplicaSet' || !controllerOf(it)) && !deletedWith(it, scene));
   if (workloads.length > 0 && workloads.every(wantsNoPods)) return ready('its workload is scaled to zero');
 
   const labels = Object.entries(selector).map(([key, value]) => `${key}=${value}`);
-  const [deleted] = pods.flatMap((pod) => goesWith(pod, scene) ?? []);
+  const [deleted] = pods.flatMap((pod) => deletedWith(pod, scene) ?? []);
   const besides = deleted ? `those that go with ${describeRef(deleted)}` : 'those being replaced';
   return waiting(`waiting for a pod labelled ${labels.join(',')}${pods.length > 0 ? `, other than ${besides}` : ''}`, {
     reason: 'NoMatchingPods',

@@ -1,13 +1,13 @@
 import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
+import type { HealthContext } from '../context.js';
 import { condition, desiredReplicas, isObserved, numberAt, statusCount } from '../fields.js';
 import { type Health, heldBack, ready, type Trouble, UNOBSERVED, UNTIL_TIMEOUT } from '../health.js';
 import { isActive } from '../pods/containers.js';
 import { isScaledToZero, type Revisions, rolloutHealth, splitRevisions } from '../pods/rollout.js';
-import type { Scene } from '../scene.js';
 
-export function statefulSetHealth(set: KubeObject, scene: Scene): Health {
+export function statefulSetHealth(set: KubeObject, scene: HealthContext): Health {
   if (isScaledToZero(set)) return ready('scaled to zero');
   if (!isObserved(set)) return UNOBSERVED;
 
@@ -49,7 +49,7 @@ function strandedPods(set: KubeObject, pods: Revisions | undefined): KubeObject[
   return (pods?.outdated ?? []).filter((pod) => isActive(pod) && Number(pod.metadata.name?.split('-').at(-1)) < end);
 }
 
-export function statefulSetPods(set: KubeObject, scene: Scene): Revisions | undefined {
+export function statefulSetPods(set: KubeObject, scene: HealthContext): Revisions | undefined {
   const revision = digString(set, 'status', 'updateRevision');
   const pods = scene.owned(TYPES.pod, set);
   return pods && splitRevisions(pods, (pod) => pod.metadata.labels?.['controller-revision-hash'] === revision);

@@ -1,5 +1,5 @@
+import { graceFor, type HealthContext } from '../context.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
-import { graceFor, type Scene } from '../scene.js';
 import { type Container, describeContainer, exitCause, startCause } from './containers.js';
 
 /** Why the kubelet cannot start this container. What cannot heal has no grace. */
@@ -31,7 +31,7 @@ export function startTrouble(container: Container): Trouble | undefined {
 }
 
 /** A container that the kubelet restarts, and that is down or has yet to prove itself after a crash. */
-export function crashTrouble(container: Container, scene: Scene, mayFinish: boolean): Trouble | undefined {
+export function crashTrouble(container: Container, scene: HealthContext, mayFinish: boolean): Trouble | undefined {
   const exit = container.exit ?? container.previousExit;
   if (!exit || (exit.code === 0 && (mayFinish || container.role === 'init'))) return undefined;
   const cause = exitCause(container, exit, 'CrashLoop');

@@ -1,11 +1,11 @@
 import type { KubeObject } from '../../model/object.js';
 import { readEvents } from '../cluster-events.js';
+import { graceFor, type HealthContext } from '../context.js';
 import { condition } from '../fields.js';
 import type { Trouble } from '../health.js';
-import { graceFor, type Scene } from '../scene.js';
 
 /** Why a controller that is short of pods cannot create them: a quota, an admission policy, a missing account. */
-export function creationTroubles(owner: KubeObject, pods: KubeObject[], scene: Scene): Trouble[] {
+export function creationTroubles(owner: KubeObject, pods: KubeObject[], scene: HealthContext): Trouble[] {
   const refusal = readEvents(scene.events(owner)).findLast(({ reason }) => reason === 'FailedCreate');
   if (owner.kind === 'ReplicaSet' || owner.kind === 'Deployment') {
     const failure = condition(owner, 'ReplicaFailure', 'True');

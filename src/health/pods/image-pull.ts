@@ -1,8 +1,8 @@
 import { digObjects } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import type { ClusterEvent } from '../cluster-events.js';
+import { graceFor, type HealthContext } from '../context.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
-import { graceFor, type Scene } from '../scene.js';
 import { type Container, hasStarted } from './containers.js';
 
 const PULL_FAILURE =
@@ -23,7 +23,7 @@ export function pullTrouble(
   pod: KubeObject,
   container: Container,
   events: ClusterEvent[],
-  scene: Scene,
+  scene: HealthContext,
 ): Trouble | undefined {
   const { image, waiting } = container;
   const attempts = events.filter(({ message }) => message.includes(`"${image}"`));
@@ -52,7 +52,7 @@ export function pullTrouble(
 }
 
 /** A bare Pod's image can be mended in place, and for a while its status then still complains of the former one. */
-export function withoutStaleImageError(container: Container, { object, written }: Scene): Container {
+export function withoutStaleImageError(container: Container, { object, written }: HealthContext): Container {
   const { name, waiting, image } = container;
   if (!written || object.kind !== 'Pod' || !waiting?.reason.includes('Image')) return container;
   const statuses = ['initContainerStatuses', 'containerStatuses'].flatMap((list) => digObjects(object, 'status', list));

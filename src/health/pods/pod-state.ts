@@ -1,9 +1,9 @@
 import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { type ClusterEvent, readEvents } from '../cluster-events.js';
+import { graceFor, type HealthContext } from '../context.js';
 import { condition } from '../fields.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
-import { graceFor, type Scene } from '../scene.js';
 import { crashTrouble, startTrouble } from './container-trouble.js';
 import { containersIn, hasStarted } from './containers.js';
 import { pullTrouble, withoutStaleImageError } from './image-pull.js';
@@ -29,12 +29,12 @@ const LONGEST_MOUNT_BACKOFF_MS = 122_000;
 const SANDBOX_MS = 3000;
 
 /** Where an active pod stands. One that `mayFinish` is not expected to become ready. */
-export function podState(pod: KubeObject, scene: Scene, mayFinish = false): PodState {
+export function podState(pod: KubeObject, scene: HealthContext, mayFinish = false): PodState {
   const { stage, troubles } = examine(pod, scene, mayFinish);
   return { stage, troubles: troubles.map((trouble) => ({ ...trouble, pod: pod.metadata.name })) };
 }
 
-function examine(pod: KubeObject, scene: Scene, mayFinish: boolean): PodState {
+function examine(pod: KubeObject, scene: HealthContext, mayFinish: boolean): PodState {
   if (!digString(pod, 'spec', 'nodeName')) return { stage: 'being scheduled', troubles: schedulingTroubles(pod) };
 
   const containers = containersIn(pod).map((container) => withoutStaleImageError(container, scene));
@@ -84,7 +84,7 @@ function schedulingTroubles(pod: KubeObject): Trouble[] {
   ];
 }
 
-function setupTroubles(events: ClusterEvent[], scene: Scene): Trouble[] {
+function setupTroubles(events: ClusterEvent[], scene: HealthContext): Trouble[] {
   const warnings = events.filter(({ warning, reason }) => warning && /Mount|Volume|SandBox|Network/.test(reason));
   const missing = warnings.findLast(
     ({ reason, message }) =>

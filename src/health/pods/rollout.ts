@@ -1,10 +1,10 @@
 import { digObjects } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
-import { podSpecOf } from '../../model/pod-spec.js';
 import { count } from '../../model/text.js';
+import { podSpecOf } from '../../workloads/pod-spec.js';
+import type { HealthContext } from '../context.js';
 import { desiredReplicas, statusCount } from '../fields.js';
 import { type Health, ready, type Trouble, UNTIL_TIMEOUT, waiting } from '../health.js';
-import type { Scene } from '../scene.js';
 import { hasEnded, isActive } from './containers.js';
 import { creationTroubles } from './creation.js';
 import { podState, type Stage } from './pod-state.js';
@@ -32,7 +32,7 @@ export interface Rollout {
 }
 
 /** Ready once both the controller's status and the pods themselves say so. */
-export function rolloutHealth(rollout: Rollout, scene: Scene): Health {
+export function rolloutHealth(rollout: Rollout, scene: HealthContext): Health {
   const { desired, needed, available, surplus, pods, creator, notice } = rollout;
   const states = pods?.current.filter(isActive).map((pod) => podState(pod, scene)) ?? [];
   const settled = pods ? states.filter(({ stage }) => stage === 'ready').length : available;

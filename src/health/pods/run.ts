@@ -1,9 +1,9 @@
 // Pods that run to completion, alone or for a Job.
 import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
+import type { HealthContext } from '../context.js';
 import { condition } from '../fields.js';
 import { type Cause, failed, type Outcome, ready, type Waiting, waiting } from '../health.js';
-import type { Scene } from '../scene.js';
 import { containersIn, exitCause, phaseOf } from './containers.js';
 
 /** The cluster stopped the pod. A process that then exits 0 has not finished its work. */
@@ -19,7 +19,7 @@ export function disruptionOf(pod: KubeObject): Cause | undefined {
 }
 
 /** The outcome that `davit/main-container` gives, once that container has ended for good. */
-export function mainContainerOutcome(pod: KubeObject, scene: Scene): Outcome | undefined {
+export function mainContainerOutcome(pod: KubeObject, scene: HealthContext): Outcome | undefined {
   const main = containersIn(pod).find(({ name }) => name === scene.directives.mainContainer);
   if (!main?.exit) return undefined;
   if (main.exit.code === 0) return ready(`container ${main.name} completed`, { exitCode: 0 });
@@ -28,7 +28,7 @@ export function mainContainerOutcome(pod: KubeObject, scene: Scene): Outcome | u
 }
 
 /** Some containers have ended and others run on: perhaps a sidecar that never exits. */
-export function lingering(pod: KubeObject, scene: Scene): Waiting | undefined {
+export function lingering(pod: KubeObject, scene: HealthContext): Waiting | undefined {
   if (scene.directives.mainContainer) return undefined;
   const containers = containersIn(pod).filter(({ role }) => role === 'app');
   const isFinal = digString(pod, 'spec', 'restartPolicy') === 'Never';

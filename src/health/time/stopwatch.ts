@@ -1,9 +1,9 @@
-import type { Scene } from '../scene.js';
+import type { HealthContext } from '../context.js';
 
 /** Kubernetes cuts its timestamps to whole seconds. */
 const PRECISION_MS = 1000;
 
-export interface Lap extends Pick<Scene, 'isRecent' | 'hasLasted'> {
+export interface Lap extends Pick<HealthContext, 'isRecent' | 'hasLasted'> {
   /** When each state that was asked about was first seen. The next lap starts from these, so the rest start over. */
   seen: Map<string, number>;
   /** The earliest time at which an answer of this lap changes. */

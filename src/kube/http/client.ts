@@ -1,5 +1,5 @@
+import { pause } from '../../model/abort.js';
 import { type Json, parseJson, stringifyJson } from '../../model/json.js';
-import { pause } from '../abort.js';
 import type { AuthContext } from '../auth/credential.js';
 import type { ConnectOptions } from '../cluster.js';
 import { ApiError, LostAnswerError } from '../errors.js';

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { connect as connectTcp, isIP, type Socket } from 'node:net';
 import { checkServerIdentity, connect as connectTls, createSecureContext, type SecureContext } from 'node:tls';
+import { onAbort, unlessAborted } from '../../model/abort.js';
 import { formatDuration } from '../../model/duration.js';
-import { onAbort, unlessAborted } from '../abort.js';
 import type { Credential } from '../auth/credential.js';
 import { codeOf } from '../config/entry.js';
 import { endpointOf } from '../config/proxy.js';

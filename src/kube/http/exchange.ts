@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
+import { onAbort } from '../../model/abort.js';
 import { formatDuration } from '../../model/duration.js';
 import { messageOf } from '../../model/errors.js';
-import { onAbort } from '../abort.js';
 
 export interface HttpRequest {
   method: string;

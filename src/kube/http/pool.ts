@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
-import { onAbort } from '../abort.js';
+import { onAbort } from '../../model/abort.js';
 import { type Connection, exchange, type HttpRequest, type HttpResponse } from './exchange.js';
 import { http1Connection } from './http1.js';
 import { http2Connection } from './http2.js';

@@ -1,4 +1,4 @@
-import { unlessAborted } from '../abort.js';
+import { unlessAborted } from '../../model/abort.js';
 import type { AuthContext, Credential } from '../auth/credential.js';
 import { createCredentials } from '../auth/credentials.js';
 import { impersonationHeaders } from '../auth/impersonation.js';

@@ -1,4 +1,4 @@
-import { onAbort } from '../abort.js';
+import { onAbort } from '../../model/abort.js';
 
 export interface WriteLimit {
   /** Runs the write when there is room. It calls `throttled` for each 429 that it gets. */

@@ -1,4 +1,4 @@
-import { pause } from '../abort.js';
+import { pause } from '../../model/abort.js';
 import type { LogAddress } from '../cluster.js';
 import { ApiError, hasStatus } from '../errors.js';
 import type { Client } from '../http/client.js';

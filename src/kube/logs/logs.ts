@@ -1,6 +1,6 @@
+import { pause } from '../../model/abort.js';
 import { DavitError } from '../../model/errors.js';
 import { TYPES } from '../../model/resource-type.js';
-import { pause } from '../abort.js';
 import type { LogAddress } from '../cluster.js';
 import { ApiError, hasStatus, UnreachableError } from '../errors.js';
 import type { Client } from '../http/client.js';

@@ -1,11 +1,11 @@
-import { appliedServerSide, LAST_APPLIED } from '../../merge/record.js';
+import { appliedServerSide, LAST_APPLIED } from '../../apply/merge/record.js';
 import { TASK_OF_SET } from '../../model/marks.js';
 import { groupKind, type KubeObject, type ObjectRef, refKey, refOf } from '../../model/object.js';
 import type { ResourceType } from '../../model/resource-type.js';
+import type { Scope } from '../../model/scope.js';
 import { matchesSelector } from '../../model/selector.js';
+import type { Change } from '../change.js';
 import type { Kinds } from '../kinds.js';
-import type { Scope } from '../scope.js';
-import type { Step } from '../step.js';
 import type { Candidate } from './guards.js';
 
 // Nobody deploys these. ControllerRevisions only copy their owner's annotation, and a Node is only ever labelled.
@@ -32,7 +32,7 @@ export function wasApplied(object: KubeObject, fieldManager: string | undefined)
 /** Those of the set's live objects that the input no longer has. */
 export function leftTheSet(
   owned: readonly Candidate[],
-  steps: readonly Step[],
+  steps: readonly Change[],
   input: readonly ObjectRef[],
   scope: Scope,
 ): Candidate[] {

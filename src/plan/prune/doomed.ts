@@ -1,10 +1,10 @@
 import { type KubeObject, type ObjectRef, refOf } from '../../model/object.js';
-import { deletesFirst, type Step } from '../step.js';
+import { type Change, deletesFirst } from '../change.js';
 import type { Prune } from './guards.js';
 import type { Dependents } from './surroundings.js';
 
 /** The live objects that are pruned, or deleted to be made anew. */
-export function deletedBy({ steps, prunes }: { steps: readonly Step[]; prunes: readonly Prune[] }): KubeObject[] {
+export function deletedBy({ steps, prunes }: { steps: readonly Change[]; prunes: readonly Prune[] }): KubeObject[] {
   return [
     ...prunes.filter(({ spared }) => !spared).map(({ object }) => object),
     ...steps.filter(deletesFirst).flatMap(({ write }) => write.live ?? []),

@@ -1,9 +1,9 @@
 import { updatesOnDelete } from '../../health/kinds/stateful-set.js';
 import { describeRef, groupKind, type KubeObject, refKey, refOf } from '../../model/object.js';
 import type { ResourceType } from '../../model/resource-type.js';
+import { hasEnded, neverStarted, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
+import type { Change } from '../change.js';
 import { crdNameOf, isCrd } from '../kinds.js';
-import type { Step } from '../step.js';
-import { hasEnded, neverStarted, runStateOf, runsToCompletion } from '../tasks.js';
 import { dataAtRisk } from './data.js';
 import { inUseGuard } from './in-use.js';
 import { foreign, holdsWhatStays, kept, type Spared } from './ownership-guards.js';
@@ -20,7 +20,7 @@ export interface Prune extends Candidate {
 }
 
 export interface GuardContext {
-  steps: readonly Step[];
+  steps: readonly Change[];
   around: Surroundings;
   /** The namespace of the lock and the inventory. */
   home: string;
@@ -75,11 +75,11 @@ function staying(
   ];
 }
 
-function retemplatesCronJob({ type, intent }: Step): boolean {
+function retemplatesCronJob({ type, intent }: Change): boolean {
   return type.kind === 'CronJob' && intent !== 'keep';
 }
 
-function replacesItsPods({ object, directives, intent }: Step): boolean {
+function replacesItsPods({ object, directives, intent }: Change): boolean {
   if (intent === 'rerun') return true;
   const rolls = ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps'].includes(groupKind(object));
   const waitsForAll = (directives.requiredRollout ?? 'full') === 'full';
@@ -117,7 +117,7 @@ function protectedNamespace(object: KubeObject, { protectedNamespaces }: GuardCo
 function runningTask(object: KubeObject, around: Surroundings): Spared | undefined {
   const unread = object.spec === undefined && ['Pod', 'Job.batch'].includes(groupKind(object));
   if (unread) return { guard: 'RunningTask', message: 'it may still be running, and its status could not be read' };
-  if (!runsToCompletion(object) || hasEnded(runStateOf(object, around.objects))) return undefined;
+  if (!runsToCompletion(object) || hasEnded(taskStateOf(object, around.objects))) return undefined;
   if (neverStarted(object, around.objects)) return undefined;
   return { guard: 'RunningTask', message: 'it has not ended yet' };
 }

@@ -1,7 +1,7 @@
 import { digString } from '../../model/json.js';
 import { controllerOf, describeRef, groupKind, type KubeObject, refKey, refOf } from '../../model/object.js';
-import { dependenciesOf, podSpecOf } from '../../model/pod-spec.js';
-import { hasEnded, isJob, runStateOf } from '../tasks.js';
+import { dependenciesOf, podSpecOf } from '../../workloads/pod-spec.js';
+import { hasEnded, isJob, taskStateOf } from '../../workloads/tasks.js';
 import type { Spared } from './ownership-guards.js';
 
 const USABLE_KINDS = ['ConfigMap', 'Secret', 'PersistentVolumeClaim', 'ServiceAccount'];
@@ -27,7 +27,7 @@ export function inUseGuard(staying: readonly KubeObject[], podsUnknownIn: readon
 
 function canStartContainers(object: KubeObject): boolean {
   if (object.metadata.deletionTimestamp) return false;
-  if (isJob(object)) return !hasEnded(runStateOf(object, []));
+  if (isJob(object)) return !hasEnded(taskStateOf(object, []));
   if (groupKind(object) === 'Pod') return !['Succeeded', 'Failed'].includes(digString(object, 'status', 'phase') ?? '');
   // A Deployment's old ReplicaSets are history. Those that still have pods are covered by the pods.
   return !(object.kind === 'ReplicaSet' && controllerOf(object));

@@ -2,8 +2,8 @@ import { groupBy } from '../../model/collections.js';
 import type { Problem } from '../../model/errors.js';
 import { describeRef, groupKind, type KubeObject, refOf } from '../../model/object.js';
 import { listSome } from '../../model/text.js';
-import type { Step } from '../step.js';
-import { hasEnded, runStateOf, runsToCompletion } from '../tasks.js';
+import { hasEnded, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
+import type { Change } from '../change.js';
 import type { Prune } from './guards.js';
 import { foreign } from './ownership-guards.js';
 
@@ -13,7 +13,7 @@ const FEWEST = 5;
 const HASH_SUFFIX = /(?:[-.](?:[0-9a-f]{7,64}|[2456789bcdfghkmt]{10}))+$/;
 
 export interface MassPruneContext {
-  steps: readonly Step[];
+  steps: readonly Change[];
   inventoryId?: string;
   /** Named files and directories that hold no object. */
   blank: readonly string[];
@@ -25,7 +25,7 @@ export function massPruneProblem(
   { steps, inventoryId, blank }: MassPruneContext,
 ): Problem | undefined {
   const ours = prunes.filter(
-    ({ object }) => !foreign(object, inventoryId) && !(runsToCompletion(object) && hasEnded(runStateOf(object, []))),
+    ({ object }) => !foreign(object, inventoryId) && !(runsToCompletion(object) && hasEnded(taskStateOf(object, []))),
   );
   const members = groupBy(steps, ({ object }) => familyOf(object));
   const counted = [...groupBy(ours, ({ object }) => familyOf(object))].flatMap(([family, old]) =>
@@ -59,6 +59,6 @@ function familyOf(object: KubeObject): string {
   return `${groupKind(object)}/${namespace}/${stem.replace(HASH_SUFFIX, '')}`;
 }
 
-function isNewer({ write: { live } }: Step, than: KubeObject): boolean {
+function isNewer({ write: { live } }: Change, than: KubeObject): boolean {
   return !live || (live.metadata.creationTimestamp ?? '') > (than.metadata.creationTimestamp ?? '');
 }

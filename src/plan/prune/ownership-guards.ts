@@ -1,5 +1,5 @@
 // Guards that need nothing but the object: it is someone else's, or someone asked to keep it.
-import { recordedManifest } from '../../merge/record.js';
+import { recordedManifest } from '../../apply/merge/record.js';
 import { digObjects, digString } from '../../model/json.js';
 import { INVENTORY_ID, ORIGIN, OWNING_INVENTORY } from '../../model/marks.js';
 import { controllerOf, describeRef, groupKind, type KubeObject, refOf } from '../../model/object.js';

@@ -1,0 +1,102 @@
+// What the server does in a server-side apply, for when it cannot be asked. managedFields stands in for the schema.
+import { isJsonObject, type Json, type JsonObject } from '../../model/json.js';
+import { childOf, type FieldSet, listKeysOf, type Step } from './field-set.js';
+import { fullKeyOf } from './list-items.js';
+import { field, isEmpty, setField } from './values.js';
+
+export interface Owners {
+  ours: FieldSet | undefined;
+  theirs: FieldSet | undefined;
+}
+
+/** The live object with all that is declared, and without the rest of what only we own. It is yet to be defaulted. */
+export function modelApply<T extends JsonObject>(declared: JsonObject, live: T, owners: Owners): T;
+export function modelApply(declared: JsonObject, live: JsonObject, owners: Owners): JsonObject {
+  return applyMapping(declared, live, owners);
+}
+
+/** The live object, in which each mapping of ours that the apply leaves empty is empty already. */
+export function emptiedAhead<T extends Json>(live: T, target: Json | undefined, ours: FieldSet | undefined): T;
+export function emptiedAhead(live: Json, target: Json | undefined, ours: FieldSet | undefined): Json {
+  if (!ours || isEmpty(ours)) return live;
+  if (Array.isArray(live) && Array.isArray(target)) {
+    return live.map((item) => {
+      const owned = childOf(ours, { item });
+      return emptiedAhead(
+        item,
+        target.find((other) => childOf(ours, { item: other }) === owned),
+        owned,
+      );
+    });
+  }
+  if (!isJsonObject(live) || !isJsonObject(target)) return live;
+  if (isEmpty(target)) return {};
+  const entries = Object.entries(live);
+  return Object.fromEntries(
+    entries.map(([key, value]) => [key, value && emptiedAhead(value, field(target, key), childOf(ours, key))]),
+  );
+}
+
+function within({ ours, theirs }: Owners, step: Step): Owners {
+  return { ours: childOf(ours, step), theirs: childOf(theirs, step) };
+}
+
+function applyValue(declared: Json, live: Json | undefined, owners: Owners): Json {
+  if (isJsonObject(declared) && isJsonObject(live) && !isAtomic(owners)) {
+    return applyMapping(declared, live, owners);
+  }
+  const keys = listKeysOf(owners.ours) ?? listKeysOf(owners.theirs);
+  return Array.isArray(declared) && Array.isArray(live) && keys ? applyList(declared, live, keys, owners) : declared;
+}
+
+function isAtomic({ ours, theirs }: Owners): boolean {
+  const sets = [ours, theirs].filter((set) => set !== undefined);
+  return sets.length > 0 && sets.every(isEmpty);
+}
+
+function applyMapping(declared: JsonObject, live: JsonObject, owners: Owners): JsonObject {
+  const result = { ...live };
+  for (const [key, value] of Object.entries(live)) {
+    if (value !== undefined && field(declared, key) === undefined) {
+      setField(result, key, leftOf(value, within(owners, key)));
+    }
+  }
+  for (const [key, value] of Object.entries(declared)) {
+    if (value !== undefined) setField(result, key, applyValue(value, field(live, key), within(owners, key)));
+  }
+  return result;
+}
+
+function leftOf(live: Json, owners: Owners): Json | undefined {
+  if (!owners.ours) return live;
+  if (!owners.theirs) return undefined;
+  if (isEmpty(owners.ours) || typeof live !== 'object') return live;
+  return applyValue(Array.isArray(live) ? [] : {}, live, owners);
+}
+
+function applyList(declared: Json[], live: Json[], keys: string[], owners: Owners): Json[] {
+  const byKey = (list: Json[]) => new Map(list.map((item) => [fullKeyOf(item, keys), item]));
+  const [wanted, present] = [byKey(declared), byKey(live)];
+  const waiting = [...wanted];
+  const result: Json[] = [];
+  const take = (count: number) => {
+    for (const [key, item] of waiting.splice(0, count)) {
+      const inner = within(owners, { item });
+      const was = present.get(key);
+      result.push(isJsonObject(item) && isJsonObject(was) ? applyMapping(item, was, inner) : item);
+    }
+  };
+
+  // The live order holds, except that declared items come in theirs, each new one just ahead of the next old one.
+  for (const [key, item] of present) {
+    if (wanted.has(key)) {
+      const next = waiting.findIndex(([other]) => present.has(other));
+      if (waiting[next]?.[0] === key) take(next + 1);
+    } else {
+      const { ours, theirs } = within(owners, { item });
+      if (!ours || theirs?.['.'] || isEmpty(theirs)) result.push(item);
+    }
+  }
+  take(waiting.length);
+  return result;
+}

@@ -1,0 +1,52 @@
+import { DavitError } from '../../model/errors.js';
+import { isJsonObject, type Json, type JsonObject, jsonEqual, stringifyJson } from '../../model/json.js';
+import { fullKeyOf, mergeKeyOf } from './list-items.js';
+import type { MergeSchema } from './shape.js';
+import { field } from './values.js';
+
+/**
+ * The object with each repeated list key, which server-side apply refuses, reduced to one item of the same effect.
+ * Throws where there is no such item.
+ */
+export function withoutDuplicates<T extends JsonObject>(object: T, shape: MergeSchema | undefined, path = ''): T {
+  const result: JsonObject = { ...object };
+  for (const [name, { keys, shape: inner }] of Object.entries(shape ?? {})) {
+    const value = field(object, name);
+    if (isJsonObject(value)) result[name] = withoutDuplicates(value, inner, `${path}${name}.`);
+    if (!Array.isArray(value) || !keys) continue;
+    result[name] = distinct(value, keys, name, path).map((item, index) =>
+      isJsonObject(item) ? withoutDuplicates(item, inner, `${path}${name}[${index}].`) : item,
+    );
+  }
+  return result as T;
+}
+
+function distinct(list: Json[], keys: readonly string[], name: string, path: string): Json[] {
+  const items = new Map<string, Json>();
+  for (const [index, item] of list.entries()) {
+    const key = mergeKeyOf(item, keys) === undefined ? `#${index}` : fullKeyOf(item, keys);
+    const earlier = items.get(key);
+    if (earlier === undefined) {
+      items.set(key, item);
+    } else if (name === 'env' && !isReadBetween(earlier, item, [...items.values()])) {
+      items.delete(key);
+      items.set(key, item);
+    } else if (name === 'hostAliases' && isJsonObject(item)) {
+      items.set(key, { ...item, hostnames: [field(earlier, 'hostnames') ?? [], item.hostnames ?? []].flat() });
+    } else if (name === 'env' || !jsonEqual(earlier, item)) {
+      throw new DavitError(
+        `${path}${name} lists ${stringifyJson(mergeKeyOf(item, keys))} twice, and both entries count. ` +
+          'Server-side apply allows only one: merge or rename them.',
+      );
+    }
+  }
+  return [...items.values()];
+}
+
+/** The last value of a variable wins, but until then `$(NAME)` gives the earlier one. */
+function isReadBetween(earlier: Json, later: Json, soFar: Json[]): boolean {
+  const reference = `$(${field(later, 'name')})`;
+  return [...soFar.slice(soFar.indexOf(earlier) + 1), later].some((item) =>
+    `${field(item, 'value')}`.includes(reference),
+  );
+}

@@ -1,0 +1,89 @@
+// FieldsV1, the tree in which managedFields lists what a manager owns: `f:name` is a field, `k:{...}` an item by its
+// keys, `v:...` a scalar item, and `.` the node itself. A node with no children owns its whole value.
+import { isJsonObject, type Json, type JsonObject, jsonEqual, parseJson, stringifyJson } from '../../model/json.js';
+import { keyValue } from './list-items.js';
+import { field, isEmpty, without } from './values.js';
+
+export type FieldSet = { [step: string]: FieldSet | undefined };
+/** A field's name, or a list's item. */
+export type Step = string | { item: Json };
+
+export function childOf(set: FieldSet | undefined, step: Step): FieldSet | undefined {
+  if (!set) return undefined;
+  if (typeof step === 'string') return set[`f:${step}`];
+  // Most lists are keyed by name, which spares parsing every sibling's key.
+  const byName = set[`k:{"name":${stringifyJson(field(step.item, 'name'))}}`];
+  return byName ?? Object.entries(set).find(([name]) => names(name, step.item))?.[1];
+}
+
+function names(step: string, item: Json): boolean {
+  if (step.startsWith('v:')) return jsonEqual(parseJson(step.slice(2)), item);
+  const keys = keysIn(step);
+  return keys !== undefined && Object.entries(keys).every(([key, value]) => jsonEqual(keyValue(item, key), value));
+}
+
+function keysIn(step: string): JsonObject | undefined {
+  const keys = step.startsWith('k:') ? parseJson(step.slice(2)) : undefined;
+  return isJsonObject(keys) ? keys : undefined;
+}
+
+/** The keys of the list that this node describes: none for a set of scalars, and undefined for an atomic list. */
+export function listKeysOf(set: FieldSet | undefined): string[] | undefined {
+  const step = Object.keys(set ?? {}).find((name) => name !== '.');
+  return step === undefined ? undefined : Object.keys(keysIn(step) ?? {});
+}
+
+/** Whether the set holds the value at this path, a part of it, or an atomic value around it. */
+export function touches(set: FieldSet | undefined, path: readonly Step[]): boolean {
+  let node = set;
+  for (const [depth, step] of path.entries()) {
+    if (depth > 0 && isEmpty(node)) return true;
+    node = childOf(node, step);
+  }
+  return node !== undefined;
+}
+
+/** Whether the set holds every field of the value. */
+export function covers(set: FieldSet | undefined, value: Json | undefined): boolean {
+  if (value === undefined || isEmpty(value)) return true;
+  if (!set) return false;
+  if (isEmpty(set)) return true;
+  if (Array.isArray(value)) return value.every((item) => covers(childOf(set, { item }), item));
+  return !isJsonObject(value) || Object.keys(value).every((key) => covers(childOf(set, key), field(value, key)));
+}
+
+export function union(sets: (FieldSet | undefined)[]): FieldSet | undefined {
+  const present = sets.filter((set) => set !== undefined);
+  if (present.length <= 1) return present[0];
+  const steps = new Set(present.flatMap((set) => Object.keys(set)));
+  return Object.fromEntries([...steps].map((step) => [step, union(present.map((set) => set[step]))]));
+}
+
+export function withoutField(set: FieldSet, [name, ...rest]: readonly string[]): FieldSet {
+  const step = `f:${name}`;
+  const child = set[step];
+  if (!child) return set;
+  const left = rest.length > 0 ? withoutField(child, rest) : {};
+  if (left === child) return set;
+  return isEmpty(left) ? without(set, step) : { ...set, [step]: left };
+}
+
+/** The set, no longer holding as a whole any mapping that is not declared and has fields of others in it. */
+export function withoutSharedMappings(
+  set: FieldSet,
+  theirs: FieldSet | undefined,
+  declared: Json | undefined,
+): FieldSet {
+  const result = { ...set };
+  for (const [step, node] of Object.entries(set)) {
+    const shared = theirs?.[step];
+    if (!node || !shared || isEmpty(shared)) continue;
+    const isField = step.startsWith('f:');
+    const value = Array.isArray(declared) ? declared.find((item) => names(step, item)) : field(declared, step.slice(2));
+    if (value === undefined && !isField) continue;
+    const left = withoutSharedMappings(value === undefined ? without(node, '.') : node, shared, value);
+    if (value === undefined && isEmpty(left)) delete result[step];
+    else result[step] = left;
+  }
+  return result;
+}

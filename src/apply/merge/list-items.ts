@@ -1,0 +1,47 @@
+// Telling which item of one list is which item of another.
+import { type Json, stringifyJson } from '../../model/json.js';
+import { field } from './values.js';
+
+/** The value of one of an item's keys, as the server will see it. */
+export function keyValue(item: Json, key: string): Json | undefined {
+  return field(item, key) || (key === 'protocol' ? 'TCP' : field(item, key));
+}
+
+/** What a strategic merge patch knows an item by: its merge key's value, or a scalar itself. */
+export function mergeKeyOf(item: Json, [mergeKey]: readonly string[]): Json | undefined {
+  const value = mergeKey === undefined ? item : field(item, mergeKey);
+  return typeof value === 'object' ? undefined : value;
+}
+
+/** What server-side apply knows an item by: all of its keys. */
+export function fullKeyOf(item: Json, keys: readonly string[]): string {
+  return stringifyJson(keys.length > 0 ? keys.map((key) => keyValue(item, key)) : item);
+}
+
+/**
+ * Each list as a map from identity to item, in order. The merge key is the identity, so that a changed protocol is
+ * an edit of the same port. Where it repeats, the other keys and then the order of appearance tell items apart.
+ */
+export function identify(lists: Json[][], keys: readonly string[]): Map<unknown, Json>[] {
+  const plain = lists.map((list) => new Map<unknown, Json>(list.map((item) => [mergeKeyOf(item, keys), item])));
+  if (plain.every((items, index) => items.size === lists[index]?.length)) return plain;
+
+  const repeated = new Set<unknown>();
+  for (const list of lists) {
+    const seen = new Set<unknown>();
+    for (const item of list) {
+      const key = mergeKeyOf(item, keys);
+      (seen.has(key) ? repeated : seen).add(key);
+    }
+  }
+  return lists.map((list) => {
+    const items = new Map<unknown, Json>();
+    for (const item of list) {
+      let identity: unknown = mergeKeyOf(item, keys);
+      if (repeated.has(identity)) identity = fullKeyOf(item, keys);
+      while (items.has(identity)) identity = `${identity}+`;
+      items.set(identity, item);
+    }
+    return items;
+  });
+}

@@ -1,0 +1,47 @@
+import { digObjects } from '../../model/json.js';
+import type { KubeObject } from '../../model/object.js';
+import { type FieldSet, union } from './field-set.js';
+
+export const DEFAULT_MANAGER = 'davit';
+/** kubectl's own name for a client-side apply, so that it treats davit's writes as its own. */
+export const CLIENT_SIDE_MANAGER = 'kubectl-client-side-apply';
+
+/** One item of `metadata.managedFields`. */
+export type Entry = {
+  manager?: string;
+  operation?: string;
+  subresource?: string;
+  apiVersion?: string;
+  time?: string;
+  fieldsType?: string;
+  fieldsV1?: FieldSet;
+};
+
+export function entriesOf(live: KubeObject): Entry[] {
+  return digObjects(live.metadata, 'managedFields');
+}
+
+export function fieldsOf(entries: Entry[]): FieldSet | undefined {
+  return union(entries.map((entry) => entry.fieldsV1));
+}
+
+export function applyEntryOf(live: KubeObject, manager: string): Entry | undefined {
+  return entriesOf(live).find(
+    (entry) => entry.manager === manager && entry.operation === 'Apply' && !entry.subresource,
+  );
+}
+
+export function appliedServerSide(live: KubeObject, fieldManager: string): boolean {
+  return applyEntryOf(live, fieldManager) !== undefined;
+}
+
+export function isClientSide({ manager, operation, subresource }: Entry): boolean {
+  return manager === CLIENT_SIDE_MANAGER && operation === 'Update' && !subresource;
+}
+
+/** The object's managedFields, with these entries made into one. */
+export function handOver(live: KubeObject, from: Entry[], to: Entry): Entry[] {
+  const { apiVersion } = live;
+  const joined = { apiVersion, time: from[0]?.time, fieldsType: 'FieldsV1', fieldsV1: fieldsOf(from) ?? {}, ...to };
+  return [...entriesOf(live).filter((entry) => !from.includes(entry)), joined];
+}

@@ -1,0 +1,85 @@
+import { DavitError } from '../../model/errors.js';
+import { jsonEqual } from '../../model/json.js';
+import { OWNING_INVENTORY } from '../../model/marks.js';
+import type { KubeObject } from '../../model/object.js';
+import { isCustomGroup } from '../../model/resource-type.js';
+import type { Write } from '../../model/write.js';
+import { clientSideTarget, knownShape } from './client-side.js';
+import { equivalent } from './equivalent.js';
+import { covers, type Step, touches } from './field-set.js';
+import { appliedServerSide, applyEntryOf, DEFAULT_MANAGER, entriesOf, isClientSide } from './managers.js';
+import { LAST_APPLIED, lastAppliedOf, QBEC_LAST_APPLIED } from './record.js';
+import { serverSideBody, serverSideTarget, takeoverOf } from './server-side.js';
+import { without } from './values.js';
+
+/** True only when it is certain, with no request, that the write would change nothing. */
+export function plainlyUnchanged(write: Write, fieldManager = DEFAULT_MANAGER): boolean {
+  const { live } = write;
+  if (!live || live.metadata.deletionTimestamp) return false;
+  switch (write.method) {
+    case 'create':
+      return newOwnerOf(write) === undefined;
+    case 'client-side':
+      return !appliedServerSide(live, fieldManager) && matchesRecord(write, live);
+    case 'server-side':
+      return matchesOwnedFields(write, live, fieldManager);
+    case 'replace':
+      return hasNoForeignFields(live) && matchesRecord(write, live);
+    case 'replace-force':
+      return false;
+  }
+}
+
+/** The inventory that an object passes to. That has to be written even on one that is otherwise left alone. */
+export function newOwnerOf({ stamps, live }: Write): string | undefined {
+  const owner = stamps?.annotations?.[OWNING_INVENTORY];
+  return owner === live?.metadata.annotations?.[OWNING_INVENTORY] ? undefined : owner;
+}
+
+function matchesRecord(write: Write, live: KubeObject): boolean {
+  const record = lastAppliedOf(write.object);
+  const { [LAST_APPLIED]: recorded, [QBEC_LAST_APPLIED]: qbec } = live.metadata.annotations ?? {};
+  if (recorded !== record || qbec !== undefined) return false;
+  const target = clientSideTarget(write, live, record, knownShape(write.type));
+  const builtIn = !isCustomGroup(write.type.group);
+  return equivalent(target, live, { builtIn, isDefault: (path) => cameWithRecord(live, path) });
+}
+
+/**
+ * Whoever changes a field, or any part of an atomic list, becomes its manager. So an undeclared field that only the
+ * record's writer manages is what the server made of this very manifest. That holds for a CRD's defaults too.
+ */
+function cameWithRecord(live: KubeObject, path: readonly Step[]): boolean {
+  const [owner, ...others] = entriesOf(live).filter((entry) => touches(entry.fieldsV1, path));
+  if (!owner || others.length > 0 || !isClientSide(owner)) return false;
+  return touches(owner.fieldsV1, ['metadata', 'annotations', LAST_APPLIED]);
+}
+
+function hasNoForeignFields(live: KubeObject): boolean {
+  const entries = entriesOf(live).filter((entry) => entry.subresource !== 'status');
+  return entries.length === 1 && entries.every(isClientSide);
+}
+
+function matchesOwnedFields(write: Write, live: KubeObject, manager: string): boolean {
+  const own = applyEntryOf(live, manager);
+  if (!own || own.apiVersion !== write.object.apiVersion || takeoverOf(write, live, manager)) return false;
+  try {
+    const body = serverSideBody(write, knownShape(write.type));
+    const owned = { ...without(body, 'apiVersion', 'kind'), metadata: without(body.metadata, 'name', 'namespace') };
+    const builtIn = !isCustomGroup(write.type.group);
+    return covers(own.fieldsV1, owned) && equivalent(serverSideTarget(body, live, manager), live, { builtIn });
+  } catch (error) {
+    if (error instanceof DavitError) return false;
+    throw error;
+  }
+}
+
+/** Whether two states of an object agree in all that a write sets, which includes what our own apply owns. */
+export function sameState(write: Write, before: KubeObject, after: KubeObject, fieldManager: string): boolean {
+  const state = (object: KubeObject) => ({
+    object: without(object, 'metadata', ...(write.type.hasStatus ? ['status'] : [])),
+    metadata: without(object.metadata, 'managedFields', 'resourceVersion', 'generation'),
+    owned: applyEntryOf(object, fieldManager)?.fieldsV1,
+  });
+  return jsonEqual(state(before), state(after));
+}

@@ -1,0 +1,66 @@
+import { dig, digObjects, digString, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
+import { apiVersionOf } from '../../model/resource-type.js';
+import type { MergeSchema, Rule } from './shape.js';
+
+export interface Shapes {
+  /** By `apps/v1/Deployment`. */
+  kinds: Map<string, MergeSchema>;
+  /** By schema name, each after those that it uses. */
+  types: Map<string, MergeSchema>;
+}
+
+/** Reads the patch strategies out of an OpenAPI v3 document. */
+export function shapesIn(document: Json): Shapes {
+  const schemas = dig(document, 'components', 'schemas');
+  const shapes: Shapes = { kinds: new Map(), types: new Map() };
+  const entered = new Set<string>();
+
+  function shapeNamed(name: string | undefined): MergeSchema | undefined {
+    if (name === undefined) return undefined;
+    if (!entered.has(name)) {
+      entered.add(name);
+      const rules = members(dig(schemas, name, 'properties'))
+        .filter(([field]) => field !== 'status')
+        .map(([field, property]) => [field, ruleFor(property)] as const)
+        .filter(([, rule]) => Object.keys(rule).length > 0);
+      if (rules.length > 0) shapes.types.set(name, Object.fromEntries(rules));
+    }
+    return shapes.types.get(name);
+  }
+
+  function ruleFor(property: JsonObject): Rule {
+    const strategies = digString(property, 'x-kubernetes-patch-strategy')?.split(',') ?? [];
+    const isList = property.type === 'array';
+    if (isList && !strategies.includes('merge')) return {};
+    const shape = shapeNamed(referenceIn(isList ? property.items : property));
+    return {
+      ...(isList && { keys: keysOf(property) }),
+      ...(strategies.includes('retainKeys') && { retainKeys: true }),
+      ...(strategies.includes('replace') && { replace: true }),
+      ...(shape && { shape }),
+    };
+  }
+
+  for (const [name, schema] of members(schemas)) {
+    for (const { group, version, kind } of digObjects(schema, 'x-kubernetes-group-version-kind')) {
+      const shape = shapeNamed(name);
+      if (shape) shapes.kinds.set(`${apiVersionOf({ group: `${group}`, version: `${version}` })}/${kind}`, shape);
+    }
+  }
+  return shapes;
+}
+
+function members(mapping: Json | undefined): [string, JsonObject][] {
+  const entries = isJsonObject(mapping) ? Object.entries(mapping) : [];
+  return entries.filter((entry): entry is [string, JsonObject] => isJsonObject(entry[1]));
+}
+
+function referenceIn(schema: Json | undefined): string | undefined {
+  return (digString(schema, '$ref') ?? digString(schema, 'allOf', 0, '$ref'))?.split('/').at(-1);
+}
+
+function keysOf(list: JsonObject): string[] {
+  const mergeKey = digString(list, 'x-kubernetes-patch-merge-key');
+  const mapKeys = list['x-kubernetes-list-map-keys'];
+  return mergeKey ? [...new Set([mergeKey, ...(Array.isArray(mapKeys) ? mapKeys.map(String) : [])])] : [];
+}

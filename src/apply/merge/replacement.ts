@@ -1,0 +1,74 @@
+import { dig, digObjects, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
+import { groupKind, type KubeObject } from '../../model/object.js';
+import { isCustomGroup } from '../../model/resource-type.js';
+import type { Write } from '../../model/write.js';
+import { declaredBy, replicasToKeep, withReplicas } from './declared.js';
+import { fittingRecord, recordedManifest } from './record.js';
+import { field, withoutNulls } from './values.js';
+
+const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((name) => [name, `batch.kubernetes.io/${name}`]);
+const BINDING = ['bind-completed', 'bound-by-controller'].map((name) => `pv.kubernetes.io/${name}`);
+
+/** What the cluster assigns, and refuses or suffers to lose. */
+const ASSIGNED: Record<string, string[][]> = {
+  Service: [
+    ['spec', 'clusterIP'],
+    ['spec', 'clusterIPs'],
+  ],
+  PersistentVolumeClaim: [
+    ['spec', 'volumeName'],
+    ['spec', 'storageClassName'],
+    ...BINDING.map((name) => ['metadata', 'annotations', name]),
+  ],
+  PersistentVolume: [['spec', 'claimRef']],
+  'Deployment.apps': [['metadata', 'annotations', 'deployment.kubernetes.io/revision']],
+  'Job.batch': [['spec', 'selector'], ...JOB_LABELS.map((name) => ['spec', 'template', 'metadata', 'labels', name])],
+};
+
+/** The whole object to create, with its record. */
+export function creationBody(write: Write): KubeObject {
+  const declared = declaredBy(write, fittingRecord(write.object));
+  // A custom resource may give null a meaning, which only a merge cannot convey.
+  const keepsNulls = isCustomGroup(write.type.group) && write.method !== 'client-side';
+  return keepsNulls ? { ...declared, metadata: withoutNulls(declared.metadata) } : withoutNulls(declared);
+}
+
+/** The whole object to put in the place of the live one. */
+export function replacementBody(write: Write, live: KubeObject): KubeObject {
+  let body = withReplicas(creationBody(write), replicasToKeep(write, live));
+  const assigned = dig(body, 'spec', 'type') === 'ExternalName' ? [] : (ASSIGNED[groupKind(write.type)] ?? []);
+  for (const path of assigned) {
+    const value = dig(live, ...path);
+    if (value !== undefined && dig(body, ...path) === undefined) body = withValue(body, path, value);
+  }
+
+  // A controller's finalizer stands for clean-up that it still owes.
+  const recorded = dig(recordedManifest(live), 'metadata', 'finalizers');
+  const own = [...(Array.isArray(recorded) ? recorded : []), ...(body.metadata.finalizers ?? [])];
+  const foreign = live.metadata.finalizers?.filter((name) => !own.includes(name)) ?? [];
+  const finalizers = foreign.length > 0 ? [...(body.metadata.finalizers ?? []), ...foreign] : body.metadata.finalizers;
+  return { ...body, metadata: { ...body.metadata, finalizers, resourceVersion: live.metadata.resourceVersion } };
+}
+
+/** The body without the addresses and ports that the live Service holds, and so would seem to be taken. */
+export function withoutHeldAddresses(body: KubeObject, live: KubeObject): KubeObject {
+  if (groupKind(body) !== 'Service' || !isJsonObject(body.spec)) return body;
+  const nodePorts = digObjects(live, 'spec', 'ports').map((port) => port.nodePort);
+  const held = new Set([dig(live, 'spec', 'clusterIP'), dig(live, 'spec', 'healthCheckNodePort'), ...nodePorts]);
+  held.delete('None');
+  held.delete(undefined);
+  const spec = { ...body.spec };
+  if (held.has(spec.clusterIP)) spec.clusterIP = spec.clusterIPs = undefined;
+  if (held.has(spec.healthCheckNodePort)) spec.healthCheckNodePort = undefined;
+  if (Array.isArray(spec.ports)) {
+    spec.ports = spec.ports.map((port) =>
+      isJsonObject(port) && held.has(port.nodePort) ? { ...port, nodePort: undefined } : port,
+    );
+  }
+  return { ...body, spec };
+}
+
+function withValue<T extends JsonObject>(object: T, [key = '', ...rest]: string[], value: Json): T {
+  const inner = field(object, key);
+  return { ...object, [key]: rest.length > 0 ? withValue(isJsonObject(inner) ? inner : {}, rest, value) : value };
+}

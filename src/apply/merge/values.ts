@@ -1,0 +1,35 @@
+import { isJsonObject, type Json, type JsonObject } from '../../model/json.js';
+
+/** A mapping's own field. A ConfigMap may have a key named `constructor`. */
+export function field(of: Json | undefined, key: string): Json | undefined {
+  return isJsonObject(of) && Object.hasOwn(of, key) ? of[key] : undefined;
+}
+
+/** Sets a field, even one named `__proto__`, or with undefined removes it. */
+export function setField(of: JsonObject, key: string, value: Json | undefined): void {
+  if (value === undefined) delete of[key];
+  else if (key !== '__proto__') of[key] = value;
+  else Object.defineProperty(of, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+export function without<T extends JsonObject>(object: T, ...keys: string[]): T {
+  const rest = { ...object };
+  for (const key of keys) delete rest[key];
+  return rest;
+}
+
+export function withoutNulls<T extends Json>(value: T): T;
+export function withoutNulls(value: Json): Json {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (!isJsonObject(value)) return value;
+  const result: JsonObject = {};
+  for (const key of Object.keys(value)) {
+    const member = value[key];
+    if (member !== null && member !== undefined) setField(result, key, withoutNulls(member));
+  }
+  return result;
+}
+
+export function isEmpty(value: Json | undefined): boolean {
+  return typeof value === 'object' && value !== null && Object.keys(value).length === 0;
+}

@@ -1,0 +1,64 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import type { Address, Cluster } from '../../kube/cluster.js';
+import { digString, type JsonObject } from '../../model/json.js';
+import { DEPLOYED_TICKET, LAST_TICKET } from '../../model/marks.js';
+import type { KubeObject } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
+
+export const LEASE_MS = 15_000;
+
+/** One deploy's side of a Lease. */
+export interface LeaseLock {
+  cluster: Cluster;
+  address: Address;
+  identity: string;
+}
+
+/** Tells a person who waits where to look, and is unique to this run. */
+export function identify(env: NodeJS.ProcessEnv): string {
+  const github =
+    env.GITHUB_RUN_ID && `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}/actions/runs/${env.GITHUB_RUN_ID}`;
+  const job = github || env.CI_JOB_URL || env.BUILDKITE_BUILD_URL || env.CIRCLE_BUILD_URL || env.BUILD_URL;
+  return `${job || `${env.USER ?? 'davit'}@${hostname()}`} (pid ${process.pid}, run ${randomBytes(4).toString('hex')})`;
+}
+
+export function holderOf(lease: KubeObject | undefined): string | undefined {
+  return digString(lease, 'spec', 'holderIdentity') || undefined;
+}
+
+/** Deploys are ordered by tickets drawn from the Lease, since their machines' clocks need not agree. */
+export function ticketsOf(lease: KubeObject): { last: number; deployed: number } {
+  const { annotations = {} } = lease.metadata;
+  return { last: Number(annotations[LAST_TICKET]) || 0, deployed: Number(annotations[DEPLOYED_TICKET]) || 0 };
+}
+
+/** A MicroTime, which has to have six digits. */
+export function now(): string {
+  return new Date().toISOString().replace('Z', '000Z');
+}
+
+export function heldBy(identity: string): JsonObject {
+  return { holderIdentity: identity, leaseDurationSeconds: LEASE_MS / 1000, acquireTime: now(), renewTime: now() };
+}
+
+export function readLease({ cluster, address }: LeaseLock, signal: AbortSignal): Promise<KubeObject | undefined> {
+  return cluster.get(TYPES.lease, address, { signal });
+}
+
+export function createLease({ cluster, address, identity }: LeaseLock, signal: AbortSignal): Promise<KubeObject> {
+  const metadata = { ...address, annotations: { [LAST_TICKET]: '1' } };
+  const lease = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata, spec: heldBy(identity) };
+  return cluster.create(TYPES.lease, lease, { signal, urgent: true });
+}
+
+/** Rejects with 409 if the Lease has changed since it was read. */
+export function amendLease(
+  { cluster, address }: LeaseLock,
+  lease: KubeObject,
+  { spec = {}, annotations = {} }: { spec?: JsonObject; annotations?: Record<string, string> },
+  signal: AbortSignal,
+): Promise<KubeObject> {
+  const patch = { metadata: { resourceVersion: lease.metadata.resourceVersion, annotations }, spec };
+  return cluster.patch(TYPES.lease, address, 'merge', patch, { signal, urgent: true });
+}

@@ -1,0 +1,75 @@
+import type { HealthContext, WaitTarget } from '../health/context.js';
+import { type Lap, lap } from '../health/time/stopwatch.js';
+import type { Informer } from '../kube/informer.js';
+import { KEYS, podLabelsOf } from '../kube/object-index.js';
+import type { KubeObject } from '../model/object.js';
+import { type ResourceType, TYPES } from '../model/resource-type.js';
+import type { ContainerRunningCheck } from './container-running.js';
+import type { InformerFactory } from './informer-factory.js';
+
+/** One judging of a subject: the scene for its rule, and a record of what the rule asked. */
+export interface Evaluation {
+  scene: HealthContext;
+  lap: Lap;
+  /** A change to any of these calls for another look. */
+  reads: { source: Informer; key: string }[];
+  /** So does the answer to any of these. */
+  pulses: ContainerRunningCheck[];
+  /** Something that the rule asked for has yet to arrive, so its answer does not count. */
+  lacks?: string;
+  clockSet?: Promise<void>;
+}
+
+export function createEvaluation(
+  world: InformerFactory,
+  subject: WaitTarget,
+  began: number,
+  seen: Lap['seen'],
+): Evaluation {
+  const sourceOf = (type: ResourceType) => world.source(type, subject.object.metadata.namespace ?? 'default');
+
+  const find = (type: ResourceType, key: string): KubeObject[] | undefined => {
+    const source = sourceOf(type);
+    look.reads.push({ source, key });
+    if (source.state === 'denied') return undefined;
+    // Events only add detail, so nothing waits for them.
+    if (source.state !== 'live' && type !== TYPES.event) look.lacks = `the list of ${type.plural}`;
+    return source.find(key);
+  };
+
+  const time = lap(seen, performance.now(), () => {
+    const clock = world.clock();
+    if (!clock.isSet) Object.assign(look, { lacks: "the cluster's time", clockSet: clock.set });
+    return clock.at(began);
+  });
+
+  const look: Evaluation = {
+    lap: time,
+    reads: [],
+    pulses: [],
+    scene: {
+      ...subject,
+      noOp: !world.hasWritten,
+      settleMs: world.options.settleMs,
+      failureGraceMs: world.options.failureGraceMs,
+      isRecent: time.isRecent,
+      hasLasted: time.hasLasted,
+      isInDoubt(pod, container, ms) {
+        const pulse = world.pulse(pod, container, ms);
+        if (pulse.state === 'asking') look.pulses.push(pulse);
+        return pulse.state === 'asking' || pulse.state === 'ended';
+      },
+      owned: (type, owner) => find(type, KEYS.ownedBy(owner)),
+      events: (about) => find(TYPES.event, KEYS.about(about)),
+      labelled(type, labels) {
+        const wanted = Object.entries(labels);
+        const sizeOf = (key: string) => sourceOf(type).find(key).length;
+        const [rarest = KEYS.all] = wanted.map(KEYS.label).sort((a, b) => sizeOf(a) - sizeOf(b));
+        return find(type, rarest)?.filter((found) =>
+          wanted.every(([name, value]) => podLabelsOf(found)[name] === value),
+        );
+      },
+    },
+  };
+  return look;
+}

@@ -1,0 +1,61 @@
+import { containersIn } from '../health/pods/containers.js';
+import { digString } from '../model/json.js';
+import { type KubeObject, refOf } from '../model/object.js';
+import { TYPES } from '../model/resource-type.js';
+import type { InformerFactory } from './informer-factory.js';
+
+/** One run of a container: the first is 0, and each restart begins the next. */
+export interface Run {
+  /** The pod as last seen. */
+  pod(): KubeObject;
+  container: string;
+  number: number;
+  /** Fires when a run that has not ended is to be left, with what it has printed so far. */
+  leave: AbortSignal;
+}
+
+/** Gives each line of a run once. Resolves false if the kubelet, which keeps two runs, has dropped it. */
+export async function readRun(world: InformerFactory, run: Run, onLine: (line: string) => void): Promise<boolean> {
+  const { cluster, signal } = world;
+  const address = { ...refOf(run.pod()), container: run.container };
+  const statusIn = (pod: KubeObject) => containersIn(pod).find(({ name }) => name === run.container);
+  const isLatestIn = (pod: KubeObject) => (statusIn(pod)?.restarts ?? 0) <= run.number;
+  const mayRestart = digString(run.pod(), 'spec', 'restartPolicy') !== 'Never';
+  let pod = run.pod();
+  let shown = 0;
+  const show = (line: string) => {
+    shown++;
+    onLine(line);
+  };
+
+  if (isLatestIn(pod) && !run.leave.aborted) {
+    const overtaken = new AbortController();
+    // A request names no run, and the first restart is immediate. So the lines are held until the pod confirms it.
+    let held: string[] | undefined = mayRestart ? [] : undefined;
+    let confirmation: Promise<void> | undefined;
+    const confirm = async () => {
+      pod = (await cluster.get(TYPES.pod, address, { signal }).catch(() => undefined)) ?? pod;
+      if (!isLatestIn(pod)) return overtaken.abort();
+      held?.forEach(show);
+      held = undefined;
+    };
+    const receive = (line: string) => {
+      if (!held) return show(line);
+      held.push(line);
+      confirmation ??= confirm();
+    };
+    const stop = AbortSignal.any([signal, run.leave, overtaken.signal]);
+    await cluster.followLog(address, receive, { signal: stop }).catch((error) => {
+      if (!stop.aborted) throw error;
+    });
+    await confirmation;
+    if (!stop.aborted) return true;
+  }
+
+  const status = statusIn(isLatestIn(pod) ? run.pod() : pod);
+  const behind = (status?.restarts ?? 0) - run.number;
+  // While a container waits to restart, the current and the previous log are the same one.
+  if (behind > 1 || (behind === 1 && status?.waiting)) return false;
+  (await cluster.readLog({ ...address, previous: behind === 1 }, { signal })).slice(shown).forEach(show);
+  return true;
+}

@@ -1,0 +1,98 @@
+import type { WaitTarget } from '../health/context.js';
+import { type Container, containersIn, hasStarted } from '../health/pods/containers.js';
+import { hasStatus } from '../kube/errors.js';
+import { KEYS } from '../kube/object-index.js';
+import { messageOf } from '../model/errors.js';
+import type { Explanation } from '../model/events.js';
+import { type KubeObject, refOf } from '../model/object.js';
+import { TYPES } from '../model/resource-type.js';
+import type { InformerFactory } from './informer-factory.js';
+import { type Run, readRun } from './log-run.js';
+
+export interface TaskLogs {
+  /** Resolves once every line so far has been emitted, with the last lines of each run that printed any. */
+  finish(): Promise<Explanation['logs']>;
+}
+
+interface Stream extends Run {
+  isInit: boolean;
+  tail: string[];
+  done: Promise<void>;
+  abandon(): void;
+}
+
+/** Emits the log of every run of every container of a Pod, or of a Job's pods. */
+export function streamTaskLogs(world: InformerFactory, { type, object }: WaitTarget): TaskLogs {
+  const { options } = world;
+  const resource = refOf(object);
+  const source = world.source(TYPES.pod, resource.namespace);
+  const key = type.kind === 'Pod' ? KEYS.uid(object) : KEYS.ownedBy(object);
+  const pods = new Map<string, { latest: KubeObject; streams: Stream[]; masked?: Promise<void> }>();
+
+  function startRuns(pod: KubeObject) {
+    const known = pods.get(KEYS.uid(pod)) ?? { latest: pod, streams: [] };
+    pods.set(KEYS.uid(pod), Object.assign(known, { latest: pod }));
+    for (const container of containersIn(pod)) {
+      const started = known.streams.filter((stream) => stream.container === container.name);
+      for (let number = (started.at(-1)?.number ?? -1) + 1; number < runsOf(container); number++) {
+        known.masked ??= options.beforeLogs(pod);
+        const earlier = known.streams.filter((stream) => stream.isInit || stream.container === container.name);
+        const turn = Promise.all([known.masked, ...earlier.map(({ done }) => done)]);
+        known.streams.push(open(() => known.latest, container, number, turn));
+      }
+    }
+  }
+
+  function open(
+    pod: () => KubeObject,
+    { name, role, pod: podName }: Container,
+    number: number,
+    turn: Promise<unknown>,
+  ): Stream {
+    const leaving = new AbortController();
+    const run = { pod, container: name, number, leave: leaving.signal };
+    const tail: string[] = [];
+    const onLine = (text: string) => {
+      if (tail.push(text) > options.failureLogLines) tail.shift();
+      options.emit({ type: 'log', resource, pod: podName, container: name, text });
+    };
+    const incomplete = (why: string) =>
+      world.warnOnce(`The log of ${podName}, container ${name}, is incomplete: ${why}`);
+    const done = turn
+      .then(async () => {
+        if (!(await readRun(world, run, onLine))) incomplete('the node has dropped that of an earlier run.');
+      })
+      .catch((error) => {
+        if (hasStatus(error, 403)) world.warnOnce(LOGS_FORBIDDEN);
+        else if (!world.signal.aborted && !(hasStatus(error, 400, 404) && tail.length > 0))
+          incomplete(messageOf(error));
+      });
+    return { ...run, isInit: role === 'init', tail, done, abandon: () => leaving.abort() };
+  }
+
+  const update = () => source.find(key).forEach(startRuns);
+  const unsubscribe = source.subscribe(key, update);
+  update();
+
+  return {
+    async finish() {
+      unsubscribe();
+      update();
+      const streams = [...pods.values()].flatMap((known) => known.streams);
+      for (const stream of streams) {
+        const status = containersIn(stream.pod()).find(({ name }) => name === stream.container);
+        if (status?.runningSince && status.restarts === stream.number) stream.abandon();
+      }
+      await Promise.all(streams.map(({ done }) => done));
+      return streams
+        .filter(({ tail }) => tail.length > 0)
+        .map(({ pod, container, tail }) => ({ pod: refOf(pod()).name, container, lines: tail }));
+    },
+  };
+}
+
+export const LOGS_FORBIDDEN = 'This account may not get pods/log, so no logs are shown.';
+
+function runsOf(container: Container): number {
+  return hasStarted(container) ? container.restarts + 1 : 0;
+}

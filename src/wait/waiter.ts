@@ -1,0 +1,43 @@
+import type { WaitTarget } from '../health/context.js';
+import type { Emit, Judgement, Phase } from '../model/events.js';
+import type { KubeObject } from '../model/object.js';
+import type { ResourceType } from '../model/resource-type.js';
+
+export interface WaiterOptions {
+  emit: Emit;
+  /** Once it fires, every wait rejects with its reason. */
+  signal: AbortSignal;
+  /** `--global-timeout`, if it was given. */
+  globalTimeoutMs?: number;
+  /** The flag that set it, if another. */
+  timeoutFlag?: string;
+  failureGraceMs: number;
+  settleMs: number;
+  /** How many lines of a crashed container's log explain a failure. With 0, only a task's log is read. */
+  failureLogLines: number;
+  failureEvents: boolean;
+  /** Awaited before a pod's log or events are shown, so that the Secrets it uses can be masked. */
+  beforeLogs(pod: KubeObject): Promise<void>;
+}
+
+/** Follows live objects, with one list-then-watch per kind and namespace, shared by all of its waits. */
+export interface Waiter {
+  /**
+   * Emits `progress`, `log` and `verdict` events, and resolves with a judgement for each subject, in their order.
+   * Tasks are always followed to their end. For the others the wait ends soon after one of them has failed,
+   * and those still undecided then have no judgement.
+   */
+  waitForHealth(phase: Phase, subjects: WaitTarget[]): Promise<(Judgement | undefined)[]>;
+  /** Waits until these workloads have no terminating pod left. Rejects with a TimeoutError. */
+  drained(phase: Phase, subjects: WaitTarget[]): Promise<void>;
+  /** Waits until the object of this UID is gone, or passes the test. Rejects with a TimeoutError. */
+  until(phase: Phase, type: ResourceType, object: KubeObject, wait: Wait): Promise<KubeObject | undefined>;
+  close(): void;
+}
+
+export interface Wait {
+  /** For the `progress` event and the timeout's message: `the earlier run to be deleted`. */
+  what: string;
+  /** If left out, only the object's going ends the wait. */
+  test?(live: KubeObject): boolean;
+}

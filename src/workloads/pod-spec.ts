@@ -1,0 +1,63 @@
+import { dig, digObjects, digString, isJsonObject, type JsonObject } from '../model/json.js';
+import type { KubeObject } from '../model/object.js';
+
+const POD_SPEC_PATHS = [
+  ['spec', 'template', 'spec'],
+  ['spec', 'jobTemplate', 'spec', 'template', 'spec'],
+  ['template', 'spec'],
+  ['spec'],
+];
+
+/** The pod spec of a Pod, a workload, a CronJob, a PodTemplate, or a custom resource shaped like one of them. */
+export function podSpecOf(object: KubeObject): JsonObject | undefined {
+  return POD_SPEC_PATHS.map((path) => dig(object, ...path))
+    .filter(isJsonObject)
+    .find((spec) => Array.isArray(spec.containers));
+}
+
+export function containersOf(spec: JsonObject | undefined): JsonObject[] {
+  return ['initContainers', 'containers', 'ephemeralContainers'].flatMap((field) => digObjects(spec, field));
+}
+
+export interface PodDependency {
+  kind: 'ConfigMap' | 'Secret' | 'PersistentVolumeClaim' | 'ServiceAccount';
+  name: string;
+}
+
+/** The objects of its namespace that a pod with this spec needs in order to start. */
+export function dependenciesOf(spec: JsonObject | undefined): PodDependency[] {
+  const found: PodDependency[] = [];
+  const add = (kind: PodDependency['kind'], from: JsonObject | undefined, ...path: string[]) => {
+    const name = digString(from, ...path);
+    if (name) found.push({ kind, name });
+  };
+
+  add('ServiceAccount', spec, 'serviceAccountName');
+  add('ServiceAccount', spec, 'serviceAccount');
+  for (const secret of digObjects(spec, 'imagePullSecrets')) add('Secret', secret, 'name');
+  for (const container of containersOf(spec)) {
+    for (const variable of digObjects(container, 'env')) {
+      add('ConfigMap', variable, 'valueFrom', 'configMapKeyRef', 'name');
+      add('Secret', variable, 'valueFrom', 'secretKeyRef', 'name');
+    }
+    for (const source of digObjects(container, 'envFrom')) {
+      add('ConfigMap', source, 'configMapRef', 'name');
+      add('Secret', source, 'secretRef', 'name');
+    }
+  }
+  for (const volume of digObjects(spec, 'volumes')) {
+    add('ConfigMap', volume, 'configMap', 'name');
+    add('PersistentVolumeClaim', volume, 'persistentVolumeClaim', 'claimName');
+    for (const source of digObjects(volume, 'projected', 'sources')) {
+      add('ConfigMap', source, 'configMap', 'name');
+      add('Secret', source, 'secret', 'name');
+    }
+    // Secret volumes, and the credentials of csi, cephfs, azureFile and their like.
+    for (const source of Object.values(volume).filter(isJsonObject)) {
+      add('Secret', source, 'secretName');
+      add('Secret', source, 'secretRef', 'name');
+      add('Secret', source, 'nodePublishSecretRef', 'name');
+    }
+  }
+  return found;
+}
