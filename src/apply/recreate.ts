@@ -1,10 +1,11 @@
 // Making way for a new object of the same name.
-import { randomBytes } from 'node:crypto';
+
 import { ApiError, hasStatus } from '../kube/errors.js';
-import { pause } from '../model/abort.js';
 import { TimeoutError } from '../model/errors.js';
 import { parseJson, stringifyJson } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
+import { randomSuffix } from '../model/random.js';
+import { sleep } from '../model/time.js';
 import { type Attempt, addressOf, readLive, updateOptions } from './attempt.js';
 import { creationBody, withoutHeldAddresses } from './merge/replacement.js';
 import { threeWayMerge } from './merge/three-way.js';
@@ -23,7 +24,7 @@ export async function rehearseCreate(attempt: Attempt, old: KubeObject): Promise
   };
 
   try {
-    const standIn = `d${randomBytes(5).toString('hex')}`;
+    const standIn = `d${randomSuffix(10)}`;
     const made = parseJson(stringifyJson(await createAs(standIn)).replaceAll(standIn, write.name)) as KubeObject;
     return free === body ? made : threeWayMerge(undefined, body, made, shape);
   } catch (error) {
@@ -48,7 +49,7 @@ export async function remove(attempt: Attempt, old: KubeObject): Promise<void> {
     const live = await readLive(attempt);
     if (live?.metadata.uid !== uid) return;
     if (Date.now() >= deadline) throw new TimeoutError(stillThere(live, timeoutMs));
-    await pause(Math.min(pauseMs, deadline - Date.now()), signal);
+    await sleep(Math.min(pauseMs, deadline - Date.now()), signal);
   }
 }
 
@@ -61,7 +62,7 @@ export async function onceQuotaIsFreed({ signal, timeoutMs }: Attempt, create: (
     } catch (error) {
       if (!exceedsQuota(error) || Date.now() >= deadline) throw error;
     }
-    await pause(pauseMs, signal);
+    await sleep(pauseMs, signal);
   }
 }
 

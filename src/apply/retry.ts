@@ -1,5 +1,5 @@
 import { hasStatus, LostAnswerError } from '../kube/errors.js';
-import { pause } from '../model/abort.js';
+import { sleep } from '../model/time.js';
 
 const ATTEMPTS = 8;
 const FIRST_PAUSE_MS = 20;
@@ -13,6 +13,6 @@ export async function rewriting<T>(attempt: (again: boolean) => Promise<T>, sign
     } catch (error) {
       if (made === ATTEMPTS || !(hasStatus(error, 409) || error instanceof LostAnswerError)) throw error;
     }
-    await pause(FIRST_PAUSE_MS * 2 ** (made - 1) * (0.5 + Math.random()), signal);
+    await sleep(FIRST_PAUSE_MS * 2 ** (made - 1) * (0.5 + Math.random()), signal);
   }
 }

@@ -1,3 +1,4 @@
+import type { Host } from '../engine/host.js';
 import { amendInventory } from '../engine/inventory.js';
 import { NO_LOCK, takeLock } from '../engine/lock/lock.js';
 import { carryOut, type ExecutionContext } from '../engine/phases.js';
@@ -13,12 +14,15 @@ import { outlineOf, type Plan } from '../plan/plan.js';
 import { discoverKinds, type Loaded, load } from '../snapshot/load.js';
 import { validate } from '../snapshot/validate.js';
 
-export function deploy(options: DeployOptions): Promise<ResultEvent> {
-  return runCommand('deploy', options, deploySet);
+export function deploy(options: DeployOptions, host?: Host): Promise<ResultEvent> {
+  return runCommand('deploy', options, deploySet, host);
 }
 
-export function globalDeploy(options: Omit<DeployOptions, 'namespace' | 'inventory'>): Promise<ResultEvent> {
-  return runCommand('global-deploy', { ...options, namespace: '' }, deploySet);
+export function globalDeploy(
+  options: Omit<DeployOptions, 'namespace' | 'inventory'>,
+  host?: Host,
+): Promise<ResultEvent> {
+  return runCommand('global-deploy', { ...options, namespace: '' }, deploySet, host);
 }
 
 async function deploySet(run: Run): Promise<void> {

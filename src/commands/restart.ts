@@ -1,5 +1,6 @@
 import { rewriting } from '../apply/retry.js';
 import { announce } from '../engine/announce.js';
+import type { Host } from '../engine/host.js';
 import { judge } from '../engine/judging.js';
 import { replacePods } from '../engine/replace-pods.js';
 import { Halted, inPhase, runCommand } from '../engine/run.js';
@@ -38,27 +39,33 @@ interface Target {
 }
 
 /** Replaces the pods of the named workloads, or of those that are marked for it. */
-export function restart(options: RestartOptions): Promise<ResultEvent> {
-  return runCommand('restart', options, async (run) => {
-    const { session, namespaceLabels, targets } = await inPhase(run, 'validate', async () => {
-      const entered = await enter(run);
-      return { ...entered, targets: await findTargets(entered.session, options) };
-    });
-    announce(
-      run,
-      'apply',
-      targets.map(({ object }) => refOf(object)),
-      namespaceLabels,
-    );
+export function restart(options: RestartOptions, host?: Host): Promise<ResultEvent> {
+  return runCommand(
+    'restart',
+    options,
+    async (run) => {
+      const { session, namespaceLabels, targets } = await inPhase(run, 'validate', async () => {
+        const entered = await enter(run);
+        return { ...entered, targets: await findTargets(entered.session, options) };
+      });
+      announce(
+        run,
+        'apply',
+        targets.map(({ object }) => refOf(object)),
+        namespaceLabels,
+      );
 
-    const subjects = await inPhase(run, 'apply', async () => {
-      const marked: WaitTarget[] = [];
-      for (const target of targets) marked.push(await mark(session, target));
-      for (const subject of marked.filter(({ object }) => updatesOnDelete(object))) await replacePods(session, subject);
-      return marked;
-    });
-    if (run.settings.verifyResult) await inPhase(run, 'rollout', () => judge(session, 'rollout', subjects));
-  });
+      const subjects = await inPhase(run, 'apply', async () => {
+        const marked: WaitTarget[] = [];
+        for (const target of targets) marked.push(await mark(session, target));
+        for (const subject of marked.filter(({ object }) => updatesOnDelete(object)))
+          await replacePods(session, subject);
+        return marked;
+      });
+      if (run.settings.verifyResult) await inPhase(run, 'rollout', () => judge(session, 'rollout', subjects));
+    },
+    host,
+  );
 }
 
 async function findTargets(session: Session, options: RestartOptions): Promise<Target[]> {

@@ -1,5 +1,6 @@
 import { rewriting } from '../apply/retry.js';
 import { announce } from '../engine/announce.js';
+import type { Host } from '../engine/host.js';
 import { requirePassed } from '../engine/judging.js';
 import { inPhase, runCommand } from '../engine/run.js';
 import type { Session } from '../engine/session.js';
@@ -26,43 +27,48 @@ export interface RunTaskOptions extends ConnectionOptions, WaitOptions, Override
 }
 
 /** Runs one Pod from a PodTemplate. The Pod is never deleted, and no deploy prunes it. */
-export function runTask(options: RunTaskOptions): Promise<ResultEvent> {
-  return runCommand('run', options, async (run) => {
-    const { verifyResult, namespace } = run.settings;
-    const needs = [
-      ...needsOf(TYPES.podTemplate, { namespace, name: options.template }, ['get']),
-      ...needsOf(TYPES.pod, { namespace, name: '' }, ['create']),
-    ];
-    const { session, namespaceLabels, template, pod } = await inPhase(run, 'validate', async () => {
-      const entered = await enter(run);
-      const template = await namingGaps(entered.session, needs, readTemplate(entered.session, options.template));
-      return { ...entered, template, pod: podFromTemplate(template, options, verifyResult) };
-    });
-    const resource = refOf(pod);
-    announce(run, 'create-replace', [resource], namespaceLabels);
+export function runTask(options: RunTaskOptions, host?: Host): Promise<ResultEvent> {
+  return runCommand(
+    'run',
+    options,
+    async (run) => {
+      const { verifyResult, namespace } = run.settings;
+      const needs = [
+        ...needsOf(TYPES.podTemplate, { namespace, name: options.template }, ['get']),
+        ...needsOf(TYPES.pod, { namespace, name: '' }, ['create']),
+      ];
+      const { session, namespaceLabels, template, pod } = await inPhase(run, 'validate', async () => {
+        const entered = await enter(run);
+        const template = await namingGaps(entered.session, needs, readTemplate(entered.session, options.template));
+        return { ...entered, template, pod: podFromTemplate(template, options, verifyResult) };
+      });
+      const resource = refOf(pod);
+      announce(run, 'create-replace', [resource], namespaceLabels);
 
-    const object = await inPhase(run, 'create-replace', async () => {
-      const created = await namingGaps(session, needs, create(session, pod));
-      run.emit({ type: 'action', phase: 'create-replace', resource, action: 'created' });
-      return created;
-    });
-    if (dig(object, 'spec', 'restartPolicy') === 'Always') {
-      const message = 'it starts again each time it ends. To run it once, give its template "restartPolicy: Never".';
-      run.notice('warning', { resource, message });
-    }
-    if (!verifyResult) return;
+      const object = await inPhase(run, 'create-replace', async () => {
+        const created = await namingGaps(session, needs, create(session, pod));
+        run.emit({ type: 'action', phase: 'create-replace', resource, action: 'created' });
+        return created;
+      });
+      if (dig(object, 'spec', 'restartPolicy') === 'Always') {
+        const message = 'it starts again each time it ends. To run it once, give its template "restartPolicy: Never".';
+        run.notice('warning', { resource, message });
+      }
+      if (!verifyResult) return;
 
-    let ended = false;
-    run.atEnd(() => (ended ? [] : [{ resource, message: 'this task is still running.' }]));
-    await inPhase(run, 'rollout', async () => {
-      const directives = directivesOf(object, template, options);
-      const subject = { type: TYPES.pod, object, directives, written: true, task: true };
-      const judgements = await session.waiter.waitForHealth('rollout', [subject]);
-      ended = true;
-      await stopSidecars(session, subject, directives, judgements[0]);
-      requirePassed(session, [subject], judgements);
-    });
-  });
+      let ended = false;
+      run.atEnd(() => (ended ? [] : [{ resource, message: 'this task is still running.' }]));
+      await inPhase(run, 'rollout', async () => {
+        const directives = directivesOf(object, template, options);
+        const subject = { type: TYPES.pod, object, directives, written: true, task: true };
+        const judgements = await session.waiter.waitForHealth('rollout', [subject]);
+        ended = true;
+        await stopSidecars(session, subject, directives, judgements[0]);
+        requirePassed(session, [subject], judgements);
+      });
+    },
+    host,
+  );
 }
 
 function directivesOf(pod: KubeObject, template: KubeObject, { globalTimeoutMs }: WaitOptions): Directives {

@@ -1,3 +1,4 @@
+import type { Host } from '../engine/host.js';
 import { judge } from '../engine/judging.js';
 import { inPhase, runCommand } from '../engine/run.js';
 import type { WaitTarget } from '../health/context.js';
@@ -14,19 +15,24 @@ import { createReads, type Reads } from '../snapshot/reads.js';
 import { inFileOrder } from '../snapshot/validate.js';
 import { isTask } from '../workloads/tasks.js';
 
-export function watch(options: WatchOptions): Promise<ResultEvent> {
-  return runCommand('watch', options, async (run) => {
-    const [{ session, namespaceLabels }, subjects] = await inPhase(run, 'validate', async () => {
-      const loaded = await load(run);
-      return [loaded, await findSubjects(loaded)] as const;
-    });
-    run.emit({
-      type: 'plan',
-      phases: [{ phase: 'rollout', resources: subjects.map(({ object }) => refOf(object)) }],
-      namespaceLabels,
-    });
-    await inPhase(run, 'rollout', () => judge(session, 'rollout', subjects));
-  });
+export function watch(options: WatchOptions, host?: Host): Promise<ResultEvent> {
+  return runCommand(
+    'watch',
+    options,
+    async (run) => {
+      const [{ session, namespaceLabels }, subjects] = await inPhase(run, 'validate', async () => {
+        const loaded = await load(run);
+        return [loaded, await findSubjects(loaded)] as const;
+      });
+      run.emit({
+        type: 'plan',
+        phases: [{ phase: 'rollout', resources: subjects.map(({ object }) => refOf(object)) }],
+        namespaceLabels,
+      });
+      await inPhase(run, 'rollout', () => judge(session, 'rollout', subjects));
+    },
+    host,
+  );
 }
 
 async function findSubjects(loaded: Loaded): Promise<WaitTarget[]> {

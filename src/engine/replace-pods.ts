@@ -1,11 +1,11 @@
 import type { WaitTarget } from '../health/context.js';
 import { condition } from '../health/fields.js';
-import { pause } from '../model/abort.js';
 import { formatDuration } from '../model/duration.js';
 import { TimeoutError } from '../model/errors.js';
 import { dig, digString } from '../model/json.js';
 import { controllerOf, type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
+import { sleep } from '../model/time.js';
 import { judge } from './judging.js';
 import type { Session } from './session.js';
 
@@ -62,7 +62,7 @@ async function successorOf(
       (pod) => pod.metadata.uid !== old.metadata.uid && place(pod) === place(old),
     );
     if (successor) return successor;
-    await pause(500, signal);
+    await sleep(500, signal);
   }
   const message = `no pod took its place within ${formatDuration(settings.globalTimeoutMs)}. See the events of its ${controllerOf(old)?.kind}.`;
   throw new TimeoutError([{ resource: refOf(old), message }]);

@@ -5,11 +5,13 @@ import type { Command, Emit, NoticeEvent, Phase, ResourceResult, ResultEvent, St
 import { createMasker, type Masker } from '../model/masking.js';
 import type { DeployOptions } from '../options/options.js';
 import { type Settings, settingsOf } from '../options/settings.js';
+import { type Host, SYSTEM } from './host.js';
 import { createLedger, type Ledger } from './ledger.js';
 
 /** One run of a command, from its `start` event to its `result`. */
 export interface Run {
   command: Command;
+  host: Host;
   /** As the caller gave them. */
   options: DeployOptions;
   settings: Settings;
@@ -39,6 +41,7 @@ export async function runCommand(
   command: Command,
   options: DeployOptions,
   work: ((run: Run) => Promise<void>) | DavitError,
+  host: Host = SYSTEM,
 ): Promise<ResultEvent> {
   const startedAt = performance.now();
   const ledger = createLedger();
@@ -82,7 +85,7 @@ export async function runCommand(
     // Work that an interrupt overtook may still open something afterwards.
     const atEnd = (cleanup: Cleanup) => void (over ? cleanup() : cleanups.push(cleanup));
     await unlessAborted(
-      work({ command, options, settings, emit, notice, ledger, masker, signal, abort, atEnd }),
+      work({ command, host, options, settings, emit, notice, ledger, masker, signal, abort, atEnd }),
       signal,
     );
   } catch (error) {

@@ -1,7 +1,6 @@
 import { createWriter } from '../apply/create-writer.js';
 import type { Writer } from '../apply/writer.js';
 import type { Cluster } from '../kube/cluster.js';
-import { connect } from '../kube/connect.js';
 import { messageOf } from '../model/errors.js';
 import type { KubeObject } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
@@ -19,8 +18,8 @@ export interface Session extends Run {
 
 export async function openSession(run: Run): Promise<Session> {
   const { settings, signal } = run;
-  const { env } = process;
-  const cluster = await connect({
+  const { env } = run.host;
+  const cluster = await run.host.connect({
     context: settings.context || undefined,
     kubeconfig: settings.kubeconfig,
     concurrency: settings.concurrency,

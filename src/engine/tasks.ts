@@ -1,12 +1,12 @@
 import { rewriting } from '../apply/retry.js';
 import { hasStatus } from '../kube/errors.js';
-import { pause } from '../model/abort.js';
 import type { Directives } from '../model/directives.js';
 import { messageOf, TimeoutError } from '../model/errors.js';
 import type { Judgement, Phase } from '../model/events.js';
 import { TASK_OUTCOME } from '../model/marks.js';
 import { describeRef, type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
+import { sleep } from '../model/time.js';
 import type { UnfinishedTask } from '../plan/leftovers.js';
 import type { Candidate } from '../plan/prune/guards.js';
 import { JOB_PODS } from '../snapshot/earlier-runs.js';
@@ -61,7 +61,7 @@ export async function awaitUnfinishedTask(session: Session, task: UnfinishedTask
         },
       ]);
     } else {
-      await pause(RECHECK_MS, signal);
+      await sleep(RECHECK_MS, signal);
     }
   }
 }

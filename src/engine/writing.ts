@@ -1,9 +1,9 @@
-import { setTimeout } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { hasStatus } from '../kube/errors.js';
 import { DavitError, type Problem } from '../model/errors.js';
 import type { Phase } from '../model/events.js';
 import { refKey } from '../model/object.js';
+import { sleep } from '../model/time.js';
 import type { Written } from '../model/write.js';
 import { type Change, runs } from '../plan/change.js';
 import { refusalProblems } from '../snapshot/refusals.js';
@@ -109,7 +109,7 @@ async function writePatiently({ writer, signal }: Session, step: Change, write: 
       );
     } catch (error) {
       if (!step.deferred || !hasStatus(error, 400, 403, 404, 422) || performance.now() > deadline) throw error;
-      await setTimeout(200, undefined, { signal });
+      await sleep(200, signal);
     }
   }
 }

@@ -1,6 +1,6 @@
-import { pause } from '../model/abort.js';
 import type { KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
+import { sleep } from '../model/time.js';
 import type { Cluster } from './cluster.js';
 import { hasStatus } from './errors.js';
 import { createIndex, KEYS, type ObjectIndex } from './object-index.js';
@@ -64,7 +64,7 @@ export function startInformer(
         const denied = hasStatus(error, 403, 405);
         options.onError(error, denied);
         enter(denied ? 'denied' : 'failing');
-        if (!denied) await pause(RETRY_MS, signal).catch(() => {});
+        if (!denied) await sleep(RETRY_MS, signal).catch(() => {});
       });
     }
     markLoaded();
@@ -92,7 +92,7 @@ export function startInformer(
       if (state !== 'denied') await catchUp();
     });
     next = list;
-    idle = list.finally(() => pause(REFRESH_GAP_MS, signal)).catch(() => {});
+    idle = list.finally(() => sleep(REFRESH_GAP_MS, signal)).catch(() => {});
     return list;
   };
 

@@ -1,7 +1,7 @@
-import { pause } from '../model/abort.js';
 import { dig } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
+import { sleep } from '../model/time.js';
 import type { WatchHandlers } from './cluster.js';
 import { ApiError, hasStatus, UnreachableError } from './errors.js';
 import { type Client, parseAnswer } from './http/client.js';
@@ -77,7 +77,7 @@ async function keepInSync(subject: Watch): Promise<never> {
         client.debug(`The watch of ${type.plural} is ${end}; listing them again`);
       }
     }
-    await pause(began + client.timing.pollMs - performance.now(), selection.signal);
+    await sleep(began + client.timing.pollMs - performance.now(), selection.signal);
   }
 }
 
@@ -104,7 +104,7 @@ async function follow(subject: Watch, from: string): Promise<Stretch> {
     if (hasStatus(failure, 403, 405)) return { end: 'forbidden', worked };
     if (failure instanceof Fault && failure.kind === 'silent') break;
     fruitless = fruitful ? 0 : fruitless + 1;
-    await pause(backoff(fruitless), selection.signal);
+    await sleep(backoff(fruitless), selection.signal);
   }
   return { end: 'broken', worked };
 }

@@ -1,5 +1,3 @@
-import { setTimeout } from 'node:timers/promises';
-
 /** Calls back if the signal ends, or has ended. Returns the function that stops listening. */
 export function onAbort(signal: AbortSignal, callback: () => void): () => void {
   if (signal.aborted) callback();
@@ -13,9 +11,4 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
     const forget = onAbort(signal, () => reject(signal.reason));
     work.then(resolve, reject).finally(forget);
   });
-}
-
-/** Rejects with the signal's own reason, which Node's timer would wrap. */
-export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  await setTimeout(Math.max(0, ms), undefined, { signal }).catch(() => signal?.throwIfAborted());
 }

@@ -1,8 +1,8 @@
-import { randomInt } from 'node:crypto';
 import type { Directives } from '../model/directives.js';
 import type { Problem } from '../model/errors.js';
 import { type Manifest, problemAt } from '../model/manifest.js';
 import { type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
+import { randomSuffix } from '../model/random.js';
 import { apiVersionOf, type ResourceType } from '../model/resource-type.js';
 import type { Scope } from '../model/scope.js';
 import { formatSelector, matchesSelector } from '../model/selector.js';
@@ -98,7 +98,7 @@ function placed(object: KubeObject, type: ResourceType | undefined, scope: Scope
 /** As the server would, but only once, so that sending a create again cannot make a second object. */
 function drawName(prefix: string): string {
   const alphabet = 'bcdfghjklmnpqrstvwxz2456789';
-  return prefix.slice(0, 58) + Array.from({ length: 5 }, () => alphabet[randomInt(alphabet.length)]).join('');
+  return prefix.slice(0, 58) + randomSuffix(5, alphabet);
 }
 
 function selectorProblems(manifest: Manifest, { selector }: Scope): Problem[] {

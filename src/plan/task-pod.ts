@@ -1,9 +1,9 @@
-import { randomBytes } from 'node:crypto';
 import { LAST_APPLIED } from '../apply/merge/record.js';
 import { DavitError } from '../model/errors.js';
 import { dig, digObjects, isJsonObject, type JsonObject } from '../model/json.js';
 import { ORIGIN } from '../model/marks.js';
 import { type KubeObject, type Metadata, refOf } from '../model/object.js';
+import { randomSuffix } from '../model/random.js';
 
 export const TASK_RUNNER = 'task-runner';
 
@@ -34,7 +34,7 @@ export function podFromTemplate(template: KubeObject, overrides: Overrides, awai
     kind: 'Pod',
     metadata: {
       // The suffix is kept whole, so that a long name is unique too.
-      name: `${name.slice(0, 46).replace(/\.$/, '')}-${randomBytes(8).toString('hex')}`,
+      name: `${name.slice(0, 46).replace(/\.$/, '')}-${randomSuffix(16)}`,
       namespace: template.metadata.namespace,
       labels,
       annotations: { ...annotations, [ORIGIN]: 'run' },

@@ -1,7 +1,7 @@
 import { problemsOf, type Run } from '../engine/run.js';
 import { openSession, type Session } from '../engine/session.js';
 import { hasStatus } from '../kube/errors.js';
-import { type Input, readManifests } from '../manifests/read.js';
+import type { Input } from '../manifests/read.js';
 import { DavitError, type Problem } from '../model/errors.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
@@ -23,7 +23,7 @@ export interface Loaded extends Omit<Declared, 'notices'> {
 export async function load(run: Run): Promise<Loaded> {
   const { settings, signal, command } = run;
   const reaching = reach(run).catch((error: unknown) => ({ problems: problemsOf(error) }));
-  const [input, reached] = await Promise.all([readManifests({ ...settings, signal }), reaching]);
+  const [input, reached] = await Promise.all([run.host.readManifests({ ...settings, signal }), reaching]);
   const session = 'session' in reached ? reached.session : undefined;
   if (session) await decrypt(session, input);
   for (const { object } of input.manifests) run.masker.addSecret(object);

@@ -1,4 +1,3 @@
-import { setTimeout } from 'node:timers/promises';
 import type { Session } from '../engine/session.js';
 import { hasStatus } from '../kube/errors.js';
 import { formatDuration } from '../model/duration.js';
@@ -7,6 +6,7 @@ import { groupKind, type ObjectRef, refKey } from '../model/object.js';
 import { isCustomGroup, type ResourceType, TYPES } from '../model/resource-type.js';
 import { formatSelector } from '../model/selector.js';
 import { listSome } from '../model/text.js';
+import { sleep } from '../model/time.js';
 import { type Inventory, parseInventory } from '../plan/inventory.js';
 import type { Kinds } from '../plan/kinds.js';
 import { prunableTypes, wasApplied } from '../plan/prune/candidates.js';
@@ -34,9 +34,10 @@ export async function readApplied(session: Session, reads: Reads, kinds: Kinds):
   // Behind a custom kind may be a server or a webhook that hangs. Counting from the built-in kinds' answers tells that
   // from an outage of the whole API, which is waited out.
   const builtIn = listings.filter(({ type }) => !isCustomGroup(type.group));
-  const overdue = Promise.allSettled(builtIn.map(({ listing }) => listing)).then(() =>
-    setTimeout(STRAGGLER_MS, new DavitError(`no answer within ${formatDuration(STRAGGLER_MS)}`), { ref: false }),
-  );
+  const overdue = Promise.allSettled(builtIn.map(({ listing }) => listing))
+    .then(() => sleep(STRAGGLER_MS, session.signal))
+    .then(() => new DavitError(`no answer within ${formatDuration(STRAGGLER_MS)}`));
+  overdue.catch(() => {});
   const lists = listings.map(async ({ type, listing }) => {
     const listed = await Promise.race([listing, overdue]);
     if (Array.isArray(listed))

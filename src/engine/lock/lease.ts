@@ -1,9 +1,9 @@
-import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { Address, Cluster } from '../../kube/cluster.js';
 import { digString, type JsonObject } from '../../model/json.js';
 import { DEPLOYED_TICKET, LAST_TICKET } from '../../model/marks.js';
 import type { KubeObject } from '../../model/object.js';
+import { randomSuffix } from '../../model/random.js';
 import { TYPES } from '../../model/resource-type.js';
 
 export const LEASE_MS = 15_000;
@@ -20,7 +20,7 @@ export function identify(env: NodeJS.ProcessEnv): string {
   const github =
     env.GITHUB_RUN_ID && `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}/actions/runs/${env.GITHUB_RUN_ID}`;
   const job = github || env.CI_JOB_URL || env.BUILDKITE_BUILD_URL || env.CIRCLE_BUILD_URL || env.BUILD_URL;
-  return `${job || `${env.USER ?? 'davit'}@${hostname()}`} (pid ${process.pid}, run ${randomBytes(4).toString('hex')})`;
+  return `${job || `${env.USER ?? 'davit'}@${hostname()}`} (pid ${process.pid}, run ${randomSuffix(8)})`;
 }
 
 export function holderOf(lease: KubeObject | undefined): string | undefined {

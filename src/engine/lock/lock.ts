@@ -32,7 +32,7 @@ export async function takeLock(session: Session): Promise<Lock> {
     namespace: settings.namespace || cluster.defaultNamespace,
     name: `davit-${setIdOf(settings.scope)}`,
   };
-  const claim: LeaseLock = { cluster, address, identity: identify(process.env) };
+  const claim: LeaseLock = { cluster, address, identity: identify(session.host.env) };
   if (settings.lock === 'required') {
     // Taking a free Lease proves only `create`, and it must not turn out half-way that it cannot be renewed.
     const gaps = await findGaps(session, needsOf(TYPES.lease, address, ['create', 'get', 'patch']));

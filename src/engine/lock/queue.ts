@@ -1,10 +1,10 @@
-import { setTimeout } from 'node:timers/promises';
 import { hasStatus, LostAnswerError } from '../../kube/errors.js';
 import { formatDuration } from '../../model/duration.js';
 import { DavitError, TimeoutError } from '../../model/errors.js';
 import { digString } from '../../model/json.js';
 import { LAST_TICKET } from '../../model/marks.js';
 import type { KubeObject } from '../../model/object.js';
+import { sleep } from '../../model/time.js';
 import { amendLease, createLease, heldBy, holderOf, LEASE_MS, type LeaseLock, readLease, ticketsOf } from './lease.js';
 
 const POLL_MS = 500;
@@ -68,11 +68,10 @@ export async function takeTurn(
           `Another deploy still holds the lock after ${formatDuration(timeoutMs)}: ${holder}. Wait for it, or raise --lock-timeout.`,
         );
       }
-      await setTimeout(POLL_MS, undefined, { signal });
+      await sleep(POLL_MS, signal);
     } catch (error) {
       const raced = hasStatus(error, 409) || (lease !== undefined && hasStatus(error, 404));
-      if (error instanceof LostAnswerError && ++lostAnswers <= MOST_LOST_ANSWERS)
-        await setTimeout(POLL_MS, undefined, { signal });
+      if (error instanceof LostAnswerError && ++lostAnswers <= MOST_LOST_ANSWERS) await sleep(POLL_MS, signal);
       else if (!raced) throw error;
     }
     lease = await readLease(claim, signal);

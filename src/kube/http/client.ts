@@ -1,5 +1,5 @@
-import { pause } from '../../model/abort.js';
 import { type Json, parseJson, stringifyJson } from '../../model/json.js';
+import { sleep } from '../../model/time.js';
 import type { AuthContext } from '../auth/credential.js';
 import type { ConnectOptions } from '../cluster.js';
 import { ApiError, LostAnswerError } from '../errors.js';
@@ -116,7 +116,7 @@ export function createClient(context: AuthContext, onNotice: ConnectOptions['onN
         if (error instanceof ApiError && error.status === 429) call.onThrottle?.();
         if (error instanceof Fault && error.kind === 'silent' && !call.urgent) answerMs *= 2;
         debug(`${call.method ?? 'GET'} ${call.path.split('?')[0]}: ${error.message}; trying again`);
-        await pause(next.waitMs, call.signal);
+        await sleep(next.waitMs, call.signal);
         ready = next.askReady ? await isReady(call) : undefined;
       }
     }

@@ -1,4 +1,4 @@
-import { pause } from '../../model/abort.js';
+import { sleep } from '../../model/time.js';
 import type { LogAddress } from '../cluster.js';
 import { ApiError, hasStatus } from '../errors.js';
 import type { Client } from '../http/client.js';
@@ -28,7 +28,7 @@ export async function keepsRunning(
       // The kubelet's answer for a container that waits to start again.
       if (hasStatus(error, 400)) return false;
       if (error instanceof ApiError && error.status < 500 && error.status !== 429) break;
-      await pause(backoff(attempts), signal);
+      await sleep(backoff(attempts), signal);
     }
   }
   return undefined;
@@ -40,7 +40,7 @@ async function staysOpen(response: HttpResponse, ms: number, signal: AbortSignal
     return false;
   };
   try {
-    return await Promise.race([drain(), pause(ms, signal).then(() => true)]);
+    return await Promise.race([drain(), sleep(ms, signal).then(() => true)]);
   } finally {
     response.discard();
   }

@@ -1,6 +1,6 @@
-import { pause } from '../../model/abort.js';
 import { DavitError } from '../../model/errors.js';
 import { TYPES } from '../../model/resource-type.js';
+import { sleep } from '../../model/time.js';
 import type { LogAddress } from '../cluster.js';
 import { ApiError, hasStatus, UnreachableError } from '../errors.js';
 import type { Client } from '../http/client.js';
@@ -89,7 +89,7 @@ export async function followLog(
     }
     idle = given > before ? 0 : idle + 1;
     // The pod's status lags about a second behind the end of its log, and the deploy is waiting.
-    await pause(failures > 0 ? backoff(failures) : Math.min(idle * 50, client.timing.pollMs), signal);
+    await sleep(failures > 0 ? backoff(failures) : Math.min(idle * 50, client.timing.pollMs), signal);
   }
   // An unfinished line is held back until it is certain that no more of it will come.
   flush?.();
@@ -110,7 +110,7 @@ async function startedRun(client: Client, address: LogAddress, signal: AbortSign
     const id = currentRun(pod, address);
     if (id) return { id, state: runState(pod, address.container, id), mayRestart: mayRestart(pod, address.container) };
     if (address.previous || hasEnded(pod)) return undefined;
-    await pause(backoff(attempts), signal);
+    await sleep(backoff(attempts), signal);
   }
 }
 

@@ -1,0 +1,46 @@
+// All waiting goes through the global timers, so that tests can replace them with a fake clock.
+import { onAbort } from './abort.js';
+
+/** Rejects with the signal's reason as soon as it fires. */
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(
+      () => {
+        stopListening?.();
+        resolve();
+      },
+      Math.max(0, ms),
+    );
+    const stopListening =
+      signal &&
+      onAbort(signal, () => {
+        clearTimeout(timer);
+        reject(signal.reason);
+      });
+  });
+}
+
+export interface PollOptions {
+  signal?: AbortSignal;
+  timeoutMs: number;
+  /** The first interval. It doubles up to `maxIntervalMs`, if that is given. */
+  intervalMs: number;
+  maxIntervalMs?: number;
+}
+
+/**
+ * Repeats a check until it returns a value, and gives undefined on a timeout.
+ * The check always runs once at or after the deadline, with `isLast` set.
+ */
+export async function poll<T>(
+  check: (isLast: boolean) => Promise<T | undefined>,
+  { signal, timeoutMs, intervalMs, maxIntervalMs = intervalMs }: PollOptions,
+): Promise<T | undefined> {
+  const deadline = performance.now() + timeoutMs;
+  for (let ms = intervalMs; ; ms = Math.min(ms * 2, maxIntervalMs)) {
+    const isLast = performance.now() >= deadline;
+    const value = await check(isLast);
+    if (value !== undefined || isLast) return value;
+    await sleep(Math.ceil(Math.min(ms, deadline - performance.now())), signal);
+  }
+}
