@@ -1,7 +1,7 @@
 // Writes src/apply/merge/merge-keys.ts from the test cluster's OpenAPI. Run it on the newest Kubernetes that davit supports.
 import { writeFile } from 'node:fs/promises';
 import { execa } from 'execa';
-import { shapesIn } from '../src/apply/merge/openapi.js';
+import { parseMergeSchemas } from '../src/apply/merge/openapi.js';
 import { isCustomGroup } from '../src/model/resource-type.js';
 import { provideCluster } from '../test/cluster/provider.js';
 
@@ -23,26 +23,26 @@ try {
   await cluster.stop();
 }
 
-const { kinds, types } = shapesIn({ components: { schemas } });
+const { kinds, types } = parseMergeSchemas({ components: { schemas } });
 const names = new Map<unknown, string>();
 const constants = new Map<string, string>();
-for (const [type, shape] of types) {
-  const source = JSON.stringify(shape, (key, value) => (key === 'shape' ? `<${names.get(value)}>` : value));
-  const plain = Object.keys(shape).join() === 'metadata' ? 'AnyObject' : type.slice(type.lastIndexOf('.') + 1);
+for (const [type, schema] of types) {
+  const source = JSON.stringify(schema, (key, value) => (key === 'schema' ? `<${names.get(value)}>` : value));
+  const plain = Object.keys(schema).join() === 'metadata' ? 'AnyObject' : type.slice(type.lastIndexOf('.') + 1);
   const name = (constants.get(plain) ?? source) === source ? plain : type.replace(/\W/g, '_');
   constants.set(name, source);
-  names.set(shape, name);
+  names.set(schema, name);
 }
 
 await writeFile(
   TARGET,
   `// Generated from Kubernetes ${version} by \`npm run generate:merge-keys\`. Do not edit.
-import type { Shape } from './shape.js';
+import type { MergeSchema } from './merge-schema.js';
 
-${[...constants].map(([name, source]) => `const ${name}: Shape = ${source.replace(/"<(\w+)>"/g, '$1')};`).join('\n')}
+${[...constants].map(([name, source]) => `const ${name}: MergeSchema = ${source.replace(/"<(\w+)>"/g, '$1')};`).join('\n')}
 
-export const SHAPES: Readonly<Record<string, Shape>> = {
-${[...kinds].map(([kind, shape]) => `'${kind}': ${names.get(shape)},`).join('\n')}
+export const MERGE_SCHEMAS: Readonly<Record<string, MergeSchema>> = {
+${[...kinds].map(([kind, schema]) => `'${kind}': ${names.get(schema)},`).join('\n')}
 };
 `,
 );

@@ -2,14 +2,14 @@ import type { Address, Cluster, WriteOptions } from '../kube/cluster.js';
 import type { KubeObject } from '../model/object.js';
 import type { Write } from '../model/write.js';
 import { CLIENT_SIDE_MANAGER } from './merge/managers.js';
-import type { MergeSchema } from './merge/shape.js';
+import type { MergeSchema } from './merge/merge-schema.js';
 
 /** One try at a write, or at its dry run. */
 export interface Attempt {
   cluster: Cluster;
   /** Its `live` is the latest that is known. */
   write: Write;
-  shape: MergeSchema | undefined;
+  schema: MergeSchema | undefined;
   /** Whether `live` was read for this very try. The plan's may be as old as the migration was long. */
   fresh: boolean;
   dryRun: boolean;

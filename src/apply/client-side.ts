@@ -2,27 +2,27 @@ import { isJsonObject, type JsonObject } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import { type Attempt, addressOf, updateOptions } from './attempt.js';
 import { create } from './create.js';
-import { clientSideTarget, leaveServerSide } from './merge/client-side.js';
-import { declaredBy } from './merge/declared.js';
+import { clientSideTarget, migrateToClientSide } from './merge/client-side.js';
+import { declaredObject } from './merge/declared.js';
+import { hasCorruptLastApplied, lastAppliedOf, QBEC_LAST_APPLIED } from './merge/last-applied.js';
 import { mergePatch, strategicPatch } from './merge/patch.js';
-import { hasCorruptRecord, lastAppliedOf, QBEC_LAST_APPLIED } from './merge/record.js';
 import { isEmpty } from './merge/values.js';
 
 export async function applyClientSide(attempt: Attempt): Promise<KubeObject> {
-  const { cluster, write, shape, delegate } = attempt;
+  const { cluster, write, schema, delegate } = attempt;
   const { live } = write;
   if (!live) return delegate ? delegate('apply', asWritten(attempt)) : create(attempt);
 
-  const start = leaveServerSide(write, live, attempt.fieldManager);
+  const start = migrateToClientSide(write, live, attempt.fieldManager);
   if (delegate && start === live && kubectlCanFollow(live)) return delegate('apply', asWritten(attempt));
 
-  const target = clientSideTarget(write, start, lastAppliedOf(write.object), shape);
-  const strategic = shape && start === live ? strategicPatch(live, target, declaredBy(write), shape) : undefined;
+  const target = clientSideTarget(write, start, lastAppliedOf(write.object), schema);
+  const strategic = schema && start === live ? strategicPatch(live, target, declaredObject(write), schema) : undefined;
   const patch = strategic ?? mergePatch(live, target);
   if (isEmpty(patch)) return live;
 
   // On a fresh read, a patch that holds only our own values goes unguarded, or a busy controller could starve it.
-  const holdsForeignValues = start !== live || (shape && !strategic);
+  const holdsForeignValues = start !== live || (schema && !strategic);
   const guarded = !attempt.dryRun && (!attempt.fresh || holdsForeignValues);
   const body = guarded ? guardedBy(live, patch) : patch;
   return cluster.patch(write.type, addressOf(write), strategic ? 'strategic' : 'merge', body, updateOptions(attempt));
@@ -35,10 +35,10 @@ export function guardedBy({ metadata: { resourceVersion } }: KubeObject, patch: 
 
 /** It ignores qbec's record, so would keep the dropped fields for ever, and it gives up on a corrupt one. */
 function kubectlCanFollow(live: KubeObject): boolean {
-  return live.metadata.annotations?.[QBEC_LAST_APPLIED] === undefined && !hasCorruptRecord(live);
+  return live.metadata.annotations?.[QBEC_LAST_APPLIED] === undefined && !hasCorruptLastApplied(live);
 }
 
 /** The manifest itself, so that kubectl records and merges what it would have without davit. */
 function asWritten({ write }: Attempt): KubeObject {
-  return { ...write.object, metadata: declaredBy(write).metadata };
+  return { ...write.object, metadata: declaredObject(write).metadata };
 }

@@ -7,8 +7,8 @@ import type { Write, Written } from '../model/write.js';
 import { type Attempt, readLive } from './attempt.js';
 import { applyClientSide } from './client-side.js';
 import { adopt, create } from './create.js';
-import { plainlyUnchanged, sameState } from './merge/needs-write.js';
-import { fittingRecord, LAST_APPLIED } from './merge/record.js';
+import { LAST_APPLIED, lastAppliedOrStub } from './merge/last-applied.js';
+import { isKnownUnchanged, sameState } from './merge/needs-write.js';
 import { creationBody } from './merge/replacement.js';
 import { onceQuotaIsFreed, rehearseCreate, remove } from './recreate.js';
 import { clarified } from './refusals.js';
@@ -54,7 +54,7 @@ async function step(attempt: Attempt, planned: KubeObject | undefined, progress:
     if (isMadeBy(write, live)) return live;
     progress.before = live;
   }
-  if (plainlyUnchanged(write, attempt.fieldManager)) return live;
+  if (isKnownUnchanged(write, attempt.fieldManager)) return live;
   if (method !== 'replace-force') return send(attempt);
   // The guards against losing data, or a running task, were applied to the object that the plan saw.
   if (live.metadata.uid === planned?.metadata.uid) return makeAnew(attempt, progress);
@@ -81,7 +81,7 @@ function isPresent(live: KubeObject | undefined): boolean {
 /** kubectl records the body that it is given, where davit records the manifest. */
 function isMadeBy(write: Write, live: KubeObject): boolean {
   const record = live.metadata.annotations?.[LAST_APPLIED];
-  return record === fittingRecord(write.object) || record === fittingRecord(creationBody(write));
+  return record === lastAppliedOrStub(write.object) || record === lastAppliedOrStub(creationBody(write));
 }
 
 function send(attempt: Attempt): Promise<KubeObject> {

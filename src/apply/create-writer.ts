@@ -3,24 +3,24 @@ import type { Write, Written } from '../model/write.js';
 import type { Attempt } from './attempt.js';
 import { converge } from './converge.js';
 import { kubectlEngine } from './kubectl-engine.js';
-import { knownShape } from './merge/client-side.js';
+import { builtInSchema } from './merge/client-side.js';
 import { DEFAULT_MANAGER } from './merge/managers.js';
-import { plainlyUnchanged } from './merge/needs-write.js';
+import { isKnownUnchanged } from './merge/needs-write.js';
+import { mergeSchemaLoader } from './merge-schemas.js';
 import { rethrowRedacted } from './redact.js';
-import { shapeSource } from './shapes.js';
 import type { Writer, WriterOptions } from './writer.js';
 
 export function createWriter(cluster: Cluster, options: WriterOptions): Writer {
   const { fieldManager = DEFAULT_MANAGER, forceConflicts = false, timeoutMs, signal } = options;
   const settings = { cluster, fieldManager, forceConflicts, timeoutMs, signal };
-  const shapeOf = shapeSource(cluster, signal);
+  const schemaOf = mergeSchemaLoader(cluster, signal);
   const kubectl = options.engine === 'kubectl' ? kubectlEngine(cluster, options) : undefined;
 
   async function run(write: Write, dryRun: boolean): Promise<Written> {
     await kubectl?.check();
-    if (write.live && plainlyUnchanged(write, fieldManager)) return { action: 'unchanged', object: write.live };
-    const shape = write.method === 'client-side' ? await shapeOf(write.type) : knownShape(write.type);
-    const attempt: Attempt = { ...settings, write, shape, dryRun, fresh: false };
+    if (write.live && isKnownUnchanged(write, fieldManager)) return { action: 'unchanged', object: write.live };
+    const schema = write.method === 'client-side' ? await schemaOf(write.type) : builtInSchema(write.type);
+    const attempt: Attempt = { ...settings, write, schema, dryRun, fresh: false };
     const delegate = dryRun ? undefined : kubectl?.delegateFor(attempt);
     const written = await converge({ ...attempt, delegate }).catch(rethrowRedacted);
     const mayDiffer = dryRun && write.method === 'client-side' && written.action === 'configured';

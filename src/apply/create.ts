@@ -1,14 +1,14 @@
-import { OWNING_INVENTORY } from '../model/marks.js';
 import type { KubeObject } from '../model/object.js';
+import { OWNING_INVENTORY } from '../model/stored-keys.js';
 import { type Attempt, addressOf, updateOptions } from './attempt.js';
+import { fitsInLastApplied } from './merge/last-applied.js';
 import { newOwnerOf } from './merge/needs-write.js';
-import { fitsInRecord } from './merge/record.js';
 import { creationBody } from './merge/replacement.js';
 
 export function create(attempt: Attempt): Promise<KubeObject> {
   const { cluster, write, delegate } = attempt;
   const body = creationBody(write);
-  if (delegate && fitsInRecord(write.object)) return delegate('create', body);
+  if (delegate && fitsInLastApplied(write.object)) return delegate('create', body);
   return cluster.create(write.type, body, updateOptions(attempt));
 }
 

@@ -7,7 +7,7 @@ import type { KubeObject } from '../model/object.js';
 import { randomSuffix } from '../model/random.js';
 import { sleep } from '../model/time.js';
 import { type Attempt, addressOf, readLive, updateOptions } from './attempt.js';
-import { creationBody, withoutHeldAddresses } from './merge/replacement.js';
+import { creationBody, withoutAllocatedAddresses } from './merge/replacement.js';
 import { threeWayMerge } from './merge/three-way.js';
 
 const LONGEST_PAUSE_MS = 1000;
@@ -15,9 +15,9 @@ const QUOTA_LAG_MS = 15_000;
 
 /** A dry run of the create, while the old object still has the name. */
 export async function rehearseCreate(attempt: Attempt, old: KubeObject): Promise<KubeObject> {
-  const { cluster, write, shape } = attempt;
+  const { cluster, write, schema } = attempt;
   const body = creationBody(write);
-  const free = withoutHeldAddresses(body, old);
+  const free = withoutAllocatedAddresses(body, old);
   const createAs = (name: string) => {
     const object = { ...free, metadata: { ...free.metadata, name } };
     return cluster.create(write.type, object, { ...updateOptions(attempt), dryRun: true });
@@ -26,7 +26,7 @@ export async function rehearseCreate(attempt: Attempt, old: KubeObject): Promise
   try {
     const standIn = `d${randomSuffix(10)}`;
     const made = parseJson(stringifyJson(await createAs(standIn)).replaceAll(standIn, write.name)) as KubeObject;
-    return free === body ? made : threeWayMerge(undefined, body, made, shape);
+    return free === body ? made : threeWayMerge(undefined, body, made, schema);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
   }

@@ -8,7 +8,7 @@ import { serverSideBody, serverSideTarget, type Takeover, takeoverOf } from './m
 
 export async function applyServerSide(attempt: Attempt): Promise<KubeObject> {
   const { cluster, write, fieldManager, dryRun, signal } = attempt;
-  const body = serverSideBody(write, attempt.shape);
+  const body = serverSideBody(write, attempt.schema);
   const { live } = write;
   const takeover = live && takeoverOf(write, live, fieldManager);
 

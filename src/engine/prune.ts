@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
 import { groupBy } from '../model/collections.js';
 import { messageOf } from '../model/errors.js';
-import { OWNING_INVENTORY } from '../model/marks.js';
 import { type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
 import { matchesSelector } from '../model/selector.js';
+import { OWNING_INVENTORY } from '../model/stored-keys.js';
 import type { Kinds } from '../plan/kinds.js';
 import { dependencyDepth } from '../plan/placement.js';
 import type { Plan } from '../plan/plan.js';

@@ -1,6 +1,6 @@
-import { TASK_OUTCOME } from '../model/marks.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import { isCustomGroup, type ResourceType, TYPES } from '../model/resource-type.js';
+import { TASK_OUTCOME } from '../model/stored-keys.js';
 import type { HealthContext } from './context.js';
 import { failed, type Health, ready, unverified } from './health.js';
 import { apiServiceHealth } from './kinds/api-service.js';

@@ -1,7 +1,7 @@
 import type { Problem } from './errors.js';
 import { type KubeObject, refOf } from './object.js';
 
-export interface Source {
+export interface SourceLocation {
   /** The path as the user gave it, or `<stdin>`. */
   file: string;
   line: number;
@@ -12,7 +12,7 @@ export type FieldPath = readonly (string | number)[];
 /** An object that the user declared, and where. */
 export interface Manifest {
   object: KubeObject;
-  source: Source;
+  source: SourceLocation;
   /** The line of a field, or of its nearest ancestor that is written out. */
   lineOf(path: FieldPath): number;
 }

@@ -1,11 +1,17 @@
 import { canonicalJson } from '../apply/merge/canonical-json.js';
-import { plainlyUnchanged } from '../apply/merge/needs-write.js';
-import { fitsInRecord, lastAppliedOf, recordedManifest } from '../apply/merge/record.js';
+import { fitsInLastApplied, lastAppliedOf, readLastApplied } from '../apply/merge/last-applied.js';
+import { isKnownUnchanged } from '../apply/merge/needs-write.js';
 import { isEmpty, without } from '../apply/merge/values.js';
 import { dig, isJsonObject, type Json, type JsonObject, jsonEqual, parseJson } from '../model/json.js';
-import { BARE, OWNING_INVENTORY, TASK_OF_SET, TASK_OUTCOME, WORK_DIGEST } from '../model/marks.js';
 import type { KubeObject } from '../model/object.js';
 import { digest } from '../model/scope.js';
+import {
+  OWNING_INVENTORY,
+  PLACEHOLDER_ANNOTATION,
+  SPEC_DIGEST,
+  TASK_OF_SET,
+  TASK_OUTCOME,
+} from '../model/stored-keys.js';
 import type { Method, Stamps, Write } from '../model/write.js';
 import { isJob, isTask, runsToCompletion, type TaskState, taskStateOf } from '../workloads/tasks.js';
 import { type Placement, placementOf } from './placement.js';
@@ -49,7 +55,7 @@ export function stepFor(member: Resource, live: KubeObject | undefined, context:
     stamps: stampsOf(member, staying, task, context),
     live,
   };
-  const isUnchanged = staying && plainlyUnchanged(write, context.fieldManager);
+  const isUnchanged = staying && isKnownUnchanged(write, context.fieldManager);
   const intent = isDue ? 'rerun' : isUnchanged ? 'keep' : 'write';
   return { ...member, ...placementOf(object, directives), write, task, intent };
 }
@@ -61,7 +67,7 @@ function methodOf(
   context: StepContext,
 ): Method {
   if (task || object.metadata.name === undefined) return 'create';
-  return directives.method ?? (context.serverSide || !fitsInRecord(object, live) ? 'server-side' : 'client-side');
+  return directives.method ?? (context.serverSide || !fitsInLastApplied(object, live) ? 'server-side' : 'client-side');
 }
 
 /** Whether the step starts a task. */
@@ -78,7 +84,7 @@ export function deletesFirst({ intent, write }: Change): boolean {
 function stillSuspended(object: KubeObject, live: KubeObject): KubeObject {
   const { spec } = object;
   if (!live.metadata.annotations?.[TASK_OUTCOME] || !isJsonObject(spec)) return object;
-  const wouldResume = (spec.suspend ?? dig(recordedManifest(live), 'spec', 'suspend')) !== undefined;
+  const wouldResume = (spec.suspend ?? dig(readLastApplied(live), 'spec', 'suspend')) !== undefined;
   return wouldResume ? { ...object, spec: { ...spec, suspend: true } } : object;
 }
 
@@ -86,7 +92,7 @@ function stillSuspended(object: KubeObject, live: KubeObject): KubeObject {
 function isDueAgain({ object, directives }: Resource, task: boolean, live: KubeObject, state: TaskState): boolean {
   if (directives.method === 'create') return false;
   if (live.metadata.deletionTimestamp || state === 'failed') return true;
-  const recorded = recordedManifest(live);
+  const recorded = readLastApplied(live);
   if (task)
     return !(
       directives.run === 'on-change' &&
@@ -94,7 +100,7 @@ function isDueAgain({ object, directives }: Resource, task: boolean, live: KubeO
       jsonEqual(recorded, parseJson(lastAppliedOf(object)))
     );
   if (directives.run === 'always' || directives.method === 'replace-force') return true;
-  const madeFrom = recorded ? workOf(recorded) : live.metadata.annotations?.[WORK_DIGEST];
+  const madeFrom = recorded ? workOf(recorded) : live.metadata.annotations?.[SPEC_DIGEST];
   return madeFrom !== undefined && madeFrom !== workOf(object);
 }
 
@@ -109,9 +115,9 @@ function stampsOf({ object }: Resource, live: KubeObject | undefined, task: bool
   // An empty owner releases an object that a deploy without an inventory has adopted.
   if (context.inventoryId || existing[OWNING_INVENTORY]) annotations[OWNING_INVENTORY] = context.inventoryId ?? '';
   // Server-side apply leaves no record to compare the next manifest with.
-  if (isJob(object) && !task && context.serverSide) annotations[WORK_DIGEST] = workOf(object);
+  if (isJob(object) && !task && context.serverSide) annotations[SPEC_DIGEST] = workOf(object);
   // The server records no manager for an apply that sets nothing, and pruning would never find the object.
-  if (context.serverSide && isEmpty(annotations) && isOnlyAName(object)) annotations[BARE] = 'true';
+  if (context.serverSide && isEmpty(annotations) && isOnlyAName(object)) annotations[PLACEHOLDER_ANNOTATION] = 'true';
   return { annotations, labels: task && !live ? { [TASK_OF_SET]: context.setId } : {} };
 }
 

@@ -2,9 +2,9 @@
 
 import { DavitError } from '../model/errors.js';
 import { isJsonObject } from '../model/json.js';
-import { INVENTORY_ID } from '../model/marks.js';
 import type { KubeObject, ObjectRef } from '../model/object.js';
 import { digest } from '../model/scope.js';
+import { INVENTORY_ID } from '../model/stored-keys.js';
 
 export interface Inventory {
   namespace: string;

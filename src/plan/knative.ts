@@ -1,10 +1,10 @@
 import { canonicalJson } from '../apply/merge/canonical-json.js';
-import { LAST_APPLIED, lastAppliedOf, recordedManifest } from '../apply/merge/record.js';
+import { LAST_APPLIED, lastAppliedOf, readLastApplied } from '../apply/merge/last-applied.js';
 import { isEmpty } from '../apply/merge/values.js';
 import { uniqueBy } from '../model/collections.js';
 import { dig, digObjects, isJsonObject, type Json, type JsonObject, stringifyJson } from '../model/json.js';
-import { ORIGIN } from '../model/marks.js';
 import type { KubeObject } from '../model/object.js';
+import { ORIGIN } from '../model/stored-keys.js';
 
 export const KNATIVE_SERVICE = { group: 'serving.knative.dev', kind: 'Service' };
 export const KNATIVE_API_VERSION = 'serving.knative.dev/v1';
@@ -77,7 +77,7 @@ export function mergedService(declared: KubeObject, live: KubeObject | undefined
     [ORIGIN]: 'service apply',
   };
   const wanted = { ...declared, metadata: { ...declared.metadata, annotations } };
-  return live ? (mergeObjects(recordedManifest(live) ?? {}, wanted, live) as KubeObject) : wanted;
+  return live ? (mergeObjects(readLastApplied(live) ?? {}, wanted, live) as KubeObject) : wanted;
 }
 
 /** Without what is undefined, and the mappings that this leaves empty. */

@@ -2,8 +2,8 @@
 import type { Problem } from '../model/errors.js';
 import { dig } from '../model/json.js';
 import { problemAt } from '../model/manifest.js';
-import { OWNING_INVENTORY } from '../model/marks.js';
 import { controllerOf, groupKind, type KubeObject } from '../model/object.js';
+import { OWNING_INVENTORY } from '../model/stored-keys.js';
 import { runsToCompletion } from '../workloads/tasks.js';
 import { type Change, deletesFirst } from './change.js';
 import { canRecord, type Inventory } from './inventory.js';

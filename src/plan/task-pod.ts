@@ -1,9 +1,9 @@
-import { LAST_APPLIED } from '../apply/merge/record.js';
+import { LAST_APPLIED } from '../apply/merge/last-applied.js';
 import { DavitError } from '../model/errors.js';
 import { dig, digObjects, isJsonObject, type JsonObject } from '../model/json.js';
-import { ORIGIN } from '../model/marks.js';
 import { type KubeObject, type Metadata, refOf } from '../model/object.js';
 import { randomSuffix } from '../model/random.js';
+import { ORIGIN } from '../model/stored-keys.js';
 
 export const TASK_RUNNER = 'task-runner';
 

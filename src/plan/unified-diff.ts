@@ -1,6 +1,6 @@
 import { structuredPatch } from 'diff';
 import { stringify } from 'yaml';
-import { LAST_APPLIED, recordedManifest } from '../apply/merge/record.js';
+import { LAST_APPLIED, readLastApplied } from '../apply/merge/last-applied.js';
 import { dig, isJsonObject, type JsonObject } from '../model/json.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import type { Write } from '../model/write.js';
@@ -30,7 +30,7 @@ export function unifiedDiff({ live, object }: Write, stored: KubeObject | undefi
 }
 
 function lastManifest(live: KubeObject): KubeObject {
-  const recorded = recordedManifest(live);
+  const recorded = readLastApplied(live);
   return isJsonObject(recorded?.metadata) ? (recorded as KubeObject) : live;
 }
 

@@ -1,7 +1,7 @@
 // What a plan will do that its author may not expect.
 
-import { entriesOf } from '../apply/merge/managers.js';
-import { hasCorruptRecord, recordedManifest } from '../apply/merge/record.js';
+import { hasCorruptLastApplied, readLastApplied } from '../apply/merge/last-applied.js';
+import { managedFieldsOf } from '../apply/merge/managers.js';
 import { isWorkload } from '../health/workload-pods.js';
 import type { Problem } from '../model/errors.js';
 import { dig } from '../model/json.js';
@@ -43,7 +43,7 @@ function doubtsAbout(step: Change, autoscaler: Change | undefined, serverSide: b
       'too large for the last-applied annotation, so it is applied server-side',
     ],
     [
-      write.live && hasCorruptRecord(write.live),
+      write.live && hasCorruptLastApplied(write.live),
       'the record of its last apply is corrupt, so this deploy removes no field from it',
     ],
     [
@@ -78,7 +78,8 @@ function dropsServiceAccount({ object, type, intent, write: { live, method } }: 
   if (wanted?.serviceAccountName || wanted?.serviceAccount !== undefined || (present ?? 'default') === 'default')
     return false;
   // One that a webhook put there was never declared.
-  const declaredBefore = recordedManifest(live) ?? entriesOf(live).filter(({ operation }) => operation === 'Apply');
+  const declaredBefore =
+    readLastApplied(live) ?? managedFieldsOf(live).filter(({ operation }) => operation === 'Apply');
   return JSON.stringify(declaredBefore).includes('serviceAccountName"');
 }
 

@@ -1,7 +1,7 @@
 import { hasStatus } from '../kube/errors.js';
-import { TASK_OF_SET } from '../model/marks.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
+import { TASK_OF_SET } from '../model/stored-keys.js';
 import type { Permission } from '../plan/access.js';
 import type { Candidate } from '../plan/prune/guards.js';
 import type { Resource } from '../plan/resources.js';

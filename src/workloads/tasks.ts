@@ -1,7 +1,7 @@
 import type { Directives } from '../model/directives.js';
 import { dig, digObjects, digString, type JsonObject } from '../model/json.js';
-import { TASK_OUTCOME } from '../model/marks.js';
 import { controllerOf, groupKind, type KubeObject } from '../model/object.js';
+import { TASK_OUTCOME } from '../model/stored-keys.js';
 
 export function isJob(object: KubeObject): boolean {
   return groupKind(object) === 'Job.batch';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { LAST_APPLIED } from '../../src/apply/merge/record.js';
+import { LAST_APPLIED } from '../../src/apply/merge/last-applied.js';
 import { tempDir } from '../support/cleanup.js';
 import { customKind } from '../support/custom-kind.js';
 import { davit, exits } from '../support/davit.js';

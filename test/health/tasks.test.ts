@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { healthOf } from '../../src/health/rules.js';
-import { TASK_OUTCOME } from '../../src/model/marks.js';
+import { TASK_OUTCOME } from '../../src/model/stored-keys.js';
 import { captured, edited, sceneOf, table } from './captured.js';
 
 const task = { task: true };

@@ -1,5 +1,5 @@
 // Builds the planner's inputs from plain objects, with no cluster.
-import { LAST_APPLIED, lastAppliedOf } from '../../src/apply/merge/record.js';
+import { LAST_APPLIED, lastAppliedOf } from '../../src/apply/merge/last-applied.js';
 import { groupOf } from '../../src/model/object.js';
 import { TYPES } from '../../src/model/resource-type.js';
 import { stepFor } from '../../src/plan/change.js';

@@ -4,8 +4,8 @@ import { groupKind, type KubeObject } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import type { Write } from '../../model/write.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
-import { entriesOf } from './managers.js';
-import { LAST_APPLIED, QBEC_LAST_APPLIED } from './record.js';
+import { LAST_APPLIED, QBEC_LAST_APPLIED } from './last-applied.js';
+import { managedFieldsOf } from './managers.js';
 import { isEmpty, setField, without } from './values.js';
 
 const SET_BY_SERVER = [
@@ -20,8 +20,8 @@ const SET_BY_SERVER = [
 ];
 
 /** What a write asks for, with its name, its stamps and, if one is given, the record. */
-export function declaredBy(write: Write, record?: string): KubeObject {
-  const object = storable(write.object, write);
+export function declaredObject(write: Write, record?: string): KubeObject {
+  const object = toStoredForm(write.object, write);
   const metadata = { ...object.metadata, name: write.name };
   const { labels = {}, annotations = {} } = write.stamps ?? {};
   if (!isEmpty(labels)) metadata.labels = { ...metadata.labels, ...labels };
@@ -33,7 +33,7 @@ export function declaredBy(write: Write, record?: string): KubeObject {
 }
 
 /** A manifest without what the server would ignore, and with a Secret's `stringData` as the `data` that it becomes. */
-export function storable<T extends JsonObject>(manifest: T, { type }: Write): T {
+export function toStoredForm<T extends JsonObject>(manifest: T, { type }: Write): T {
   const object: JsonObject = type.hasStatus ? without(manifest, 'status') : { ...manifest };
   if (isJsonObject(object.metadata)) object.metadata = without(object.metadata, ...SET_BY_SERVER);
   if (groupKind(type) === 'Secret') foldStringData(object);
@@ -61,7 +61,9 @@ export function replicasToKeep({ type, object }: Write, live: KubeObject): numbe
   const count = dig(live, 'spec', 'replicas');
   if (typeof count !== 'number' || (dig(object, 'spec', 'replicas') ?? null) !== null) return undefined;
   const scales =
-    !isCustomGroup(type.group) || podSpecOf(object) || entriesOf(live).some((entry) => entry.subresource === 'scale');
+    !isCustomGroup(type.group) ||
+    podSpecOf(object) ||
+    managedFieldsOf(live).some((entry) => entry.subresource === 'scale');
   return scales ? count : undefined;
 }
 

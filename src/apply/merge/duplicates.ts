@@ -1,16 +1,16 @@
 import { DavitError } from '../../model/errors.js';
 import { isJsonObject, type Json, type JsonObject, jsonEqual, stringifyJson } from '../../model/json.js';
 import { fullKeyOf, mergeKeyOf } from './list-items.js';
-import type { MergeSchema } from './shape.js';
+import type { MergeSchema } from './merge-schema.js';
 import { field } from './values.js';
 
 /**
  * The object with each repeated list key, which server-side apply refuses, reduced to one item of the same effect.
  * Throws where there is no such item.
  */
-export function withoutDuplicates<T extends JsonObject>(object: T, shape: MergeSchema | undefined, path = ''): T {
+export function withoutDuplicates<T extends JsonObject>(object: T, schema: MergeSchema | undefined, path = ''): T {
   const result: JsonObject = { ...object };
-  for (const [name, { keys, shape: inner }] of Object.entries(shape ?? {})) {
+  for (const [name, { keys, schema: inner }] of Object.entries(schema ?? {})) {
     const value = field(object, name);
     if (isJsonObject(value)) result[name] = withoutDuplicates(value, inner, `${path}${name}.`);
     if (!Array.isArray(value) || !keys) continue;

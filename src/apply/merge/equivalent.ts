@@ -1,19 +1,19 @@
 import { isJsonObject, type Json, type JsonObject } from '../../model/json.js';
-import type { Step } from './field-set.js';
+import type { PathElement } from './field-set.js';
 import { isStoredAs } from './normal-forms.js';
 import { field } from './values.js';
 
-export interface Knowledge {
+export interface EquivalenceOptions {
   builtIn: boolean;
   /** Whether the field at this path, which only the live object has, is known to be the server's own addition. */
-  isDefault?(path: readonly Step[]): boolean;
+  isDefault?(path: readonly PathElement[]): boolean;
 }
 
 /** True only if the server, sent `target`, would store what `live` already is. */
-export function equivalent(target: JsonObject, live: JsonObject, { builtIn, isDefault }: Knowledge): boolean {
-  const path: Step[] = [];
+export function equivalent(target: JsonObject, live: JsonObject, { builtIn, isDefault }: EquivalenceOptions): boolean {
+  const path: PathElement[] = [];
 
-  function inside(step: Step, compare: () => boolean): boolean {
+  function inside(step: PathElement, compare: () => boolean): boolean {
     path.push(step);
     const same = compare();
     path.pop();

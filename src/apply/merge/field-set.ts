@@ -6,9 +6,9 @@ import { field, isEmpty, without } from './values.js';
 
 export type FieldSet = { [step: string]: FieldSet | undefined };
 /** A field's name, or a list's item. */
-export type Step = string | { item: Json };
+export type PathElement = string | { item: Json };
 
-export function childOf(set: FieldSet | undefined, step: Step): FieldSet | undefined {
+export function childOf(set: FieldSet | undefined, step: PathElement): FieldSet | undefined {
   if (!set) return undefined;
   if (typeof step === 'string') return set[`f:${step}`];
   // Most lists are keyed by name, which spares parsing every sibling's key.
@@ -34,7 +34,7 @@ export function listKeysOf(set: FieldSet | undefined): string[] | undefined {
 }
 
 /** Whether the set holds the value at this path, a part of it, or an atomic value around it. */
-export function touches(set: FieldSet | undefined, path: readonly Step[]): boolean {
+export function touches(set: FieldSet | undefined, path: readonly PathElement[]): boolean {
   let node = set;
   for (const [depth, step] of path.entries()) {
     if (depth > 0 && isEmpty(node)) return true;

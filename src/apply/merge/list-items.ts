@@ -22,7 +22,7 @@ export function fullKeyOf(item: Json, keys: readonly string[]): string {
  * Each list as a map from identity to item, in order. The merge key is the identity, so that a changed protocol is
  * an edit of the same port. Where it repeats, the other keys and then the order of appearance tell items apart.
  */
-export function identify(lists: Json[][], keys: readonly string[]): Map<unknown, Json>[] {
+export function indexByIdentity(lists: Json[][], keys: readonly string[]): Map<unknown, Json>[] {
   const plain = lists.map((list) => new Map<unknown, Json>(list.map((item) => [mergeKeyOf(item, keys), item])));
   if (plain.every((items, index) => items.size === lists[index]?.length)) return plain;
 

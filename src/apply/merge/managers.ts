@@ -7,7 +7,7 @@ export const DEFAULT_MANAGER = 'davit';
 export const CLIENT_SIDE_MANAGER = 'kubectl-client-side-apply';
 
 /** One item of `metadata.managedFields`. */
-export type Entry = {
+export type ManagedFieldsEntry = {
   manager?: string;
   operation?: string;
   subresource?: string;
@@ -17,16 +17,16 @@ export type Entry = {
   fieldsV1?: FieldSet;
 };
 
-export function entriesOf(live: KubeObject): Entry[] {
+export function managedFieldsOf(live: KubeObject): ManagedFieldsEntry[] {
   return digObjects(live.metadata, 'managedFields');
 }
 
-export function fieldsOf(entries: Entry[]): FieldSet | undefined {
+export function fieldsOwnedBy(entries: ManagedFieldsEntry[]): FieldSet | undefined {
   return union(entries.map((entry) => entry.fieldsV1));
 }
 
-export function applyEntryOf(live: KubeObject, manager: string): Entry | undefined {
-  return entriesOf(live).find(
+export function applyEntryOf(live: KubeObject, manager: string): ManagedFieldsEntry | undefined {
+  return managedFieldsOf(live).find(
     (entry) => entry.manager === manager && entry.operation === 'Apply' && !entry.subresource,
   );
 }
@@ -35,13 +35,23 @@ export function appliedServerSide(live: KubeObject, fieldManager: string): boole
   return applyEntryOf(live, fieldManager) !== undefined;
 }
 
-export function isClientSide({ manager, operation, subresource }: Entry): boolean {
+export function isClientSide({ manager, operation, subresource }: ManagedFieldsEntry): boolean {
   return manager === CLIENT_SIDE_MANAGER && operation === 'Update' && !subresource;
 }
 
 /** The object's managedFields, with these entries made into one. */
-export function handOver(live: KubeObject, from: Entry[], to: Entry): Entry[] {
+export function transferOwnership(
+  live: KubeObject,
+  from: ManagedFieldsEntry[],
+  to: ManagedFieldsEntry,
+): ManagedFieldsEntry[] {
   const { apiVersion } = live;
-  const joined = { apiVersion, time: from[0]?.time, fieldsType: 'FieldsV1', fieldsV1: fieldsOf(from) ?? {}, ...to };
-  return [...entriesOf(live).filter((entry) => !from.includes(entry)), joined];
+  const joined = {
+    apiVersion,
+    time: from[0]?.time,
+    fieldsType: 'FieldsV1',
+    fieldsV1: fieldsOwnedBy(from) ?? {},
+    ...to,
+  };
+  return [...managedFieldsOf(live).filter((entry) => !from.includes(entry)), joined];
 }

@@ -1,11 +1,11 @@
 // Generated from Kubernetes v1.34.3 by `npm run generate:merge-keys`. Do not edit.
-import type { MergeSchema } from './shape.js';
+import type { MergeSchema } from './merge-schema.js';
 
 const ObjectMeta: MergeSchema = { finalizers: { keys: [] }, ownerReferences: { keys: ['uid'] } };
-const AnyObject: MergeSchema = { metadata: { shape: ObjectMeta } };
-const ComponentStatus: MergeSchema = { conditions: { keys: ['type'] }, metadata: { shape: ObjectMeta } };
+const AnyObject: MergeSchema = { metadata: { schema: ObjectMeta } };
+const ComponentStatus: MergeSchema = { conditions: { keys: ['type'] }, metadata: { schema: ObjectMeta } };
 const NodeSpec: MergeSchema = { podCIDRs: { keys: [] } };
-const Node: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: NodeSpec } };
+const Node: MergeSchema = { metadata: { schema: ObjectMeta }, spec: { schema: NodeSpec } };
 const Container: MergeSchema = {
   env: { keys: ['name'] },
   ports: { keys: ['containerPort', 'protocol'] },
@@ -18,68 +18,71 @@ const EphemeralContainer: MergeSchema = {
   volumeDevices: { keys: ['devicePath'] },
   volumeMounts: { keys: ['mountPath'] },
 };
-const EphemeralVolumeSource: MergeSchema = { volumeClaimTemplate: { shape: AnyObject } };
-const Volume: MergeSchema = { ephemeral: { shape: EphemeralVolumeSource } };
+const EphemeralVolumeSource: MergeSchema = { volumeClaimTemplate: { schema: AnyObject } };
+const Volume: MergeSchema = { ephemeral: { schema: EphemeralVolumeSource } };
 const PodSpec: MergeSchema = {
-  containers: { keys: ['name'], shape: Container },
-  ephemeralContainers: { keys: ['name'], shape: EphemeralContainer },
+  containers: { keys: ['name'], schema: Container },
+  ephemeralContainers: { keys: ['name'], schema: EphemeralContainer },
   hostAliases: { keys: ['ip'] },
   imagePullSecrets: { keys: ['name'] },
-  initContainers: { keys: ['name'], shape: Container },
+  initContainers: { keys: ['name'], schema: Container },
   resourceClaims: { keys: ['name'], retainKeys: true },
   schedulingGates: { keys: ['name'] },
   topologySpreadConstraints: { keys: ['topologyKey', 'whenUnsatisfiable'] },
-  volumes: { keys: ['name'], retainKeys: true, shape: Volume },
+  volumes: { keys: ['name'], retainKeys: true, schema: Volume },
 };
-const Pod: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: PodSpec } };
-const PodTemplateSpec: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: PodSpec } };
-const PodTemplate: MergeSchema = { metadata: { shape: ObjectMeta }, template: { shape: PodTemplateSpec } };
-const ReplicationControllerSpec: MergeSchema = { template: { shape: PodTemplateSpec } };
+const Pod: MergeSchema = { metadata: { schema: ObjectMeta }, spec: { schema: PodSpec } };
+const PodTemplateSpec: MergeSchema = { metadata: { schema: ObjectMeta }, spec: { schema: PodSpec } };
+const PodTemplate: MergeSchema = { metadata: { schema: ObjectMeta }, template: { schema: PodTemplateSpec } };
+const ReplicationControllerSpec: MergeSchema = { template: { schema: PodTemplateSpec } };
 const ReplicationController: MergeSchema = {
-  metadata: { shape: ObjectMeta },
-  spec: { shape: ReplicationControllerSpec },
+  metadata: { schema: ObjectMeta },
+  spec: { schema: ReplicationControllerSpec },
 };
 const ServiceSpec: MergeSchema = { ports: { keys: ['port', 'protocol'] } };
-const Service: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: ServiceSpec } };
-const ServiceAccount: MergeSchema = { metadata: { shape: ObjectMeta }, secrets: { keys: ['name'] } };
+const Service: MergeSchema = { metadata: { schema: ObjectMeta }, spec: { schema: ServiceSpec } };
+const ServiceAccount: MergeSchema = { metadata: { schema: ObjectMeta }, secrets: { keys: ['name'] } };
 const MutatingWebhook: MergeSchema = { matchConditions: { keys: ['name'] } };
 const MutatingWebhookConfiguration: MergeSchema = {
-  metadata: { shape: ObjectMeta },
-  webhooks: { keys: ['name'], shape: MutatingWebhook },
+  metadata: { schema: ObjectMeta },
+  webhooks: { keys: ['name'], schema: MutatingWebhook },
 };
 const ValidatingAdmissionPolicySpec: MergeSchema = {
   matchConditions: { keys: ['name'] },
   variables: { keys: ['name'] },
 };
 const ValidatingAdmissionPolicy: MergeSchema = {
-  metadata: { shape: ObjectMeta },
-  spec: { shape: ValidatingAdmissionPolicySpec },
+  metadata: { schema: ObjectMeta },
+  spec: { schema: ValidatingAdmissionPolicySpec },
 };
 const ValidatingWebhook: MergeSchema = { matchConditions: { keys: ['name'] } };
 const ValidatingWebhookConfiguration: MergeSchema = {
-  metadata: { shape: ObjectMeta },
-  webhooks: { keys: ['name'], shape: ValidatingWebhook },
+  metadata: { schema: ObjectMeta },
+  webhooks: { keys: ['name'], schema: ValidatingWebhook },
 };
-const DaemonSetSpec: MergeSchema = { template: { shape: PodTemplateSpec } };
-const DaemonSet: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: DaemonSetSpec } };
-const DeploymentSpec: MergeSchema = { strategy: { retainKeys: true }, template: { shape: PodTemplateSpec } };
-const Deployment: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: DeploymentSpec } };
-const ReplicaSetSpec: MergeSchema = { template: { shape: PodTemplateSpec } };
-const ReplicaSet: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: ReplicaSetSpec } };
-const StatefulSetSpec: MergeSchema = { template: { shape: PodTemplateSpec } };
-const StatefulSet: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: StatefulSetSpec } };
-const JobSpec: MergeSchema = { template: { shape: PodTemplateSpec } };
-const JobTemplateSpec: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: JobSpec } };
-const CronJobSpec: MergeSchema = { jobTemplate: { shape: JobTemplateSpec } };
-const CronJob: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: CronJobSpec } };
-const Job: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: JobSpec } };
+const DaemonSetSpec: MergeSchema = { template: { schema: PodTemplateSpec } };
+const DaemonSet: MergeSchema = { metadata: { schema: ObjectMeta }, spec: { schema: DaemonSetSpec } };
+const DeploymentSpec: MergeSchema = { strategy: { retainKeys: true }, template: { schema: PodTemplateSpec } };
+const Deployment: MergeSchema = { metadata: { schema: ObjectMeta }, spec: { schema: DeploymentSpec } };
+const ReplicaSetSpec: MergeSchema = { template: { schema: PodTemplateSpec } };
+const ReplicaSet: MergeSchema = { metadata: { schema: ObjectMeta }, spec: { schema: ReplicaSetSpec } };
+const StatefulSetSpec: MergeSchema = { template: { schema: PodTemplateSpec } };
+const StatefulSet: MergeSchema = { metadata: { schema: ObjectMeta }, spec: { schema: StatefulSetSpec } };
+const JobSpec: MergeSchema = { template: { schema: PodTemplateSpec } };
+const JobTemplateSpec: MergeSchema = { metadata: { schema: ObjectMeta }, spec: { schema: JobSpec } };
+const CronJobSpec: MergeSchema = { jobTemplate: { schema: JobTemplateSpec } };
+const CronJob: MergeSchema = { metadata: { schema: ObjectMeta }, spec: { schema: CronJobSpec } };
+const Job: MergeSchema = { metadata: { schema: ObjectMeta }, spec: { schema: JobSpec } };
 const PodDisruptionBudgetSpec: MergeSchema = { selector: { replace: true } };
-const PodDisruptionBudget: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: PodDisruptionBudgetSpec } };
-const ResourceClaimTemplate: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: AnyObject } };
+const PodDisruptionBudget: MergeSchema = {
+  metadata: { schema: ObjectMeta },
+  spec: { schema: PodDisruptionBudgetSpec },
+};
+const ResourceClaimTemplate: MergeSchema = { metadata: { schema: ObjectMeta }, spec: { schema: AnyObject } };
 const CSINodeSpec: MergeSchema = { drivers: { keys: ['name'] } };
-const CSINode: MergeSchema = { metadata: { shape: ObjectMeta }, spec: { shape: CSINodeSpec } };
+const CSINode: MergeSchema = { metadata: { schema: ObjectMeta }, spec: { schema: CSINodeSpec } };
 
-export const SHAPES: Readonly<Record<string, MergeSchema>> = {
+export const MERGE_SCHEMAS: Readonly<Record<string, MergeSchema>> = {
   'authentication.k8s.io/v1/TokenRequest': AnyObject,
   'autoscaling/v1/Scale': AnyObject,
   'v1/Binding': AnyObject,

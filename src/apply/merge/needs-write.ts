@@ -1,19 +1,19 @@
 import { DavitError } from '../../model/errors.js';
 import { jsonEqual } from '../../model/json.js';
-import { OWNING_INVENTORY } from '../../model/marks.js';
 import type { KubeObject } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
+import { OWNING_INVENTORY } from '../../model/stored-keys.js';
 import type { Write } from '../../model/write.js';
-import { clientSideTarget, knownShape } from './client-side.js';
+import { builtInSchema, clientSideTarget } from './client-side.js';
 import { equivalent } from './equivalent.js';
-import { covers, type Step, touches } from './field-set.js';
-import { appliedServerSide, applyEntryOf, DEFAULT_MANAGER, entriesOf, isClientSide } from './managers.js';
-import { LAST_APPLIED, lastAppliedOf, QBEC_LAST_APPLIED } from './record.js';
+import { covers, type PathElement, touches } from './field-set.js';
+import { LAST_APPLIED, lastAppliedOf, QBEC_LAST_APPLIED } from './last-applied.js';
+import { appliedServerSide, applyEntryOf, DEFAULT_MANAGER, isClientSide, managedFieldsOf } from './managers.js';
 import { serverSideBody, serverSideTarget, takeoverOf } from './server-side.js';
 import { without } from './values.js';
 
 /** True only when it is certain, with no request, that the write would change nothing. */
-export function plainlyUnchanged(write: Write, fieldManager = DEFAULT_MANAGER): boolean {
+export function isKnownUnchanged(write: Write, fieldManager = DEFAULT_MANAGER): boolean {
   const { live } = write;
   if (!live || live.metadata.deletionTimestamp) return false;
   switch (write.method) {
@@ -40,7 +40,7 @@ function matchesRecord(write: Write, live: KubeObject): boolean {
   const record = lastAppliedOf(write.object);
   const { [LAST_APPLIED]: recorded, [QBEC_LAST_APPLIED]: qbec } = live.metadata.annotations ?? {};
   if (recorded !== record || qbec !== undefined) return false;
-  const target = clientSideTarget(write, live, record, knownShape(write.type));
+  const target = clientSideTarget(write, live, record, builtInSchema(write.type));
   const builtIn = !isCustomGroup(write.type.group);
   return equivalent(target, live, { builtIn, isDefault: (path) => cameWithRecord(live, path) });
 }
@@ -49,14 +49,14 @@ function matchesRecord(write: Write, live: KubeObject): boolean {
  * Whoever changes a field, or any part of an atomic list, becomes its manager. So an undeclared field that only the
  * record's writer manages is what the server made of this very manifest. That holds for a CRD's defaults too.
  */
-function cameWithRecord(live: KubeObject, path: readonly Step[]): boolean {
-  const [owner, ...others] = entriesOf(live).filter((entry) => touches(entry.fieldsV1, path));
+function cameWithRecord(live: KubeObject, path: readonly PathElement[]): boolean {
+  const [owner, ...others] = managedFieldsOf(live).filter((entry) => touches(entry.fieldsV1, path));
   if (!owner || others.length > 0 || !isClientSide(owner)) return false;
   return touches(owner.fieldsV1, ['metadata', 'annotations', LAST_APPLIED]);
 }
 
 function hasNoForeignFields(live: KubeObject): boolean {
-  const entries = entriesOf(live).filter((entry) => entry.subresource !== 'status');
+  const entries = managedFieldsOf(live).filter((entry) => entry.subresource !== 'status');
   return entries.length === 1 && entries.every(isClientSide);
 }
 
@@ -64,7 +64,7 @@ function matchesOwnedFields(write: Write, live: KubeObject, manager: string): bo
   const own = applyEntryOf(live, manager);
   if (!own || own.apiVersion !== write.object.apiVersion || takeoverOf(write, live, manager)) return false;
   try {
-    const body = serverSideBody(write, knownShape(write.type));
+    const body = serverSideBody(write, builtInSchema(write.type));
     const owned = { ...without(body, 'apiVersion', 'kind'), metadata: without(body.metadata, 'name', 'namespace') };
     const builtIn = !isCustomGroup(write.type.group);
     return covers(own.fieldsV1, owned) && equivalent(serverSideTarget(body, live, manager), live, { builtIn });

@@ -1,8 +1,8 @@
 import { dig, digObjects, digString, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
 import { apiVersionOf } from '../../model/resource-type.js';
-import type { MergeSchema, Rule } from './shape.js';
+import type { MergeRule, MergeSchema } from './merge-schema.js';
 
-export interface Shapes {
+export interface MergeSchemas {
   /** By `apps/v1/Deployment`. */
   kinds: Map<string, MergeSchema>;
   /** By schema name, each after those that it uses. */
@@ -10,12 +10,12 @@ export interface Shapes {
 }
 
 /** Reads the patch strategies out of an OpenAPI v3 document. */
-export function shapesIn(document: Json): Shapes {
+export function parseMergeSchemas(document: Json): MergeSchemas {
   const schemas = dig(document, 'components', 'schemas');
-  const shapes: Shapes = { kinds: new Map(), types: new Map() };
+  const result: MergeSchemas = { kinds: new Map(), types: new Map() };
   const entered = new Set<string>();
 
-  function shapeNamed(name: string | undefined): MergeSchema | undefined {
+  function schemaNamed(name: string | undefined): MergeSchema | undefined {
     if (name === undefined) return undefined;
     if (!entered.has(name)) {
       entered.add(name);
@@ -23,31 +23,31 @@ export function shapesIn(document: Json): Shapes {
         .filter(([field]) => field !== 'status')
         .map(([field, property]) => [field, ruleFor(property)] as const)
         .filter(([, rule]) => Object.keys(rule).length > 0);
-      if (rules.length > 0) shapes.types.set(name, Object.fromEntries(rules));
+      if (rules.length > 0) result.types.set(name, Object.fromEntries(rules));
     }
-    return shapes.types.get(name);
+    return result.types.get(name);
   }
 
-  function ruleFor(property: JsonObject): Rule {
+  function ruleFor(property: JsonObject): MergeRule {
     const strategies = digString(property, 'x-kubernetes-patch-strategy')?.split(',') ?? [];
     const isList = property.type === 'array';
     if (isList && !strategies.includes('merge')) return {};
-    const shape = shapeNamed(referenceIn(isList ? property.items : property));
+    const schema = schemaNamed(referenceIn(isList ? property.items : property));
     return {
       ...(isList && { keys: keysOf(property) }),
       ...(strategies.includes('retainKeys') && { retainKeys: true }),
       ...(strategies.includes('replace') && { replace: true }),
-      ...(shape && { shape }),
+      ...(schema && { schema }),
     };
   }
 
-  for (const [name, schema] of members(schemas)) {
-    for (const { group, version, kind } of digObjects(schema, 'x-kubernetes-group-version-kind')) {
-      const shape = shapeNamed(name);
-      if (shape) shapes.kinds.set(`${apiVersionOf({ group: `${group}`, version: `${version}` })}/${kind}`, shape);
+  for (const [name, definition] of members(schemas)) {
+    for (const { group, version, kind } of digObjects(definition, 'x-kubernetes-group-version-kind')) {
+      const schema = schemaNamed(name);
+      if (schema) result.kinds.set(`${apiVersionOf({ group: `${group}`, version: `${version}` })}/${kind}`, schema);
     }
   }
-  return shapes;
+  return result;
 }
 
 function members(mapping: Json | undefined): [string, JsonObject][] {

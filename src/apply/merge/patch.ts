@@ -1,6 +1,6 @@
 import { isJsonObject, type Json, type JsonObject, jsonEqual } from '../../model/json.js';
 import { mergeKeyOf } from './list-items.js';
-import { type MergeSchema, ruleOf } from './shape.js';
+import { type MergeSchema, ruleOf } from './merge-schema.js';
 import { field, isEmpty, setField } from './values.js';
 
 /** The JSON merge patch that turns one object into the other. */
@@ -16,7 +16,7 @@ export function strategicPatch(
   live: JsonObject,
   target: JsonObject,
   declared: Json | undefined,
-  shape: MergeSchema | undefined,
+  schema: MergeSchema | undefined,
 ): JsonObject | undefined {
   const patch: JsonObject = {};
   for (const key of Object.keys(live)) {
@@ -25,13 +25,13 @@ export function strategicPatch(
   for (const [key, to] of Object.entries(target)) {
     const from = field(live, key);
     if (to === undefined || jsonEqual(from, to)) continue;
-    const rule = ruleOf(shape, key);
+    const rule = ruleOf(schema, key);
     if (isJsonObject(from) && isJsonObject(to) && !rule?.replace) {
-      const inner = strategicPatch(from, to, field(declared, key), rule?.shape);
+      const inner = strategicPatch(from, to, field(declared, key), rule?.schema);
       if (!inner) return undefined;
       setField(patch, key, inner);
     } else if (Array.isArray(from) && Array.isArray(to) && rule?.keys) {
-      const directives = listPatch(key, from, to, field(declared, key), rule.keys, rule.shape);
+      const directives = listPatch(key, from, to, field(declared, key), rule.keys, rule.schema);
       if (!directives) return undefined;
       Object.assign(patch, directives);
     } else {
@@ -47,7 +47,7 @@ function listPatch(
   target: Json[],
   declared: Json | undefined,
   keys: readonly string[],
-  shape: MergeSchema | undefined,
+  schema: MergeSchema | undefined,
 ): JsonObject | undefined {
   const byKey = (list: Json[]) => new Map(list.map((item) => [mergeKeyOf(item, keys) ?? null, item]));
   const [from, to, wanted] = [byKey(live), byKey(target), byKey(Array.isArray(declared) ? declared : [])];
@@ -60,7 +60,7 @@ function listPatch(
     const was = from.get(key);
     if (was === undefined) items.push(item);
     if (!isJsonObject(was) || !isJsonObject(item)) continue;
-    const inner = strategicPatch(was, item, wanted.get(key), shape);
+    const inner = strategicPatch(was, item, wanted.get(key), schema);
     if (!inner) return undefined;
     if (!isEmpty(inner)) items.push(naming(key, inner));
   }

@@ -2,8 +2,8 @@ import { dig, digObjects, isJsonObject, type Json, type JsonObject } from '../..
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import type { Write } from '../../model/write.js';
-import { declaredBy, replicasToKeep, withReplicas } from './declared.js';
-import { fittingRecord, recordedManifest } from './record.js';
+import { declaredObject, replicasToKeep, withReplicas } from './declared.js';
+import { lastAppliedOrStub, readLastApplied } from './last-applied.js';
 import { field, withoutNulls } from './values.js';
 
 const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((name) => [name, `batch.kubernetes.io/${name}`]);
@@ -27,7 +27,7 @@ const ASSIGNED: Record<string, string[][]> = {
 
 /** The whole object to create, with its record. */
 export function creationBody(write: Write): KubeObject {
-  const declared = declaredBy(write, fittingRecord(write.object));
+  const declared = declaredObject(write, lastAppliedOrStub(write.object));
   // A custom resource may give null a meaning, which only a merge cannot convey.
   const keepsNulls = isCustomGroup(write.type.group) && write.method !== 'client-side';
   return keepsNulls ? { ...declared, metadata: withoutNulls(declared.metadata) } : withoutNulls(declared);
@@ -43,7 +43,7 @@ export function replacementBody(write: Write, live: KubeObject): KubeObject {
   }
 
   // A controller's finalizer stands for clean-up that it still owes.
-  const recorded = dig(recordedManifest(live), 'metadata', 'finalizers');
+  const recorded = dig(readLastApplied(live), 'metadata', 'finalizers');
   const own = [...(Array.isArray(recorded) ? recorded : []), ...(body.metadata.finalizers ?? [])];
   const foreign = live.metadata.finalizers?.filter((name) => !own.includes(name)) ?? [];
   const finalizers = foreign.length > 0 ? [...(body.metadata.finalizers ?? []), ...foreign] : body.metadata.finalizers;
@@ -51,7 +51,7 @@ export function replacementBody(write: Write, live: KubeObject): KubeObject {
 }
 
 /** The body without the addresses and ports that the live Service holds, and so would seem to be taken. */
-export function withoutHeldAddresses(body: KubeObject, live: KubeObject): KubeObject {
+export function withoutAllocatedAddresses(body: KubeObject, live: KubeObject): KubeObject {
   if (groupKind(body) !== 'Service' || !isJsonObject(body.spec)) return body;
   const nodePorts = digObjects(live, 'spec', 'ports').map((port) => port.nodePort);
   const held = new Set([dig(live, 'spec', 'clusterIP'), dig(live, 'spec', 'healthCheckNodePort'), ...nodePorts]);

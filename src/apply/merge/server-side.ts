@@ -2,21 +2,28 @@ import { dig, digString, isJsonObject, jsonEqual } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import type { Write } from '../../model/write.js';
-import { emptiedAhead, modelApply } from './apply-model.js';
-import { declaredBy, replicasToKeep, withoutAnnotations } from './declared.js';
+import { declaredObject, replicasToKeep, withoutAnnotations } from './declared.js';
 import { withoutDuplicates } from './duplicates.js';
 import { childOf, type FieldSet, touches, union, withoutField, withoutSharedMappings } from './field-set.js';
-import { applyEntryOf, type Entry, entriesOf, fieldsOf, handOver, isClientSide } from './managers.js';
-import { LAST_APPLIED, QBEC_LAST_APPLIED } from './record.js';
-import type { MergeSchema } from './shape.js';
+import { LAST_APPLIED, QBEC_LAST_APPLIED } from './last-applied.js';
+import {
+  applyEntryOf,
+  fieldsOwnedBy,
+  isClientSide,
+  type ManagedFieldsEntry,
+  managedFieldsOf,
+  transferOwnership,
+} from './managers.js';
+import type { MergeSchema } from './merge-schema.js';
+import { clearEmptiedMappings, simulateApply } from './simulate-apply.js';
 import { isEmpty, without, withoutNulls } from './values.js';
 
 const RECORDS = [LAST_APPLIED, QBEC_LAST_APPLIED];
 const REPLICAS = ['spec', 'replicas'];
 
 /** The manifest as a server-side apply accepts it. */
-export function serverSideBody(write: Write, shape: MergeSchema | undefined): KubeObject {
-  const body = withoutDuplicates(withoutNulls(declaredBy(write)), shape);
+export function serverSideBody(write: Write, schema: MergeSchema | undefined): KubeObject {
+  const body = withoutDuplicates(withoutNulls(declaredObject(write)), schema);
   // The server does not record these as ours until someone has added an entry, and would then count that as a change.
   const blank = ['labels', 'annotations', 'finalizers'].filter((name) => isEmpty(body.metadata[name]));
   return { ...body, metadata: without(body.metadata, ...blank) };
@@ -35,24 +42,24 @@ export interface Takeover {
  */
 export function takeoverOf(write: Write, live: KubeObject, manager: string): Takeover | undefined {
   const own = applyEntryOf(live, manager);
-  const earlier = entriesOf(live).filter(wroteRecord);
+  const earlier = managedFieldsOf(live).filter(wroteRecord);
   const from = own ? [own, ...earlier] : earlier;
-  const fields = fieldsOf(from) ?? {};
+  const fields = fieldsOwnedBy(from) ?? {};
   let fieldsV1 = replicasToKeep(write, live) === undefined ? fields : withoutField(fields, REPLICAS);
   fieldsV1 = union([fieldsV1, obsoleteDefaults(write, live)]) ?? fieldsV1;
   let object = withoutAnnotations(live, ...RECORDS);
   if (isCustomGroup(write.type.group)) {
     const body = serverSideBody(write, undefined);
-    const theirs = fieldsOf(entriesOf(live).filter((entry) => !from.includes(entry)));
+    const theirs = fieldsOwnedBy(managedFieldsOf(live).filter((entry) => !from.includes(entry)));
     // In a custom resource, the server removes a mapping of ours together with what others put in it.
     fieldsV1 = withoutSharedMappings(fieldsV1, theirs, body);
     // It also turns a mapping into null as it removes the last field, which a schema refuses.
-    const target = modelApply(body, object, { ours: fieldsV1, theirs });
-    object = { ...emptiedAhead(object, target, fieldsV1), metadata: object.metadata };
+    const target = simulateApply(body, object, { ours: fieldsV1, theirs });
+    object = { ...clearEmptiedMappings(object, target, fieldsV1), metadata: object.metadata };
   }
   if (earlier.length === 0 && jsonEqual(fieldsV1, fields) && jsonEqual(object, live)) return undefined;
 
-  const managedFields = handOver(live, from, { manager, operation: 'Apply', fieldsV1 });
+  const managedFields = transferOwnership(live, from, { manager, operation: 'Apply', fieldsV1 });
   return {
     object: { ...object, metadata: { ...object.metadata, managedFields } },
     from: earlier.map((entry) => entry.manager ?? ''),
@@ -71,7 +78,7 @@ function obsoleteDefaults({ type, object }: Write, live: KubeObject): FieldSet |
   return { 'f:spec': { [`f:${name}`]: { 'f:rollingUpdate': { '.': {}, ...fields } } } };
 }
 
-function wroteRecord(entry: Entry): boolean {
+function wroteRecord(entry: ManagedFieldsEntry): boolean {
   if (entry.operation !== 'Update' || entry.subresource) return false;
   const annotations = childOf(childOf(entry.fieldsV1, 'metadata'), 'annotations');
   return isClientSide(entry) || RECORDS.some((name) => touches(annotations, [name]));
@@ -80,6 +87,6 @@ function wroteRecord(entry: Entry): boolean {
 /** What a server-side apply of this body makes of the live object, short of defaults and admission. */
 export function serverSideTarget(body: KubeObject, live: KubeObject, manager: string): KubeObject {
   const own = applyEntryOf(live, manager);
-  const theirs = fieldsOf(entriesOf(live).filter((entry) => entry !== own));
-  return modelApply(body, live, { ours: own?.fieldsV1, theirs });
+  const theirs = fieldsOwnedBy(managedFieldsOf(live).filter((entry) => entry !== own));
+  return simulateApply(body, live, { ours: own?.fieldsV1, theirs });
 }

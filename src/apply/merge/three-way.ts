@@ -1,20 +1,25 @@
 import { isJsonObject, type Json, type JsonObject } from '../../model/json.js';
-import { fullKeyOf, identify } from './list-items.js';
-import { type MergeSchema, type Rule, ruleOf } from './shape.js';
+import { fullKeyOf, indexByIdentity } from './list-items.js';
+import { type MergeRule, type MergeSchema, ruleOf } from './merge-schema.js';
 import { field, isEmpty, setField, withoutNulls } from './values.js';
 
 type Maybe = Json | undefined;
 
 /**
  * The live object with everything that is declared now, and without what only the base declared.
- * With no shape, every list is replaced whole, as in a JSON merge patch.
+ * With no schema, every list is replaced whole, as in a JSON merge patch.
  */
-export function threeWayMerge<T extends JsonObject>(base: Maybe, declared: JsonObject, live: T, shape?: MergeSchema): T;
-export function threeWayMerge(base: Maybe, declared: JsonObject, live: JsonObject, shape?: MergeSchema): JsonObject {
-  return mergeMapping(base, declared, live, { shape }, '');
+export function threeWayMerge<T extends JsonObject>(
+  base: Maybe,
+  declared: JsonObject,
+  live: T,
+  schema?: MergeSchema,
+): T;
+export function threeWayMerge(base: Maybe, declared: JsonObject, live: JsonObject, schema?: MergeSchema): JsonObject {
+  return mergeMapping(base, declared, live, { schema }, '');
 }
 
-function mergeValue(base: Maybe, declared: Json, live: Maybe, rule: Rule | undefined, name: string): Json {
+function mergeValue(base: Maybe, declared: Json, live: Maybe, rule: MergeRule | undefined, name: string): Json {
   if (isJsonObject(declared) && isJsonObject(live) && !rule?.replace) {
     return mergeMapping(base, declared, live, rule, name);
   }
@@ -24,33 +29,33 @@ function mergeValue(base: Maybe, declared: Json, live: Maybe, rule: Rule | undef
   return withoutNulls(declared);
 }
 
-function mergeMapping(base: Maybe, declared: JsonObject, live: JsonObject, rule: Rule | undefined, name: string) {
+function mergeMapping(base: Maybe, declared: JsonObject, live: JsonObject, rule: MergeRule | undefined, name: string) {
   const isUnion = rule?.retainKeys && Object.values(declared).some((value) => value !== null);
   const merged: JsonObject = isUnion ? {} : { ...live };
 
   for (const key of isJsonObject(base) ? Object.keys(base) : []) {
     if (field(declared, key) !== undefined) continue;
-    setField(merged, key, leftOf(field(base, key), field(merged, key), ruleOf(rule?.shape, key), key, name));
+    setField(merged, key, leftOf(field(base, key), field(merged, key), ruleOf(rule?.schema, key), key, name));
   }
   for (const key of Object.keys(declared)) {
     const value = declared[key];
     if (value === undefined) continue;
-    const [was, is, inner] = [field(base, key), field(live, key), ruleOf(rule?.shape, key)];
+    const [was, is, inner] = [field(base, key), field(live, key), ruleOf(rule?.schema, key)];
     setField(merged, key, value === null ? leftOf(was, is, inner, key, name) : mergeValue(was, value, is, inner, key));
   }
   return merged;
 }
 
 /** What stays of a field that is no longer declared: nothing, except the labels and such that others added. */
-function leftOf(base: Maybe, live: Maybe, rule: Rule | undefined, name: string, parent: string): Maybe {
+function leftOf(base: Maybe, live: Maybe, rule: MergeRule | undefined, name: string, parent: string): Maybe {
   if (name !== 'metadata' && parent !== 'metadata') return undefined;
   if (typeof live !== 'object' || live === null) return undefined;
   const rest = mergeValue(base, Array.isArray(live) ? [] : {}, live, rule, name);
   return isEmpty(rest) ? undefined : rest;
 }
 
-function mergeList(base: Json[], declared: Json[], live: Json[], rule: Rule, keys: readonly string[]): Json[] {
-  const [was = new Map(), wanted = new Map(), is = new Map()] = identify([base, declared, live], keys);
+function mergeList(base: Json[], declared: Json[], live: Json[], rule: MergeRule, keys: readonly string[]): Json[] {
+  const [was = new Map(), wanted = new Map(), is = new Map()] = indexByIdentity([base, declared, live], keys);
   const positions = new Map([...is.keys()].map((identity, index) => [identity, index]));
   // A second entry for a declared variable would override it, so it is drift rather than an addition.
   const repeats = (item: Json) => declared.some((other) => fullKeyOf(other, keys) === fullKeyOf(item, keys));

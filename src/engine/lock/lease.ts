@@ -1,10 +1,10 @@
 import { hostname } from 'node:os';
 import type { Address, Cluster } from '../../kube/cluster.js';
 import { digString, type JsonObject } from '../../model/json.js';
-import { DEPLOYED_TICKET, LAST_TICKET } from '../../model/marks.js';
 import type { KubeObject } from '../../model/object.js';
 import { randomSuffix } from '../../model/random.js';
 import { TYPES } from '../../model/resource-type.js';
+import { DEPLOYED_TICKET, LAST_TICKET } from '../../model/stored-keys.js';
 
 export const LEASE_MS = 15_000;
 

@@ -2,8 +2,8 @@ import { hasStatus, LostAnswerError } from '../../kube/errors.js';
 import { formatDuration } from '../../model/duration.js';
 import { DavitError, TimeoutError } from '../../model/errors.js';
 import { digString } from '../../model/json.js';
-import { LAST_TICKET } from '../../model/marks.js';
 import type { KubeObject } from '../../model/object.js';
+import { LAST_TICKET } from '../../model/stored-keys.js';
 import { sleep } from '../../model/time.js';
 import { amendLease, createLease, heldBy, holderOf, LEASE_MS, type LeaseLock, readLease, ticketsOf } from './lease.js';
 

@@ -1,9 +1,9 @@
-import { appliedServerSide, LAST_APPLIED } from '../../apply/merge/record.js';
-import { TASK_OF_SET } from '../../model/marks.js';
+import { appliedServerSide, LAST_APPLIED } from '../../apply/merge/last-applied.js';
 import { groupKind, type KubeObject, type ObjectRef, refKey, refOf } from '../../model/object.js';
 import type { ResourceType } from '../../model/resource-type.js';
 import type { Scope } from '../../model/scope.js';
 import { matchesSelector } from '../../model/selector.js';
+import { TASK_OF_SET } from '../../model/stored-keys.js';
 import type { Change } from '../change.js';
 import type { Kinds } from '../kinds.js';
 import type { Candidate } from './guards.js';

@@ -1,8 +1,8 @@
 // Guards that need nothing but the object: it is someone else's, or someone asked to keep it.
-import { recordedManifest } from '../../apply/merge/record.js';
+import { readLastApplied } from '../../apply/merge/last-applied.js';
 import { digObjects, digString } from '../../model/json.js';
-import { INVENTORY_ID, ORIGIN, OWNING_INVENTORY } from '../../model/marks.js';
 import { controllerOf, describeRef, groupKind, type KubeObject, refOf } from '../../model/object.js';
+import { INVENTORY_ID, ORIGIN, OWNING_INVENTORY } from '../../model/stored-keys.js';
 
 /** Why an object that left the set is not deleted. */
 export interface Spared {
@@ -51,7 +51,7 @@ export function holdsWhatStays(
 }
 
 function copiedFrom(object: KubeObject): string | undefined {
-  const recorded = recordedManifest(object);
+  const recorded = readLastApplied(object);
   if (!recorded) return undefined;
   const kind = digString(recorded, 'kind') ?? object.kind;
   const name = digString(recorded, 'metadata', 'name');

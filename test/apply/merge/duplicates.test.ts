@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { withoutDuplicates } from '../../../src/apply/merge/duplicates.js';
-import { SHAPES } from '../../../src/apply/merge/merge-keys.js';
+import { MERGE_SCHEMAS } from '../../../src/apply/merge/merge-keys.js';
 
-const reduce = (spec) => withoutDuplicates({ spec }, SHAPES['v1/Pod']).spec;
+const reduce = (spec) => withoutDuplicates({ spec }, MERGE_SCHEMAS['v1/Pod']).spec;
 const env = (...pairs) => ({
   containers: [{ name: 'c', env: pairs.map((pair) => ({ name: pair[0], value: pair.slice(2) })) }],
 });

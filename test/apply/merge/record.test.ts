@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { canonicalJson } from '../../../src/apply/merge/canonical-json.js';
 import {
-  fitsInRecord,
-  hasCorruptRecord,
+  fitsInLastApplied,
+  hasCorruptLastApplied,
   LAST_APPLIED,
   lastAppliedOf,
-  recordedManifest,
-} from '../../../src/apply/merge/record.js';
+  readLastApplied,
+} from '../../../src/apply/merge/last-applied.js';
 import { configMap } from '../../support/objects.js';
 
 const annotated = (annotations) => configMap('a', {}, { annotations });
@@ -35,17 +35,17 @@ describe('the last-applied record', () => {
       ['', false],
     ]) {
       const live = annotated({ [LAST_APPLIED]: text });
-      assert.deepEqual([recordedManifest(live), hasCorruptRecord(live)], [undefined, corrupt]);
+      assert.deepEqual([readLastApplied(live), hasCorruptLastApplied(live)], [undefined, corrupt]);
     }
   });
 
   it('has to fit, in bytes, beside every other annotation but an earlier record', () => {
     const of = (text) => configMap('a', { text });
     const large = 'x'.repeat(200_000);
-    assert(fitsInRecord(of(large), annotated({ [LAST_APPLIED]: large, 'qbec.io/last-applied': large })));
-    assert(!fitsInRecord(of(large), annotated({ theirs: large })));
-    assert(!fitsInRecord(annotated({ own: large })));
-    assert(!fitsInRecord(of('é'.repeat(140_000))));
-    assert(!fitsInRecord(of('<'.repeat(50_000))));
+    assert(fitsInLastApplied(of(large), annotated({ [LAST_APPLIED]: large, 'qbec.io/last-applied': large })));
+    assert(!fitsInLastApplied(of(large), annotated({ theirs: large })));
+    assert(!fitsInLastApplied(annotated({ own: large })));
+    assert(!fitsInLastApplied(of('é'.repeat(140_000))));
+    assert(!fitsInLastApplied(of('<'.repeat(50_000))));
   });
 });

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { SHAPES } from '../../../src/apply/merge/merge-keys.js';
+import { MERGE_SCHEMAS } from '../../../src/apply/merge/merge-keys.js';
 import { mergePatch, strategicPatch } from '../../../src/apply/merge/patch.js';
 import { threeWayMerge } from '../../../src/apply/merge/three-way.js';
 import { withoutNulls } from '../../../src/apply/merge/values.js';
 import { jsonEqual } from '../../../src/model/json.js';
 
-const SHAPE = {
+const SCHEMA = {
   env: { keys: ['name'] },
   ports: { keys: ['port', 'protocol'] },
   finalizers: { keys: [] },
@@ -62,7 +62,7 @@ describe('threeWayMerge', () => {
       JSON.parse('{"__proto__":{"a":1}}'),
     ],
   ]) {
-    it(behaviour, () => assert.deepEqual(threeWayMerge(base, declared, live, SHAPE), expected));
+    it(behaviour, () => assert.deepEqual(threeWayMerge(base, declared, live, SCHEMA), expected));
   }
 
   const scalar = fc.constantFrom(0, 1, 'x', null);
@@ -83,15 +83,15 @@ describe('threeWayMerge', () => {
   it('has nothing left to do the second time, and changes none of its inputs', () => {
     holds((base, declared, live) => {
       const inputs = JSON.stringify([base, declared, live]);
-      const once = threeWayMerge(base, declared, live, SHAPE);
-      assert.deepEqual(strategicPatch(once, threeWayMerge(declared, declared, once, SHAPE), declared, SHAPE), {});
+      const once = threeWayMerge(base, declared, live, SCHEMA);
+      assert.deepEqual(strategicPatch(once, threeWayMerge(declared, declared, once, SCHEMA), declared, SCHEMA), {});
       assert.equal(JSON.stringify([base, declared, live]), inputs);
     });
   });
 
   it('gives exactly the new manifest when nobody else has touched the object', () => {
     holds((base, declared) =>
-      jsonEqual(threeWayMerge(base, declared, withoutNulls(base), SHAPE), withoutNulls(declared)),
+      jsonEqual(threeWayMerge(base, declared, withoutNulls(base), SCHEMA), withoutNulls(declared)),
     );
   });
 
@@ -106,7 +106,7 @@ describe('threeWayMerge', () => {
       return Object.fromEntries(result);
     };
     holds((base, declared, live) => {
-      const target = threeWayMerge(base, declared, live, SHAPE);
+      const target = threeWayMerge(base, declared, live, SCHEMA);
       return jsonEqual(apply(live, mergePatch(live, target)), target);
     });
   });
@@ -115,7 +115,7 @@ describe('threeWayMerge', () => {
 describe('strategicPatch', () => {
   it('names only the items that change, and orders only those that are declared', () => {
     const target = { env: [{ name: 'X' }, { name: 'C' }, { name: 'A', value: '1' }] };
-    assert.deepEqual(strategicPatch(env('XAB'), target, env('CA'), SHAPE), {
+    assert.deepEqual(strategicPatch(env('XAB'), target, env('CA'), SCHEMA), {
       env: [{ name: 'C' }, { name: 'A', value: '1' }, { name: 'B', $patch: 'delete' }],
       '$setElementOrder/env': [{ name: 'C' }, { name: 'A' }],
     });
@@ -123,7 +123,7 @@ describe('strategicPatch', () => {
 
   it('edits a set of scalars', () => {
     const of = (...finalizers) => ({ metadata: { finalizers } });
-    assert.deepEqual(strategicPatch(of('a', 'x'), of('b', 'x'), of('b'), SHAPES['v1/Secret']).metadata, {
+    assert.deepEqual(strategicPatch(of('a', 'x'), of('b', 'x'), of('b'), MERGE_SCHEMAS['v1/Secret']).metadata, {
       finalizers: ['b'],
       '$deleteFromPrimitiveList/finalizers': ['a'],
       '$setElementOrder/finalizers': ['b'],
@@ -132,7 +132,7 @@ describe('strategicPatch', () => {
 
   it('gives up where a merge key repeats or is missing', () => {
     for (const target of [env('AA'), { env: [{ value: '1' }] }]) {
-      assert.equal(strategicPatch(env('A'), target, target, SHAPE), undefined);
+      assert.equal(strategicPatch(env('A'), target, target, SCHEMA), undefined);
     }
   });
 });

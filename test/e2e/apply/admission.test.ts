@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { LAST_APPLIED, lastAppliedOf } from '../../../src/apply/merge/record.js';
+import { LAST_APPLIED, lastAppliedOf } from '../../../src/apply/merge/last-applied.js';
 import { IMAGE, taskPod } from '../../support/objects.js';
 import { mutatePods, skipWithoutWebhooks } from '../../support/webhook.js';
 import { writerBox } from '../../support/writer.js';

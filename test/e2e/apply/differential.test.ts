@@ -1,6 +1,6 @@
 // TEST_SEED and TEST_ROUNDS choose another run. Before 1.31, kubectl keeps nulls in a create, which some seeds show.
 import assert from 'node:assert/strict';
-import { plainlyUnchanged } from '../../../src/apply/merge/needs-write.js';
+import { isKnownUnchanged } from '../../../src/apply/merge/needs-write.js';
 import { ApiError } from '../../../src/kube/errors.js';
 import { customKind } from '../../support/custom-kind.js';
 import { sandbox } from '../../support/sandbox.js';
@@ -45,8 +45,8 @@ describe(`client-side apply beside kubectl (seed ${SEED})`, () => {
         const where = `${write.name} in round ${round}`;
         assert.deepEqual({ where, ...neutral(write.live) }, { where, ...neutral(byKubectl[index].live) });
         if (!manifests.includes(all[index])) continue;
-        assert(plainlyUnchanged(write), `after davit: ${where}`);
-        assert(plainlyUnchanged(byKubectl[index]), `after kubectl: ${where}`);
+        assert(isKnownUnchanged(write), `after davit: ${where}`);
+        assert(isKnownUnchanged(byKubectl[index]), `after kubectl: ${where}`);
       }
 
       await ours.apply(manifests, ...QUICKLY);

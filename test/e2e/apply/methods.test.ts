@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { LAST_APPLIED, lastAppliedOf, recordedManifest } from '../../../src/apply/merge/record.js';
+import { LAST_APPLIED, lastAppliedOf, readLastApplied } from '../../../src/apply/merge/last-applied.js';
 import { ApiError } from '../../../src/kube/errors.js';
 import { TimeoutError } from '../../../src/model/errors.js';
 import { configMap, deployment, job, service } from '../../support/objects.js';
@@ -22,7 +22,7 @@ describe('create', () => {
 
     assert.deepEqual([action, box.requests], ['created', ['create']]);
     assert.deepEqual([object.metadata.name, object.metadata.labels], ['run-x7k2p', { task: 'yes' }]);
-    assert.deepEqual(recordedManifest(object).metadata, {
+    assert.deepEqual(readLastApplied(object).metadata, {
       annotations: {},
       generateName: 'run-',
       namespace: box.namespace,
@@ -43,7 +43,7 @@ describe('create', () => {
     const box = await writerBox();
     const big = (letter) => configMap('big', { text: letter.repeat(300_000) });
     const { object } = await box.write(big('a'), { method: 'create' });
-    assert.deepEqual(Object.keys(recordedManifest(object)), ['apiVersion', 'kind', 'metadata']);
+    assert.deepEqual(Object.keys(readLastApplied(object)), ['apiVersion', 'kind', 'metadata']);
     assert.equal((await box.write(big('a'), { method: 'replace' })).action, 'unchanged');
     assert.equal((await box.write(big('b'), { method: 'replace' })).action, 'replaced');
   });

@@ -1,7 +1,12 @@
 // Moving an object between kubectl, qbec and the two kinds of apply.
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
-import { appliedServerSide, fitsInRecord, hasCorruptRecord, LAST_APPLIED } from '../../../src/apply/merge/record.js';
+import {
+  appliedServerSide,
+  fitsInLastApplied,
+  hasCorruptLastApplied,
+  LAST_APPLIED,
+} from '../../../src/apply/merge/last-applied.js';
 import { customKind } from '../../support/custom-kind.js';
 import { configMap, deployment, secret, server, service } from '../../support/objects.js';
 import { content, writerBox } from '../../support/writer.js';
@@ -107,7 +112,7 @@ describe('from client-side to server-side apply', () => {
     const fields = Array.from({ length: 700 }, (_, i) => [`f${i}`, { type: 'string', description: 'x'.repeat(1000) }]);
     big.spec.versions[0].schema.openAPIV3Schema.properties = Object.fromEntries(fields);
 
-    assert.deepEqual([fitsInRecord(definition), fitsInRecord(big)], [true, false]);
+    assert.deepEqual([fitsInLastApplied(definition), fitsInLastApplied(big)], [true, false]);
     const { object } = await box.write(big, SERVER);
     assert.deepEqual(object.spec.versions, big.spec.versions);
     await box.assertSettled(big, SERVER);
@@ -164,7 +169,7 @@ describe("qbec's record", () => {
         ['corrupt-kubectl', { [LAST_APPLIED]: '{"data', ...qbec }, ['kept', 'kubectl', 'qbec']],
         ['corrupt-alone', { [LAST_APPLIED]: '{"data' }, ['kept', 'kubectl', 'qbec']],
       ]) {
-        assert.equal(hasCorruptRecord(await withRecords(box, name, annotations)), name.startsWith('corrupt'));
+        assert.equal(hasCorruptLastApplied(await withRecords(box, name, annotations)), name.startsWith('corrupt'));
         box.requests.length = 0;
         const { object } = await box.write(configMap(name, { kept: '1' }));
         assert.deepEqual(

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { parseAllDocuments } from 'yaml';
-import { LAST_APPLIED, lastAppliedOf } from '../../../src/apply/merge/record.js';
+import { LAST_APPLIED, lastAppliedOf } from '../../../src/apply/merge/last-applied.js';
 import { customKind } from '../../support/custom-kind.js';
 import { configMap, deployment, IMAGE } from '../../support/objects.js';
 import { content, writerBox } from '../../support/writer.js';

@@ -21,7 +21,7 @@ export function lastAppliedOf(object: KubeObject): string {
 }
 
 /** kubectl's record, else qbec's. Undefined if there is none, or if the one that counts is corrupt. */
-export function recordedManifest(live: KubeObject): JsonObject | undefined {
+export function readLastApplied(live: KubeObject): JsonObject | undefined {
   const { [LAST_APPLIED]: kubectl, [QBEC_LAST_APPLIED]: qbec } = live.metadata.annotations ?? {};
   try {
     const text = kubectl || (qbec && unzip(qbec));
@@ -36,13 +36,13 @@ function unzip(base64: string): string {
   return gunzipSync(Buffer.from(base64, 'base64'), { maxOutputLength: LARGEST_QBEC_RECORD }).toString();
 }
 
-export function hasCorruptRecord(live: KubeObject): boolean {
+export function hasCorruptLastApplied(live: KubeObject): boolean {
   const annotations = live.metadata.annotations;
-  return Boolean(annotations?.[LAST_APPLIED] || annotations?.[QBEC_LAST_APPLIED]) && !recordedManifest(live);
+  return Boolean(annotations?.[LAST_APPLIED] || annotations?.[QBEC_LAST_APPLIED]) && !readLastApplied(live);
 }
 
 /** Whether the record fits beside the object's other annotations. */
-export function fitsInRecord(object: KubeObject, live?: KubeObject): boolean {
+export function fitsInLastApplied(object: KubeObject, live?: KubeObject): boolean {
   const all = { ...live?.metadata.annotations, ...object.metadata.annotations, [LAST_APPLIED]: lastAppliedOf(object) };
   const entries = Object.entries(without(all, QBEC_LAST_APPLIED));
   const bytes = entries.reduce((sum, [key, value]) => sum + Buffer.byteLength(key + value), 0);
@@ -50,8 +50,8 @@ export function fitsInRecord(object: KubeObject, live?: KubeObject): boolean {
 }
 
 /** The whole record where it fits. Otherwise one of the object's identity alone, which keeps it prunable. */
-export function fittingRecord(object: KubeObject): string {
-  if (fitsInRecord(object)) return lastAppliedOf(object);
+export function lastAppliedOrStub(object: KubeObject): string {
+  if (fitsInLastApplied(object)) return lastAppliedOf(object);
   const { name, generateName, namespace } = object.metadata;
   return lastAppliedOf({
     apiVersion: object.apiVersion,

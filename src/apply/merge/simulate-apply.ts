@@ -1,6 +1,6 @@
 // What the server does in a server-side apply, for when it cannot be asked. managedFields stands in for the schema.
 import { isJsonObject, type Json, type JsonObject } from '../../model/json.js';
-import { childOf, type FieldSet, listKeysOf, type Step } from './field-set.js';
+import { childOf, type FieldSet, listKeysOf, type PathElement } from './field-set.js';
 import { fullKeyOf } from './list-items.js';
 import { field, isEmpty, setField } from './values.js';
 
@@ -10,19 +10,19 @@ export interface Owners {
 }
 
 /** The live object with all that is declared, and without the rest of what only we own. It is yet to be defaulted. */
-export function modelApply<T extends JsonObject>(declared: JsonObject, live: T, owners: Owners): T;
-export function modelApply(declared: JsonObject, live: JsonObject, owners: Owners): JsonObject {
+export function simulateApply<T extends JsonObject>(declared: JsonObject, live: T, owners: Owners): T;
+export function simulateApply(declared: JsonObject, live: JsonObject, owners: Owners): JsonObject {
   return applyMapping(declared, live, owners);
 }
 
 /** The live object, in which each mapping of ours that the apply leaves empty is empty already. */
-export function emptiedAhead<T extends Json>(live: T, target: Json | undefined, ours: FieldSet | undefined): T;
-export function emptiedAhead(live: Json, target: Json | undefined, ours: FieldSet | undefined): Json {
+export function clearEmptiedMappings<T extends Json>(live: T, target: Json | undefined, ours: FieldSet | undefined): T;
+export function clearEmptiedMappings(live: Json, target: Json | undefined, ours: FieldSet | undefined): Json {
   if (!ours || isEmpty(ours)) return live;
   if (Array.isArray(live) && Array.isArray(target)) {
     return live.map((item) => {
       const owned = childOf(ours, { item });
-      return emptiedAhead(
+      return clearEmptiedMappings(
         item,
         target.find((other) => childOf(ours, { item: other }) === owned),
         owned,
@@ -33,11 +33,11 @@ export function emptiedAhead(live: Json, target: Json | undefined, ours: FieldSe
   if (isEmpty(target)) return {};
   const entries = Object.entries(live);
   return Object.fromEntries(
-    entries.map(([key, value]) => [key, value && emptiedAhead(value, field(target, key), childOf(ours, key))]),
+    entries.map(([key, value]) => [key, value && clearEmptiedMappings(value, field(target, key), childOf(ours, key))]),
   );
 }
 
-function within({ ours, theirs }: Owners, step: Step): Owners {
+function within({ ours, theirs }: Owners, step: PathElement): Owners {
   return { ours: childOf(ours, step), theirs: childOf(theirs, step) };
 }
 

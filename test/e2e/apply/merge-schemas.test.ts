@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { SHAPES } from '../../../src/apply/merge/merge-keys.js';
+import { MERGE_SCHEMAS } from '../../../src/apply/merge/merge-keys.js';
 import { afterTest } from '../../support/cleanup.js';
 import { service } from '../../support/objects.js';
 import { writerBox } from '../../support/writer.js';
@@ -7,9 +7,9 @@ import { writerBox } from '../../support/writer.js';
 describe('a built-in kind that the table of merge keys lacks', () => {
   it("is merged by the server's OpenAPI, which is read once", async () => {
     const box = await writerBox();
-    const known = SHAPES['v1/Service'];
-    afterTest(() => Object.assign(SHAPES, { 'v1/Service': known }));
-    delete SHAPES['v1/Service'];
+    const known = MERGE_SCHEMAS['v1/Service'];
+    afterTest(() => Object.assign(MERGE_SCHEMAS, { 'v1/Service': known }));
+    delete MERGE_SCHEMAS['v1/Service'];
     const on = (name, port) => service('web', { ports: [{ name, port }] });
 
     await box.write(on('old', 80));

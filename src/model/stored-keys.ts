@@ -3,9 +3,9 @@
 /** Label on a task: the id of the set that ran it. */
 export const TASK_OF_SET = 'state.davit/task-of';
 /** Annotation on a Job that is applied server-side: a digest of the spec that it was created from. */
-export const WORK_DIGEST = 'state.davit/work';
+export const SPEC_DIGEST = 'state.davit/work';
 /** Annotation on an object that is applied server-side and declares nothing: a field for its manager to own. */
-export const BARE = 'state.davit/bare';
+export const PLACEHOLDER_ANNOTATION = 'state.davit/bare';
 /** Annotation on a task that davit stopped once its main container had ended: `succeeded` or `failed`. */
 export const TASK_OUTCOME = 'state.davit/outcome';
 /** Annotation on what `run` and `service apply` write: that command's name. */
