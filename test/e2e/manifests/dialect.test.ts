@@ -2,10 +2,10 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { parseDocument } from 'yaml';
-import { parseJson } from '../../src/model/json.js';
-import { kubectl } from '../support/sandbox.js';
-import { styledYaml } from './arbitrary-yaml.js';
-import { readText, sound } from './support.js';
+import { parseJson } from '../../../src/model/json.js';
+import { styledYaml } from '../../manifests/arbitrary-yaml.js';
+import { readText, sound } from '../../manifests/support.js';
+import { kubectl } from '../../support/sandbox.js';
 
 const HEAD = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, namespace: default}\n';
 const create = (input) =>
