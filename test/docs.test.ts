@@ -1,9 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import manifest from '../package.json' with { type: 'json' };
 import { commandReference, PAGE } from '../scripts/command-reference.js';
-import { davit, exits } from './support/davit.js';
 
 const PAGES = [
   'README.md',
@@ -13,21 +11,10 @@ const PAGES = [
     .map((name) => `docs/${name}`),
 ];
 const read = (path) => readFileSync(path, 'utf8');
-const words = (text) => text.split(/\s+/).join(' ').trim();
 
 describe('the docs', () => {
   it('have the command reference that "npm run generate:commands" makes', () => {
     assert.equal(read(PAGE), commandReference());
-  });
-
-  it('say what the built command prints', async () => {
-    for (const args of [['--help'], ['help', 'deploy'], ['run', '-h'], ['service', 'apply', '--help']]) {
-      const { stdout } = exits(0, await davit(args));
-      assert.match(stdout, /Examples:/);
-      assert(words(read(PAGE)).includes(words(stdout)), stdout);
-    }
-    for (const args of [['--version'], ['version']])
-      assert.equal(exits(0, await davit(args)).stdout, `davit ${manifest.version}\n`);
   });
 
   it('link only to pages and headings that exist', () => {

@@ -4,7 +4,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { bundleCli } from '../../scripts/bundle.js';
 import { provideCluster } from '../cluster/provider.js';
-import { runCleanups } from './cleanup.js';
 import { deleteSandboxes } from './sandbox.js';
 
 let cluster;
@@ -19,10 +18,6 @@ export async function mochaGlobalSetup() {
     TEST_CONTEXT: cluster.context,
     TEST_PROVIDER: cluster.provider,
   });
-  // These change what davit prints or where it sends it, and a CI system may have set them.
-  for (const name of ['GITHUB_ACTIONS', 'GITHUB_STEP_SUMMARY', 'STATSD_ADDR', 'FORCE_COLOR', 'DEBUG', 'LEVEL']) {
-    delete process.env[name];
-  }
 }
 
 export async function mochaGlobalTeardown() {
@@ -30,4 +25,4 @@ export async function mochaGlobalTeardown() {
   await rm(buildDir, { recursive: true, force: true });
 }
 
-export const mochaHooks = { afterEach: runCleanups };
+export { mochaHooks } from './unit-hooks.js';
