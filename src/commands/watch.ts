@@ -1,7 +1,6 @@
 import type { Host } from '../engine/host.js';
 import { judge } from '../engine/judging.js';
 import { inPhase, runCommand } from '../engine/run.js';
-import type { WaitTarget } from '../health/context.js';
 import { DavitError, type Problem } from '../model/errors.js';
 import type { ResultEvent } from '../model/events.js';
 import { problemAt } from '../model/manifest.js';
@@ -13,6 +12,7 @@ import { readMembers } from '../snapshot/live.js';
 import { type Loaded, load } from '../snapshot/load.js';
 import { createReads, type Reads } from '../snapshot/reads.js';
 import { inFileOrder } from '../snapshot/validate.js';
+import type { WaitTarget } from '../wait/waiter.js';
 import { isTask } from '../workloads/tasks.js';
 
 export function watch(options: WatchOptions, host?: Host): Promise<ResultEvent> {

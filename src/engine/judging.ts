@@ -1,8 +1,8 @@
-import type { WaitTarget } from '../health/context.js';
 import { DavitError } from '../model/errors.js';
 import type { Judgement, Phase } from '../model/events.js';
 import { refOf } from '../model/object.js';
 import { runs } from '../plan/change.js';
+import type { WaitTarget } from '../wait/waiter.js';
 import { Halted } from './run.js';
 import type { Session } from './session.js';
 import type { ApplyResult } from './writing.js';

@@ -1,10 +1,10 @@
-import type { WaitTarget } from '../health/context.js';
 import type { Phase } from '../model/events.js';
 import { refKey, refOf } from '../model/object.js';
 import { deletesFirst } from '../plan/change.js';
 import type { Kinds } from '../plan/kinds.js';
 import type { WritePhase } from '../plan/placement.js';
 import { type Plan, wavesOf } from '../plan/plan.js';
+import type { WaitTarget } from '../wait/waiter.js';
 import { requirePassed, subjectOf } from './judging.js';
 import { prune } from './prune.js';
 import { restoreReplicas } from './rescale.js';

@@ -1,11 +1,11 @@
-import type { WaitTarget } from '../health/context.js';
-import { condition } from '../health/fields.js';
 import { formatDuration } from '../model/duration.js';
 import { TimeoutError } from '../model/errors.js';
 import { dig, digString } from '../model/json.js';
 import { controllerOf, type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { sleep } from '../model/time.js';
+import type { WaitTarget } from '../wait/waiter.js';
+import { condition } from '../workloads/conditions.js';
 import { judge } from './judging.js';
 import type { Session } from './session.js';
 

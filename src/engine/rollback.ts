@@ -1,11 +1,11 @@
 import { rewriting } from '../apply/retry.js';
-import type { WaitTarget } from '../health/context.js';
 import { messageOf, type Problem } from '../model/errors.js';
 import { describeRef, type KubeObject, refKey } from '../model/object.js';
 import { listSome } from '../model/text.js';
 import { type Change, runs } from '../plan/change.js';
 import { undoOrder, undoPatch } from '../plan/undo.js';
 import { createReads } from '../snapshot/reads.js';
+import type { WaitTarget } from '../wait/waiter.js';
 import type { ExecutionContext } from './phases.js';
 import { Halted, inPhase } from './run.js';
 import type { Session } from './session.js';

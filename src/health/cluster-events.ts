@@ -1,6 +1,6 @@
 import { digString } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
-import { numberAt } from './fields.js';
+import { numberAt } from '../workloads/conditions.js';
 
 export interface ClusterEvent {
   object: string;

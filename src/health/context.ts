@@ -8,6 +8,11 @@ export interface WaitTarget {
   type: ResourceType;
   /** As this run's write returned it, or as it was read if it needed none. Only this UID and generation count. */
   object: KubeObject;
+  /**
+   * The `performance.now()` at which `object` was read or written. Without it, or if it is more than a second before
+   * the wait, the object is read again before it is judged.
+   */
+  observedAt?: number;
   /** As the set declares it, if it is one of a set. */
   manifest?: KubeObject;
   directives: Directives;
@@ -22,26 +27,26 @@ export interface WaitTarget {
 /** All that a rule may know beyond the live object. A lookup gives undefined if that kind may not be listed. */
 export interface HealthContext extends WaitTarget {
   /** This run has written nothing at all, so it cannot have mended what was broken before it. */
-  noOp: boolean;
+  runWroteNothing: boolean;
   settleMs: number;
   failureGraceMs: number;
 
-  owned(type: ResourceType, owner: KubeObject): KubeObject[] | undefined;
+  ownedBy(type: ResourceType, owner: KubeObject): KubeObject[] | undefined;
   /** The objects that have these labels, or for a workload, whose pods do. */
-  labelled(type: ResourceType, labels: Record<string, string>): KubeObject[] | undefined;
-  events(about: KubeObject): KubeObject[] | undefined;
+  withLabels(type: ResourceType, labels: Record<string, string>): KubeObject[] | undefined;
+  eventsAbout(about: KubeObject): KubeObject[] | undefined;
 
   /** Whether a timestamp of the cluster's falls within this wait. */
   isRecent(timestamp: string | undefined): boolean;
   /** Whether the state that the key names has held for this long. `since` is when the cluster says it began. */
   hasLasted(key: string, ms: number, since?: string): boolean;
   /** Asks the node whether a container runs for this long yet. True until it answers, and if the answer is no. */
-  isInDoubt(pod: KubeObject, container: string, ms: number): boolean;
+  mayHaveExited(pod: KubeObject, container: string, ms: number): boolean;
 }
 
 /** Evidence from before this run proves nothing until it recurs, since the run may have brought the cure. */
 export function graceFor(scene: HealthContext, timestamp: string | undefined): number | undefined {
-  return scene.noOp || scene.isRecent(timestamp) ? undefined : UNTIL_TIMEOUT;
+  return scene.runWroteNothing || scene.isRecent(timestamp) ? undefined : UNTIL_TIMEOUT;
 }
 
 /** The object whose deletion by this run takes this one along. */
@@ -50,6 +55,6 @@ export function deletedWith(object: KubeObject, scene: HealthContext): ObjectRef
   // By its present controller, since a workload that stays may have adopted it, or its ReplicaSet.
   const deleted = scene.pendingDeletion?.[(controller ?? object.metadata).uid ?? ''];
   if (!deleted || controller?.kind !== 'ReplicaSet') return deleted;
-  const replicaSet = scene.labelled(TYPES.replicaSet, {})?.find(({ metadata }) => metadata.uid === controller.uid);
+  const replicaSet = scene.withLabels(TYPES.replicaSet, {})?.find(({ metadata }) => metadata.uid === controller.uid);
   return replicaSet ? deletedWith(replicaSet, scene) : deleted;
 }

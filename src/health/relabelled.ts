@@ -1,9 +1,9 @@
 import { dig, digObjects } from '../model/json.js';
 import { controllerOf, type KubeObject } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
+import { findController } from '../workloads/owners.js';
+import { keepsOldPods, templateLabels } from '../workloads/rollout.js';
 import type { HealthContext } from './context.js';
-import { labelsAt } from './fields.js';
-import { keepsOldPods } from './workload-pods.js';
 
 type Labels = Record<string, string>;
 
@@ -19,9 +19,8 @@ const CONTROLLER_LABELS = [
 /** Whether its workload is replacing it with a pod that lacks one of these labels. */
 export function isRelabelled(pod: KubeObject, selector: Labels, scene: HealthContext): boolean {
   const ownerOf = (object: KubeObject | undefined, type: ResourceType) => {
-    const owner = object && controllerOf(object);
-    if (owner?.kind !== type.kind) return undefined;
-    return scene.labelled(type, {})?.find(({ metadata }) => metadata.uid === owner.uid);
+    if (!object || controllerOf(object)?.kind !== type.kind) return undefined;
+    return findController(object, scene.withLabels(type, {}) ?? []);
   };
   const replicaSet = ownerOf(pod, TYPES.replicaSet);
   const workload =
@@ -35,10 +34,6 @@ export function isRelabelled(pod: KubeObject, selector: Labels, scene: HealthCon
   return Object.entries(selector).some(
     ([key, value]) => next[key] !== value && !CONTROLLER_LABELS.includes(key) && cameFromTemplate(key),
   );
-}
-
-function templateLabels(workload: KubeObject): Labels {
-  return labelsAt(workload, 'spec', 'template', 'metadata', 'labels');
 }
 
 // The template that made this pod is in a ControllerRevision, which a narrow account may not read.

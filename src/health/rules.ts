@@ -1,6 +1,7 @@
 import { groupKind, type KubeObject } from '../model/object.js';
 import { isCustomGroup, type ResourceType, TYPES } from '../model/resource-type.js';
 import { TASK_OUTCOME } from '../model/stored-keys.js';
+import { keepsTemplate } from '../workloads/template.js';
 import type { HealthContext } from './context.js';
 import { failed, type Health, ready, unverified } from './health.js';
 import { apiServiceHealth } from './kinds/api-service.js';
@@ -21,7 +22,6 @@ import { replicaSetHealth } from './kinds/replica-set.js';
 import { quotaHealth } from './kinds/resource-quota.js';
 import { serviceHealth } from './kinds/service.js';
 import { statefulSetHealth } from './kinds/stateful-set.js';
-import { keepsTemplate } from './same-release.js';
 
 interface Rule {
   health(live: KubeObject, scene: HealthContext): Health;

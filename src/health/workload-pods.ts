@@ -1,15 +1,16 @@
 import { controllerOf, groupKind, type KubeObject, type ObjectRef, refKey } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { count } from '../model/text.js';
+import { isObserved, labelsAt, statusCount } from '../workloads/conditions.js';
+import type { Revisions } from '../workloads/revisions.js';
+import { keepsOldPods } from '../workloads/rollout.js';
 import { deletedWith, type HealthContext } from './context.js';
-import { isObserved, labelsAt, statusCount } from './fields.js';
 import { type Health, ready, UNOBSERVED, waiting } from './health.js';
 import { daemonSetPods } from './kinds/daemon-set.js';
-import { deploymentPods, isPaused } from './kinds/deployment.js';
+import { deploymentPods } from './kinds/deployment.js';
 import { replicaSetPods } from './kinds/replica-set.js';
-import { partitionOf, statefulSetPods, updatesOnDelete } from './kinds/stateful-set.js';
+import { statefulSetPods } from './kinds/stateful-set.js';
 import { hasEnded, isActive } from './pods/containers.js';
-import type { Revisions } from './pods/rollout.js';
 
 const WORKLOADS: Record<string, (workload: KubeObject, scene: HealthContext) => Revisions | undefined> = {
   'DaemonSet.apps': daemonSetPods,
@@ -18,19 +19,11 @@ const WORKLOADS: Record<string, (workload: KubeObject, scene: HealthContext) => 
   'StatefulSet.apps': statefulSetPods,
 };
 
-export function isWorkload(object: KubeObject): boolean {
-  return groupKind(object) in WORKLOADS;
-}
-
 /** The pods that run an object's present template. */
 export function currentPodsOf(object: KubeObject, scene: HealthContext): KubeObject[] {
   if (groupKind(object) === 'Pod') return [object];
-  if (groupKind(object) === 'Job.batch') return scene.owned(TYPES.pod, object) ?? [];
+  if (groupKind(object) === 'Job.batch') return scene.ownedBy(TYPES.pod, object) ?? [];
   return WORKLOADS[groupKind(object)]?.(object, scene)?.current ?? [];
-}
-
-export function keepsOldPods(workload: KubeObject): boolean {
-  return isPaused(workload) || updatesOnDelete(workload) || partitionOf(workload) > 0;
 }
 
 /** Ready once a workload has no pod that is stopping, or that its controller has yet to stop. */
@@ -46,7 +39,7 @@ function draining(left: number): Health {
 }
 
 function podsThatGoWith(deleted: ObjectRef, scene: HealthContext): KubeObject[] {
-  return (scene.labelled(TYPES.pod, {}) ?? []).filter((pod) => {
+  return (scene.withLabels(TYPES.pod, {}) ?? []).filter((pod) => {
     const owner = deletedWith(pod, scene);
     return owner && refKey(owner) === refKey(deleted) && !hasEnded(pod);
   });
@@ -56,8 +49,7 @@ function podsToStop(workload: KubeObject, scene: HealthContext): number {
   const pods = WORKLOADS[groupKind(workload)]?.(workload, scene);
   if (!pods) {
     const outdated = statusCount(workload, 'replicas') - statusCount(workload, 'updatedReplicas');
-    const isCounted = !keepsOldPods(workload) && workload.kind !== 'ReplicaSet';
-    return statusCount(workload, 'terminatingReplicas') + (isCounted ? outdated : 0);
+    return statusCount(workload, 'terminatingReplicas') + (keepsOldPods(workload) ? 0 : outdated);
   }
   const stopping = [...pods.current, ...pods.outdated, ...podsByName(workload, scene)].filter(
     // A finalizer can keep the record of a pod that has stopped.
@@ -70,7 +62,7 @@ function podsToStop(workload: KubeObject, scene: HealthContext): number {
 // With a short revisionHistoryLimit, a ReplicaSet is deleted while its pods are still stopping.
 function podsByName(workload: KubeObject, scene: HealthContext): KubeObject[] {
   if (workload.kind !== 'Deployment') return [];
-  return (scene.labelled(TYPES.pod, labelsAt(workload, 'spec', 'selector', 'matchLabels')) ?? []).filter(
+  return (scene.withLabels(TYPES.pod, labelsAt(workload, 'spec', 'selector', 'matchLabels')) ?? []).filter(
     (pod) => controllerOf(pod)?.name === `${workload.metadata.name}-${pod.metadata.labels?.['pod-template-hash']}`,
   );
 }

@@ -1,6 +1,6 @@
-import { labelsAt } from '../health/fields.js';
 import { digString } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
+import { templateLabels } from '../workloads/rollout.js';
 
 /** What an object can be looked up by. */
 export const KEYS = {
@@ -13,9 +13,7 @@ export const KEYS = {
 
 /** A pod's labels, or those that a workload gives its pods. */
 export function podLabelsOf(object: KubeObject): Record<string, string> {
-  return object.kind === 'Pod'
-    ? (object.metadata.labels ?? {})
-    : labelsAt(object, 'spec', 'template', 'metadata', 'labels');
+  return object.kind === 'Pod' ? (object.metadata.labels ?? {}) : templateLabels(object);
 }
 
 function keysOf(object: KubeObject): string[] {

@@ -1,4 +1,3 @@
-import { parseRolloutConditions } from '../health/rollout-conditions.js';
 import type { Directives, RequiredRollout } from '../model/directives.js';
 import { DURATION_FORMS, parseDuration } from '../model/duration.js';
 import { DavitError, type Problem } from '../model/errors.js';
@@ -6,6 +5,7 @@ import { digString } from '../model/json.js';
 import { type Manifest, problemAt } from '../model/manifest.js';
 import type { KubeObject } from '../model/object.js';
 import { containersOf, podSpecOf } from '../workloads/pod-spec.js';
+import { parseRolloutConditions } from '../workloads/rollout-conditions.js';
 import { runsToCompletion } from '../workloads/tasks.js';
 
 const PREFIXES = ['davit/', 'krane.shopify.io/'];

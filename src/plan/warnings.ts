@@ -2,12 +2,12 @@
 
 import { hasCorruptLastApplied, readLastApplied } from '../apply/merge/last-applied.js';
 import { managedFieldsOf } from '../apply/merge/managers.js';
-import { isWorkload } from '../health/workload-pods.js';
 import type { Problem } from '../model/errors.js';
 import { dig } from '../model/json.js';
 import { type FieldPath, problemAt } from '../model/manifest.js';
 import { describeRef, refOf } from '../model/object.js';
 import { podSpecOf } from '../workloads/pod-spec.js';
+import { isWorkload } from '../workloads/rollout.js';
 import { isJob, runsToCompletion } from '../workloads/tasks.js';
 import { isAutoscaler, scales } from './autoscalers.js';
 import type { Change } from './change.js';

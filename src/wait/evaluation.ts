@@ -1,5 +1,5 @@
 import type { HealthContext, WaitTarget } from '../health/context.js';
-import { type Lap, lap } from '../health/time/stopwatch.js';
+import { type Lap, lap } from '../health/time/durations.js';
 import type { Informer } from '../kube/informer.js';
 import { KEYS, podLabelsOf } from '../kube/object-index.js';
 import type { KubeObject } from '../model/object.js';
@@ -49,19 +49,19 @@ export function createEvaluation(
     pulses: [],
     scene: {
       ...subject,
-      noOp: !world.hasWritten,
+      runWroteNothing: !world.hasWritten,
       settleMs: world.options.settleMs,
       failureGraceMs: world.options.failureGraceMs,
       isRecent: time.isRecent,
       hasLasted: time.hasLasted,
-      isInDoubt(pod, container, ms) {
+      mayHaveExited(pod, container, ms) {
         const pulse = world.pulse(pod, container, ms);
         if (pulse.state === 'asking') look.pulses.push(pulse);
         return pulse.state === 'asking' || pulse.state === 'ended';
       },
-      owned: (type, owner) => find(type, KEYS.ownedBy(owner)),
-      events: (about) => find(TYPES.event, KEYS.about(about)),
-      labelled(type, labels) {
+      ownedBy: (type, owner) => find(type, KEYS.ownedBy(owner)),
+      eventsAbout: (about) => find(TYPES.event, KEYS.about(about)),
+      withLabels(type, labels) {
         const wanted = Object.entries(labels);
         const sizeOf = (key: string) => sourceOf(type).find(key).length;
         const [rarest = KEYS.all] = wanted.map(KEYS.label).sort((a, b) => sizeOf(a) - sizeOf(b));

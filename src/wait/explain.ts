@@ -1,5 +1,4 @@
 import { readEvents } from '../health/cluster-events.js';
-import { condition } from '../health/fields.js';
 import type { Failed } from '../health/health.js';
 import { containersIn } from '../health/pods/containers.js';
 import { currentPodsOf } from '../health/workload-pods.js';
@@ -8,6 +7,7 @@ import { unlessAborted } from '../model/abort.js';
 import type { Explanation } from '../model/events.js';
 import { controllerOf, type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
+import { condition } from '../workloads/conditions.js';
 import type { InformerFactory } from './informer-factory.js';
 import { LOGS_FORBIDDEN } from './task-logs.js';
 import type { WaitResult } from './track.js';
@@ -50,11 +50,11 @@ async function warnings(world: InformerFactory, { scene }: WaitResult, objects: 
 
   // A Deployment's ReplicaSet is the one to hear that its pods were refused.
   const isDeployment = scene.type.group === 'apps' && scene.type.kind === 'Deployment';
-  const replicaSets = (isDeployment && scene.owned(TYPES.replicaSet, scene.object)) || [];
+  const replicaSets = (isDeployment && scene.ownedBy(TYPES.replicaSet, scene.object)) || [];
   const creators = replicaSets.filter(
     (set) => condition(set, 'ReplicaFailure') || objects.some((pod) => controllerOf(pod)?.uid === set.metadata.uid),
   );
-  const all = readEvents([...new Set([...objects, ...creators])].flatMap((about) => scene.events(about) ?? []));
+  const all = readEvents([...new Set([...objects, ...creators])].flatMap((about) => scene.eventsAbout(about) ?? []));
   // Replicas repeat each other, word for word but for their names.
   const distinct = new Map<string, Explanation['events'][number]>();
   for (const { object, reason, message, count } of all.filter(({ warning }) => warning)) {

@@ -3,6 +3,8 @@ import type { Emit, Judgement, Phase } from '../model/events.js';
 import type { KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 
+export type { WaitTarget };
+
 export interface WaiterOptions {
   emit: Emit;
   /** Once it fires, every wait rejects with its reason. */

@@ -3,11 +3,12 @@
 import type { WaitTarget } from '../health/context.js';
 import { hasPassed, ready, waiting } from '../health/health.js';
 import { globalLimit } from '../health/time/limit.js';
-import { drainHealth, isWorkload } from '../health/workload-pods.js';
+import { drainHealth } from '../health/workload-pods.js';
 import { DavitError, TimeoutError } from '../model/errors.js';
 import type { Phase } from '../model/events.js';
 import { type KubeObject, refOf } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
+import { isWorkload } from '../workloads/rollout.js';
 import type { InformerFactory } from './informer-factory.js';
 import { progressOf } from './progress.js';
 import { readAhead, track, type WaitSpec } from './track.js';

@@ -1,7 +1,8 @@
 import type { Directives } from '../model/directives.js';
 import { dig, digObjects, digString, type JsonObject } from '../model/json.js';
-import { controllerOf, groupKind, type KubeObject } from '../model/object.js';
+import { groupKind, type KubeObject } from '../model/object.js';
 import { TASK_OUTCOME } from '../model/stored-keys.js';
+import { controlledBy } from './owners.js';
 
 export function isJob(object: KubeObject): boolean {
   return groupKind(object) === 'Job.batch';
@@ -35,7 +36,7 @@ export function taskStateOf(live: KubeObject, pods: readonly KubeObject[]): Task
   const mainContainer = annotations['davit/main-container'] ?? annotations['krane.shopify.io/main-container'];
   if (!isJob(live)) return podState(live, mainContainer);
 
-  const states = podsOf(live, pods).map((pod) => podState(pod, mainContainer));
+  const states = controlledBy(live, pods).map((pod) => podState(pod, mainContainer));
   // Before Kubernetes 1.31, a Job that passed its deadline is Failed while its pods are still shutting down.
   if (states.includes('running')) return 'running';
   if (holds(live, 'Complete')) return 'succeeded';
@@ -48,15 +49,11 @@ export function taskStateOf(live: KubeObject, pods: readonly KubeObject[]): Task
 export function neverStarted(live: KubeObject, pods: readonly KubeObject[]): boolean {
   if (taskStateOf(live, pods) !== 'stuck' || holds(live, 'Suspended')) return false;
   if (dig(live, 'status', 'succeeded') || dig(live, 'status', 'failed')) return false;
-  const statuses = (isJob(live) ? podsOf(live, pods) : [live]).flatMap((pod) => [
+  const statuses = (isJob(live) ? controlledBy(live, pods) : [live]).flatMap((pod) => [
     ...digObjects(pod, 'status', 'initContainerStatuses'),
     ...digObjects(pod, 'status', 'containerStatuses'),
   ]);
   return !statuses.some(({ containerID }) => containerID);
-}
-
-function podsOf(job: KubeObject, pods: readonly KubeObject[]): KubeObject[] {
-  return pods.filter((pod) => controllerOf(pod)?.uid === job.metadata.uid);
 }
 
 const CANNOT_START = /^(ErrImage|ImagePullBackOff|InvalidImageName|CreateContainer|RunContainerError|CrashLoopBackOff)/;

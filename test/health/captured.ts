@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { healthOf } from '../../src/health/rules.js';
+import { lap } from '../../src/health/time/durations.js';
 import { worstTrouble } from '../../src/health/time/grace.js';
-import { lap } from '../../src/health/time/stopwatch.js';
 import { groupOf } from '../../src/model/object.js';
 
 /** An object, then its ReplicaSets, pods and events. */
@@ -45,15 +45,15 @@ export function sceneOf(objects, { leftover = false, afterMs = 0, denied = [], h
     directives: {},
     written: true,
     task: false,
-    noOp: false,
+    runWroteNothing: false,
     settleMs: 3000,
     failureGraceMs: 30_000,
     isRecent,
     hasLasted,
-    isInDoubt: () => false,
-    owned: ({ kind }, owner) => find(kind, (it) => it.metadata.ownerReferences?.[0].uid === owner.metadata.uid),
-    events: (about) => find('Event', (it) => it.involvedObject.uid === about.metadata.uid),
-    labelled: ({ kind }, labels) =>
+    mayHaveExited: () => false,
+    ownedBy: ({ kind }, owner) => find(kind, (it) => it.metadata.ownerReferences?.[0].uid === owner.metadata.uid),
+    eventsAbout: (about) => find('Event', (it) => it.involvedObject.uid === about.metadata.uid),
+    withLabels: ({ kind }, labels) =>
       find(kind, (it) =>
         Object.entries(labels).every(([key, value]) => (it.spec.template ?? it).metadata.labels?.[key] === value),
       ),

@@ -1,6 +1,6 @@
 // No operator runs in the test cluster, so these statuses are made up, not captured.
 import assert from 'node:assert/strict';
-import { parseRolloutConditions } from '../../src/health/rollout-conditions.js';
+import { parseRolloutConditions } from '../../src/workloads/rollout-conditions.js';
 import { table } from './captured.js';
 
 const resource = (status, rest = {}) => [

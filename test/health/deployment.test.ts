@@ -110,18 +110,23 @@ describe('a Deployment', () => {
         Object.assign(status.containerStatuses[0], { restartCount: 1, lastState: { terminated } });
       });
     const restarted = crashedAt('2001-01-01T00:00:15Z');
-    const isInDoubt = () => true;
+    const mayHaveExited = () => true;
     const crashedAtOnce = crashedAt('2001-01-01T00:00:00Z');
     table([
       ['has to stay up', 'deployment-unprobed', 'waiting: 0/1 ready, 1 settling', { afterMs: 2999 }],
       ['is ready once it has', 'deployment-unprobed', 'ready: 1/1 ready', { afterMs: 3000 }],
-      ['is not while its node says otherwise', 'deployment-unprobed', /settling/, { afterMs: 12_999, isInDoubt }],
-      ['is if no report of an exit follows', 'deployment-unprobed', 'ready: 1/1 ready', { afterMs: 13_000, isInDoubt }],
+      ['is not while its node says otherwise', 'deployment-unprobed', /settling/, { afterMs: 12_999, mayHaveExited }],
+      [
+        'is if no report of an exit follows',
+        'deployment-unprobed',
+        'ready: 1/1 ready',
+        { afterMs: 13_000, mayHaveExited },
+      ],
       [
         'is ready at once if it has long been up',
         'deployment-unprobed',
         'ready: 1/1 ready',
-        { leftover: true, isInDoubt },
+        { leftover: true, mayHaveExited },
       ],
       ['is ready at once under --settle 0', 'deployment-unprobed', 'ready: 1/1 ready', { settleMs: 0 }],
       [
@@ -233,7 +238,7 @@ describe('a Deployment', () => {
         'counts an earlier crash when the run changed nothing',
         'deployment-crash',
         /^fails after grace/,
-        { leftover: true, noOp: true },
+        { leftover: true, runWroteNothing: true },
       ],
     ]);
   });
@@ -247,7 +252,7 @@ describe('a Deployment', () => {
         'fails again when repeated unchanged',
         'deployment-deadline',
         /^fails after grace/,
-        { leftover: true, noOp: true },
+        { leftover: true, runWroteNothing: true },
       ],
     ]);
   });

@@ -45,6 +45,6 @@ describe('a failed pull (edited)', () => {
     ['does not fail while the next attempt runs', pulling('503', failure('503'), PULLING), WAITS],
     ['does once that has failed', pulling('503', PULLING, failure('503')), MAY_HEAL],
     ['does not count from before a run that may have brought the login', pulling('401'), WAITS, { leftover: true }],
-    ['does if the run changed nothing', pulling('401'), MAY_HEAL, { leftover: true, noOp: true }],
+    ['does if the run changed nothing', pulling('401'), MAY_HEAL, { leftover: true, runWroteNothing: true }],
   ]);
 });

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { UNTIL_TIMEOUT, waiting } from '../../src/health/health.js';
+import { lap } from '../../src/health/time/durations.js';
 import { advanceGrace, timedOut } from '../../src/health/time/grace.js';
 import { limitFor } from '../../src/health/time/limit.js';
-import { lap } from '../../src/health/time/stopwatch.js';
 
 const crash = { reason: 'CrashLoop', message: 'crashed' };
 const mount = { reason: 'VolumeMissing', message: 'no volume' };

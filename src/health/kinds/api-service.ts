@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../model/object.js';
-import { condition, describeCondition } from '../fields.js';
+import { condition, describeCondition } from '../../workloads/conditions.js';
 import { type Health, ready, troubled, UNTIL_TIMEOUT, waiting } from '../health.js';
 
 export function apiServiceHealth(apiService: KubeObject): Health {

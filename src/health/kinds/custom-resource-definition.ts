@@ -1,6 +1,6 @@
 import { dig, jsonEqual } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
-import { condition, describeCondition } from '../fields.js';
+import { condition, describeCondition } from '../../workloads/conditions.js';
 import { type Health, ready, troubled, waiting } from '../health.js';
 
 export function definitionHealth(definition: KubeObject): Health {

@@ -1,10 +1,10 @@
 import type { RolloutCondition, RolloutConditions } from '../../model/directives.js';
 import { dig, jsonEqual } from '../../model/json.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
+import { type Condition, condition, conditionsOf, describeCondition, numberAt } from '../../workloads/conditions.js';
+import { textsAt } from '../../workloads/json-path.js';
 import type { HealthContext } from '../context.js';
-import { type Condition, condition, conditionsOf, describeCondition, numberAt } from '../fields.js';
 import { failed, type Health, heldBack, ready, UNOBSERVED, unverified, waiting } from '../health.js';
-import { textsAt } from '../json-path.js';
 
 /** Kinds whose controllers always report `Ready`, so that silence means that none has acted. */
 const REPORTS_READY =

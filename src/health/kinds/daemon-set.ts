@@ -1,10 +1,12 @@
 import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
+import { isObserved, statusCount } from '../../workloads/conditions.js';
+import { daemonSetRevisions, type Revisions } from '../../workloads/revisions.js';
+import { updatesOnDelete } from '../../workloads/rollout.js';
 import type { HealthContext } from '../context.js';
-import { isObserved, statusCount } from '../fields.js';
 import { type Health, heldBack, ready, UNOBSERVED } from '../health.js';
-import { type Revisions, rolloutHealth, splitRevisions } from '../pods/rollout.js';
-import { onDeleteMessage, updatesOnDelete } from './stateful-set.js';
+import { rolloutHealth } from '../pods/rollout.js';
+import { onDeleteMessage } from './stateful-set.js';
 
 export function daemonSetHealth(set: KubeObject, scene: HealthContext): Health {
   if (!isObserved(set)) return UNOBSERVED;
@@ -32,12 +34,6 @@ export function daemonSetHealth(set: KubeObject, scene: HealthContext): Health {
 }
 
 export function daemonSetPods(set: KubeObject, scene: HealthContext): Revisions | undefined {
-  const pods = scene.owned(TYPES.pod, set);
-  if (!pods) return undefined;
-  const generation = set.metadata.annotations?.['deprecated.daemonset.template.generation'];
-  const sample = pods.find((pod) => pod.metadata.labels?.['pod-template-generation'] === generation);
-  // After a rollback, pods of an earlier generation can have the present template. Their hash shows it.
-  const hashOf = (pod: KubeObject) => pod.metadata.labels?.['controller-revision-hash'];
-  const allUpdated = statusCount(set, 'updatedNumberScheduled') >= statusCount(set, 'desiredNumberScheduled');
-  return splitRevisions(pods, (pod) => (sample ? hashOf(pod) === hashOf(sample) : allUpdated));
+  const pods = scene.ownedBy(TYPES.pod, set);
+  return pods && daemonSetRevisions(set, pods);
 }

@@ -1,11 +1,13 @@
 import type { RequiredRollout } from '../../model/directives.js';
-import { dig, digString, jsonEqual } from '../../model/json.js';
+import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
+import { condition, isObserved, numberAt, statusCount } from '../../workloads/conditions.js';
+import { currentReplicaSet, type Revisions } from '../../workloads/revisions.js';
+import { desiredReplicas, isPaused } from '../../workloads/rollout.js';
 import { graceFor, type HealthContext } from '../context.js';
-import { condition, desiredReplicas, isObserved, labelsAt, numberAt, statusCount } from '../fields.js';
 import { failed, type Health, heldBack, ready, UNOBSERVED, type Waiting } from '../health.js';
-import { isScaledToZero, type Revisions, rolloutHealth } from '../pods/rollout.js';
+import { isScaledToZero, rolloutHealth } from '../pods/rollout.js';
 
 export function deploymentHealth(deployment: KubeObject, scene: HealthContext): Health {
   if (isScaledToZero(deployment)) return ready('scaled to zero');
@@ -25,7 +27,7 @@ export function deploymentHealth(deployment: KubeObject, scene: HealthContext): 
     return failed({ reason: 'Paused', message, hint });
   }
 
-  const replicaSet = currentReplicaSet(deployment, scene);
+  const replicaSet = currentReplicaSet(deployment, scene.ownedBy(TYPES.replicaSet, deployment) ?? []);
   // The Deployment's own count includes old pods.
   const surelyAvailable = Math.max(0, statusCount(deployment, 'availableReplicas') - (total - updated));
   const health = rolloutHealth(
@@ -42,35 +44,15 @@ export function deploymentHealth(deployment: KubeObject, scene: HealthContext): 
   return health.state === 'waiting' ? withProgressDeadline(deployment, health, scene) : health;
 }
 
-export function isPaused(deployment: KubeObject): boolean {
-  return dig(deployment, 'spec', 'paused') === true;
-}
-
 export function deploymentPods(deployment: KubeObject, scene: HealthContext): Revisions | undefined {
-  const replicaSets = scene.owned(TYPES.replicaSet, deployment);
-  if (!replicaSets || !scene.owned(TYPES.pod, deployment)) return undefined;
-  const current = currentReplicaSet(deployment, scene);
-  const podsOf = (replicaSet: KubeObject) => scene.owned(TYPES.pod, replicaSet) ?? [];
+  const replicaSets = scene.ownedBy(TYPES.replicaSet, deployment);
+  if (!replicaSets || !scene.ownedBy(TYPES.pod, deployment)) return undefined;
+  const current = currentReplicaSet(deployment, replicaSets);
+  const podsOf = (replicaSet: KubeObject) => scene.ownedBy(TYPES.pod, replicaSet) ?? [];
   return {
     current: current ? podsOf(current) : [],
     outdated: replicaSets.filter((replicaSet) => replicaSet !== current).flatMap(podsOf),
   };
-}
-
-// By template, as the controller does. The newest is wrong after a rollback, and the revision annotation is wrong
-// while a Recreate waits for the old pods.
-function currentReplicaSet(deployment: KubeObject, scene: HealthContext): KubeObject | undefined {
-  const wanted = templateOf(deployment);
-  return scene
-    .owned(TYPES.replicaSet, deployment)
-    ?.filter((replicaSet) => jsonEqual(templateOf(replicaSet), wanted))
-    .sort((a, b) => desiredReplicas(b) - desiredReplicas(a))[0];
-}
-
-function templateOf(workload: KubeObject) {
-  const template = dig(workload, 'spec', 'template');
-  const { 'pod-template-hash': _, ...labels } = labelsAt(template, 'metadata', 'labels');
-  return { labels, annotations: dig(template, 'metadata', 'annotations'), spec: dig(template, 'spec') };
 }
 
 function neededPods(deployment: KubeObject, required: Exclude<RequiredRollout, 'none'>): number {

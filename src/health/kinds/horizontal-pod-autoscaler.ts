@@ -1,8 +1,8 @@
 import { dig, digString, type Json, jsonEqual } from '../../model/json.js';
 import { groupOf, type KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
+import { condition, describeCondition, isObserved, numberAt } from '../../workloads/conditions.js';
 import { deletedWith, type HealthContext } from '../context.js';
-import { condition, describeCondition, isObserved, numberAt } from '../fields.js';
 import { type Health, heldBack, ready, troubled, UNOBSERVED } from '../health.js';
 
 /** The controller looks at an autoscaler every 15 seconds, so a shorter grace would judge the status of an old spec. */
@@ -39,7 +39,7 @@ export function autoscalerHealth(autoscaler: KubeObject, scene: HealthContext): 
 function lostTarget(autoscaler: KubeObject, scene: HealthContext): string | undefined {
   const { type, kind, name } = targetOf(autoscaler);
   const mayHaveChanged = scene.written || Object.keys(scene.pendingDeletion ?? {}).length > 0;
-  const candidates = type && mayHaveChanged ? scene.labelled(type, {}) : undefined;
+  const candidates = type && mayHaveChanged ? scene.withLabels(type, {}) : undefined;
   if (!candidates) return undefined;
   const target = candidates.find(({ metadata }) => metadata.name === name);
   if (!target) return `its target ${kind}/${name} does not exist`;

@@ -1,8 +1,8 @@
 import { dig } from '../../model/json.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
+import { type Condition, condition, describeCondition, numberAt, statusCount } from '../../workloads/conditions.js';
 import type { HealthContext } from '../context.js';
-import { type Condition, condition, describeCondition, numberAt, statusCount } from '../fields.js';
 import { type Cause, failed, type Health, heldBack, ready, type Trouble, UNTIL_TIMEOUT, waiting } from '../health.js';
 import { containersIn, exitCause, isActive, phaseOf } from '../pods/containers.js';
 import { creationTroubles } from '../pods/creation.js';
@@ -20,7 +20,7 @@ export function jobHealth(job: KubeObject, scene: HealthContext): Health {
     if (scene.directives.requiredRollout === 'none') return ready('created; required-rollout is none');
   }
 
-  const pods = (scene.owned(TYPES.pod, job) ?? []).toSorted(
+  const pods = (scene.ownedBy(TYPES.pod, job) ?? []).toSorted(
     (a, b) => Date.parse(b.metadata.creationTimestamp ?? '') - Date.parse(a.metadata.creationTimestamp ?? ''),
   );
   const decided = byMainContainer(job, pods, scene);

@@ -1,6 +1,6 @@
 import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
-import { condition, conditionsOf, describeCondition, isObserved } from '../fields.js';
+import { condition, conditionsOf, describeCondition, isObserved } from '../../workloads/conditions.js';
 import { type Health, ready, troubled, UNOBSERVED, waiting } from '../health.js';
 
 /** Knative reports False for a moment in the course of a good rollout. */

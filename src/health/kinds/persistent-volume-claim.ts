@@ -21,8 +21,8 @@ export function claimHealth(claim: KubeObject, scene: HealthContext): Health {
     return failed({ reason: 'VolumeLost', message, hint: 'Restore the volume, or delete the claim to start empty.' });
   }
 
-  const classes = scene.labelled(STORAGE_CLASS, {});
-  const known = scene.events(claim);
+  const classes = scene.withLabels(STORAGE_CLASS, {});
+  const known = scene.eventsAbout(claim);
   const events = readEvents(known);
   const isConsumed = claim.metadata.annotations?.['volume.kubernetes.io/selected-node'] !== undefined;
   const storageClass = classes?.find(({ metadata }) => metadata.name === digString(claim, 'spec', 'storageClassName'));

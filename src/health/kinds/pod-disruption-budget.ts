@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../model/object.js';
-import { condition, isObserved } from '../fields.js';
+import { condition, isObserved } from '../../workloads/conditions.js';
 import { type Health, ready, UNOBSERVED } from '../health.js';
 
 /** A budget that allows no disruption is doing its job, and one that is yet to be observed already blocks evictions. */

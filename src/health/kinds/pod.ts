@@ -1,7 +1,7 @@
 import { digObjects, digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
+import { numberAt } from '../../workloads/conditions.js';
 import type { HealthContext } from '../context.js';
-import { numberAt } from '../fields.js';
 import { type Cause, failed, type Health, ready, type Trouble, waiting } from '../health.js';
 import { containersIn, exitCause, phaseOf } from '../pods/containers.js';
 import { podState } from '../pods/pod-state.js';

@@ -1,12 +1,14 @@
 import { digObjects, jsonEqual } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
+import { isObserved, statusCount } from '../../workloads/conditions.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
+import type { Revisions } from '../../workloads/revisions.js';
+import { desiredReplicas } from '../../workloads/rollout.js';
 import type { HealthContext } from '../context.js';
-import { desiredReplicas, isObserved, statusCount } from '../fields.js';
 import { type Health, heldBack, ready, UNOBSERVED } from '../health.js';
 import { isActive } from '../pods/containers.js';
-import { isScaledToZero, type Revisions, rolloutHealth } from '../pods/rollout.js';
+import { isScaledToZero, rolloutHealth } from '../pods/rollout.js';
 
 export function replicaSetHealth(replicaSet: KubeObject, scene: HealthContext): Health {
   if (isScaledToZero(replicaSet)) return ready('scaled to zero');
@@ -34,7 +36,7 @@ export function replicaSetHealth(replicaSet: KubeObject, scene: HealthContext): 
 }
 
 export function replicaSetPods(replicaSet: KubeObject, scene: HealthContext): Revisions | undefined {
-  const current = scene.owned(TYPES.pod, replicaSet);
+  const current = scene.ownedBy(TYPES.pod, replicaSet);
   return current && { current, outdated: [] };
 }
 

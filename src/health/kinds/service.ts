@@ -2,9 +2,10 @@ import { digObjects, digString } from '../../model/json.js';
 import { controllerOf, describeRef, type KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { count } from '../../model/text.js';
+import { isObserved, labelsAt, statusCount } from '../../workloads/conditions.js';
+import { desiredReplicas } from '../../workloads/rollout.js';
 import { readEvents } from '../cluster-events.js';
 import { deletedWith, type HealthContext } from '../context.js';
-import { desiredReplicas, isObserved, labelsAt, statusCount } from '../fields.js';
 import { type Health, ready, UNTIL_TIMEOUT, unverified, waiting } from '../health.js';
 import { isActive } from '../pods/containers.js';
 import { isRelabelled } from '../relabelled.js';
@@ -22,7 +23,7 @@ export function serviceHealth(service: KubeObject, scene: HealthContext): Health
     return health.state === 'ready' ? ready(`${health.message}, at ${address}`) : health;
   }
   const hint = 'Check that the cluster has a load balancer controller.';
-  const troubles = readEvents(scene.events(service))
+  const troubles = readEvents(scene.eventsAbout(service))
     .filter(({ warning, time }) => warning && scene.isRecent(time))
     .slice(-1)
     .map(({ message }) => ({ reason: 'NoLoadBalancer', message, graceMs: UNTIL_TIMEOUT }));
@@ -42,7 +43,7 @@ function selectionHealth(service: KubeObject, scene: HealthContext): Health {
   if (Object.keys(selector).length === 0) return ready('has no selector');
   if (scene.directives.skipEndpointValidation) return ready('exists');
 
-  const pods = scene.labelled(TYPES.pod, selector)?.filter(isActive);
+  const pods = scene.withLabels(TYPES.pod, selector)?.filter(isActive);
   const isLeaving = (pod: KubeObject) => deletedWith(pod, scene) || isRelabelled(pod, selector, scene);
   const leaving = new Set(pods?.filter(isLeaving));
   const losesServer = [...leaving].some(isServer);
@@ -53,7 +54,7 @@ function selectionHealth(service: KubeObject, scene: HealthContext): Health {
   if (staying.length > 0) return ready(`selects ${count(staying.length, 'pod')}`);
 
   const workloads = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet, TYPES.daemonSet]
-    .flatMap((type) => scene.labelled(type, selector) ?? [])
+    .flatMap((type) => scene.withLabels(type, selector) ?? [])
     // A Deployment's retired ReplicaSets have zero replicas too.
     .filter((it) => (it.kind !== 'ReplicaSet' || !controllerOf(it)) && !deletedWith(it, scene));
   if (workloads.length > 0 && workloads.every(wantsNoPods)) return ready('its workload is scaled to zero');

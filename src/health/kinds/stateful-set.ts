@@ -1,11 +1,13 @@
 import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
+import { condition, isObserved, numberAt, statusCount } from '../../workloads/conditions.js';
+import { type Revisions, statefulSetRevisions } from '../../workloads/revisions.js';
+import { desiredReplicas, partitionOf, updatesOnDelete } from '../../workloads/rollout.js';
 import type { HealthContext } from '../context.js';
-import { condition, desiredReplicas, isObserved, numberAt, statusCount } from '../fields.js';
 import { type Health, heldBack, ready, type Trouble, UNOBSERVED, UNTIL_TIMEOUT } from '../health.js';
 import { isActive } from '../pods/containers.js';
-import { isScaledToZero, type Revisions, rolloutHealth, splitRevisions } from '../pods/rollout.js';
+import { isScaledToZero, rolloutHealth } from '../pods/rollout.js';
 
 export function statefulSetHealth(set: KubeObject, scene: HealthContext): Health {
   if (isScaledToZero(set)) return ready('scaled to zero');
@@ -50,21 +52,12 @@ function strandedPods(set: KubeObject, pods: Revisions | undefined): KubeObject[
 }
 
 export function statefulSetPods(set: KubeObject, scene: HealthContext): Revisions | undefined {
-  const revision = digString(set, 'status', 'updateRevision');
-  const pods = scene.owned(TYPES.pod, set);
-  return pods && splitRevisions(pods, (pod) => pod.metadata.labels?.['controller-revision-hash'] === revision);
-}
-
-export function updatesOnDelete(workload: KubeObject): boolean {
-  return digString(workload, 'spec', 'updateStrategy', 'type') === 'OnDelete';
+  const pods = scene.ownedBy(TYPES.pod, set);
+  return pods && statefulSetRevisions(set, pods);
 }
 
 export function onDeleteMessage(outdated: number, total: number): string {
   return `its update strategy is OnDelete, so ${outdated} of ${total} pods keep the old template until they are deleted`;
-}
-
-export function partitionOf(set: KubeObject): number {
-  return numberAt(set, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0;
 }
 
 // The controller will not replace a pod that is not ready, even with the template that would mend it.

@@ -1,6 +1,6 @@
 import { dig, digObjects, digString, type Json } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
-import { numberAt } from '../fields.js';
+import { numberAt } from '../../workloads/conditions.js';
 import type { Cause } from '../health.js';
 
 export interface Exit {

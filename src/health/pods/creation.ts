@@ -1,12 +1,12 @@
 import type { KubeObject } from '../../model/object.js';
+import { condition } from '../../workloads/conditions.js';
 import { readEvents } from '../cluster-events.js';
 import { graceFor, type HealthContext } from '../context.js';
-import { condition } from '../fields.js';
 import type { Trouble } from '../health.js';
 
 /** Why a controller that is short of pods cannot create them: a quota, an admission policy, a missing account. */
 export function creationTroubles(owner: KubeObject, pods: KubeObject[], scene: HealthContext): Trouble[] {
-  const refusal = readEvents(scene.events(owner)).findLast(({ reason }) => reason === 'FailedCreate');
+  const refusal = readEvents(scene.eventsAbout(owner)).findLast(({ reason }) => reason === 'FailedCreate');
   if (owner.kind === 'ReplicaSet' || owner.kind === 'Deployment') {
     const failure = condition(owner, 'ReplicaFailure', 'True');
     if (failure?.reason !== 'FailedCreate') return [];

@@ -1,8 +1,8 @@
 import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
+import { condition } from '../../workloads/conditions.js';
 import { type ClusterEvent, readEvents } from '../cluster-events.js';
 import { graceFor, type HealthContext } from '../context.js';
-import { condition } from '../fields.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
 import { crashTrouble, startTrouble } from './container-trouble.js';
 import { containersIn, hasStarted } from './containers.js';
@@ -44,7 +44,7 @@ function examine(pod: KubeObject, scene: HealthContext, mayFinish: boolean): Pod
 
   const restarts = digString(pod, 'spec', 'restartPolicy') !== 'Never';
   const started = containers.filter(hasStarted);
-  const events = started.length < containers.length ? readEvents(scene.events(pod)) : [];
+  const events = started.length < containers.length ? readEvents(scene.eventsAbout(pod)) : [];
   const troubles = unsettled.flatMap(
     (container) =>
       pullTrouble(pod, container, events, scene) ??

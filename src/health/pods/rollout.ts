@@ -1,19 +1,15 @@
 import { digObjects } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { count } from '../../model/text.js';
+import { statusCount } from '../../workloads/conditions.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
+import type { Revisions } from '../../workloads/revisions.js';
+import { desiredReplicas } from '../../workloads/rollout.js';
 import type { HealthContext } from '../context.js';
-import { desiredReplicas, statusCount } from '../fields.js';
 import { type Health, ready, type Trouble, UNTIL_TIMEOUT, waiting } from '../health.js';
 import { hasEnded, isActive } from './containers.js';
 import { creationTroubles } from './creation.js';
 import { podState, type Stage } from './pod-state.js';
-
-/** A workload's pods, by whether they are of the present template. */
-export interface Revisions {
-  current: KubeObject[];
-  outdated: KubeObject[];
-}
 
 export interface Rollout {
   desired: number;
@@ -83,10 +79,6 @@ export const STAGE_HINTS: Partial<Record<Stage, string>> = {
 /** `1 pulling image`, `2 starting`. */
 export function describeStages(stages: Stage[]): string[] {
   return [...new Set(stages)].sort().map((stage) => `${stages.filter((other) => other === stage).length} ${stage}`);
-}
-
-export function splitRevisions(pods: KubeObject[], isCurrent: (pod: KubeObject) => boolean): Revisions {
-  return { current: pods.filter(isCurrent), outdated: pods.filter((pod) => !isCurrent(pod)) };
 }
 
 /** It wants no pod and has none, so no controller has anything to prove. */

@@ -1,8 +1,8 @@
 // Pods that run to completion, alone or for a Job.
 import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
+import { condition } from '../../workloads/conditions.js';
 import type { HealthContext } from '../context.js';
-import { condition } from '../fields.js';
 import { type Cause, failed, type Outcome, ready, type Waiting, waiting } from '../health.js';
 import { containersIn, exitCause, phaseOf } from './containers.js';
 

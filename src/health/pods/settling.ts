@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../model/object.js';
+import { condition } from '../../workloads/conditions.js';
 import type { HealthContext } from '../context.js';
-import { condition } from '../fields.js';
 import type { Container } from './containers.js';
 
 /** How long a busy node may go on reporting a dead container as running. */
@@ -26,5 +26,5 @@ export function isSettled(pod: KubeObject, container: Container, scene: HealthCo
   // All that its status shows is that no exit has been reported.
   if (hasRun(LATE_REPORT_MS)) return true;
   const isDue = hasRun(0);
-  return !scene.isInDoubt(pod, name, isDue ? 0 : scene.settleMs) && isDue;
+  return !scene.mayHaveExited(pod, name, isDue ? 0 : scene.settleMs) && isDue;
 }

@@ -1,6 +1,6 @@
-import { updatesOnDelete } from '../../health/kinds/stateful-set.js';
 import { describeRef, groupKind, type KubeObject, refKey, refOf } from '../../model/object.js';
 import type { ResourceType } from '../../model/resource-type.js';
+import { updatesOnDelete } from '../../workloads/rollout.js';
 import { hasEnded, neverStarted, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
 import type { Change } from '../change.js';
 import { crdNameOf, isCrd } from '../kinds.js';

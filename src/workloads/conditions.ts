@@ -27,10 +27,6 @@ export function statusCount(object: KubeObject, field: string): number {
   return numberAt(object, 'status', field) ?? 0;
 }
 
-export function desiredReplicas(workload: KubeObject): number {
-  return numberAt(workload, 'spec', 'replicas') ?? 1;
-}
-
 export function conditionsOf(object: Json): Condition[] {
   return digObjects(object, 'status', 'conditions').map((entry) => ({
     type: digString(entry, 'type') ?? '',

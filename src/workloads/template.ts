@@ -1,6 +1,6 @@
 import { dig, digObjects, digString, isJsonObject, type Json, jsonEqual } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
-import { labelsAt } from './fields.js';
+import { labelsAt } from './conditions.js';
 
 // What `kubectl rollout restart` writes, and Reloader when this very deploy has changed a ConfigMap or a Secret.
 const RESTART_ANNOTATION = /^(kubectl\.kubernetes\.io\/restartedAt$|reloader\.stakater\.com\/)/;

@@ -1,0 +1,39 @@
+// How a workload replaces its pods. These work on manifests as well as on live objects.
+import { groupKind, type KubeObject } from '../model/object.js';
+import type { Deployment, StatefulSet, Workload } from './types.js';
+
+const ROLLING_KINDS = ['DaemonSet.apps', 'Deployment.apps', 'StatefulSet.apps'];
+
+export function isWorkload(object: KubeObject): boolean {
+  return [...ROLLING_KINDS, 'ReplicaSet.apps'].includes(groupKind(object));
+}
+
+export function desiredReplicas(workload: KubeObject): number {
+  return (workload as Deployment).spec?.replicas ?? 1;
+}
+
+export function isPaused(workload: KubeObject): boolean {
+  return (workload as Deployment).spec?.paused === true;
+}
+
+export function updatesOnDelete(workload: KubeObject): boolean {
+  return (workload as StatefulSet).spec?.updateStrategy?.type === 'OnDelete';
+}
+
+export function partitionOf(workload: KubeObject): number {
+  return (workload as StatefulSet).spec?.updateStrategy?.rollingUpdate?.partition ?? 0;
+}
+
+/**
+ * Whether a change to this object's pod template leaves pods of the old template running.
+ * That is always so for a kind that does not roll its pods, such as a ReplicaSet or a Job.
+ */
+export function keepsOldPods(workload: KubeObject): boolean {
+  if (!ROLLING_KINDS.includes(groupKind(workload))) return true;
+  return isPaused(workload) || updatesOnDelete(workload) || partitionOf(workload) > 0;
+}
+
+/** The labels that a workload gives its pods. */
+export function templateLabels(workload: KubeObject): Record<string, string> {
+  return (workload as Workload).spec?.template?.metadata?.labels ?? {};
+}
