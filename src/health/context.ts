@@ -45,16 +45,16 @@ export interface HealthContext extends WaitTarget {
 }
 
 /** Evidence from before this run proves nothing until it recurs, since the run may have brought the cure. */
-export function graceFor(scene: HealthContext, timestamp: string | undefined): number | undefined {
-  return scene.runWroteNothing || scene.isRecent(timestamp) ? undefined : UNTIL_TIMEOUT;
+export function graceFor(context: HealthContext, timestamp: string | undefined): number | undefined {
+  return context.runWroteNothing || context.isRecent(timestamp) ? undefined : UNTIL_TIMEOUT;
 }
 
 /** The object whose deletion by this run takes this one along. */
-export function deletedWith(object: KubeObject, scene: HealthContext): ObjectRef | undefined {
+export function deletedWith(object: KubeObject, context: HealthContext): ObjectRef | undefined {
   const controller = controllerOf(object);
   // By its present controller, since a workload that stays may have adopted it, or its ReplicaSet.
-  const deleted = scene.pendingDeletion?.[(controller ?? object.metadata).uid ?? ''];
+  const deleted = context.pendingDeletion?.[(controller ?? object.metadata).uid ?? ''];
   if (!deleted || controller?.kind !== 'ReplicaSet') return deleted;
-  const replicaSet = scene.withLabels(TYPES.replicaSet, {})?.find(({ metadata }) => metadata.uid === controller.uid);
-  return replicaSet ? deletedWith(replicaSet, scene) : deleted;
+  const replicaSet = context.withLabels(TYPES.replicaSet, {})?.find(({ metadata }) => metadata.uid === controller.uid);
+  return replicaSet ? deletedWith(replicaSet, context) : deleted;
 }

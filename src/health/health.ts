@@ -5,7 +5,7 @@ export interface Cause {
   hint?: string;
   exitCode?: number;
   /** The container whose log explains it. */
-  culprit?: { pod: string; container: string; previous: boolean };
+  container?: { pod: string; container: string; previous: boolean };
 }
 
 /** Something wrong that might heal. */

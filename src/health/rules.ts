@@ -24,7 +24,7 @@ import { serviceHealth } from './kinds/service.js';
 import { statefulSetHealth } from './kinds/stateful-set.js';
 
 interface Rule {
-  health(live: KubeObject, scene: HealthContext): Health;
+  health(live: KubeObject, context: HealthContext): Health;
   /** The kinds that it is sure to look up, so that they can be read side by side. */
   reads?: ResourceType[];
   /** Another pod template would be another release. */
@@ -76,22 +76,22 @@ export function kindsReadFor(type: ResourceType): ResourceType[] {
 }
 
 /** The health of an object as it is now, or as it is not: undefined means that it is gone. */
-export function healthOf(live: KubeObject | undefined, scene: HealthContext): Health {
-  const kind = groupKind(scene.type);
+export function healthOf(live: KubeObject | undefined, context: HealthContext): Health {
+  const kind = groupKind(context.type);
   if (!live || (live.metadata.deletionTimestamp && !(kind === 'Job.batch' && hasFinished(live)))) {
-    return deleted(live, scene);
+    return deleted(live, context);
   }
   const outcome = live.metadata.annotations?.[TASK_OUTCOME];
   if (outcome) return recorded(outcome);
   const rule = RULES[kind];
-  if (rule?.rollsOut && !keepsTemplate(live, scene.object)) {
+  if (rule?.rollsOut && !keepsTemplate(live, context.object)) {
     const hint = 'Find out what else changes this object, then deploy again.';
     return failed({ reason: 'Superseded', message: 'someone else changed its pod template meanwhile', hint });
   }
-  const { rolloutConditions } = scene.directives;
-  if (rolloutConditions && !scene.task) return declaredHealth(live, rolloutConditions, scene);
-  if (rule) return rule.health(live, scene);
-  if (isCustomGroup(scene.type.group)) return customResourceHealth(live, scene);
+  const { rolloutConditions } = context.directives;
+  if (rolloutConditions && !context.task) return declaredHealth(live, rolloutConditions, context);
+  if (rule) return rule.health(live, context);
+  if (isCustomGroup(context.type.group)) return customResourceHealth(live, context);
   return unverified('NoRule', 'davit has no rule for this kind');
 }
 
@@ -101,12 +101,12 @@ function recorded(outcome: string): Health {
   return failed({ reason: 'ContainerFailed', message: 'its main container failed', hint: 'Deploy again to rerun it.' });
 }
 
-function deleted(live: KubeObject | undefined, scene: HealthContext): Health {
-  if (!live && deletesItself(scene.object)) {
+function deleted(live: KubeObject | undefined, context: HealthContext): Health {
+  if (!live && deletesItself(context.object)) {
     const hint = 'If its ttlSecondsAfterFinished removed it, raise that.';
     return failed({ reason: 'Deleted', message: 'it was deleted before its result could be read', hint });
   }
-  const hint = scene.object.metadata.deletionTimestamp
+  const hint = context.object.metadata.deletionTimestamp
     ? 'Wait until it is gone, which a finalizer may hold up, then deploy again.'
     : 'Find out what deleted it, then deploy again.';
   return failed({ reason: 'Deleted', message: live ? 'it is being deleted' : 'it was deleted', hint });

@@ -2,6 +2,7 @@ import { controllerOf, groupKind, type KubeObject, type ObjectRef, refKey } from
 import { TYPES } from '../model/resource-type.js';
 import { count } from '../model/text.js';
 import { isObserved, labelsAt, statusCount } from '../workloads/conditions.js';
+import { isActive, isTerminal } from '../workloads/pods.js';
 import type { Revisions } from '../workloads/revisions.js';
 import { keepsOldPods } from '../workloads/rollout.js';
 import { deletedWith, type HealthContext } from './context.js';
@@ -10,9 +11,8 @@ import { daemonSetPods } from './kinds/daemon-set.js';
 import { deploymentPods } from './kinds/deployment.js';
 import { replicaSetPods } from './kinds/replica-set.js';
 import { statefulSetPods } from './kinds/stateful-set.js';
-import { hasEnded, isActive } from './pods/containers.js';
 
-const WORKLOADS: Record<string, (workload: KubeObject, scene: HealthContext) => Revisions | undefined> = {
+const WORKLOADS: Record<string, (workload: KubeObject, context: HealthContext) => Revisions | undefined> = {
   'DaemonSet.apps': daemonSetPods,
   'Deployment.apps': deploymentPods,
   'ReplicaSet.apps': replicaSetPods,
@@ -20,49 +20,49 @@ const WORKLOADS: Record<string, (workload: KubeObject, scene: HealthContext) => 
 };
 
 /** The pods that run an object's present template. */
-export function currentPodsOf(object: KubeObject, scene: HealthContext): KubeObject[] {
+export function currentPodsOf(object: KubeObject, context: HealthContext): KubeObject[] {
   if (groupKind(object) === 'Pod') return [object];
-  if (groupKind(object) === 'Job.batch') return scene.ownedBy(TYPES.pod, object) ?? [];
-  return WORKLOADS[groupKind(object)]?.(object, scene)?.current ?? [];
+  if (groupKind(object) === 'Job.batch') return context.ownedBy(TYPES.pod, object) ?? [];
+  return WORKLOADS[groupKind(object)]?.(object, context)?.current ?? [];
 }
 
 /** Ready once a workload has no pod that is stopping, or that its controller has yet to stop. */
-export function drainHealth(workload: KubeObject | undefined, scene: HealthContext): Health {
-  const deleted = deletedWith(scene.object, scene);
-  if (deleted) return draining(podsThatGoWith(deleted, scene).length);
+export function drainHealth(workload: KubeObject | undefined, context: HealthContext): Health {
+  const deleted = deletedWith(context.object, context);
+  if (deleted) return draining(podsThatGoWith(deleted, context).length);
   if (!workload) return ready('deleted');
-  return isObserved(workload) ? draining(podsToStop(workload, scene)) : UNOBSERVED;
+  return isObserved(workload) ? draining(podsToStop(workload, context)) : UNOBSERVED;
 }
 
 function draining(left: number): Health {
   return left === 0 ? ready('drained') : waiting(`waiting for ${count(left, 'old pod')} to stop`);
 }
 
-function podsThatGoWith(deleted: ObjectRef, scene: HealthContext): KubeObject[] {
-  return (scene.withLabels(TYPES.pod, {}) ?? []).filter((pod) => {
-    const owner = deletedWith(pod, scene);
-    return owner && refKey(owner) === refKey(deleted) && !hasEnded(pod);
+function podsThatGoWith(deleted: ObjectRef, context: HealthContext): KubeObject[] {
+  return (context.withLabels(TYPES.pod, {}) ?? []).filter((pod) => {
+    const owner = deletedWith(pod, context);
+    return owner && refKey(owner) === refKey(deleted) && !isTerminal(pod);
   });
 }
 
-function podsToStop(workload: KubeObject, scene: HealthContext): number {
-  const pods = WORKLOADS[groupKind(workload)]?.(workload, scene);
+function podsToStop(workload: KubeObject, context: HealthContext): number {
+  const pods = WORKLOADS[groupKind(workload)]?.(workload, context);
   if (!pods) {
     const outdated = statusCount(workload, 'replicas') - statusCount(workload, 'updatedReplicas');
     return statusCount(workload, 'terminatingReplicas') + (keepsOldPods(workload) ? 0 : outdated);
   }
-  const stopping = [...pods.current, ...pods.outdated, ...podsByName(workload, scene)].filter(
+  const stopping = [...pods.current, ...pods.outdated, ...podsByName(workload, context)].filter(
     // A finalizer can keep the record of a pod that has stopped.
-    (pod) => pod.metadata.deletionTimestamp && !(hasEnded(pod) && pod.metadata.finalizers),
+    (pod) => pod.metadata.deletionTimestamp && !(isTerminal(pod) && pod.metadata.finalizers),
   );
   const yetToStop = keepsOldPods(workload) ? [] : pods.outdated.filter(isActive);
   return new Set([...stopping, ...yetToStop]).size;
 }
 
 // With a short revisionHistoryLimit, a ReplicaSet is deleted while its pods are still stopping.
-function podsByName(workload: KubeObject, scene: HealthContext): KubeObject[] {
+function podsByName(workload: KubeObject, context: HealthContext): KubeObject[] {
   if (workload.kind !== 'Deployment') return [];
-  return (scene.withLabels(TYPES.pod, labelsAt(workload, 'spec', 'selector', 'matchLabels')) ?? []).filter(
+  return (context.withLabels(TYPES.pod, labelsAt(workload, 'spec', 'selector', 'matchLabels')) ?? []).filter(
     (pod) => controllerOf(pod)?.name === `${workload.metadata.name}-${pod.metadata.labels?.['pod-template-hash']}`,
   );
 }

@@ -2,8 +2,8 @@ import { setMaxListeners } from 'node:events';
 import type { Cluster } from '../kube/cluster.js';
 import { createInformerFactory } from './informer-factory.js';
 import { waitForHealth } from './wait-for-health.js';
+import { drained, until } from './wait-until.js';
 import type { Waiter, WaiterOptions } from './waiter.js';
-import { drained, until } from './waits.js';
 
 export function createWaiter(cluster: Cluster, options: WaiterOptions): Waiter {
   const closing = new AbortController();

@@ -1,16 +1,16 @@
 import type { HealthContext, WaitTarget } from '../health/context.js';
-import { type Lap, lap } from '../health/time/durations.js';
+import { type Durations, measureDurations } from '../health/time/durations.js';
 import type { Informer } from '../kube/informer.js';
 import { KEYS, podLabelsOf } from '../kube/object-index.js';
 import type { KubeObject } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
-import type { ContainerRunningCheck } from './container-running.js';
+import type { ContainerRunningCheck } from './container-checks.js';
 import type { InformerFactory } from './informer-factory.js';
 
-/** One judging of a subject: the scene for its rule, and a record of what the rule asked. */
+/** One judging of a subject: the context for its rule, and a record of what the rule asked. */
 export interface Evaluation {
-  scene: HealthContext;
-  lap: Lap;
+  context: HealthContext;
+  lap: Durations;
   /** A change to any of these calls for another look. */
   reads: { source: Informer; key: string }[];
   /** So does the answer to any of these. */
@@ -24,7 +24,7 @@ export function createEvaluation(
   world: InformerFactory,
   subject: WaitTarget,
   began: number,
-  seen: Lap['seen'],
+  seen: Durations['seen'],
 ): Evaluation {
   const sourceOf = (type: ResourceType) => world.source(type, subject.object.metadata.namespace ?? 'default');
 
@@ -37,7 +37,7 @@ export function createEvaluation(
     return source.find(key);
   };
 
-  const time = lap(seen, performance.now(), () => {
+  const time = measureDurations(seen, performance.now(), () => {
     const clock = world.clock();
     if (!clock.isSet) Object.assign(look, { lacks: "the cluster's time", clockSet: clock.set });
     return clock.at(began);
@@ -47,7 +47,7 @@ export function createEvaluation(
     lap: time,
     reads: [],
     pulses: [],
-    scene: {
+    context: {
       ...subject,
       runWroteNothing: !world.hasWritten,
       settleMs: world.options.settleMs,

@@ -1,6 +1,5 @@
 import { readEvents } from '../health/cluster-events.js';
 import type { Failed } from '../health/health.js';
-import { containersIn } from '../health/pods/containers.js';
 import { currentPodsOf } from '../health/workload-pods.js';
 import { hasStatus } from '../kube/errors.js';
 import { unlessAborted } from '../model/abort.js';
@@ -8,6 +7,7 @@ import type { Explanation } from '../model/events.js';
 import { controllerOf, type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { condition } from '../workloads/conditions.js';
+import { containersIn } from '../workloads/pods.js';
 import type { InformerFactory } from './informer-factory.js';
 import { LOGS_FORBIDDEN } from './task-logs.js';
 import type { WaitResult } from './track.js';
@@ -23,8 +23,8 @@ export async function explain(
   answer: WaitResult,
   streamed?: Explanation['logs'],
 ): Promise<Explanation> {
-  const object = answer.live ?? answer.scene.object;
-  const pods = currentPodsOf(object, answer.scene);
+  const object = answer.live ?? answer.context.object;
+  const pods = currentPodsOf(object, answer.context);
   const patience = new AbortController();
   const timer = setTimeout(() => patience.abort(), PATIENCE_MS);
   const signal = AbortSignal.any([world.signal, patience.signal]);
@@ -35,9 +35,9 @@ export async function explain(
   return { ...(failure.hint && { hint: failure.hint }), events, logs };
 }
 
-async function warnings(world: InformerFactory, { scene }: WaitResult, objects: KubeObject[], signal: AbortSignal) {
+async function warnings(world: InformerFactory, { context }: WaitResult, objects: KubeObject[], signal: AbortSignal) {
   // Events about a cluster-scoped object are kept in `default`.
-  const source = world.source(TYPES.event, scene.object.metadata.namespace ?? 'default');
+  const source = world.source(TYPES.event, context.object.metadata.namespace ?? 'default');
   const caughtUp = source.state === 'live' ? source.refresh() : source.loaded;
   // A probe's output ends up in an event, so this is no safer to show than a log.
   const masking = Promise.all(objects.filter(({ kind }) => kind === 'Pod').map(world.options.beforeLogs));
@@ -49,12 +49,12 @@ async function warnings(world: InformerFactory, { scene }: WaitResult, objects: 
   if (!(await mayShow)) return [];
 
   // A Deployment's ReplicaSet is the one to hear that its pods were refused.
-  const isDeployment = scene.type.group === 'apps' && scene.type.kind === 'Deployment';
-  const replicaSets = (isDeployment && scene.ownedBy(TYPES.replicaSet, scene.object)) || [];
+  const isDeployment = context.type.group === 'apps' && context.type.kind === 'Deployment';
+  const replicaSets = (isDeployment && context.ownedBy(TYPES.replicaSet, context.object)) || [];
   const creators = replicaSets.filter(
     (set) => condition(set, 'ReplicaFailure') || objects.some((pod) => controllerOf(pod)?.uid === set.metadata.uid),
   );
-  const all = readEvents([...new Set([...objects, ...creators])].flatMap((about) => scene.eventsAbout(about) ?? []));
+  const all = readEvents([...new Set([...objects, ...creators])].flatMap((about) => context.eventsAbout(about) ?? []));
   // Replicas repeat each other, word for word but for their names.
   const distinct = new Map<string, Explanation['events'][number]>();
   for (const { object, reason, message, count } of all.filter(({ warning }) => warning)) {
@@ -66,7 +66,7 @@ async function warnings(world: InformerFactory, { scene }: WaitResult, objects: 
   return [...distinct.values()].slice(-MOST_EVENTS);
 }
 
-function pick(streamed: Explanation['logs'], { culprit }: Failed): Explanation['logs'] {
+function pick(streamed: Explanation['logs'], { container: culprit }: Failed): Explanation['logs'] {
   const lastPod = culprit?.pod ?? streamed.at(-1)?.pod;
   const ofPod = streamed.filter(
     ({ pod, container }) => pod === lastPod && container === (culprit?.container ?? container),
@@ -76,7 +76,7 @@ function pick(streamed: Explanation['logs'], { culprit }: Failed): Explanation['
 
 async function lastLines(world: InformerFactory, failure: Failed, pods: KubeObject[], signal: AbortSignal) {
   const { failureLogLines: tailLines, beforeLogs } = world.options;
-  const culprit = failure.culprit ?? (failure.state === 'timed-out' ? unready(pods) : undefined);
+  const culprit = failure.container ?? (failure.state === 'timed-out' ? unready(pods) : undefined);
   const pod = pods.find(({ metadata }) => metadata.name === culprit?.pod);
   if (!culprit || !pod || tailLines === 0) return [];
 
@@ -94,7 +94,7 @@ async function lastLines(world: InformerFactory, failure: Failed, pods: KubeObje
   return lines.length > 0 ? [{ pod: culprit.pod, container: culprit.container, lines }] : [];
 }
 
-function unready(pods: KubeObject[]): Failed['culprit'] {
+function unready(pods: KubeObject[]): Failed['container'] {
   const running = pods.flatMap(containersIn).filter(({ runningSince }) => runningSince);
   const container = running.find(({ ready }) => !ready) ?? running[0];
   return container && { pod: container.pod, container: container.name, previous: false };

@@ -5,7 +5,7 @@ import { messageOf } from '../model/errors.js';
 import { groupKind } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
 import { askClock, type ClusterClock } from './cluster-clock.js';
-import { createPulses, type TakePulse } from './container-running.js';
+import { createPulses, type TakePulse } from './container-checks.js';
 import type { WaiterOptions } from './waiter.js';
 
 /** What all the waits of one run share. Nothing is read until it is asked for. */

@@ -1,7 +1,7 @@
-import { containersIn } from '../health/pods/containers.js';
 import { digString } from '../model/json.js';
 import { type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
+import { containersIn } from '../workloads/pods.js';
 import type { InformerFactory } from './informer-factory.js';
 
 /** One run of a container: the first is 0, and each restart begins the next. */

@@ -1,11 +1,11 @@
 import type { WaitTarget } from '../health/context.js';
-import { type Container, containersIn, hasStarted } from '../health/pods/containers.js';
 import { hasStatus } from '../kube/errors.js';
 import { KEYS } from '../kube/object-index.js';
 import { messageOf } from '../model/errors.js';
 import type { Explanation } from '../model/events.js';
 import { type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
+import { type Container, containersIn, hasStarted } from '../workloads/pods.js';
 import type { InformerFactory } from './informer-factory.js';
 import { type Run, readRun } from './log-run.js';
 

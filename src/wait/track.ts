@@ -16,14 +16,14 @@ export interface WaitSpec {
   began: number;
   limit: Limit;
   /** `live` is undefined once the object is gone. */
-  judge(live: KubeObject | undefined, scene: HealthContext): Health;
+  judge(live: KubeObject | undefined, context: HealthContext): Health;
   onWaiting(health: Waiting): void;
 }
 
 export interface WaitResult {
   outcome: Outcome;
   live: KubeObject | undefined;
-  scene: HealthContext;
+  context: HealthContext;
 }
 
 export interface Tracking {
@@ -47,9 +47,9 @@ const FORBIDDEN = failed({
 /** The answer, if the subject as given proves it with no request at all. */
 export function provenAnswer(world: InformerFactory, { subject, began, judge }: WaitSpec): WaitResult | undefined {
   const look = createEvaluation(world, subject, began, new Map());
-  const outcome = judge(subject.object, look.scene);
+  const outcome = judge(subject.object, look.context);
   const isProven = hasPassed(outcome) && look.reads.length === 0 && look.lap.seen.size === 0;
-  return isProven ? { outcome, live: subject.object, scene: look.scene } : undefined;
+  return isProven ? { outcome, live: subject.object, context: look.context } : undefined;
 }
 
 /** Judges a subject again whenever something that its rule read changes, or a time that it asked about comes. */
@@ -57,7 +57,7 @@ export function track(world: InformerFactory, question: WaitSpec): Tracking {
   const { subject, began, limit } = question;
   const deadline = began + limit.ms;
   let seen = new Map<string, number>();
-  let patience: GraceState = { since: {} };
+  let grace: GraceState = { since: {} };
   let subscriptions: (() => void)[] = [];
   let timer: NodeJS.Timeout | undefined;
   let mode: 'watching' | 'queued' | 'confirming' | 'ended' = 'watching';
@@ -97,8 +97,8 @@ export function track(world: InformerFactory, question: WaitSpec): Tracking {
       const outcome = state === 'forbidden' ? FORBIDDEN : assess(live, state === 'unknown', look);
       if (outcome && cause === 'time') confirm(look);
       else if (outcome && hasPassed(outcome) && cause === 'overtime')
-        stop({ outcome: unanswered('its state', limit), live, scene: look.scene });
-      else if (outcome) stop({ outcome, live, scene: look.scene });
+        stop({ outcome: unanswered('its state', limit), live, context: look.context });
+      else if (outcome) stop({ outcome, live, context: look.context });
     } catch (error) {
       reject(error);
       stop();
@@ -107,7 +107,7 @@ export function track(world: InformerFactory, question: WaitSpec): Tracking {
 
   function assess(live: KubeObject | undefined, isUnknown: boolean, look: Evaluation): Outcome | undefined {
     const now = performance.now();
-    const health = isUnknown ? undefined : question.judge(live, look.scene);
+    const health = isUnknown ? undefined : question.judge(live, look.context);
     for (const unsubscribe of subscriptions) unsubscribe();
     subscriptions = [
       ...look.reads.map(({ source, key }) => source.subscribe(key, queue)),
@@ -122,8 +122,8 @@ export function track(world: InformerFactory, question: WaitSpec): Tracking {
     seen = look.lap.seen;
     if (health.state !== 'waiting') return health;
 
-    const endured = advanceGrace(patience, health, now, world.options.failureGraceMs);
-    patience = endured.patience;
+    const endured = advanceGrace(grace, health, now, world.options.failureGraceMs);
+    grace = endured.grace;
     if (endured.outcome) return endured.outcome;
     if (now >= deadline) return timedOut(health, limit);
     question.onWaiting(health);

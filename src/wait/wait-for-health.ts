@@ -59,9 +59,9 @@ export async function waitForHealth(
 }
 
 async function conclude(world: InformerFactory, phase: Phase, answer: WaitResult, logs?: TaskLogs): Promise<Judgement> {
-  const { outcome, scene } = answer;
+  const { outcome, context } = answer;
   const { state: verdict, reason, message, exitCode } = outcome;
-  const resource = refOf(scene.object);
+  const resource = refOf(context.object);
   const streamed = await logs?.finish();
   const judgement: Judgement = {
     verdict,

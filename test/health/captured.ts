@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { healthOf } from '../../src/health/rules.js';
-import { lap } from '../../src/health/time/durations.js';
+import { measureDurations } from '../../src/health/time/durations.js';
 import { worstTrouble } from '../../src/health/time/grace.js';
 import { groupOf } from '../../src/model/object.js';
 
@@ -33,12 +33,12 @@ const MUCH_LATER = Date.parse('2999-01-01');
  * By default all that was captured happened during the wait. With `leftover`, it all predates the wait.
  * `afterMs` is how long it has looked like this, and `denied` lists the kinds that may not be read.
  */
-export function sceneOf(objects, { leftover = false, afterMs = 0, denied = [], hasStatus = true, ...rest } = {}) {
+export function contextOf(objects, { leftover = false, afterMs = 0, denied = [], hasStatus = true, ...rest } = {}) {
   const [object] = objects;
   const find = (kind, test) =>
     denied.includes(kind) ? undefined : objects.filter((it) => it.kind === kind && test(it));
   const seenAtZero = { get: () => 0 };
-  const { isRecent, hasLasted } = lap(seenAtZero, afterMs, () => (leftover ? MUCH_LATER : LONG_AGO));
+  const { isRecent, hasLasted } = measureDurations(seenAtZero, afterMs, () => (leftover ? MUCH_LATER : LONG_AGO));
   return {
     type: { group: groupOf(object.apiVersion), kind: object.kind, hasStatus },
     object,
@@ -71,12 +71,12 @@ export function summarize(health) {
   return `${state}${reason ? ` ${reason}` : ''}: ${message}${health.notice ? ' (notice)' : ''}`;
 }
 
-/** Each row is a behaviour, a fixture's name or its objects, the summary or its pattern, and scene options. */
+/** Each row is a behaviour, a fixture's name or its objects, the summary or its pattern, and context options. */
 export function table(rows) {
   for (const [behaviour, fixture, expected, options] of rows) {
     it(behaviour, () => {
       const objects = typeof fixture === 'string' ? captured(fixture) : fixture;
-      const actual = summarize(healthOf(objects[0], sceneOf(objects, options)));
+      const actual = summarize(healthOf(objects[0], contextOf(objects, options)));
       if (typeof expected === 'string') assert.equal(actual, expected);
       else assert.match(actual, expected);
     });

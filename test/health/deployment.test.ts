@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { healthOf } from '../../src/health/rules.js';
 import { drainHealth } from '../../src/health/workload-pods.js';
-import { captured, edited, sceneOf, summarize, table } from './captured.js';
+import { captured, contextOf, edited, summarize, table } from './captured.js';
 
 const requiring = (requiredRollout, rest = {}) => ({ directives: { requiredRollout }, ...rest });
 const blind = { denied: ['Pod', 'ReplicaSet', 'Event'] };
@@ -324,7 +324,7 @@ describe('a Deployment', () => {
         { object },
       ],
     ]);
-    it('fails when it is gone', () => assert.equal(healthOf(undefined, sceneOf([object])).reason, 'Deleted'));
+    it('fails when it is gone', () => assert.equal(healthOf(undefined, contextOf([object])).reason, 'Deleted'));
   });
 });
 
@@ -344,6 +344,6 @@ describe('draining', () => {
     ['does not wait for pods that a partition keeps', captured('statefulset-partitioned'), 'ready: drained'],
     ['does not wait for pods that OnDelete keeps', captured('daemonset-on-delete'), 'ready: drained'],
   ]) {
-    it(behaviour, () => assert.equal(summarize(drainHealth(objects[0], sceneOf(objects, options))), expected));
+    it(behaviour, () => assert.equal(summarize(drainHealth(objects[0], contextOf(objects, options))), expected));
   }
 });

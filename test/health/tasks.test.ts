@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { healthOf } from '../../src/health/rules.js';
 import { TASK_OUTCOME } from '../../src/model/stored-keys.js';
-import { captured, edited, sceneOf, table } from './captured.js';
+import { captured, contextOf, edited, table } from './captured.js';
 
 const task = { task: true };
 const byMain = { task: true, directives: { mainContainer: 'main' } };
@@ -114,10 +114,10 @@ describe('a Job', () => {
 
   it('gives the exit code and the container at fault', () => {
     const [job, pod] = captured('job-failed');
-    const { exitCode, culprit } = healthOf(job, sceneOf([job, pod]));
+    const { exitCode, container } = healthOf(job, contextOf([job, pod]));
     assert.deepEqual(
-      { exitCode, culprit },
-      { exitCode: 3, culprit: { pod: pod.metadata.name, container: 'main', previous: false } },
+      { exitCode, container },
+      { exitCode: 3, container: { pod: pod.metadata.name, container: 'main', previous: false } },
     );
   });
 });

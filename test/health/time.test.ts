@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { UNTIL_TIMEOUT, waiting } from '../../src/health/health.js';
-import { lap } from '../../src/health/time/durations.js';
+import { measureDurations } from '../../src/health/time/durations.js';
 import { advanceGrace, timedOut } from '../../src/health/time/grace.js';
 import { limitFor } from '../../src/health/time/limit.js';
 
@@ -10,16 +10,16 @@ const patient = (trouble) => ({ ...trouble, graceMs: UNTIL_TIMEOUT });
 
 /** The second at which it fails under a grace of 30, given how it looks from each second on. */
 function failsAt(looks) {
-  let patience = { since: {} };
+  let grace = { since: {} };
   const times = Object.keys(looks).map(Number);
   for (const [index, time] of times.entries()) {
     const health = waiting('', looks[time]);
-    const now = advanceGrace(patience, health, time * 1000, 30_000);
+    const now = advanceGrace(grace, health, time * 1000, 30_000);
     if (now.outcome) return time;
-    patience = now.patience;
+    grace = now.grace;
     if (now.dueAt < (times[index + 1] ?? UNTIL_TIMEOUT) * 1000) {
-      assert.equal(advanceGrace(patience, health, now.dueAt - 1, 30_000).outcome, undefined);
-      assert.equal(advanceGrace(patience, health, now.dueAt, 30_000).outcome.state, 'failed');
+      assert.equal(advanceGrace(grace, health, now.dueAt - 1, 30_000).outcome, undefined);
+      assert.equal(advanceGrace(grace, health, now.dueAt, 30_000).outcome.state, 'failed');
       return now.dueAt / 1000;
     }
   }
@@ -127,30 +127,30 @@ describe('the stopwatch', () => {
   const atNoon = () => NOON;
 
   it('counts from when a state was first seen, and says when to look again', () => {
-    const first = lap(new Map(), 500, atNoon);
+    const first = measureDurations(new Map(), 500, atNoon);
     assert.equal(first.hasLasted('up', 3000), false);
     assert.equal(first.dueAt(), 3500);
-    assert.equal(lap(first.seen, 3499, atNoon).hasLasted('up', 3000), false);
-    assert.equal(lap(first.seen, 3500, atNoon).hasLasted('up', 3000), true);
+    assert.equal(measureDurations(first.seen, 3499, atNoon).hasLasted('up', 3000), false);
+    assert.equal(measureDurations(first.seen, 3500, atNoon).hasLasted('up', 3000), true);
   });
 
   it('starts over for a state that was absent meanwhile', () => {
-    const absent = lap(new Map([['up', 0]]), 2000, atNoon);
-    assert.equal(lap(absent.seen, 4000, atNoon).hasLasted('up', 3000), false);
+    const absent = measureDurations(new Map([['up', 0]]), 2000, atNoon);
+    assert.equal(measureDurations(absent.seen, 4000, atNoon).hasLasted('up', 3000), false);
   });
 
   it("credits the time before the wait by the cluster's clock, less what truncation may hide", () => {
-    assert.equal(lap(new Map(), 0, atNoon).hasLasted('up', 3000, '2001-01-01T11:59:56Z'), true);
-    assert.equal(lap(new Map(), 0, atNoon).hasLasted('up', 3000, '2001-01-01T11:59:57Z'), false);
+    assert.equal(measureDurations(new Map(), 0, atNoon).hasLasted('up', 3000, '2001-01-01T11:59:56Z'), true);
+    assert.equal(measureDurations(new Map(), 0, atNoon).hasLasted('up', 3000, '2001-01-01T11:59:57Z'), false);
   });
 
   it("dates events by the cluster's clock, however wrong this machine's is", () => {
-    assert.equal(lap(new Map(), 0, atNoon).isRecent('2001-01-01T12:00:00Z'), true);
-    assert.equal(lap(new Map(), 0, atNoon).isRecent('2001-01-01T11:59:58Z'), false);
+    assert.equal(measureDurations(new Map(), 0, atNoon).isRecent('2001-01-01T12:00:00Z'), true);
+    assert.equal(measureDurations(new Map(), 0, atNoon).isRecent('2001-01-01T11:59:58Z'), false);
   });
 
   it("gives no credit, and takes all for recent, if the cluster's time is unknown", () => {
-    const { hasLasted, isRecent } = lap(new Map(), 0, () => undefined);
+    const { hasLasted, isRecent } = measureDurations(new Map(), 0, () => undefined);
     assert.deepEqual([hasLasted('up', 3000, '1999-01-01T00:00:00Z'), isRecent('1999-01-01T00:00:00Z')], [false, true]);
   });
 });

@@ -17,7 +17,7 @@ const UNDATED = unverified(
 const ASK_CONTROLLER = "Its status and its controller's log may say more.";
 
 /** By the conventional `Ready`, `Reconciling` and `Stalled` conditions. */
-export function customResourceHealth(resource: KubeObject, scene: HealthContext): Health {
+export function customResourceHealth(resource: KubeObject, context: HealthContext): Health {
   const readiness = condition(resource, 'Ready');
   const stalled = condition(resource, 'Stalled', 'True');
   const reconciling = condition(resource, 'Reconciling', 'True');
@@ -28,16 +28,16 @@ export function customResourceHealth(resource: KubeObject, scene: HealthContext)
 
   const deciding = stalled ?? readiness ?? reconciling ?? refused;
   if (!deciding) {
-    const mayReport = scene.written && scene.type.hasStatus && !scene.hasLasted('silent', scene.settleMs);
+    const mayReport = context.written && context.type.hasStatus && !context.hasLasted('silent', context.settleMs);
     if (mustReport || mayReport) return { ...UNOBSERVED, message: 'waiting for a status' };
     return unverified('NoRule', 'it has no Ready condition and no rollout conditions');
   }
 
-  const age = statusAge(resource, [deciding], scene);
+  const age = statusAge(resource, [deciding], context);
   if (age === 'stale') return UNOBSERVED;
   // This very write may be the cure for a stall.
-  const patienceMs = Math.max(scene.settleMs, stalled ? scene.failureGraceMs : 0);
-  if (age === 'unknown' && !scene.hasLasted('undated', patienceMs)) return UNOBSERVED;
+  const delayMs = Math.max(context.settleMs, stalled ? context.failureGraceMs : 0);
+  if (age === 'unknown' && !context.hasLasted('undated', delayMs)) return UNOBSERVED;
   if (stalled) return failed({ reason: 'Stalled', message: describeCondition(stalled), hint: ASK_CONTROLLER });
   // Crossplane stays Ready when the provider refuses a change.
   if (refused) return waiting(describeCondition(refused), { reason: 'NotReady' });
@@ -51,7 +51,7 @@ export function customResourceHealth(resource: KubeObject, scene: HealthContext)
 export function declaredHealth(
   object: KubeObject,
   { success, failure }: RolloutConditions,
-  scene: HealthContext,
+  context: HealthContext,
 ): Health {
   const holdsForAll = ({ path, value }: RolloutCondition) => {
     const found = textsAt(object, path);
@@ -65,14 +65,14 @@ export function declaredHealth(
     new RegExp(`["']${type.replace(/\W/g, '.')}["']`).test(inPlay),
   );
 
-  const age = statusAge(object, named, scene);
+  const age = statusAge(object, named, context);
   if (age === 'stale') return UNOBSERVED;
   if (unmet && !fault) {
     const found = textsAt(object, unmet.path).find((text) => text !== unmet.value);
     const message = `waiting for ${unmet.path} to be ${unmet.value}${found === undefined ? '' : `, not ${found}`}`;
     return waiting(message, { reason: 'NotReady' });
   }
-  if (age === 'unknown' && !scene.hasLasted('undated', Math.max(scene.settleMs, scene.failureGraceMs)))
+  if (age === 'unknown' && !context.hasLasted('undated', Math.max(context.settleMs, context.failureGraceMs)))
     return UNOBSERVED;
   if (!fault) return age === 'unknown' ? UNDATED : ready('its rollout conditions hold');
   return failed({
@@ -83,15 +83,19 @@ export function declaredHealth(
 }
 
 // Against the generation written, not the live one: without a status subresource, each status raises that.
-function statusAge(object: KubeObject, conditions: Condition[], scene: HealthContext): 'current' | 'stale' | 'unknown' {
-  const written = scene.object.metadata.generation ?? 1;
+function statusAge(
+  object: KubeObject,
+  conditions: Condition[],
+  context: HealthContext,
+): 'current' | 'stale' | 'unknown' {
+  const written = context.object.metadata.generation ?? 1;
   const marks = [numberAt(object, 'status', 'observedGeneration'), ...conditions.map(({ generation }) => generation)];
   const known = marks.filter((mark) => mark !== undefined);
   if (known.length > 0) return Math.min(...known) >= written ? 'current' : 'stale';
   // Another condition may keep an old generation for good, so it can raise a doubt but not prove one.
   const others = conditionsOf(object).flatMap(({ generation }) => generation ?? []);
-  const isDoubtful = others.length > 0 ? Math.max(...others) < written : scene.written && written > 1;
-  const mayBeOld = isDoubtful && jsonEqual(object.status, scene.object.status);
+  const isDoubtful = others.length > 0 ? Math.max(...others) < written : context.written && written > 1;
+  const mayBeOld = isDoubtful && jsonEqual(object.status, context.object.status);
   return mayBeOld ? 'unknown' : 'current';
 }
 

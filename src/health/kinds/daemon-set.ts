@@ -8,18 +8,18 @@ import { type Health, heldBack, ready, UNOBSERVED } from '../health.js';
 import { rolloutHealth } from '../pods/rollout.js';
 import { onDeleteMessage } from './stateful-set.js';
 
-export function daemonSetHealth(set: KubeObject, scene: HealthContext): Health {
+export function daemonSetHealth(set: KubeObject, context: HealthContext): Health {
   if (!isObserved(set)) return UNOBSERVED;
   const desired = statusCount(set, 'desiredNumberScheduled');
   if (desired === 0) return ready('no node matches it', { notice: 'no node matches it, so it runs no pod' });
 
   const total = statusCount(set, 'currentNumberScheduled');
   const updated = statusCount(set, 'updatedNumberScheduled');
-  if (updatesOnDelete(set) && updated < total && scene.directives.requiredRollout !== 'full') {
+  if (updatesOnDelete(set) && updated < total && context.directives.requiredRollout !== 'full') {
     return heldBack('OnDelete', onDeleteMessage(total - updated, total));
   }
 
-  const pods = daemonSetPods(set, scene);
+  const pods = daemonSetPods(set, context);
   return rolloutHealth(
     {
       desired,
@@ -29,11 +29,11 @@ export function daemonSetHealth(set: KubeObject, scene: HealthContext): Health {
       pods,
       creator: (pods?.current.length ?? total) < desired ? set : undefined,
     },
-    scene,
+    context,
   );
 }
 
-export function daemonSetPods(set: KubeObject, scene: HealthContext): Revisions | undefined {
-  const pods = scene.ownedBy(TYPES.pod, set);
+export function daemonSetPods(set: KubeObject, context: HealthContext): Revisions | undefined {
+  const pods = context.ownedBy(TYPES.pod, set);
   return pods && daemonSetRevisions(set, pods);
 }

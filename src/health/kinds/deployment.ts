@@ -9,25 +9,25 @@ import { graceFor, type HealthContext } from '../context.js';
 import { failed, type Health, heldBack, ready, UNOBSERVED, type Waiting } from '../health.js';
 import { isScaledToZero, rolloutHealth } from '../pods/rollout.js';
 
-export function deploymentHealth(deployment: KubeObject, scene: HealthContext): Health {
+export function deploymentHealth(deployment: KubeObject, context: HealthContext): Health {
   if (isScaledToZero(deployment)) return ready('scaled to zero');
   if (!isObserved(deployment)) return UNOBSERVED;
-  const required = scene.directives.requiredRollout ?? 'full';
+  const required = context.directives.requiredRollout ?? 'full';
   if (required === 'none') return ready('rollout started; required-rollout is none');
 
   const desired = desiredReplicas(deployment);
   const total = statusCount(deployment, 'replicas');
   const updated = statusCount(deployment, 'updatedReplicas');
   // Someone who pauses it mid-wait has seen something wrong, which is no reason to pass it.
-  if (isPaused(deployment) && isPaused(scene.object) && (updated < total || total === 0)) {
+  if (isPaused(deployment) && isPaused(context.object) && (updated < total || total === 0)) {
     const message = `it is paused, so only ${updated} of ${desired} pods run this template`;
-    if (isPaused(scene.manifest ?? deployment)) return heldBack('Paused', message);
+    if (isPaused(context.manifest ?? deployment)) return heldBack('Paused', message);
     const { name, namespace } = deployment.metadata;
     const hint = `Its manifest does not say so. Find out who paused it, then: kubectl rollout resume deployment/${name} --namespace ${namespace}`;
     return failed({ reason: 'Paused', message, hint });
   }
 
-  const replicaSet = currentReplicaSet(deployment, scene.ownedBy(TYPES.replicaSet, deployment) ?? []);
+  const replicaSet = currentReplicaSet(deployment, context.ownedBy(TYPES.replicaSet, deployment) ?? []);
   // The Deployment's own count includes old pods.
   const surelyAvailable = Math.max(0, statusCount(deployment, 'availableReplicas') - (total - updated));
   const health = rolloutHealth(
@@ -36,19 +36,19 @@ export function deploymentHealth(deployment: KubeObject, scene: HealthContext): 
       needed: neededPods(deployment, required),
       available: replicaSet && updated < total ? statusCount(replicaSet, 'availableReplicas') : surelyAvailable,
       surplus: required === 'full' ? total - Math.min(updated, desired) : 0,
-      pods: deploymentPods(deployment, scene),
+      pods: deploymentPods(deployment, context),
       creator: updated < desired ? (replicaSet ?? deployment) : undefined,
     },
-    scene,
+    context,
   );
-  return health.state === 'waiting' ? withProgressDeadline(deployment, health, scene) : health;
+  return health.state === 'waiting' ? withProgressDeadline(deployment, health, context) : health;
 }
 
-export function deploymentPods(deployment: KubeObject, scene: HealthContext): Revisions | undefined {
-  const replicaSets = scene.ownedBy(TYPES.replicaSet, deployment);
-  if (!replicaSets || !scene.ownedBy(TYPES.pod, deployment)) return undefined;
+export function deploymentPods(deployment: KubeObject, context: HealthContext): Revisions | undefined {
+  const replicaSets = context.ownedBy(TYPES.replicaSet, deployment);
+  if (!replicaSets || !context.ownedBy(TYPES.pod, deployment)) return undefined;
   const current = currentReplicaSet(deployment, replicaSets);
-  const podsOf = (replicaSet: KubeObject) => scene.ownedBy(TYPES.pod, replicaSet) ?? [];
+  const podsOf = (replicaSet: KubeObject) => context.ownedBy(TYPES.pod, replicaSet) ?? [];
   return {
     current: current ? podsOf(current) : [],
     outdated: replicaSets.filter((replicaSet) => replicaSet !== current).flatMap(podsOf),
@@ -66,9 +66,9 @@ function neededPods(deployment: KubeObject, required: Exclude<RequiredRollout, '
   return Math.min(desired, Math.max(1, desired - spare));
 }
 
-function withProgressDeadline(deployment: KubeObject, health: Waiting, scene: HealthContext): Health {
+function withProgressDeadline(deployment: KubeObject, health: Waiting, context: HealthContext): Health {
   const progressing = condition(deployment, 'Progressing', 'False');
-  if (progressing?.reason !== 'ProgressDeadlineExceeded' || scene.directives.timeoutMs !== undefined) return health;
+  if (progressing?.reason !== 'ProgressDeadlineExceeded' || context.directives.timeoutMs !== undefined) return health;
   const [trouble] = health.troubles ?? [];
   const seconds = numberAt(deployment, 'spec', 'progressDeadlineSeconds');
   const cause = {
@@ -77,10 +77,10 @@ function withProgressDeadline(deployment: KubeObject, health: Waiting, scene: He
     reason: 'ProgressDeadlineExceeded',
     message: `no progress within its deadline of ${seconds}s: ${(trouble ?? health).message}`,
   };
-  if (scene.isRecent(progressing.time)) return { state: 'timed-out', ...cause };
+  if (context.isRecent(progressing.time)) return { state: 'timed-out', ...cause };
   // The condition outlives the rollout that earned it.
   return {
     ...health,
-    troubles: [...(health.troubles ?? []), { ...cause, graceMs: graceFor(scene, progressing.time) }],
+    troubles: [...(health.troubles ?? []), { ...cause, graceMs: graceFor(context, progressing.time) }],
   };
 }

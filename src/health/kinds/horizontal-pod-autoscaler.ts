@@ -9,7 +9,7 @@ import { type Health, heldBack, ready, troubled, UNOBSERVED } from '../health.js
 const SHORTEST_GRACE_MS = 20_000;
 const SCALABLE = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet];
 
-export function autoscalerHealth(autoscaler: KubeObject, scene: HealthContext): Health {
+export function autoscalerHealth(autoscaler: KubeObject, context: HealthContext): Health {
   if (numberAt(autoscaler, 'status', 'observedGeneration') !== undefined && !isObserved(autoscaler)) return UNOBSERVED;
   const source = withConditions(autoscaler);
   const active = condition(source, 'ScalingActive');
@@ -20,37 +20,40 @@ export function autoscalerHealth(autoscaler: KubeObject, scene: HealthContext): 
   const lacksMetrics = active?.status === 'False' && active.reason.startsWith('FailedGet');
   const isFine = active?.status === 'True' || active?.reason === 'ScalingDisabled' || lacksMetrics;
   const refusal = condition(source, 'AbleToScale', 'False') ?? (isFine ? undefined : active);
-  const fault = refusal ? describeCondition(refusal) : lostTarget(autoscaler, scene);
+  const fault = refusal ? describeCondition(refusal) : lostTarget(autoscaler, context);
   if (fault) {
     return troubled({
       reason: 'CannotScale',
       message: fault,
       hint: 'Check its scaleTargetRef and its metrics.',
-      graceMs: Math.max(scene.failureGraceMs, SHORTEST_GRACE_MS),
+      graceMs: Math.max(context.failureGraceMs, SHORTEST_GRACE_MS),
     });
   }
-  if (!active || mayBeOutdated(autoscaler, scene)) return UNOBSERVED;
+  if (!active || mayBeOutdated(autoscaler, context)) return UNOBSERVED;
   // New pods have no metrics for a minute or so.
   if (lacksMetrics) return ready('found its target', { notice: `it has no metrics yet: ${active.message}` });
   return ready(active.status === 'True' ? 'scaling' : 'idle while its target has zero replicas');
 }
 
 // An autoscaler has no generation, so a good status may be about its former target.
-function lostTarget(autoscaler: KubeObject, scene: HealthContext): string | undefined {
+function lostTarget(autoscaler: KubeObject, context: HealthContext): string | undefined {
   const { type, kind, name } = targetOf(autoscaler);
-  const mayHaveChanged = scene.written || Object.keys(scene.pendingDeletion ?? {}).length > 0;
-  const candidates = type && mayHaveChanged ? scene.withLabels(type, {}) : undefined;
+  const mayHaveChanged = context.written || Object.keys(context.pendingDeletion ?? {}).length > 0;
+  const candidates = type && mayHaveChanged ? context.withLabels(type, {}) : undefined;
   if (!candidates) return undefined;
   const target = candidates.find(({ metadata }) => metadata.name === name);
   if (!target) return `its target ${kind}/${name} does not exist`;
-  return deletedWith(target, scene) && `its target ${kind}/${name} is to be pruned`;
+  return deletedWith(target, context) && `its target ${kind}/${name} is to be pruned`;
 }
 
 /** Whether a target of another kind exists, only the controller's next look can tell. */
-function mayBeOutdated(autoscaler: KubeObject, scene: HealthContext): boolean {
-  if (!scene.written || targetOf(autoscaler).type) return false;
-  const isAsWritten = jsonEqual(dig(withConditions(autoscaler), 'status'), dig(withConditions(scene.object), 'status'));
-  return isAsWritten && !scene.hasLasted('as written', SHORTEST_GRACE_MS);
+function mayBeOutdated(autoscaler: KubeObject, context: HealthContext): boolean {
+  if (!context.written || targetOf(autoscaler).type) return false;
+  const isAsWritten = jsonEqual(
+    dig(withConditions(autoscaler), 'status'),
+    dig(withConditions(context.object), 'status'),
+  );
+  return isAsWritten && !context.hasLasted('as written', SHORTEST_GRACE_MS);
 }
 
 function targetOf(autoscaler: KubeObject) {

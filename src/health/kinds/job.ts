@@ -2,33 +2,34 @@ import { dig } from '../../model/json.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { type Condition, condition, describeCondition, numberAt, statusCount } from '../../workloads/conditions.js';
+import { containersIn, isActive, phaseOf } from '../../workloads/pods.js';
 import type { HealthContext } from '../context.js';
 import { type Cause, failed, type Health, heldBack, ready, type Trouble, UNTIL_TIMEOUT, waiting } from '../health.js';
-import { containersIn, exitCause, isActive, phaseOf } from '../pods/containers.js';
+import { exitCause } from '../pods/causes.js';
 import { creationTroubles } from '../pods/creation.js';
 import { podState } from '../pods/pod-state.js';
 import { describeStages } from '../pods/rollout.js';
-import { disruptionOf, lingering, mainContainerOutcome } from '../pods/run.js';
+import { disruptionOf, lingering, mainContainerOutcome } from '../pods/task.js';
 
-export function jobHealth(job: KubeObject, scene: HealthContext): Health {
+export function jobHealth(job: KubeObject, context: HealthContext): Health {
   if (condition(job, 'Complete', 'True')) return ready('completed', { exitCode: 0 });
   const failure = failureOf(job);
   const isSuspended = dig(job, 'spec', 'suspend') === true;
-  if (!scene.task && !failure) {
-    if (isSuspended && dig(scene.object, 'spec', 'suspend'))
+  if (!context.task && !failure) {
+    if (isSuspended && dig(context.object, 'spec', 'suspend'))
       return heldBack('Suspended', 'it is suspended, so it has not run');
-    if (scene.directives.requiredRollout === 'none') return ready('created; required-rollout is none');
+    if (context.directives.requiredRollout === 'none') return ready('created; required-rollout is none');
   }
 
-  const pods = (scene.ownedBy(TYPES.pod, job) ?? []).toSorted(
+  const pods = (context.ownedBy(TYPES.pod, job) ?? []).toSorted(
     (a, b) => Date.parse(b.metadata.creationTimestamp ?? '') - Date.parse(a.metadata.creationTimestamp ?? ''),
   );
-  const decided = byMainContainer(job, pods, scene);
+  const decided = byMainContainer(job, pods, context);
   if (decided) return decided;
   if (failure) return failed(explainFailure(failure, pods));
   if (isSuspended)
     return waiting('suspended', { reason: 'Suspended', hint: 'Resume the Job, or remove spec.suspend.' });
-  return running(job, pods, scene);
+  return running(job, pods, context);
 }
 
 /** The controller has given its verdict, so a deletion from now on is only `ttlSecondsAfterFinished` at work. */
@@ -49,17 +50,17 @@ function completionsOf(job: KubeObject): number {
   return numberAt(job, 'spec', 'completions') ?? numberAt(job, 'spec', 'parallelism') ?? 1;
 }
 
-function byMainContainer(job: KubeObject, pods: KubeObject[], scene: HealthContext): Health | undefined {
+function byMainContainer(job: KubeObject, pods: KubeObject[], context: HealthContext): Health | undefined {
   const undisturbed = pods.filter((pod) => !pod.metadata.deletionTimestamp && !disruptionOf(pod));
-  const successes = undisturbed.filter((pod) => mainContainerOutcome(pod, scene)?.state === 'ready');
+  const successes = undisturbed.filter((pod) => mainContainerOutcome(pod, context)?.state === 'ready');
   const done = new Set(
     successes.map(({ metadata }) => metadata.annotations?.['batch.kubernetes.io/job-completion-index'] ?? metadata.uid),
   );
-  if (successes[0] && done.size >= completionsOf(job)) return mainContainerOutcome(successes[0], scene);
+  if (successes[0] && done.size >= completionsOf(job)) return mainContainerOutcome(successes[0], context);
   // A pod that its sidecar keeps alive never fails, so the Job would never retry.
   return undisturbed
     .filter((pod) => containersIn(pod).some(({ role, runningSince }) => role === 'app' && runningSince))
-    .map((pod) => mainContainerOutcome(pod, scene))
+    .map((pod) => mainContainerOutcome(pod, context))
     .find((outcome) => outcome?.state === 'failed');
 }
 
@@ -84,17 +85,17 @@ function lastCrash(newestFirst: KubeObject[]): Cause | undefined {
   return undefined;
 }
 
-function running(job: KubeObject, pods: KubeObject[], scene: HealthContext): Health {
+function running(job: KubeObject, pods: KubeObject[], context: HealthContext): Health {
   const active = pods.filter(isActive);
-  const states = active.map((pod) => podState(pod, scene, true));
-  const stuck = active.map((pod) => lingering(pod, scene)).find(Boolean);
+  const states = active.map((pod) => podState(pod, context, true));
+  const stuck = active.map((pod) => lingering(pod, context)).find(Boolean);
   const succeeded = statusCount(job, 'succeeded');
   const crash = lastCrash(pods.filter((pod) => phaseOf(pod) === 'Failed'));
   const troubles: Trouble[] = [
     // How many crashes are too many is for backoffLimit to say.
-    ...states.flatMap((state) => state.troubles).map((it) => (it.culprit ? { ...it, graceMs: UNTIL_TIMEOUT } : it)),
+    ...states.flatMap((state) => state.troubles).map((it) => (it.container ? { ...it, graceMs: UNTIL_TIMEOUT } : it)),
     ...(stuck?.troubles ?? []),
-    ...(statusCount(job, 'active') === 0 ? creationTroubles(job, pods, scene) : []),
+    ...(statusCount(job, 'active') === 0 ? creationTroubles(job, pods, context) : []),
     ...(crash && active.length === 0 ? [{ ...crash, graceMs: UNTIL_TIMEOUT }] : []),
   ];
   const failures = statusCount(job, 'failed');

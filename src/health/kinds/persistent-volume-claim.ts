@@ -13,7 +13,7 @@ const STORAGE_CLASS: ResourceType = {
   namespaced: false,
 };
 
-export function claimHealth(claim: KubeObject, scene: HealthContext): Health {
+export function claimHealth(claim: KubeObject, context: HealthContext): Health {
   const phase = digString(claim, 'status', 'phase');
   if (phase === 'Bound') return ready('bound');
   if (phase === 'Lost') {
@@ -21,8 +21,8 @@ export function claimHealth(claim: KubeObject, scene: HealthContext): Health {
     return failed({ reason: 'VolumeLost', message, hint: 'Restore the volume, or delete the claim to start empty.' });
   }
 
-  const classes = scene.withLabels(STORAGE_CLASS, {});
-  const known = scene.eventsAbout(claim);
+  const classes = context.withLabels(STORAGE_CLASS, {});
+  const known = context.eventsAbout(claim);
   const events = readEvents(known);
   const isConsumed = claim.metadata.annotations?.['volume.kubernetes.io/selected-node'] !== undefined;
   const storageClass = classes?.find(({ metadata }) => metadata.name === digString(claim, 'spec', 'storageClassName'));
@@ -31,7 +31,7 @@ export function claimHealth(claim: KubeObject, scene: HealthContext): Health {
     storageClass?.volumeBindingMode === 'WaitForFirstConsumer' ||
     events.some(({ reason }) => reason === 'WaitForFirstConsumer' || reason === 'WaitForPodScheduled');
   if (isLazy && !isConsumed) return ready('will be bound when a pod uses it');
-  if (!classes && !known && !isConsumed && scene.hasLasted('pending', scene.settleMs)) {
+  if (!classes && !known && !isConsumed && context.hasLasted('pending', context.settleMs)) {
     return unverified(
       'Forbidden',
       'it is pending, perhaps for its first pod: StorageClasses and events may not be read',
@@ -49,6 +49,6 @@ export function claimHealth(claim: KubeObject, scene: HealthContext): Health {
     reason: 'NotBound',
     message: last.message,
     hint: "Check its storageClassName, and that class's provisioner.",
-    graceMs: isHopeless ? graceFor(scene, last.time) : UNTIL_TIMEOUT,
+    graceMs: isHopeless ? graceFor(context, last.time) : UNTIL_TIMEOUT,
   });
 }

@@ -3,20 +3,20 @@ import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { isObserved, statusCount } from '../../workloads/conditions.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
+import { isActive } from '../../workloads/pods.js';
 import type { Revisions } from '../../workloads/revisions.js';
 import { desiredReplicas } from '../../workloads/rollout.js';
 import type { HealthContext } from '../context.js';
 import { type Health, heldBack, ready, UNOBSERVED } from '../health.js';
-import { isActive } from '../pods/containers.js';
 import { isScaledToZero, rolloutHealth } from '../pods/rollout.js';
 
-export function replicaSetHealth(replicaSet: KubeObject, scene: HealthContext): Health {
+export function replicaSetHealth(replicaSet: KubeObject, context: HealthContext): Health {
   if (isScaledToZero(replicaSet)) return ready('scaled to zero');
   if (!isObserved(replicaSet)) return UNOBSERVED;
   const desired = desiredReplicas(replicaSet);
   const total = statusCount(replicaSet, 'replicas');
-  const pods = replicaSetPods(replicaSet, scene);
-  const hadPods = scene.written && statusCount(scene.object, 'replicas') > 0;
+  const pods = replicaSetPods(replicaSet, context);
+  const hadPods = context.written && statusCount(context.object, 'replicas') > 0;
   const health = rolloutHealth(
     {
       desired,
@@ -27,7 +27,7 @@ export function replicaSetHealth(replicaSet: KubeObject, scene: HealthContext): 
       creator: total < desired ? replicaSet : undefined,
       notice: hadPods ? 'a ReplicaSet does not replace its running pods when its template changes' : undefined,
     },
-    scene,
+    context,
   );
   const outdated = pods?.current.filter((pod) => isActive(pod) && runsOtherCode(pod, replicaSet)).length;
   if (health.state !== 'ready' || !outdated) return health;
@@ -35,8 +35,8 @@ export function replicaSetHealth(replicaSet: KubeObject, scene: HealthContext): 
   return heldBack('OnDelete', message);
 }
 
-export function replicaSetPods(replicaSet: KubeObject, scene: HealthContext): Revisions | undefined {
-  const current = scene.ownedBy(TYPES.pod, replicaSet);
+export function replicaSetPods(replicaSet: KubeObject, context: HealthContext): Revisions | undefined {
+  const current = context.ownedBy(TYPES.pod, replicaSet);
   return current && { current, outdated: [] };
 }
 

@@ -3,28 +3,28 @@ import { controllerOf, describeRef, type KubeObject } from '../../model/object.j
 import { TYPES } from '../../model/resource-type.js';
 import { count } from '../../model/text.js';
 import { isObserved, labelsAt, statusCount } from '../../workloads/conditions.js';
+import { isActive } from '../../workloads/pods.js';
 import { desiredReplicas } from '../../workloads/rollout.js';
 import { readEvents } from '../cluster-events.js';
 import { deletedWith, type HealthContext } from '../context.js';
 import { type Health, ready, UNTIL_TIMEOUT, unverified, waiting } from '../health.js';
-import { isActive } from '../pods/containers.js';
-import { isRelabelled } from '../relabelled.js';
+import { isBeingRelabeled } from '../pods/relabeling.js';
 
 const NO_WORKLOAD_HINT =
   'Correct the selector, or if no pod is meant to match yet, add the annotation davit/skip-endpoint-validation: "true".';
 const ABANDONED_HINT =
   'This release drops the only pods that it selects. Point its selector at their successors, or drop the Service too.';
 
-export function serviceHealth(service: KubeObject, scene: HealthContext): Health {
-  if (digString(service, 'spec', 'type') !== 'LoadBalancer') return selectionHealth(service, scene);
+export function serviceHealth(service: KubeObject, context: HealthContext): Health {
+  if (digString(service, 'spec', 'type') !== 'LoadBalancer') return selectionHealth(service, context);
   const address = loadBalancerAddress(service);
   if (address) {
-    const health = selectionHealth(service, scene);
+    const health = selectionHealth(service, context);
     return health.state === 'ready' ? ready(`${health.message}, at ${address}`) : health;
   }
   const hint = 'Check that the cluster has a load balancer controller.';
-  const troubles = readEvents(scene.eventsAbout(service))
-    .filter(({ warning, time }) => warning && scene.isRecent(time))
+  const troubles = readEvents(context.eventsAbout(service))
+    .filter(({ warning, time }) => warning && context.isRecent(time))
     .slice(-1)
     .map(({ message }) => ({ reason: 'NoLoadBalancer', message, graceMs: UNTIL_TIMEOUT }));
   return waiting('waiting for a load balancer address', { reason: 'NoLoadBalancer', hint, troubles });
@@ -36,31 +36,31 @@ export function loadBalancerAddress(object: KubeObject): string | undefined {
 }
 
 // Whether the pods are ready is their workload's verdict. This one catches a selector that matches nothing.
-function selectionHealth(service: KubeObject, scene: HealthContext): Health {
+function selectionHealth(service: KubeObject, context: HealthContext): Health {
   const selector = labelsAt(service, 'spec', 'selector');
   if (digString(service, 'spec', 'type') === 'ExternalName') return ready('an external name');
   if (digString(service, 'spec', 'clusterIP') === 'None') return ready('headless');
   if (Object.keys(selector).length === 0) return ready('has no selector');
-  if (scene.directives.skipEndpointValidation) return ready('exists');
+  if (context.directives.skipEndpointValidation) return ready('exists');
 
-  const pods = scene.withLabels(TYPES.pod, selector)?.filter(isActive);
-  const isLeaving = (pod: KubeObject) => deletedWith(pod, scene) || isRelabelled(pod, selector, scene);
+  const pods = context.withLabels(TYPES.pod, selector)?.filter(isActive);
+  const isLeaving = (pod: KubeObject) => deletedWith(pod, context) || isBeingRelabeled(pod, selector, context);
   const leaving = new Set(pods?.filter(isLeaving));
   const losesServer = [...leaving].some(isServer);
-  if (scene.directives.servesJobs && !losesServer) return ready('its pods come from Jobs');
+  if (context.directives.servesJobs && !losesServer) return ready('its pods come from Jobs');
   if (!pods) return unverified('Forbidden', 'pods may not be listed, so its selector was not checked');
   // A Job that happens to share the labels is no successor to a server.
   const staying = pods.filter((pod) => !leaving.has(pod) && (!losesServer || isServer(pod)));
   if (staying.length > 0) return ready(`selects ${count(staying.length, 'pod')}`);
 
   const workloads = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet, TYPES.daemonSet]
-    .flatMap((type) => scene.withLabels(type, selector) ?? [])
+    .flatMap((type) => context.withLabels(type, selector) ?? [])
     // A Deployment's retired ReplicaSets have zero replicas too.
-    .filter((it) => (it.kind !== 'ReplicaSet' || !controllerOf(it)) && !deletedWith(it, scene));
+    .filter((it) => (it.kind !== 'ReplicaSet' || !controllerOf(it)) && !deletedWith(it, context));
   if (workloads.length > 0 && workloads.every(wantsNoPods)) return ready('its workload is scaled to zero');
 
   const labels = Object.entries(selector).map(([key, value]) => `${key}=${value}`);
-  const [deleted] = pods.flatMap((pod) => deletedWith(pod, scene) ?? []);
+  const [deleted] = pods.flatMap((pod) => deletedWith(pod, context) ?? []);
   const besides = deleted ? `those that go with ${describeRef(deleted)}` : 'those being replaced';
   return waiting(`waiting for a pod labelled ${labels.join(',')}${pods.length > 0 ? `, other than ${besides}` : ''}`, {
     reason: 'NoMatchingPods',

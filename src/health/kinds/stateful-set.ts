@@ -2,24 +2,24 @@ import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { condition, isObserved, numberAt, statusCount } from '../../workloads/conditions.js';
+import { isActive } from '../../workloads/pods.js';
 import { type Revisions, statefulSetRevisions } from '../../workloads/revisions.js';
 import { desiredReplicas, partitionOf, updatesOnDelete } from '../../workloads/rollout.js';
 import type { HealthContext } from '../context.js';
 import { type Health, heldBack, ready, type Trouble, UNOBSERVED, UNTIL_TIMEOUT } from '../health.js';
-import { isActive } from '../pods/containers.js';
 import { isScaledToZero, rolloutHealth } from '../pods/rollout.js';
 
-export function statefulSetHealth(set: KubeObject, scene: HealthContext): Health {
+export function statefulSetHealth(set: KubeObject, context: HealthContext): Health {
   if (isScaledToZero(set)) return ready('scaled to zero');
   if (!isObserved(set)) return UNOBSERVED;
 
   const desired = desiredReplicas(set);
   const total = statusCount(set, 'replicas');
   const updated = statusCount(set, 'updatedReplicas');
-  const pods = statefulSetPods(set, scene);
+  const pods = statefulSetPods(set, context);
   const outdated = total - updated;
   const staying = Math.min(pods?.outdated.filter(isActive).length ?? outdated, outdated, desired);
-  if (updatesOnDelete(set) && staying > 0 && scene.directives.requiredRollout !== 'full') {
+  if (updatesOnDelete(set) && staying > 0 && context.directives.requiredRollout !== 'full') {
     return heldBack('OnDelete', onDeleteMessage(staying, total));
   }
 
@@ -40,7 +40,7 @@ export function statefulSetHealth(set: KubeObject, scene: HealthContext): Health
       troubles: blockages(set, pods),
       notice,
     },
-    scene,
+    context,
   );
   return health.state === 'ready' && notice && partitionOf(set) >= desired ? heldBack('Partitioned', notice) : health;
 }
@@ -51,8 +51,8 @@ function strandedPods(set: KubeObject, pods: Revisions | undefined): KubeObject[
   return (pods?.outdated ?? []).filter((pod) => isActive(pod) && Number(pod.metadata.name?.split('-').at(-1)) < end);
 }
 
-export function statefulSetPods(set: KubeObject, scene: HealthContext): Revisions | undefined {
-  const pods = scene.ownedBy(TYPES.pod, set);
+export function statefulSetPods(set: KubeObject, context: HealthContext): Revisions | undefined {
+  const pods = context.ownedBy(TYPES.pod, set);
   return pods && statefulSetRevisions(set, pods);
 }
 

@@ -1,6 +1,7 @@
+import type { Container } from '../../workloads/pods.js';
 import { graceFor, type HealthContext } from '../context.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
-import { type Container, describeContainer, exitCause, startCause } from './containers.js';
+import { describeContainer, exitCause, startCause } from './causes.js';
 
 /** Why the kubelet cannot start this container. What cannot heal has no grace. */
 export function startTrouble(container: Container): Trouble | undefined {
@@ -31,14 +32,14 @@ export function startTrouble(container: Container): Trouble | undefined {
 }
 
 /** A container that the kubelet restarts, and that is down or has yet to prove itself after a crash. */
-export function crashTrouble(container: Container, scene: HealthContext, mayFinish: boolean): Trouble | undefined {
+export function crashTrouble(container: Container, context: HealthContext, mayFinish: boolean): Trouble | undefined {
   const exit = container.exit ?? container.previousExit;
   if (!exit || (exit.code === 0 && (mayFinish || container.role === 'init'))) return undefined;
   const cause = exitCause(container, exit, 'CrashLoop');
 
   const isDown = container.exit || container.waiting?.reason === 'CrashLoopBackOff';
-  if (isDown) return { ...cause, graceMs: graceFor(scene, exit.finishedAt) };
+  if (isDown) return { ...cause, graceMs: graceFor(context, exit.finishedAt) };
   // One crash followed by a slow start is no crash loop: the grace keeps counting, but only another crash can end it.
   const restarted = { ...cause, message: `${cause.message}, and was restarted`, graceMs: UNTIL_TIMEOUT };
-  return scene.isRecent(exit.finishedAt) ? restarted : undefined;
+  return context.isRecent(exit.finishedAt) ? restarted : undefined;
 }

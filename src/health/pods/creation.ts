@@ -5,20 +5,20 @@ import { graceFor, type HealthContext } from '../context.js';
 import type { Trouble } from '../health.js';
 
 /** Why a controller that is short of pods cannot create them: a quota, an admission policy, a missing account. */
-export function creationTroubles(owner: KubeObject, pods: KubeObject[], scene: HealthContext): Trouble[] {
-  const refusal = readEvents(scene.eventsAbout(owner)).findLast(({ reason }) => reason === 'FailedCreate');
+export function creationTroubles(owner: KubeObject, pods: KubeObject[], context: HealthContext): Trouble[] {
+  const refusal = readEvents(context.eventsAbout(owner)).findLast(({ reason }) => reason === 'FailedCreate');
   if (owner.kind === 'ReplicaSet' || owner.kind === 'Deployment') {
     const failure = condition(owner, 'ReplicaFailure', 'True');
     if (failure?.reason !== 'FailedCreate') return [];
     // Only the event shows that it recurs. The condition keeps its first time, which may be just before this wait.
-    const undated = scene.written && !refusal;
-    return [trouble(failure.message, undated ? undefined : graceFor(scene, refusal?.time ?? failure.time))];
+    const undated = context.written && !refusal;
+    return [trouble(failure.message, undated ? undefined : graceFor(context, refusal?.time ?? failure.time))];
   }
   // The other controllers leave only an event, which stays after they have succeeded.
   if (!refusal) return [];
   const refusedAt = Date.parse(refusal.time);
   if (pods.some((pod) => Date.parse(pod.metadata.creationTimestamp ?? '') >= refusedAt)) return [];
-  return [trouble(refusal.message, graceFor(scene, refusal.time))];
+  return [trouble(refusal.message, graceFor(context, refusal.time))];
 }
 
 function trouble(refusal: string, graceMs: number | undefined): Trouble {

@@ -1,9 +1,9 @@
 import { digObjects } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
+import { type Container, hasStarted } from '../../workloads/pods.js';
 import type { ClusterEvent } from '../cluster-events.js';
 import { graceFor, type HealthContext } from '../context.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
-import { type Container, hasStarted } from './containers.js';
 
 const PULL_FAILURE =
   /^(ErrImagePull|ImagePullBackOff|ImageInspectError|RegistryUnavailable|SignatureValidationFailed)$/;
@@ -23,14 +23,14 @@ export function pullTrouble(
   pod: KubeObject,
   container: Container,
   events: ClusterEvent[],
-  scene: HealthContext,
+  context: HealthContext,
 ): Trouble | undefined {
   const { image, waiting } = container;
   const attempts = events.filter(({ message }) => message.includes(`"${image}"`));
   const failure = attempts.findLast(({ reason }) => reason === 'Failed');
   // The event comes a second or more before the status, and before Kubernetes 1.32 only it keeps the cause.
   const isLatest = attempts.findLast(({ reason }) => reason === 'Pulled' || reason === 'Failed') === failure;
-  if (failure && isLatest && !hasStarted(container) && isMissing(failure.message) && scene.isRecent(failure.time)) {
+  if (failure && isLatest && !hasStarted(container) && isMissing(failure.message) && context.isRecent(failure.time)) {
     return missing(image, failure.message);
   }
   if (!waiting || !PULL_FAILURE.test(waiting.reason)) return undefined;
@@ -47,7 +47,8 @@ export function pullTrouble(
     reason: 'ImagePullFailed',
     message: `image ${image} cannot be pulled${detail && `: ${detail}`}`,
     hint: "Check the image's name, the pod's imagePullSecrets, and that the nodes can reach the registry.",
-    graceMs: isRetrying || isQueued ? UNTIL_TIMEOUT : graceFor(scene, failure?.time ?? pod.metadata.creationTimestamp),
+    graceMs:
+      isRetrying || isQueued ? UNTIL_TIMEOUT : graceFor(context, failure?.time ?? pod.metadata.creationTimestamp),
   };
 }
 

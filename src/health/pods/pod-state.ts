@@ -1,11 +1,11 @@
 import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { condition } from '../../workloads/conditions.js';
+import { containersIn, hasStarted } from '../../workloads/pods.js';
 import { type ClusterEvent, readEvents } from '../cluster-events.js';
 import { graceFor, type HealthContext } from '../context.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
 import { crashTrouble, startTrouble } from './container-trouble.js';
-import { containersIn, hasStarted } from './containers.js';
 import { pullTrouble, withoutStaleImageError } from './image-pull.js';
 import { isSettled } from './settling.js';
 
@@ -29,27 +29,27 @@ const LONGEST_MOUNT_BACKOFF_MS = 122_000;
 const SANDBOX_MS = 3000;
 
 /** Where an active pod stands. One that `mayFinish` is not expected to become ready. */
-export function podState(pod: KubeObject, scene: HealthContext, mayFinish = false): PodState {
-  const { stage, troubles } = examine(pod, scene, mayFinish);
+export function podState(pod: KubeObject, context: HealthContext, mayFinish = false): PodState {
+  const { stage, troubles } = examine(pod, context, mayFinish);
   return { stage, troubles: troubles.map((trouble) => ({ ...trouble, pod: pod.metadata.name })) };
 }
 
-function examine(pod: KubeObject, scene: HealthContext, mayFinish: boolean): PodState {
+function examine(pod: KubeObject, context: HealthContext, mayFinish: boolean): PodState {
   if (!digString(pod, 'spec', 'nodeName')) return { stage: 'being scheduled', troubles: schedulingTroubles(pod) };
 
-  const containers = containersIn(pod).map((container) => withoutStaleImageError(container, scene));
-  const unsettled = containers.filter((container) => mayFinish || !isSettled(pod, container, scene));
+  const containers = containersIn(pod).map((container) => withoutStaleImageError(container, context));
+  const unsettled = containers.filter((container) => mayFinish || !isSettled(pod, container, context));
   const isReady = condition(pod, 'Ready', 'True') !== undefined;
   if (isReady && unsettled.length === 0) return { stage: 'ready', troubles: [] };
 
   const restarts = digString(pod, 'spec', 'restartPolicy') !== 'Never';
   const started = containers.filter(hasStarted);
-  const events = started.length < containers.length ? readEvents(scene.eventsAbout(pod)) : [];
+  const events = started.length < containers.length ? readEvents(context.eventsAbout(pod)) : [];
   const troubles = unsettled.flatMap(
     (container) =>
-      pullTrouble(pod, container, events, scene) ??
+      pullTrouble(pod, container, events, context) ??
       startTrouble(container) ??
-      (restarts ? crashTrouble(container, scene, mayFinish) : undefined) ??
+      (restarts ? crashTrouble(container, context, mayFinish) : undefined) ??
       [],
   );
   if (started.some(({ role }) => role === 'app')) {
@@ -62,7 +62,7 @@ function examine(pod: KubeObject, scene: HealthContext, mayFinish: boolean): Pod
   const isPulling = pulls.filter(({ reason }) => reason === 'Pulling').length * 2 > pulls.length;
   // Images are pulled only once the volumes and the network are set up, so earlier warnings about those are history.
   const isSetUp = pulls.length > 0 || condition(pod, 'PodReadyToStartContainers', 'True');
-  return { stage: isPulling ? 'pulling image' : 'starting', troubles: isSetUp ? [] : setupTroubles(events, scene) };
+  return { stage: isPulling ? 'pulling image' : 'starting', troubles: isSetUp ? [] : setupTroubles(events, context) };
 }
 
 function whyUnready(pod: KubeObject): Stage {
@@ -84,7 +84,7 @@ function schedulingTroubles(pod: KubeObject): Trouble[] {
   ];
 }
 
-function setupTroubles(events: ClusterEvent[], scene: HealthContext): Trouble[] {
+function setupTroubles(events: ClusterEvent[], context: HealthContext): Trouble[] {
   const warnings = events.filter(({ warning, reason }) => warning && /Mount|Volume|SandBox|Network/.test(reason));
   const missing = warnings.findLast(
     ({ reason, message }) =>
@@ -94,7 +94,7 @@ function setupTroubles(events: ClusterEvent[], scene: HealthContext): Trouble[] 
   );
   if (missing) {
     const hint = 'Add what the volume needs to the manifests, or correct the reference.';
-    const graceMs = graceFor(scene, missing.time) ?? untilNextMount(scene.failureGraceMs);
+    const graceMs = graceFor(context, missing.time) ?? untilNextMount(context.failureGraceMs);
     return [{ reason: 'VolumeMissing', message: missing.message, hint, graceMs }];
   }
   // Attaching a disk or finding an address can fail for minutes and then work.

@@ -3,11 +3,11 @@ import type { KubeObject } from '../../model/object.js';
 import { count } from '../../model/text.js';
 import { statusCount } from '../../workloads/conditions.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
+import { isActive, isTerminal } from '../../workloads/pods.js';
 import type { Revisions } from '../../workloads/revisions.js';
 import { desiredReplicas } from '../../workloads/rollout.js';
 import type { HealthContext } from '../context.js';
 import { type Health, ready, type Trouble, UNTIL_TIMEOUT, waiting } from '../health.js';
-import { hasEnded, isActive } from './containers.js';
 import { creationTroubles } from './creation.js';
 import { podState, type Stage } from './pod-state.js';
 
@@ -28,19 +28,20 @@ export interface Rollout {
 }
 
 /** Ready once both the controller's status and the pods themselves say so. */
-export function rolloutHealth(rollout: Rollout, scene: HealthContext): Health {
+export function rolloutHealth(rollout: Rollout, context: HealthContext): Health {
   const { desired, needed, available, surplus, pods, creator, notice } = rollout;
-  const states = pods?.current.filter(isActive).map((pod) => podState(pod, scene)) ?? [];
+  const states = pods?.current.filter(isActive).map((pod) => podState(pod, context)) ?? [];
   const settled = pods ? states.filter(({ stage }) => stage === 'ready').length : available;
   const readyCount = Math.min(settled, available, desired);
   const tally = `${readyCount}/${desired} ready`;
 
   if (readyCount >= needed && surplus <= 0) {
-    const unproven = !pods && needed > 0 && lacksProbe(scene.object) && !scene.hasLasted('available', scene.settleMs);
+    const unproven =
+      !pods && needed > 0 && lacksProbe(context.object) && !context.hasLasted('available', context.settleMs);
     return unproven ? waiting(`${tally}, settling`) : ready(tally, { notice });
   }
 
-  const outdated = pods?.outdated.filter((pod) => !hasEnded(pod)) ?? [];
+  const outdated = pods?.outdated.filter((pod) => !isTerminal(pod)) ?? [];
   const everyPod = pods ? [...pods.current, ...pods.outdated] : [];
   const stopping = outdated.filter((pod) => pod.metadata.deletionTimestamp).length;
   const uncreated = pods ? desired - states.length : 0;
@@ -51,7 +52,7 @@ export function rolloutHealth(rollout: Rollout, scene: HealthContext): Health {
   ];
   // Each new pod that becomes available retires an old one, which frees its share of a quota.
   const mayFreeQuota = stages.length > 0 && outdated.length > 0;
-  const refusals = (creator ? creationTroubles(creator, everyPod, scene) : []).map((trouble) =>
+  const refusals = (creator ? creationTroubles(creator, everyPod, context) : []).map((trouble) =>
     mayFreeQuota && trouble.reason === 'QuotaExceeded' ? { ...trouble, graceMs: UNTIL_TIMEOUT } : trouble,
   );
   return waiting(

@@ -1,24 +1,24 @@
 import type { KubeObject } from '../../model/object.js';
 import { condition } from '../../workloads/conditions.js';
+import type { Container } from '../../workloads/pods.js';
 import type { HealthContext } from '../context.js';
-import type { Container } from './containers.js';
 
 /** How long a busy node may go on reporting a dead container as running. */
 const LATE_REPORT_MS = 10_000;
 const LONGEST_PROBATION_MS = 30_000;
 
 /** Without a probe, ready only means started. After a crash, a container has to outlive its previous run. */
-export function isSettled(pod: KubeObject, container: Container, scene: HealthContext): boolean {
+export function isSettled(pod: KubeObject, container: Container, context: HealthContext): boolean {
   const { role, name, restarts, runningSince, previousExit, probed, ready, exit } = container;
   // A node can lose the record of an init container that ended long ago.
   if (role === 'init') return exit?.code === 0 || condition(pod, 'Ready', 'True') !== undefined;
   if (!runningSince || !ready) return false;
-  if (scene.settleMs === 0 || (probed && !previousExit)) return true;
+  if (context.settleMs === 0 || (probed && !previousExit)) return true;
 
   // A node's clock can lag, but no container is older than its pod, which the API server dates.
   const since = [runningSince, pod.metadata.creationTimestamp ?? ''].sort().at(-1);
   const hasRun = (extraMs: number) =>
-    scene.hasLasted(`${pod.metadata.uid}/${name}/${restarts}`, scene.settleMs + extraMs, since);
+    context.hasLasted(`${pod.metadata.uid}/${name}/${restarts}`, context.settleMs + extraMs, since);
   if (previousExit) {
     const previousRunMs = Date.parse(previousExit.finishedAt ?? '') - Date.parse(previousExit.startedAt ?? '') || 0;
     return hasRun(Math.min(Math.max(previousRunMs, probed ? 0 : LATE_REPORT_MS), LONGEST_PROBATION_MS));
@@ -26,5 +26,5 @@ export function isSettled(pod: KubeObject, container: Container, scene: HealthCo
   // All that its status shows is that no exit has been reported.
   if (hasRun(LATE_REPORT_MS)) return true;
   const isDue = hasRun(0);
-  return !scene.mayHaveExited(pod, name, isDue ? 0 : scene.settleMs) && isDue;
+  return !context.mayHaveExited(pod, name, isDue ? 0 : context.settleMs) && isDue;
 }

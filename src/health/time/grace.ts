@@ -10,15 +10,15 @@ export interface GraceState {
   since: Record<string, number>;
 }
 
-export interface Endured {
-  patience: GraceState;
+export interface GraceStep {
+  grace: GraceState;
   /** Set if some trouble has used up its grace. */
   outcome?: Outcome;
   /** When the next one will have. */
   dueAt: number;
 }
 
-export function advanceGrace(before: GraceState, health: Waiting, now: number, failureGraceMs: number): Endured {
+export function advanceGrace(before: GraceState, health: Waiting, now: number, failureGraceMs: number): GraceStep {
   const { progress, draining, troubles = [] } = health;
   // Only a new high counts, or a pod that flaps between ready and crashed would be progress for ever.
   const hasAdvanced = progress !== undefined && progress > (before.bestProgress ?? Number.NEGATIVE_INFINITY);
@@ -30,7 +30,7 @@ export function advanceGrace(before: GraceState, health: Waiting, now: number, f
   const counting = troubles.filter(({ graceMs }) => !draining || graceMs === 0);
   const spent = counting.find((trouble) => endOf(trouble) <= now);
   return {
-    patience: { bestProgress: hasAdvanced ? progress : before.bestProgress, draining, since },
+    grace: { bestProgress: hasAdvanced ? progress : before.bestProgress, draining, since },
     outcome: spent && failed(spent),
     dueAt: Math.min(UNTIL_TIMEOUT, ...counting.map(endOf)),
   };
@@ -54,10 +54,10 @@ const NEEDS_A_CHANGE = [
 
 export function timedOut(health: Waiting, limit: Limit): Outcome {
   const trouble = worstTrouble(health);
-  const { reason = 'Timeout', message, hint, exitCode, culprit } = { ...health, ...trouble };
+  const { reason = 'Timeout', message, hint, exitCode, container } = { ...health, ...trouble };
   const summary = `after ${formatDuration(limit.ms)}: ${message}`;
   if (health.optional) return unverified(reason, summary);
   const mayPass = (!trouble || trouble.graceMs === UNTIL_TIMEOUT) && !NEEDS_A_CHANGE.includes(reason);
   const advice = mayPass ? [hint, limit.hint].filter(Boolean).join(' ') : hint;
-  return { state: 'timed-out', reason, message: summary, hint: advice, exitCode, culprit };
+  return { state: 'timed-out', reason, message: summary, hint: advice, exitCode, container };
 }

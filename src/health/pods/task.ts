@@ -2,9 +2,10 @@
 import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { condition } from '../../workloads/conditions.js';
+import { containersIn, phaseOf } from '../../workloads/pods.js';
 import type { HealthContext } from '../context.js';
 import { type Cause, failed, type Outcome, ready, type Waiting, waiting } from '../health.js';
-import { containersIn, exitCause, phaseOf } from './containers.js';
+import { exitCause } from './causes.js';
 
 /** The cluster stopped the pod. A process that then exits 0 has not finished its work. */
 export function disruptionOf(pod: KubeObject): Cause | undefined {
@@ -19,8 +20,8 @@ export function disruptionOf(pod: KubeObject): Cause | undefined {
 }
 
 /** The outcome that `davit/main-container` gives, once that container has ended for good. */
-export function mainContainerOutcome(pod: KubeObject, scene: HealthContext): Outcome | undefined {
-  const main = containersIn(pod).find(({ name }) => name === scene.directives.mainContainer);
+export function mainContainerOutcome(pod: KubeObject, context: HealthContext): Outcome | undefined {
+  const main = containersIn(pod).find(({ name }) => name === context.directives.mainContainer);
   if (!main?.exit) return undefined;
   if (main.exit.code === 0) return ready(`container ${main.name} completed`, { exitCode: 0 });
   const willRestart = digString(pod, 'spec', 'restartPolicy') !== 'Never' && phaseOf(pod) !== 'Failed';
@@ -28,8 +29,8 @@ export function mainContainerOutcome(pod: KubeObject, scene: HealthContext): Out
 }
 
 /** Some containers have ended and others run on: perhaps a sidecar that never exits. */
-export function lingering(pod: KubeObject, scene: HealthContext): Waiting | undefined {
-  if (scene.directives.mainContainer) return undefined;
+export function lingering(pod: KubeObject, context: HealthContext): Waiting | undefined {
+  if (context.directives.mainContainer) return undefined;
   const containers = containersIn(pod).filter(({ role }) => role === 'app');
   const isFinal = digString(pod, 'spec', 'restartPolicy') === 'Never';
   const ended = containers.filter(({ exit }) => exit && (isFinal || exit.code === 0));

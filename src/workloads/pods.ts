@@ -1,7 +1,6 @@
 import { dig, digObjects, digString, type Json } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { numberAt } from '../../workloads/conditions.js';
-import type { Cause } from '../health.js';
 
 export interface Exit {
   code: number;
@@ -71,43 +70,11 @@ export function phaseOf(pod: KubeObject): string {
   return digString(pod, 'status', 'phase') ?? 'Pending';
 }
 
-export function hasEnded(pod: KubeObject): boolean {
+export function isTerminal(pod: KubeObject): boolean {
   return phaseOf(pod) === 'Succeeded' || phaseOf(pod) === 'Failed';
 }
 
 /** Evicted, preempted and terminating pods are replaced by their controller, so they say nothing of a release. */
 export function isActive(pod: KubeObject): boolean {
-  return !pod.metadata.deletionTimestamp && !hasEnded(pod);
-}
-
-export function describeContainer({ role, name }: Container): string {
-  return `${role === 'init' ? 'init container' : 'container'} ${name}`;
-}
-
-/** What a container's end says, with `reason` for the plain case of a process that exited. */
-export function exitCause(container: Container, exit: Exit, reason: string): Cause {
-  const who = describeContainer(container);
-  const culprit = { pod: container.pod, container: container.name, previous: exit !== container.exit };
-  const evidence = { exitCode: exit.code, culprit };
-  if (exit.reason === 'OOMKilled') {
-    const hint = 'Raise its memory limit, or make it use less.';
-    return { reason: 'OutOfMemory', message: `${who} ran out of memory and was killed`, hint, ...evidence };
-  }
-  if (exit.reason === 'StartError' || exit.reason === 'ContainerCannotRun') {
-    return { ...startCause(container, exit.message), ...evidence };
-  }
-  const hint =
-    exit.code === 0
-      ? 'This container has to keep running. Work that ends belongs in a Job.'
-      : 'Mend what the log shows, then deploy again.';
-  return { reason, message: `${who} exited with code ${exit.code}`, hint, ...evidence };
-}
-
-export function startCause(container: Container, detail: string): Cause {
-  const cause = detail.replace(/^.*unable to start container process: (error during container init: )?/s, '');
-  return {
-    reason: 'ContainerCannotStart',
-    message: `${describeContainer(container)} cannot start: ${cause}`,
-    hint: 'Check its command, and that the image has that program.',
-  };
+  return !pod.metadata.deletionTimestamp && !isTerminal(pod);
 }

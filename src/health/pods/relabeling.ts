@@ -1,9 +1,9 @@
-import { dig, digObjects } from '../model/json.js';
-import { controllerOf, type KubeObject } from '../model/object.js';
-import { type ResourceType, TYPES } from '../model/resource-type.js';
-import { findController } from '../workloads/owners.js';
-import { keepsOldPods, templateLabels } from '../workloads/rollout.js';
-import type { HealthContext } from './context.js';
+import { dig, digObjects } from '../../model/json.js';
+import { controllerOf, type KubeObject } from '../../model/object.js';
+import { type ResourceType, TYPES } from '../../model/resource-type.js';
+import { findController } from '../../workloads/owners.js';
+import { keepsOldPods, templateLabels } from '../../workloads/rollout.js';
+import type { HealthContext } from '../context.js';
 
 type Labels = Record<string, string>;
 
@@ -17,10 +17,10 @@ const CONTROLLER_LABELS = [
 ];
 
 /** Whether its workload is replacing it with a pod that lacks one of these labels. */
-export function isRelabelled(pod: KubeObject, selector: Labels, scene: HealthContext): boolean {
+export function isBeingRelabeled(pod: KubeObject, selector: Labels, context: HealthContext): boolean {
   const ownerOf = (object: KubeObject | undefined, type: ResourceType) => {
     if (!object || controllerOf(object)?.kind !== type.kind) return undefined;
-    return findController(object, scene.withLabels(type, {}) ?? []);
+    return findController(object, context.withLabels(type, {}) ?? []);
   };
   const replicaSet = ownerOf(pod, TYPES.replicaSet);
   const workload =

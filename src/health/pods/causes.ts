@@ -1,0 +1,34 @@
+import type { Container, Exit } from '../../workloads/pods.js';
+import type { Cause } from '../health.js';
+
+export function describeContainer({ role, name }: Container): string {
+  return `${role === 'init' ? 'init container' : 'container'} ${name}`;
+}
+
+/** What a container's end says, with `reason` for the plain case of a process that exited. */
+export function exitCause(container: Container, exit: Exit, reason: string): Cause {
+  const who = describeContainer(container);
+  const log = { pod: container.pod, container: container.name, previous: exit !== container.exit };
+  const evidence = { exitCode: exit.code, container: log };
+  if (exit.reason === 'OOMKilled') {
+    const hint = 'Raise its memory limit, or make it use less.';
+    return { reason: 'OutOfMemory', message: `${who} ran out of memory and was killed`, hint, ...evidence };
+  }
+  if (exit.reason === 'StartError' || exit.reason === 'ContainerCannotRun') {
+    return { ...startCause(container, exit.message), ...evidence };
+  }
+  const hint =
+    exit.code === 0
+      ? 'This container has to keep running. Work that ends belongs in a Job.'
+      : 'Mend what the log shows, then deploy again.';
+  return { reason, message: `${who} exited with code ${exit.code}`, hint, ...evidence };
+}
+
+export function startCause(container: Container, detail: string): Cause {
+  const cause = detail.replace(/^.*unable to start container process: (error during container init: )?/s, '');
+  return {
+    reason: 'ContainerCannotStart',
+    message: `${describeContainer(container)} cannot start: ${cause}`,
+    hint: 'Check its command, and that the image has that program.',
+  };
+}
