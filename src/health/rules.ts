@@ -1,6 +1,6 @@
 import { groupKind, type KubeObject } from '../model/object.js';
 import { isCustomGroup, type ResourceType, TYPES } from '../model/resource-type.js';
-import { TASK_OUTCOME } from '../model/stored-keys.js';
+import { deletesItself, isDeletedUnfinished, recordedEnding } from '../workloads/task-ending.js';
 import { keepsTemplate } from '../workloads/template.js';
 import type { HealthContext } from './context.js';
 import { failed, type Health, ready, unverified } from './health.js';
@@ -12,7 +12,7 @@ import { daemonSetHealth } from './kinds/daemon-set.js';
 import { deploymentHealth } from './kinds/deployment.js';
 import { autoscalerHealth } from './kinds/horizontal-pod-autoscaler.js';
 import { ingressHealth } from './kinds/ingress.js';
-import { deletesItself, hasFinished, jobHealth } from './kinds/job.js';
+import { jobHealth } from './kinds/job.js';
 import { knativeServiceHealth } from './kinds/knative-service.js';
 import { namespaceHealth } from './kinds/namespace.js';
 import { claimHealth } from './kinds/persistent-volume-claim.js';
@@ -22,6 +22,7 @@ import { replicaSetHealth } from './kinds/replica-set.js';
 import { quotaHealth } from './kinds/resource-quota.js';
 import { serviceHealth } from './kinds/service.js';
 import { statefulSetHealth } from './kinds/stateful-set.js';
+import { endingHealth } from './pods/task.js';
 
 interface Rule {
   health(live: KubeObject, context: HealthContext): Health;
@@ -78,11 +79,9 @@ export function kindsReadFor(type: ResourceType): ResourceType[] {
 /** The health of an object as it is now, or as it is not: undefined means that it is gone. */
 export function healthOf(live: KubeObject | undefined, context: HealthContext): Health {
   const kind = groupKind(context.type);
-  if (!live || (live.metadata.deletionTimestamp && !(kind === 'Job.batch' && hasFinished(live)))) {
-    return deleted(live, context);
-  }
-  const outcome = live.metadata.annotations?.[TASK_OUTCOME];
-  if (outcome) return recorded(outcome);
+  if (!live || isDeletedUnfinished(live)) return deleted(live, context);
+  const recorded = recordedEnding(live);
+  if (recorded) return endingHealth(recorded);
   const rule = RULES[kind];
   if (rule?.rollsOut && !keepsTemplate(live, context.object)) {
     const hint = 'Find out what else changes this object, then deploy again.';
@@ -93,12 +92,6 @@ export function healthOf(live: KubeObject | undefined, context: HealthContext): 
   if (rule) return rule.health(live, context);
   if (isCustomGroup(context.type.group)) return customResourceHealth(live, context);
   return unverified('NoRule', 'davit has no rule for this kind');
-}
-
-// A run that davit ended, to stop its sidecars, looks suspended or past its deadline whatever its result was.
-function recorded(outcome: string): Health {
-  if (outcome === 'succeeded') return ready('its main container completed', { exitCode: 0 });
-  return failed({ reason: 'ContainerFailed', message: 'its main container failed', hint: 'Deploy again to rerun it.' });
 }
 
 function deleted(live: KubeObject | undefined, context: HealthContext): Health {

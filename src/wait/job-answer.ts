@@ -1,9 +1,9 @@
 // A Job's news comes by two watches, its own and its pods', and it may delete itself. So an answer gets a second look.
 import { hasPassed } from '../health/health.js';
-import { deletesItself, hasFinished } from '../health/kinds/job.js';
 import { healthOf } from '../health/rules.js';
 import { refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
+import { deletesItself, hasFinished } from '../workloads/task-ending.js';
 import type { InformerFactory } from './informer-factory.js';
 import type { WaitResult } from './track.js';
 

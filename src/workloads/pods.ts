@@ -1,6 +1,4 @@
-import { dig, digObjects, digString, type Json } from '../../model/json.js';
-import type { KubeObject } from '../../model/object.js';
-import { numberAt } from '../../workloads/conditions.js';
+import type { ContainerSpec, ContainerStatus, Pod } from './types.js';
 
 export interface Exit {
   code: number;
@@ -26,39 +24,48 @@ export interface Container {
   previousExit?: Exit;
 }
 
-export function containersIn(pod: KubeObject): Container[] {
-  const read = (specs: string, statuses: string) =>
-    digObjects(pod, 'spec', specs).map((spec): Container => {
-      const status = digObjects(pod, 'status', statuses).find(({ name }) => name === spec.name);
-      const waiting = dig(status, 'state', 'waiting');
-      return {
-        pod: pod.metadata.name ?? '',
-        name: digString(spec, 'name') ?? '',
-        image: digString(spec, 'image') ?? '',
-        role: specs === 'containers' ? 'app' : spec.restartPolicy === 'Always' ? 'sidecar' : 'init',
-        probed: spec.readinessProbe !== undefined,
-        ready: status?.ready === true,
-        restarts: numberAt(status, 'restartCount') ?? 0,
-        runningSince: digString(status, 'state', 'running', 'startedAt'),
-        waiting: waiting ? wordsOf(waiting) : undefined,
-        exit: exitOf(dig(status, 'state', 'terminated')),
-        previousExit: exitOf(dig(status, 'lastState', 'terminated')),
-      };
-    });
-  return [...read('initContainers', 'initContainerStatuses'), ...read('containers', 'containerStatuses')];
+export function containersIn({ metadata, spec, status }: Pod): Container[] {
+  const read = (container: ContainerSpec, role: Container['role'], statuses: ContainerStatus[] = []): Container => {
+    const { state, lastState, ready, restartCount } = statuses.find(({ name }) => name === container.name) ?? {};
+    return {
+      pod: metadata.name ?? '',
+      name: container.name,
+      image: container.image ?? '',
+      role,
+      probed: container.readinessProbe !== undefined,
+      ready: ready === true,
+      restarts: restartCount ?? 0,
+      runningSince: state?.running?.startedAt,
+      waiting: state?.waiting && reasonAndMessage(state.waiting),
+      exit: exitOf(state),
+      previousExit: exitOf(lastState),
+    };
+  };
+  return [
+    ...(spec?.initContainers ?? []).map((container) =>
+      read(container, container.restartPolicy === 'Always' ? 'sidecar' : 'init', status?.initContainerStatuses),
+    ),
+    ...(spec?.containers ?? []).map((container) => read(container, 'app', status?.containerStatuses)),
+  ];
 }
 
-function wordsOf(state: Json) {
-  return { reason: digString(state, 'reason') ?? '', message: digString(state, 'message')?.trim() ?? '' };
+export function statusesOf({ status }: Pod): ContainerStatus[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
 }
 
-function exitOf(state: Json | undefined): Exit | undefined {
-  if (!state) return undefined;
+function reasonAndMessage({ reason = '', message = '' }) {
+  return { reason, message: message.trim() };
+}
+
+function exitOf(state: ContainerStatus['state']): Exit | undefined {
+  if (!state?.terminated) return undefined;
+  const { exitCode, startedAt, finishedAt } = state.terminated;
+  // A container that never started has null for its times.
   return {
-    ...wordsOf(state),
-    code: numberAt(state, 'exitCode') ?? 0,
-    startedAt: digString(state, 'startedAt'),
-    finishedAt: digString(state, 'finishedAt'),
+    ...reasonAndMessage(state.terminated),
+    code: exitCode,
+    startedAt: startedAt ?? undefined,
+    finishedAt: finishedAt ?? undefined,
   };
 }
 
@@ -66,15 +73,15 @@ export function hasStarted({ runningSince, exit, previousExit }: Container): boo
   return Boolean(runningSince ?? exit ?? previousExit);
 }
 
-export function phaseOf(pod: KubeObject): string {
-  return digString(pod, 'status', 'phase') ?? 'Pending';
+export function phaseOf(pod: Pod): string {
+  return pod.status?.phase ?? 'Pending';
 }
 
-export function isTerminal(pod: KubeObject): boolean {
+export function isTerminal(pod: Pod): boolean {
   return phaseOf(pod) === 'Succeeded' || phaseOf(pod) === 'Failed';
 }
 
 /** Evicted, preempted and terminating pods are replaced by their controller, so they say nothing of a release. */
-export function isActive(pod: KubeObject): boolean {
+export function isActive(pod: Pod): boolean {
   return !pod.metadata.deletionTimestamp && !isTerminal(pod);
 }

@@ -1,17 +1,17 @@
 import type { Directives } from '../model/directives.js';
-import { dig, digObjects, digString, type JsonObject } from '../model/json.js';
 import { groupKind, type KubeObject } from '../model/object.js';
-import { TASK_OUTCOME } from '../model/stored-keys.js';
+import { condition } from './conditions.js';
 import { controlledBy } from './owners.js';
+import { isTerminal, statusesOf } from './pods.js';
+import { isJob, mainContainerEnding, mainContainerOf, recordedEnding, taskEnding } from './task-ending.js';
+import type { Job, Pod } from './types.js';
 
-export function isJob(object: KubeObject): boolean {
-  return groupKind(object) === 'Job.batch';
-}
+export { isJob };
 
 /** A Job, or a Pod that is not restarted after it succeeds. */
 export function runsToCompletion(object: KubeObject): boolean {
   if (groupKind(object) !== 'Pod') return isJob(object);
-  return ['Never', 'OnFailure'].includes(digString(object, 'spec', 'restartPolicy') ?? '');
+  return ['Never', 'OnFailure'].includes((object as Pod).spec?.restartPolicy ?? '');
 }
 
 export function isTask(object: KubeObject, { phase }: Directives): boolean {
@@ -19,72 +19,60 @@ export function isTask(object: KubeObject, { phase }: Directives): boolean {
 }
 
 /**
- * `pending`: nothing runs as far as the status shows, but something may start at any moment.
- * `stuck`: nothing runs, and the status says why nothing will.
+ * `pending`: the status shows nothing running, but a container may start at any moment.
+ * `stuck`: nothing is running, and the status says why nothing will start.
  */
-export type TaskState = 'succeeded' | 'failed' | 'running' | 'pending' | 'stuck';
+export type TaskState = 'succeeded' | 'failed' | Activity;
+type Activity = 'running' | 'pending' | 'stuck';
 
 export function hasEnded(state: TaskState): boolean {
   return state === 'succeeded' || state === 'failed';
 }
 
-/** Where a live Pod or Job stands. `pods` has to include a Job's own. */
+/**
+ * The state of a live Pod or Job. It has ended once its result is known and its work has stopped, so that another run
+ * may start. `pods` must include a Job's own.
+ */
 export function taskStateOf(live: KubeObject, pods: readonly KubeObject[]): TaskState {
-  const outcome = live.metadata.annotations?.[TASK_OUTCOME];
-  if (outcome === 'succeeded' || outcome === 'failed') return outcome;
-  const { annotations = {} } = live.metadata;
-  const mainContainer = annotations['davit/main-container'] ?? annotations['krane.shopify.io/main-container'];
-  if (!isJob(live)) return podState(live, mainContainer);
-
-  const states = controlledBy(live, pods).map((pod) => podState(pod, mainContainer));
-  // Before Kubernetes 1.31, a Job that passed its deadline is Failed while its pods are still shutting down.
-  if (states.includes('running')) return 'running';
-  if (holds(live, 'Complete')) return 'succeeded';
-  if (holds(live, 'Failed')) return 'failed';
-  if (states.includes('pending')) return 'pending';
-  return states.includes('stuck') || holds(live, 'Suspended') ? 'stuck' : 'pending';
+  const mainContainer = mainContainerOf(live);
+  const ownPods = isJob(live) ? controlledBy(live, pods) : [];
+  const ending = taskEnding(live, ownPods, mainContainer);
+  if (ending && recordedEnding(live)) return ending.state;
+  const activity = isJob(live) ? jobActivity(live, ownPods, mainContainer) : podActivity(live, mainContainer);
+  return activity ?? ending?.state ?? 'pending';
 }
 
-/** Whether a Pod or Job is stuck with none of its work begun, so that deleting it loses nothing. */
+/** Whether a Pod or Job is stuck before any of its work began, so that deleting it loses nothing. */
 export function neverStarted(live: KubeObject, pods: readonly KubeObject[]): boolean {
-  if (taskStateOf(live, pods) !== 'stuck' || holds(live, 'Suspended')) return false;
-  if (dig(live, 'status', 'succeeded') || dig(live, 'status', 'failed')) return false;
-  const statuses = (isJob(live) ? controlledBy(live, pods) : [live]).flatMap((pod) => [
-    ...digObjects(pod, 'status', 'initContainerStatuses'),
-    ...digObjects(pod, 'status', 'containerStatuses'),
-  ]);
-  return !statuses.some(({ containerID }) => containerID);
+  if (taskStateOf(live, pods) !== 'stuck' || condition(live, 'Suspended', 'True')) return false;
+  const { succeeded, failed } = (live as Job).status ?? {};
+  if (succeeded || failed) return false;
+  return !(isJob(live) ? controlledBy(live, pods) : [live]).flatMap(statusesOf).some(({ containerID }) => containerID);
+}
+
+/** Undefined once the Job has stopped for good. Until its controller says so, it may start another pod. */
+function jobActivity(job: Job, pods: Pod[], mainContainer: string | undefined): Activity | undefined {
+  const activities = pods.map((pod) => podActivity(pod, mainContainer));
+  // Before Kubernetes 1.31, a Job that passed its deadline is Failed while its pods are still shutting down.
+  if (activities.includes('running')) return 'running';
+  if (condition(job, 'Complete', 'True') || condition(job, 'Failed', 'True')) return undefined;
+  if (activities.includes('pending')) return 'pending';
+  return activities.includes('stuck') || condition(job, 'Suspended', 'True') ? 'stuck' : 'pending';
 }
 
 const CANNOT_START = /^(ErrImage|ImagePullBackOff|InvalidImageName|CreateContainer|RunContainerError|CrashLoopBackOff)/;
 
-function podState(pod: KubeObject, mainContainer: string | undefined): TaskState {
-  const phase = digString(pod, 'status', 'phase');
-  const containers = digObjects(pod, 'status', 'containerStatuses');
-  const exitCode = dig(
-    containers.find(({ name }) => name === mainContainer),
-    'state',
-    'terminated',
-    'exitCode',
-  );
-  if (exitCode === 0 || phase === 'Succeeded') return 'succeeded';
-  if (phase === 'Failed' || (exitCode !== undefined && dig(pod, 'spec', 'restartPolicy') === 'Never')) return 'failed';
-
-  const sidecars = digObjects(pod, 'spec', 'initContainers').filter(({ restartPolicy }) => restartPolicy === 'Always');
-  const init = digObjects(pod, 'status', 'initContainerStatuses');
+/** Undefined once the pod's work has stopped for good. Sidecars are not part of that work. */
+function podActivity(pod: Pod, mainContainer: string | undefined): Activity | undefined {
+  if (isTerminal(pod) || mainContainerEnding(pod, mainContainer)) return undefined;
+  const { initContainerStatuses = [], containerStatuses = [], conditions = [] } = pod.status ?? {};
+  const sidecars = (pod.spec?.initContainers ?? []).filter(({ restartPolicy }) => restartPolicy === 'Always');
   const working = [
-    ...init.filter(({ name }) => !sidecars.some((sidecar) => sidecar.name === name)),
-    ...containers.filter(({ name }) => mainContainer === undefined || name === mainContainer),
+    ...initContainerStatuses.filter(({ name }) => !sidecars.some((sidecar) => sidecar.name === name)),
+    ...containerStatuses.filter(({ name }) => mainContainer === undefined || name === mainContainer),
   ];
-  if (working.some((status) => dig(status, 'state', 'running'))) return 'running';
-  const unschedulable = digObjects(pod, 'status', 'conditions').some(({ reason }) => reason === 'Unschedulable');
-  return unschedulable || [...init, ...containers].some(cannotStart) ? 'stuck' : 'pending';
-}
-
-function cannotStart(status: JsonObject): boolean {
-  return CANNOT_START.test(digString(status, 'state', 'waiting', 'reason') ?? '');
-}
-
-function holds(object: KubeObject, condition: string): boolean {
-  return digObjects(object, 'status', 'conditions').some(({ type, status }) => type === condition && status === 'True');
+  if (working.some(({ state }) => state?.running)) return 'running';
+  const isUnschedulable = conditions.some(({ reason }) => reason === 'Unschedulable');
+  const cannotStart = statusesOf(pod).some(({ state }) => CANNOT_START.test(state?.waiting?.reason ?? ''));
+  return isUnschedulable || cannotStart ? 'stuck' : 'pending';
 }

@@ -1,31 +1,78 @@
 // Pods that run to completion, alone or for a Job.
 import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
-import { condition } from '../../workloads/conditions.js';
-import { containersIn, phaseOf } from '../../workloads/pods.js';
+import { type Condition, describeCondition } from '../../workloads/conditions.js';
+import { containersIn } from '../../workloads/pods.js';
+import { mainContainerOf, type TaskEnding } from '../../workloads/task-ending.js';
+import type { Pod } from '../../workloads/types.js';
 import type { HealthContext } from '../context.js';
 import { type Cause, failed, type Outcome, ready, type Waiting, waiting } from '../health.js';
 import { exitCause } from './causes.js';
 
-/** The cluster stopped the pod. A process that then exits 0 has not finished its work. */
-export function disruptionOf(pod: KubeObject): Cause | undefined {
-  const reason = digString(pod, 'status', 'reason');
-  const message = digString(pod, 'status', 'message') ?? '';
-  if (reason === 'DeadlineExceeded') {
-    return { reason, message: 'it ran past its activeDeadlineSeconds', hint: 'Raise the deadline if it needs longer.' };
+const PAST_DEADLINE: Cause = {
+  reason: 'DeadlineExceeded',
+  message: 'it ran past its activeDeadlineSeconds',
+  hint: 'Raise the deadline if it needs longer.',
+};
+
+/** The verdict for a task's ending. `pods` are a Job's own, newest first. */
+export function endingHealth(ending: TaskEnding, pods: Pod[] = []): Outcome {
+  switch (ending.by) {
+    case 'completion':
+      return ready('completed', { exitCode: 0 });
+    case 'record':
+      return ending.state === 'succeeded'
+        ? ready('its main container completed', { exitCode: 0 })
+        : failed({
+            reason: 'ContainerFailed',
+            message: 'its main container failed',
+            hint: 'Deploy again to rerun it.',
+          });
+    case 'main-container':
+      return ending.state === 'succeeded'
+        ? ready(`container ${ending.container.name} completed`, { exitCode: 0 })
+        : failed(exitCause(ending.container, ending.exit, 'ContainerFailed'));
+    case 'deletion':
+      return failed({ reason: 'Deleted', message: 'it is being deleted' });
+    case 'deadline':
+      return failed(PAST_DEADLINE);
+    case 'eviction':
+      return failed({ reason: 'Evicted', message: `its node stopped it: ${ending.message}`, hint: 'Deploy again.' });
+    case 'pod-failure':
+      return failed(podFailure(ending.pod));
+    case 'job-failure':
+      return failed(jobFailure(ending.failure, pods));
   }
-  const target = condition(pod, 'DisruptionTarget', 'True');
-  if (reason !== 'Evicted' && target?.reason !== 'TerminationByKubelet') return undefined;
-  return { reason: 'Evicted', message: `its node stopped it: ${message || target?.message}`, hint: 'Deploy again.' };
 }
 
-/** The outcome that `davit/main-container` gives, once that container has ended for good. */
-export function mainContainerOutcome(pod: KubeObject, context: HealthContext): Outcome | undefined {
-  const main = containersIn(pod).find(({ name }) => name === context.directives.mainContainer);
-  if (!main?.exit) return undefined;
-  if (main.exit.code === 0) return ready(`container ${main.name} completed`, { exitCode: 0 });
-  const willRestart = digString(pod, 'spec', 'restartPolicy') !== 'Never' && phaseOf(pod) !== 'Failed';
-  return willRestart ? undefined : failed(exitCause(main, main.exit, 'ContainerFailed'));
+/** The container that decides the task's result, if one is named. */
+export function mainContainerFor(live: KubeObject, context: HealthContext): string | undefined {
+  return context.directives.mainContainer ?? mainContainerOf(live);
+}
+
+function podFailure(pod: Pod): Cause {
+  // A native sidecar is killed when the pod ends, so its exit code is not a failure.
+  const container = containersIn(pod).find(({ role, exit }) => role !== 'sidecar' && exit?.code);
+  if (container?.exit) return exitCause(container, container.exit, 'ContainerFailed');
+  return { reason: 'PodFailed', message: pod.status?.message ?? 'the pod failed' };
+}
+
+function jobFailure(failure: Condition, newestFirst: Pod[]): Cause {
+  if (failure.reason === 'DeadlineExceeded') return PAST_DEADLINE;
+  const reason = failure.reason === 'BackoffLimitExceeded' ? failure.reason : 'JobFailed';
+  const crash = lastCrash(newestFirst);
+  if (!crash) return { reason, message: describeCondition(failure), hint: 'Mend the cause, then deploy again.' };
+  const ending = reason === 'JobFailed' ? failure.message : 'the Job has no retries left';
+  return { ...crash, reason, message: `${crash.message}; ${ending}` };
+}
+
+export function lastCrash(newestFirst: Pod[]): Cause | undefined {
+  for (const container of newestFirst.flatMap(containersIn)) {
+    // A Job that gives up kills the current attempt, so that attempt's exit code means nothing.
+    const exit = container.previousExit ?? container.exit;
+    if (container.role !== 'sidecar' && exit?.code) return exitCause(container, exit, 'ContainerFailed');
+  }
+  return undefined;
 }
 
 /** Some containers have ended and others run on: perhaps a sidecar that never exits. */
