@@ -1,0 +1,38 @@
+import { withCondition } from '../controllers/controller.js';
+import { timestamp } from '../values.js';
+
+export const exitCodeOf = ({ status }) => status.state.terminated?.exitCode;
+export const hasInitialized = (container) =>
+  container.role === 'sidecar' ? container.run !== undefined : exitCodeOf(container) === 0;
+
+/** What the kubelet reports of its containers. `ending` is set once all of them have stopped for good. */
+export function podStatus(before, containers, { ending, isMounted }) {
+  const apps = containers.filter(({ role }) => role === 'app');
+  const inits = containers.filter(({ role }) => role !== 'app');
+  const isInitialized = inits.every(hasInitialized);
+  const succeeded = !ending?.reason && apps.every((app) => exitCodeOf(app) === 0);
+  const livePhase = isInitialized && apps.every(({ run }) => run) ? 'Running' : 'Pending';
+  const phase = ending ? (succeeded ? 'Succeeded' : 'Failed') : livePhase;
+  const isReady = !ending && containers.every(({ status }) => status.ready);
+  const whyUnready = { Succeeded: 'PodCompleted', Failed: 'PodFailed' }[phase] ?? 'ContainersNotReady';
+
+  let { conditions } = before;
+  const set = (type, holds, reason) => {
+    conditions = withCondition(conditions, holds ? { type, status: 'True' } : { type, status: 'False', reason });
+  };
+  set('PodReadyToStartContainers', isMounted && !ending);
+  set('Initialized', isInitialized, 'ContainersNotInitialized');
+  set('Ready', isReady, whyUnready);
+  set('ContainersReady', isReady, whyUnready);
+
+  const notBegun = { waiting: { reason: inits.length > 0 ? 'PodInitializing' : 'ContainerCreating' } };
+  const statusOf = ({ status, begun }) => ({ ...status, state: begun ? status.state : notBegun });
+  return {
+    phase,
+    ...ending,
+    conditions,
+    startTime: before.startTime ?? timestamp(),
+    initContainerStatuses: inits.length > 0 ? inits.map(statusOf) : undefined,
+    containerStatuses: apps.map(statusOf),
+  };
+}
