@@ -1,0 +1,62 @@
+// The command lines whose meaning is recorded for each release.
+const DEPLOY_FLAGS = [
+  '-f a b --stdin -R --bindings a=1 @b.yaml --current-sha abc --partials-dir p -k c -k d --selector a=b',
+  '--selector-as-filter --global-timeout 1m --failure-grace 10 --settle 0 --require-verified --no-verify-result',
+  '--rollback-on-failure --no-prune --prune-early --prune-data --allow-mass-prune --protected-namespaces x y --adopt',
+  '--server-side --force-conflicts --field-manager m --engine kubectl --concurrency 4 --lock off --lock-timeout PT2M',
+  '--kubeconfig k -o json --verbose-log-prefix',
+].join(' ');
+
+export const LINES = [
+  // Each command with no flag, and with every flag.
+  'deploy ns ctx',
+  `deploy ns ctx ${DEPLOY_FLAGS} --inventory i`,
+  'diff ns ctx',
+  `diff ns ctx ${DEPLOY_FLAGS} --inventory i --exit-code`,
+  'global-deploy ctx',
+  `global-deploy ctx ${DEPLOY_FLAGS}`,
+  'watch ns ctx',
+  'watch ns ctx -f a -k b --selector a=b --global-timeout 5 --failure-grace 6 --settle 7 --require-verified',
+  'restart ns ctx',
+  'restart ns ctx --deployments a b --statefulsets c --daemonsets d --selector a=b --no-verify-result --settle 1',
+  'run ns ctx -f t',
+  'run ns ctx --template t --command a b --arguments c --env-vars A=1,B=2 --env-vars C=x=y --no-verify-result',
+  'render',
+  'render -f a --stdin -R --bindings a=1 --current-sha abc --partials-dir p',
+  'service apply',
+  'service apply s -f a --image i -e A=1,2 -e B= --env-from cm:a --env-from secret:b -p h2c:80 --cmd a --cmd b --arg c',
+  'service apply s --request cpu=1,memory=2 --limit cpu=3 --scale-min 0 --scale-max 2 -l a=b -a c=d --service-account e',
+  'service apply s --no-wait --wait-timeout 90 -n ns --context ctx --env-from config-map:a --env-from sc:b -p 80',
+
+  // krane's forms.
+  'deploy ns ctx -f=a - --filenames=b,c d',
+  'deploy ns ctx --bindings=a=1 b=2 -f x',
+  'deploy --global_timeout 300 --selector=a_b=c ns ctx',
+  'deploy ns ctx --global-timeout 1m --global-timeout=1h30m --settle 1.5m --lock-timeout P1D',
+  'deploy ns ctx -Rf a b',
+  'deploy ns ctx --skip-prune --verify_result F',
+  'deploy ns ctx --prune=false --stdin=t',
+  'deploy --no-prune --prune ns ctx',
+  'deploy ns ctx --stdin --no-stdin --selector-as-filter TRUE',
+  'deploy ns ctx --protected-namespaces=',
+  'global_deploy ctx --selector a=b',
+  'run ns ctx -f t --arguments=--output',
+  'run ns ctx -f t --command sh -- -c x',
+  'run ns ctx -f t --arguments --dry-run -- sh -c x',
+  'service apply hello --arg --verbose',
+
+  // Usage errors.
+  'd ns ctx',
+  'deploy -f a ns ctx',
+  'deploy ns ctx --prune=0',
+  'deploy ns ctx -f --no-prune',
+  'deploy ns ctx --current-sha --selector=app=a',
+  'deploy ns ctx --global-timeout 25d',
+  'deploy ns ctx --concurrency 1.5',
+  'deploy ns ctx --engine helm',
+  'global-deploy ctx --inventory i',
+  'run ns ctx',
+  'run ns ctx -f t --env-vars A=1 B=2',
+  'service apply s -p 0',
+  'service apply s --env-from a',
+];
