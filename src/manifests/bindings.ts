@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { DavitError, type Problem } from '../model/errors.js';
-import { dig, isJsonObject, type Json, type JsonObject, parseJson } from '../model/json.js';
+import { dig, isJsonObject, type Json, type JsonObject, parseJson, setField } from '../model/json.js';
+import { decodeText, TextError } from '../model/source-text.js';
+import { readDocument } from '../model/yaml/documents.js';
+import { plainValue } from '../model/yaml/scalar.js';
+import { splitDocuments } from '../model/yaml/split.js';
 import { fileProblem } from './files.js';
-import { decodeText, TextError } from './text.js';
-import { plainValue } from './yaml/scalar.js';
-import { splitDocuments } from './yaml/split.js';
-import { setKey } from './yaml/tree.js';
 
 const CSV_FIELD = /[ \t]*"((?:[^"]|"")*)"[ \t]*(?:,|$)|(?![ \t]*")([^,]*)(?:,|$)/gy;
 
@@ -42,7 +42,7 @@ function fromText(item: string): JsonObject {
     const key = field.slice(0, Math.max(0, field.indexOf('='))).trim();
     if (!key)
       throw new Error(`is not key=value, a JSON object or @file. Put a pair with a comma in quotes: '"k=a,b"'.`);
-    setKey(pairs, key, field.slice(field.indexOf('=') + 1));
+    setField(pairs, key, field.slice(field.indexOf('=') + 1));
   }
   if (read < item.length) throw new Error('has a quote that does not close at the end of its pair.');
   return pairs;
@@ -60,7 +60,7 @@ async function fromFile(file: string): Promise<JsonObject> {
   if (!/\.(json|ya?ml)$/i.test(file)) throw new Error('a file of bindings has to be .json, .yaml or .yml.');
   const text = decodeText(await readFile(file));
   const json = tryJson(text);
-  const value = json === undefined ? await fromYaml(text) : json;
+  const value = json === undefined ? fromYaml(text) : json;
   if (!isJsonObject(value)) throw new Error('a file of bindings has to map names to values.');
   return value;
 }
@@ -71,18 +71,16 @@ const DIALECT = {
   plainValue: (text: string) => (/^([yn]|\d+e\d+|0\d*[89]\d*)$/i.test(text) ? text : plainValue(text)),
 };
 
-async function fromYaml(text: string): Promise<Json> {
+function fromYaml(text: string): Json {
   const [chunk, second] = splitDocuments(text);
   if (second) throw new TextError('a file of bindings has to be one document. Remove the "---" above.', second.line);
-  if (!chunk) return {};
-  const { readFull } = await import('./yaml/full.js');
-  return readFull('\n'.repeat(chunk.line - 1) + chunk.text, undefined, DIALECT);
+  return chunk ? readDocument(chunk, DIALECT).value : {};
 }
 
 function merge(into: JsonObject, from: JsonObject): void {
   for (const [key, value] of Object.entries(from)) {
     const present = dig(into, key);
     if (isJsonObject(present) && isJsonObject(value)) merge(present, value);
-    else setKey(into, key, value);
+    else setField(into, key, value);
   }
 }

@@ -1,7 +1,7 @@
 import { dig, digString, isJsonObject } from '../model/json.js';
 import type { FieldPath } from '../model/manifest.js';
+import type { Document } from '../model/yaml/documents.js';
 import type { Findings } from './options.js';
-import type { Document } from './yaml/documents.js';
 
 /** A file of secrets whose shape is right, still encrypted. */
 export interface EjsonFile {

@@ -1,8 +1,8 @@
 import { closeSync, openSync, readdirSync, readSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { messageOf, type Problem } from '../model/errors.js';
+import { TextError } from '../model/source-text.js';
 import type { Findings, InputOptions } from './options.js';
-import { TextError } from './text.js';
 
 const MANIFEST = /\.(json|ya?ml(\.erb|\.ejs)?)$/;
 const KUSTOMIZATION = /^(kustomization\.ya?ml|Kustomization)$/;

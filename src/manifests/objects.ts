@@ -2,10 +2,10 @@ import type { Problem } from '../model/errors.js';
 import { dig, digString, isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import type { FieldPath, Manifest } from '../model/manifest.js';
 import { groupOf, type KubeObject, type ObjectRef } from '../model/object.js';
+import type { Document } from '../model/yaml/documents.js';
 import { stripExport } from './exported.js';
 import { type Fault, misplacedValues, typeName } from './strings.js';
 import { placeOf, type SourceText } from './text.js';
-import type { Document } from './yaml/documents.js';
 
 /** The manifests of a document: itself, or its items if it is a list. What is wrong goes to `problems`. */
 export function* manifestsOf(document: Document, source: SourceText, problems: Problem[]): Generator<Manifest> {

@@ -1,14 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Problem } from '../model/errors.js';
 import type { Manifest } from '../model/manifest.js';
+import { TextError } from '../model/source-text.js';
+import { readDocuments } from '../model/yaml/documents.js';
 import { findBlanks } from './blank.js';
 import { type EjsonFile, readEjson } from './ejson-file.js';
 import { MAX_OBJECTS } from './limits.js';
 import { manifestsOf } from './objects.js';
 import type { InputOptions } from './options.js';
 import { isEjson, loadSources } from './sources.js';
-import { problemIn, TextError } from './text.js';
-import { readDocuments } from './yaml/documents.js';
+import { problemIn } from './text.js';
 
 export type { EjsonFile, InputOptions };
 
@@ -31,7 +32,7 @@ export async function readManifests(options: InputOptions): Promise<Input> {
   for (const source of await loadSources(options, input)) {
     if (isEjson(source) && source.text.trim() === '')
       input.problems.push({ file: source.file, message: 'this file is empty. Restore it, or delete it.' });
-    for await (const document of readDocuments(source.text)) {
+    for (const document of readDocuments(source.text)) {
       if (document instanceof TextError) input.problems.push(problemIn(source, document));
       else if (isEjson(source)) input.encrypted.push(...readEjson(document, source.file, input));
       else for (const manifest of manifestsOf(document, source, input.problems)) input.manifests.push(manifest);

@@ -1,10 +1,11 @@
 import { DavitError, type Problem } from '../model/errors.js';
 import { isJsonObject } from '../model/json.js';
+import { TextError } from '../model/source-text.js';
+import { readDocuments } from '../model/yaml/documents.js';
 import type { Findings, InputOptions } from './options.js';
 import { isEjson, isTemplate, loadSources, STDIN } from './sources.js';
 import { typeName } from './strings.js';
-import { placeOf, problemIn, type SourceText, TextError } from './text.js';
-import { readDocuments } from './yaml/documents.js';
+import { placeOf, problemIn, type SourceText } from './text.js';
 
 const OWN_MARKER = /^(?:[ \t]*(?:#[^\n]*)?\n)*---(?:\s|$)/;
 
@@ -23,7 +24,7 @@ export async function renderTemplates(options: InputOptions): Promise<{ output: 
       });
       continue;
     }
-    for await (const document of readDocuments(source.text)) {
+    for (const document of readDocuments(source.text)) {
       if (document instanceof TextError) problems.push(problemIn(source, document));
       else if (![document.value].flat().every(isJsonObject)) {
         const message = `this is ${typeName(document.value)}, but each document has to be a mapping.`;

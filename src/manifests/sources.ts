@@ -1,9 +1,10 @@
 import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
+import { decodeText } from '../model/source-text.js';
 import { fileProblem, findFiles } from './files.js';
 import { MAX_BYTES, TOO_LARGE } from './limits.js';
 import type { Findings, InputOptions } from './options.js';
-import { decodeText, type SourceText } from './text.js';
+import type { SourceText } from './text.js';
 
 export const STDIN = '<stdin>';
 

@@ -27,6 +27,13 @@ export function digObjects(value: Json | undefined, ...path: (string | number)[]
   return Array.isArray(found) ? found.filter(isJsonObject) : [];
 }
 
+/** Sets an own field, even one named `__proto__`. An undefined value removes the field. */
+export function setField(of: JsonObject, key: string, value: Json | undefined): void {
+  if (value === undefined) delete of[key];
+  else if (key !== '__proto__') of[key] = value;
+  else Object.defineProperty(of, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
 /** Deep equality, in which a key set to undefined is absent. */
 export function jsonEqual(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;

@@ -43,9 +43,9 @@ describe('kubeconfig', () => {
 
   const exec = { apiVersion: 'client.authentication.k8s.io/v1', command: 'true' };
   const mistakes = [
-    ['users:\n- name: u\n  user:\n    token: MARKER: x\n', /config:4 {2}.*YAML syntax error/],
-    ['users:\n- name: u\n  user:\n\ttoken: MARKER\n', /config:4 {2}.*tab as indent/],
-    ['users: [{name: u, user: {token: "MARKER}}]', /config:1 {2}.*YAML syntax error/],
+    ['users:\n- name: u\n  user:\n    token: MARKER: x\n', /config:4 {2}.*invalid YAML/],
+    ['users:\n- name: u\n  user:\n\ttoken: MARKER\n', /config:4 {2}.*tab is used for indentation/],
+    ['users: [{name: u, user: {token: "MARKER}}]', /config:1 {2}.*invalid YAML/],
     ['users: [{name: u, user: {token: *MARKER}}]', /alias/],
     ['MARKER', /config:1 {2}.*must be a mapping/],
     ['kind: Config\nusers: MARKER', /config:2 {2}users must be a list/],

@@ -5,6 +5,7 @@ import { readManifests } from '../../src/manifests/read.js';
 import { configMap, container, deployment, job, secret, service } from '../support/objects.js';
 import { toYaml } from '../support/sandbox.js';
 import { mistyped } from './arbitrary-yaml.js';
+import { LAYOUTS } from './layouts.js';
 import { assertLines, configMapYaml, MARKER, readText, sound } from './support.js';
 
 const OBJECTS = [configMap('café', { script: 'one\ntwo 😀\n' }), deployment('web')];
@@ -18,12 +19,12 @@ describe('reading manifests', () => {
     'a byte order mark on each of two joined files': `\uFEFF${CLEAN.replace('---\n', '---\n\uFEFF')}`,
     "PowerShell's UTF-16": utf16(`\uFEFF${CLEAN.replaceAll('\n', '\r\n')}`),
     'big-endian UTF-16': utf16(`\uFEFF${CLEAN}`).swap16(),
-    'UTF-16 with no mark': utf16(CLEAN),
     'empty and comment-only documents': `---\n\n--- # none\n# nothing\n---\nnull\n---\n${CLEAN}...\n---\n# end`,
     'a %YAML directive': `%YAML 1.1\n---\n${CLEAN}`,
     'a List': toYaml(list),
     'a List in a List, beside an empty one': toYaml({ ...list, items: [list, { ...list, items: null }] }),
     'JSON with tabs': JSON.stringify(list, null, '\t'),
+    'JSON with each colon on the next line': JSON.stringify(list, null, 2).replaceAll('": ', '"\n: '),
     'a JSON array': JSON.stringify(OBJECTS),
     'JSON objects one after another': OBJECTS.map((object) => JSON.stringify(object, null, 2)).join('\n'),
   };
@@ -47,7 +48,17 @@ describe('reading manifests', () => {
     assert.deepEqual(objects[0].metadata, { name: 'a', labels: {}, annotations: { b: '' } });
   });
 
-  for (const anchor of ['', '&full']) {
+  for (const [body, v] of LAYOUTS) {
+    it(`reads ${JSON.stringify(body)} the same with and without an anchor elsewhere`, async () => {
+      for (const other of ['other: 1', 'other: &anchor 1']) {
+        const [{ object, lineOf }] = sound(await readText(`${configMapYaml('a')}${body}\n${other}\n`)).manifests;
+        assert.deepEqual(object.v, v);
+        assert.equal(lineOf(['other']), 5 + body.split('\n').length);
+      }
+    });
+  }
+
+  for (const anchor of ['', '&items']) {
     it(`knows the line of each field ${anchor ? 'in a document with anchors' : 'in a plain document'}`, async () => {
       const text = `${configMapYaml('a')}---\n# list\nkind: List\nitems: ${anchor}\n- apiVersion: v1\n  kind: Pod\n  metadata: {name: b}\n  spec:\n    containers:\n    - name: a\n\n    - name: b\n      args: [a,\n        b]\n`;
       const [, pod] = sound(await readText(text)).manifests;
@@ -83,6 +94,9 @@ describe('bad manifests', () => {
     [`  password: ${MARKER}: x`, /:6 .*Quote the value/],
     [`  password: "${MARKER}\n  user: x`, /:6 .*closing quote/],
     [`  password: "${MARKER}\\q"`, /:6 .*backslash/],
+    [`  password: "${MARKER}\n  user: "x"`, /:6 .*closing quote/],
+    [`  password: [${MARKER},\n  user`, /:6 .*bracket is not closed/],
+    [`  password: !${MARKER}|`, /:6 .*is a tag/],
     [`  password: @${MARKER}`, /:6 .*reserves/],
     [`  password: *${MARKER}`, /:6 .*alias/],
     [`  password: |${MARKER}`, /:6 .*unexpected/],
@@ -95,7 +109,7 @@ describe('bad manifests', () => {
     [`  user: x\n${SECRET}`, /:7 .*duplicate key "apiVersion".*put "---" between/],
     [`  user: x\n  password:\u00A0${MARKER}`, /:7 .*no-break space/],
     ['  user: x\n```', /:7 .*Markdown fence/],
-    [`  user: x\n// ${MARKER}\ntype: Opaque`, /:7 .*no comment/],
+    [`  user: x\n// ${MARKER}\ntype: Opaque`, /:7 .*not a comment/],
     [`  password=${MARKER}`, /:5 .*stringData has to be a mapping/],
     [
       '  pin: 48151623',
@@ -111,6 +125,12 @@ describe('bad manifests', () => {
   it('names the line that is not UTF-8', async () => {
     const { problems } = await readText(Buffer.from(`${SECRET}  password: ${MARKER}é\n`, 'latin1'));
     assertLines(problems, /^<stdin>:6 .*Save the file as UTF-8/);
+  });
+
+  it('refuses UTF-16 that has no byte order mark, or is cut short', async () => {
+    for (const bytes of [utf16(CLEAN), utf16(`\uFEFF${CLEAN}`).subarray(0, -1)]) {
+      assertLines((await readText(bytes)).problems, /Save the file as UTF-8/);
+    }
   });
 
   it('gives every problem at once, beside the sound objects', async () => {

@@ -1,4 +1,4 @@
-import { digObjects, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
+import { digObjects, isJsonObject, type Json, type JsonObject, setField } from '../../model/json.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { apiVersionOf, isCustomGroup, type ResourceType } from '../../model/resource-type.js';
 import type { Write } from '../../model/write.js';
@@ -16,7 +16,7 @@ import { MERGE_SCHEMAS } from './merge-keys.js';
 import type { MergeSchema } from './merge-schema.js';
 import { simulateApply } from './simulate-apply.js';
 import { threeWayMerge } from './three-way.js';
-import { field, setField, withoutNulls } from './values.js';
+import { field, withoutNulls } from './values.js';
 
 /** Undefined for a custom resource, and for a built-in kind that is newer than the table. */
 export function builtInSchema(type: ResourceType): MergeSchema | undefined {

@@ -1,12 +1,12 @@
 // A manifest, put into the terms in which the server stores it.
-import { dig, isJsonObject, type JsonObject } from '../../model/json.js';
+import { dig, isJsonObject, type JsonObject, setField } from '../../model/json.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import type { Write } from '../../model/write.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
 import { LAST_APPLIED, QBEC_LAST_APPLIED } from './last-applied.js';
 import { managedFieldsOf } from './managers.js';
-import { isEmpty, setField, without } from './values.js';
+import { isEmpty, without } from './values.js';
 
 const SET_BY_SERVER = [
   'creationTimestamp',

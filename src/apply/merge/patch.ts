@@ -1,7 +1,7 @@
-import { isJsonObject, type Json, type JsonObject, jsonEqual } from '../../model/json.js';
+import { isJsonObject, type Json, type JsonObject, jsonEqual, setField } from '../../model/json.js';
 import { mergeKeyOf } from './list-items.js';
 import { type MergeSchema, ruleOf } from './merge-schema.js';
-import { field, isEmpty, setField } from './values.js';
+import { field, isEmpty } from './values.js';
 
 /** The JSON merge patch that turns one object into the other. */
 export function mergePatch(live: JsonObject, target: JsonObject): JsonObject {

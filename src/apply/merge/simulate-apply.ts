@@ -1,8 +1,8 @@
 // What the server does in a server-side apply, for when it cannot be asked. managedFields stands in for the schema.
-import { isJsonObject, type Json, type JsonObject } from '../../model/json.js';
+import { isJsonObject, type Json, type JsonObject, setField } from '../../model/json.js';
 import { childOf, type FieldSet, listKeysOf, type PathElement } from './field-set.js';
 import { fullKeyOf } from './list-items.js';
-import { field, isEmpty, setField } from './values.js';
+import { field, isEmpty } from './values.js';
 
 export interface Owners {
   ours: FieldSet | undefined;

@@ -1,7 +1,7 @@
-import { isJsonObject, type Json, type JsonObject } from '../../model/json.js';
+import { isJsonObject, type Json, type JsonObject, setField } from '../../model/json.js';
 import { fullKeyOf, indexByIdentity } from './list-items.js';
 import { type MergeRule, type MergeSchema, ruleOf } from './merge-schema.js';
-import { field, isEmpty, setField, withoutNulls } from './values.js';
+import { field, isEmpty, withoutNulls } from './values.js';
 
 type Maybe = Json | undefined;
 

@@ -1,15 +1,8 @@
-import { isJsonObject, type Json, type JsonObject } from '../../model/json.js';
+import { isJsonObject, type Json, type JsonObject, setField } from '../../model/json.js';
 
 /** A mapping's own field. A ConfigMap may have a key named `constructor`. */
 export function field(of: Json | undefined, key: string): Json | undefined {
   return isJsonObject(of) && Object.hasOwn(of, key) ? of[key] : undefined;
-}
-
-/** Sets a field, even one named `__proto__`, or with undefined removes it. */
-export function setField(of: JsonObject, key: string, value: Json | undefined): void {
-  if (value === undefined) delete of[key];
-  else if (key !== '__proto__') of[key] = value;
-  else Object.defineProperty(of, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
 export function without<T extends JsonObject>(object: T, ...keys: string[]): T {

@@ -1,5 +1,5 @@
 import { isatty } from 'node:tty';
-import { parse } from 'yaml';
+import { JSON_SCHEMA, load } from 'js-yaml';
 import { formatDuration } from '../../model/duration.js';
 import {
   dig,
@@ -94,7 +94,7 @@ function clusterInfo({ server, cluster }: Target): JsonObject {
 /** kubectl takes YAML too. The parser's error would quote the text. */
 function parseQuietly(text: string): Json {
   try {
-    return parse(text, { logLevel: 'error', uniqueKeys: false });
+    return load(text, { schema: JSON_SCHEMA, json: true }) as Json;
   } catch {
     return null;
   }

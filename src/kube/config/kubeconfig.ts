@@ -1,9 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { isNode, LineCounter, parseDocument } from 'yaml';
 import { DavitError } from '../../model/errors.js';
-import { dig, isJsonObject, type Json } from '../../model/json.js';
+import { dig, isJsonObject } from '../../model/json.js';
+import { decodeText, TextError } from '../../model/source-text.js';
+import { type Document, readDocument } from '../../model/yaml/documents.js';
+import { plainValue } from '../../model/yaml/scalar.js';
+import { splitDocuments } from '../../model/yaml/split.js';
+import type { Dialect } from '../../model/yaml/values.js';
 import { codeOf, type Entry, invalid, textOf } from './entry.js';
 
 const SECTIONS = ['cluster', 'user', 'context'] as const;
@@ -25,7 +29,7 @@ export async function loadKubeconfig(explicit: string | undefined, env: NodeJS.P
       if (codeOf(error) === 'ENOENT' && !explicit) return undefined;
       throw unreadable(file, codeOf(error));
     });
-    if (bytes) mergeFile(merged, file, bytes.toString(bytes[0] === 0xff ? 'utf16le' : 'utf8'));
+    if (bytes) mergeFile(merged, file, bytes);
   }
   return merged;
 }
@@ -45,13 +49,13 @@ function unreadable(file: string, code: string | undefined): DavitError {
   return new DavitError([{ file, message: `this kubeconfig ${cause}. Check KUBECONFIG or --kubeconfig.` }]);
 }
 
-function mergeFile(merged: Kubeconfig, file: string, text: string): void {
-  const { content, lineOf } = parse(file, text);
+function mergeFile(merged: Kubeconfig, file: string, bytes: Buffer): void {
+  const { value: content, lineOf } = parse(file, bytes);
   merged.currentContext ??= textOf(content, 'current-context');
   for (const section of SECTIONS) {
     const key = `${section}s`;
     const items = dig(content, key) ?? [];
-    if (!Array.isArray(items)) throw new DavitError([{ file, line: lineOf(key), message: `${key} must be a list.` }]);
+    if (!Array.isArray(items)) throw new DavitError([{ file, line: lineOf([key]), message: `${key} must be a list.` }]);
     const names = new Set<string>();
     for (const [index, item] of items.entries()) {
       const name = textOf(item, 'name') ?? '';
@@ -59,7 +63,7 @@ function mergeFile(merged: Kubeconfig, file: string, text: string): void {
       const entry = {
         label: `${section} "${name}"`,
         file,
-        line: lineOf(key, index),
+        line: lineOf([key, index]),
         fields: isJsonObject(fields) ? fields : {},
       };
       if (names.has(name)) throw invalid(entry, 'this file defines it twice. Remove one.');
@@ -69,29 +73,24 @@ function mergeFile(merged: Kubeconfig, file: string, text: string): void {
   }
 }
 
-function parse(file: string, text: string) {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, merge: true, uniqueKeys: false, logLevel: 'silent' });
-  // The parser's own messages quote the text, which may be a credential.
-  const malformed = (cause: string, line?: number) =>
-    new DavitError([{ file, line, message: `this kubeconfig is not valid: ${cause}. Mend it, or generate it again.` }]);
+/** Names and credentials are strings, so `no`, `007` and `1.10` stay as they are written. */
+const DIALECT: Dialect = {
+  plainKey: (text) => text,
+  plainValue(text) {
+    const value = plainValue(text);
+    return value === null || String(value) === text.toLowerCase() ? value : text;
+  },
+  allowDuplicateKeys: true,
+};
 
-  const [error] = document.errors;
-  if (error) {
-    const cause = `YAML syntax error (${error.code.toLowerCase().replaceAll('_', ' ')})`;
-    throw malformed(cause, lineCounter.linePos(error.pos[0]).line);
-  }
-  let content: Json;
+function parse(file: string, bytes: Buffer): Document {
   try {
-    content = document.toJS() ?? {};
-  } catch {
-    throw malformed('a YAML alias cannot be resolved');
+    const [chunk = { text: '', line: 1 }] = splitDocuments(decodeText(bytes));
+    const document = readDocument(chunk, DIALECT);
+    if (isJsonObject(document.value ?? {})) return document;
+    throw new TextError('it must be a mapping with clusters, users and contexts. Fix it, or generate it again.', 1);
+  } catch (error) {
+    if (!(error instanceof TextError)) throw error;
+    throw new DavitError([{ file, line: error.line, message: `this kubeconfig cannot be read: ${error.message}` }]);
   }
-  if (!isJsonObject(content)) throw malformed('it must be a mapping with clusters, users and contexts', 1);
-
-  const lineOf = (...path: (string | number)[]) => {
-    const node = document.getIn(path, true);
-    return isNode(node) && node.range ? lineCounter.linePos(node.range[0]).line : undefined;
-  };
-  return { content, lineOf };
 }

@@ -2,7 +2,8 @@ import { Script } from 'node:vm';
 import ejs from 'ejs';
 import { DavitError } from '../../model/errors.js';
 import { type JsonObject, stringifyJson } from '../../model/json.js';
-import { countNewlines, type SourceText } from '../text.js';
+import { countNewlines } from '../../model/source-text.js';
+import type { SourceText } from '../text.js';
 import { TAG } from './lines.js';
 import { type TemplateRun, undefinedName, withheld } from './run.js';
 

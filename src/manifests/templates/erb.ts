@@ -2,8 +2,9 @@ import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { DavitError, type Problem } from '../../model/errors.js';
 import { type JsonObject, stringifyJson } from '../../model/json.js';
+import { countNewlines, decodeText, TextError } from '../../model/source-text.js';
 import type { InputOptions } from '../options.js';
-import { countNewlines, decodeText, type Place, type SourceText, TextError } from '../text.js';
+import type { Place, SourceText } from '../text.js';
 import { RUBY_DRIVER, RUBY_LOADER } from './ruby-driver.js';
 import { type TemplateRun, undefinedName, withheld } from './run.js';
 

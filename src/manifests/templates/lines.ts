@@ -1,6 +1,8 @@
 // Leads from a line of output back to the template's. Each newline of the template's own text gets a mark with its
 // line number, which passes through loops and conditions like any text and is taken out of the result.
-import { countNewlines, type Place, type SourceText } from '../text.js';
+
+import { countNewlines } from '../../model/source-text.js';
+import type { Place, SourceText } from '../text.js';
 
 const MARK = `\uE000${Math.random().toString(36).slice(2)}:`;
 const MARKED = new RegExp(`${MARK}(\\d+)$`);

@@ -2,11 +2,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { DavitError } from '../../model/errors.js';
 import { stringifyJson } from '../../model/json.js';
+import { decodeText, lineAt, TextError } from '../../model/source-text.js';
+import { readDocument } from '../../model/yaml/documents.js';
+import { splitDocuments } from '../../model/yaml/split.js';
 import { fileProblem } from '../files.js';
-import { decodeText, lineAt, problemIn, type SourceText, TextError } from '../text.js';
-import { readFull } from '../yaml/full.js';
-import { readQuick } from '../yaml/quick.js';
-import { splitDocuments } from '../yaml/split.js';
+import { problemIn, type SourceText } from '../text.js';
 import { markLines, TAG, traceLines } from './lines.js';
 
 const MAX_NESTING = 50;
@@ -83,10 +83,10 @@ function asOneLine(partial: SourceText): string | undefined {
   const [chunk, second] = splitDocuments(partial.text);
   if (!chunk || second || /(?:^|\n)---(?:\s|$)/.test(partial.text)) return undefined;
   try {
-    return stringifyJson(readQuick(chunk.text) ?? readFull(chunk.text));
+    return stringifyJson(readDocument(chunk).value);
   } catch (error) {
     if (!(error instanceof TextError)) throw error;
-    throw new DavitError([problemIn(partial, new TextError(error.message, chunk.line + error.line - 1))]);
+    throw new DavitError([problemIn(partial, error)]);
   }
 }
 

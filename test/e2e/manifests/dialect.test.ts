@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { parseDocument } from 'yaml';
 import { parseJson } from '../../../src/model/json.js';
 import { styledYaml } from '../../manifests/arbitrary-yaml.js';
+import { LAYOUTS } from '../../manifests/layouts.js';
 import { readText, sound } from '../../manifests/support.js';
 import { kubectl } from '../../support/sandbox.js';
 
@@ -48,8 +49,7 @@ describe("kubectl's YAML", () => {
   it('reads booleans, nulls, numbers and times as kubectl does', async () => {
     const scalars = [...SCALARS, ...fc.sample(numeric, { seed: 1, numRuns: 1500 })];
     const list = scalars.map((text) => `- - ${text}\n  - '${text}'`).join('\n');
-    // The anchor leaves the document to the full reader.
-    await assertSameAsKubectl([`v:\n${list}`, `v: &full\n${list}`]);
+    await assertSameAsKubectl([`v:\n${list}`]);
   });
 
   it('prints keys that are not strings as kubectl does', async () => {
@@ -82,13 +82,14 @@ describe("kubectl's YAML", () => {
       'a:\n  b: [\n  1,\n2\n]\n  c: "one\ntwo"\n  d: \'three\n\n  four\'',
       'a: "x"# comment\nb:\t1\t# comment\nc: a\tb',
       'a: {b, c: , "d":1}\ne: [f: 1, "g", ]',
+      ...LAYOUTS.map(([body]) => body),
     ]);
     assert.equal({}.polluted, undefined);
   });
 
   it('reads generated documents of every style as kubectl does', async () => {
     // kubectl refuses some valid uses of tabs and "?", and a document in braces cannot follow the head.
-    const candidates = fc.sample(styledYaml, { seed: 4, numRuns: 400 }).filter((text) => !/[\t?]|^\{/.test(text));
+    const candidates = fc.sample(styledYaml, { seed: 4, numRuns: 2000 }).filter((text) => !/[\t?]|^\{/.test(text));
     const texts = candidates.filter((text) => parseDocument(text).errors.length === 0);
     assert(texts.length > 100);
     await assertSameAsKubectl(texts);
@@ -102,6 +103,7 @@ describe("kubectl's YAML", () => {
     'v: !!int x',
     'v: !!binary "%"',
     'v: *a',
+    'v: !a|b',
     '<<: 1',
     'v: &a [*a]',
   ]) {

@@ -1,4 +1,4 @@
-import { countNewlines } from '../text.js';
+import { countNewlines } from '../source-text.js';
 
 /** The text of one document, from its first line of content. */
 export interface Chunk {

@@ -1,5 +1,5 @@
 // What kubectl makes of a scalar without quotes. Its dialect is neither YAML 1.1 nor 1.2.
-import { parseJson } from '../../model/json.js';
+import { parseJson } from '../json.js';
 
 export type Scalar = null | boolean | number | bigint | string;
 
@@ -13,6 +13,7 @@ const WORDS = new Map<string, Scalar>([
   ...spellings('.inf .Inf .INF +.inf +.Inf +.INF', Number.POSITIVE_INFINITY),
   ...spellings('-.inf -.Inf -.INF', Number.NEGATIVE_INFINITY),
 ]);
+const LONGEST_WORD = 5;
 
 const INTEGER = /^([-+]?)(0x[\da-f]+|0o?[0-7]+|0b[01]+|[1-9]\d*|0)$/i;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
@@ -21,9 +22,11 @@ const INT64 = 2n ** 63n;
 
 /** An integer as a bigint and a float as a number: the two make different keys. */
 function resolve(text: string): Scalar {
-  const word = WORDS.get(text);
+  const word = text.length <= LONGEST_WORD ? WORDS.get(text) : undefined;
   if (word !== undefined) return word;
-  if (!/^[-+.\d]/.test(text) || (text.startsWith('.') && !FRACTION.test(text))) return text;
+  // Digits, signs and the dot all sort before ":". Most scalars start with a letter.
+  if (text.charCodeAt(0) >= 0x3a || (text.startsWith('.') && !FRACTION.test(text)) || !/^[-+.\d]/.test(text))
+    return text;
 
   const plain = text.replaceAll('_', '');
   const [, sign, digits] = INTEGER.exec(plain.replace(/^0b([-+])(?=[01]+$)/, '$10b')) ?? [];

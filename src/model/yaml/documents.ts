@@ -1,0 +1,60 @@
+import { dig, type Json } from '../json.js';
+import type { FieldPath } from '../manifest.js';
+import { lineAt, TextError } from '../source-text.js';
+import { type Chunk, splitDocuments } from './split.js';
+import { parseSyntaxTree } from './syntax-tree.js';
+import { type Dialect, type Lines, MANIFEST_DIALECT, toJson } from './values.js';
+
+export interface Document {
+  value: Json;
+  /** The line of a field in the whole text, or of its nearest ancestor. */
+  lineOf(path: FieldPath): number;
+}
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what YAML forbids
+const CONTROL = /[\x00-\x08\x0B\x0C\x0E-\x1F]/;
+
+/** Yields each non-empty document of a YAML or JSON text, or the error that makes it unreadable. */
+export function* readDocuments(text: string): Generator<Document | TextError> {
+  for (const chunk of splitDocuments(text)) {
+    try {
+      const document = readDocument(chunk);
+      if (document.value !== null) yield document;
+    } catch (error) {
+      if (!(error instanceof TextError)) throw error;
+      yield error;
+    }
+  }
+}
+
+/** Throws a TextError, whose line counts from the start of the whole text. */
+export function readDocument(chunk: Chunk, dialect = MANIFEST_DIALECT): Document {
+  try {
+    const control = chunk.text.search(CONTROL);
+    if (control >= 0) {
+      const message =
+        'this line has a control character, such as a colour code. Remove it, or escape it in double quotes.';
+      throw new TextError(message, lineAt(chunk.text, control));
+    }
+    return { value: toJson(parseSyntaxTree(chunk.text), dialect), lineOf: lineFinder(chunk, dialect) };
+  } catch (error) {
+    throw error instanceof TextError ? new TextError(error.message, chunk.line + error.line - 1) : error;
+  }
+}
+
+/** Lines are rarely needed and take more memory than the values, so the accepted text is parsed again on demand. */
+function lineFinder({ text, line: firstLine }: Chunk, dialect: Dialect): Document['lineOf'] {
+  const lines: Lines = new Map();
+  let root: Json | undefined;
+  return (path) => {
+    if (path.length === 0) return firstLine;
+    root ??= toJson(parseSyntaxTree(text), dialect, lines);
+    let line = 1;
+    let parent = root;
+    for (const step of path) {
+      line = lines.get(parent)?.get(step) ?? line;
+      parent = dig(parent, step) ?? null;
+    }
+    return firstLine + line - 1;
+  };
+}
