@@ -7,6 +7,7 @@ import type { DeployOptions } from '../options/options.js';
 import { type Change, runs } from '../plan/change.js';
 import { WRITE_PHASES } from '../plan/placement.js';
 import { outlineOf, wavesOf } from '../plan/plan.js';
+import { unifiedDiff } from '../plan/unified-diff.js';
 import { load } from '../snapshot/load.js';
 import { validate } from '../snapshot/validate.js';
 
@@ -29,7 +30,6 @@ export function diff(options: DeployOptions, host?: Host): Promise<ResultEvent> 
         );
       }
 
-      const { unifiedDiff } = await import('../plan/unified-diff.js');
       for (const step of WRITE_PHASES.flatMap((phase) => wavesOf(plan, phase).flat())) {
         const { phase, ref: resource, write } = step;
         const preview = previews.get(step);
