@@ -1,28 +1,23 @@
 import type { ResultEvent } from '../model/events.js';
+import type { GENERAL } from '../options/deploy-schema.js';
 import type { ConnectionOptions } from '../options/options.js';
+import type { ValuesOf } from '../options/spec.js';
 import { createReporter } from '../report/create-reporter.js';
 import type { Reporter } from '../report/reporter.js';
-import type { RunFlags } from './options.js';
 
 const EXIT_CODES = { success: 0, failure: 1, timeout: 70 };
 const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143 };
 
-export type Hooks = Pick<ConnectionOptions, 'kubeconfig' | 'onEvent' | 'signal'>;
+export type Hooks = Pick<ConnectionOptions, 'onEvent' | 'signal'>;
 
 /** Runs a command of the engine with its events on show and signals heard, and sets the exit code. */
 export async function execute(
-  flags: RunFlags,
+  { output = 'text', verboseLogPrefix = false }: ValuesOf<typeof GENERAL>,
   command: (hooks: Hooks) => Promise<ResultEvent>,
   extra?: Reporter,
 ): Promise<ResultEvent> {
   const { stdout, stderr, env } = process;
-  const reporter = await createReporter({
-    output: flags.output ?? 'text',
-    verbosePrefix: flags.verboseLogPrefix ?? false,
-    stdout,
-    stderr,
-    env,
-  });
+  const reporter = await createReporter({ output, verbosePrefix: verboseLogPrefix, stdout, stderr, env });
   const interrupt = new AbortController();
   let interruptedWith = 0;
   for (const [name, code] of Object.entries(SIGNAL_EXIT_CODES)) {
@@ -39,7 +34,7 @@ export async function execute(
       reporter.report(event);
       extra?.report(event);
     };
-    const result = await command({ kubeconfig: flags.kubeconfig, signal: interrupt.signal, onEvent });
+    const result = await command({ signal: interrupt.signal, onEvent });
     process.exitCode = result.status === 'interrupted' ? interruptedWith : EXIT_CODES[result.status];
     return result;
   } finally {

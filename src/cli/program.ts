@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { addExamples } from './command.js';
 import { addDeploy } from './commands/deploy.js';
 import { addDiff } from './commands/diff.js';
 import { addGlobalDeploy } from './commands/global-deploy.js';
@@ -7,7 +8,6 @@ import { addRestart } from './commands/restart.js';
 import { addRun } from './commands/run.js';
 import { addService } from './commands/service.js';
 import { addWatch } from './commands/watch.js';
-import { withExamples } from './flags.js';
 import { printData } from './print.js';
 
 const EXIT_CODES = `
@@ -30,6 +30,6 @@ export function createProgram(version: string): Command {
     .command('version')
     .description('Print the version')
     .action(() => printData(`davit ${version}\n`));
-  withExamples(program, 'davit diff shop production -f manifests/', 'davit deploy shop production -f manifests/');
+  addExamples(program, ['davit diff shop production -f manifests/', 'davit deploy shop production -f manifests/']);
   return program.addHelpText('after', EXIT_CODES);
 }

@@ -1,19 +1,11 @@
-export const DEFAULTS = {
-  globalTimeoutMs: 300_000,
-  failureGraceMs: 30_000,
-  settleMs: 3000,
-  requireVerified: false,
-  verifyResult: true,
-  rollbackOnFailure: false,
-  prune: true,
-  pruneEarly: false,
-  pruneData: false,
-  allowMassPrune: false,
-  protectedNamespaces: ['default', 'kube-system', 'kube-public'] as readonly string[],
-  adopt: false,
-  serverSide: false,
-  engine: 'native' as 'native' | 'kubectl',
-  concurrency: 32,
-  lock: 'auto' as 'auto' | 'required' | 'off',
-  lockTimeoutMs: 600_000,
-};
+import { SCHEMA } from './schema.js';
+import type { NamesWith, OptionSpec, ValueOf } from './spec.js';
+
+type Options = typeof SCHEMA.deploy;
+type Defaults = { [Name in NamesWith<Options, { default: unknown }>]: ValueOf<Options[Name]> };
+
+export const DEFAULTS = Object.fromEntries(
+  Object.entries<OptionSpec>(SCHEMA.deploy).flatMap(([name, spec]) =>
+    'default' in spec ? [[name, spec.default]] : [],
+  ),
+) as Defaults;

@@ -1,17 +1,19 @@
 import type { Command } from 'commander';
-import { withExamples, withTemplateFlags } from '../flags.js';
-import { type InputFlags, inputOptions } from '../options.js';
+import { SCHEMA } from '../../options/schema.js';
+import { addCommand } from '../command.js';
 import { printData, printProblems } from '../print.js';
 
 export function addRender(program: Command): void {
-  const command = withTemplateFlags(
-    program.command('render').description('Print templates as YAML; prints nothing if any fails'),
-  );
-  withExamples(command, 'davit render -f templates/ --current-sha "$GIT_SHA" --bindings replicas=3 @production.yaml');
-  command.action(async (flags: InputFlags) => {
-    const { renderTemplates } = await import('../../manifests/render.js');
-    const { output, notices } = await renderTemplates(await inputOptions(flags));
-    await printProblems(notices);
-    await printData(output);
+  addCommand(program, {
+    name: 'render',
+    description: 'Print templates as YAML; prints nothing if any fails',
+    schema: SCHEMA.render,
+    examples: ['davit render -f templates/ --current-sha "$GIT_SHA" --bindings replicas=3 @production.yaml'],
+    async action(options) {
+      const { renderTemplates } = await import('../../manifests/render.js');
+      const { output, notices } = await renderTemplates(options);
+      await printProblems(notices);
+      await printData(output);
+    },
   });
 }

@@ -1,0 +1,125 @@
+// Every command's options. Flags, defaults, validation, the library's checks and docs/commands.md derive from this.
+import type { Command } from '../model/events.js';
+import { GENERAL, INPUT, PRUNING, TARGET, TEMPLATES, TIMEOUTS, VERIFYING, WRITING } from './deploy-schema.js';
+import type { DeployOptions } from './options.js';
+import { type NamesWith, type Schema, section, type ValuesOf } from './spec.js';
+
+const deploy = { ...TARGET, ...INPUT, ...TIMEOUTS, ...VERIFYING, ...PRUNING, ...WRITING, ...GENERAL };
+
+const { namespace: _namespace, inventory: _inventory, ...globalDeploy } = deploy;
+
+const diff = {
+  ...deploy,
+  ...section('Options', {
+    exitCode: { type: 'boolean', flag: '--exit-code', help: 'exit 2 if something would change', cliOnly: true },
+  }),
+};
+
+const watch = { ...TARGET, ...INPUT, ...TIMEOUTS, requireVerified: VERIFYING.requireVerified, ...GENERAL };
+
+const restart = {
+  ...TARGET,
+  ...section('Targets (by default, those annotated shipit.shopify.io/restart)', {
+    deployments: { type: 'strings', flag: '--deployments <name...>', help: 'Deployments to restart' },
+    statefulsets: { type: 'strings', flag: '--statefulsets <name...>', help: 'StatefulSets to restart' },
+    daemonsets: { type: 'strings', flag: '--daemonsets <name...>', help: 'DaemonSets to restart' },
+    selector: { ...INPUT.selector, help: 'k=v[,k=v]: only the annotated workloads that have these labels' },
+  }),
+  ...TIMEOUTS,
+  verifyResult: { ...VERIFYING.verifyResult, help: 'do not wait for the rollout' },
+  ...GENERAL,
+};
+
+const run = {
+  ...TARGET,
+  ...section('Task', {
+    words: {
+      type: 'strings',
+      argument: '[words...]',
+      help: 'after --, the whole command line of the task-runner container',
+    },
+    template: {
+      type: 'string',
+      flag: '-f, --template <name>',
+      help: 'a PodTemplate in the namespace, with a container named task-runner',
+      required: true,
+    },
+    command: { type: 'strings', flag: '--command <word...>', help: "replaces that container's command" },
+    arguments: { type: 'string', flag: '--arguments <text>', help: 'replaces its args; split at whitespace' },
+    envVars: { type: 'pairs', flag: '--env-vars <pairs>', help: 'A=1,B=2: added to its environment' },
+  }),
+  ...TIMEOUTS,
+  verifyResult: { ...VERIFYING.verifyResult, help: 'return once the Pod is created' },
+  ...GENERAL,
+};
+
+const serviceApply = {
+  ...section('Service', {
+    name: { type: 'string', argument: '[name]', help: "the Service's name; may be left out with -f" },
+    filename: { type: 'string', flag: '-f, --filename <path>', help: 'a Service to start from; the flags override it' },
+    image: { type: 'string', flag: '--image <image>', help: 'the image to run' },
+    env: { type: 'pair', flag: '-e, --env <pair>', help: 'NAME=value; repeatable' },
+    envFrom: { type: 'envSources', flag: '--env-from <source>', help: 'cm:NAME or secret:NAME; repeatable' },
+    port: { type: 'port', flag: '-p, --port <port>', help: 'the port that it listens on: 8080 or h2c:8080' },
+    command: {
+      type: 'strings',
+      flag: '--cmd <word>',
+      help: "a word of the command, in place of the image's entrypoint; repeatable",
+    },
+    args: { type: 'strings', flag: '--arg <word>', help: 'an argument; repeatable' },
+    requests: { type: 'pairs', flag: '--request <pairs>', help: 'cpu=100m,memory=256Mi' },
+    limits: { type: 'pairs', flag: '--limit <pairs>', help: 'cpu=1,memory=512Mi' },
+    scaleMin: { type: 'integer', flag: '--scale-min <count>', help: 'the fewest replicas' },
+    scaleMax: { type: 'integer', flag: '--scale-max <count>', help: 'the most replicas; 0 for no limit' },
+    labels: {
+      type: 'pair',
+      flag: '-l, --label <pair>',
+      help: 'name=value, on the Service and its revisions; repeatable',
+    },
+    annotations: {
+      type: 'pair',
+      flag: '-a, --annotation <pair>',
+      help: 'name=value, on the Service and its revisions; repeatable',
+    },
+    serviceAccount: { type: 'string', flag: '--service-account <name>', help: 'the ServiceAccount to run as' },
+  }),
+  ...section('Waiting', {
+    verifyResult: { ...VERIFYING.verifyResult, flag: '--no-wait', help: 'return once it is written' },
+    globalTimeoutMs: {
+      ...TIMEOUTS.globalTimeoutMs,
+      flag: '--wait-timeout <duration>',
+      help: 'how long to wait for Ready',
+      default: 600_000,
+    },
+  }),
+  ...section('Options', {
+    ...GENERAL,
+    namespace: {
+      type: 'string',
+      flag: '-n, --namespace <namespace>',
+      help: "by default the file's, else the context's",
+      format: TARGET.namespace.format,
+    },
+    context: { type: 'string', flag: '--context <context>', help: 'by default the current one' },
+  }),
+};
+
+export const SCHEMA = {
+  deploy,
+  diff,
+  watch,
+  'global-deploy': globalDeploy,
+  restart,
+  run,
+  render: TEMPLATES,
+  'service apply': serviceApply,
+} satisfies Record<Command | 'render', Schema>;
+
+type LibrarySchema = Omit<typeof deploy, NamesWith<typeof deploy, { cliOnly: true }>>;
+type Assignable<From extends To, To> = From;
+
+/** DeployOptions is written out, so that users can read it. This stops compiling if it differs from the schema. */
+export type PublicTypeMatches = [
+  Assignable<Required<DeployOptions>, Required<ValuesOf<LibrarySchema>>>,
+  Assignable<Required<ValuesOf<LibrarySchema>>, Required<DeployOptions>>,
+];

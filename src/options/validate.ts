@@ -1,0 +1,52 @@
+// Checks values against the schema.
+import { isJsonObject } from '../model/json.js';
+import type { OptionSpec, ValueType } from './spec.js';
+
+/** Timers overflow beyond this. */
+const LONGEST_MS = 2 ** 31 - 1;
+
+type TypeCheck = [expected: string, accepts: (value: unknown) => boolean];
+
+const isString = (value: unknown) => typeof value === 'string';
+const NUMBER: TypeCheck = ['a number', (value) => typeof value === 'number'];
+const OBJECT: TypeCheck = ['an object', isJsonObject];
+
+const TYPE_CHECKS: Record<ValueType, TypeCheck> = {
+  boolean: ['true or false', (value) => typeof value === 'boolean'],
+  string: ['a string', isString],
+  strings: ['an array of strings', (value) => Array.isArray(value) && value.every(isString)],
+  integer: NUMBER,
+  duration: NUMBER,
+  object: OBJECT,
+  pair: OBJECT,
+  pairs: OBJECT,
+  port: OBJECT,
+  envSources: ['an array of objects', (value) => Array.isArray(value) && value.every(isJsonObject)],
+  listener: ['a function', (value) => typeof value === 'function'],
+  signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
+};
+
+/** The error for a value of the wrong type, which only a JavaScript caller can pass. */
+export function typeError(name: string, { type }: OptionSpec, value: unknown): string | undefined {
+  const [expected, accepts] = TYPE_CHECKS[type];
+  return accepts(value) ? undefined : `The option "${name}" has to be ${expected}.`;
+}
+
+/** The error for a value that has the right type but is not allowed. */
+export function valueError(name: string, spec: OptionSpec, value: unknown): string | undefined {
+  if (value === undefined && !spec.required) return undefined;
+  const { type, format, choices, minimum = 0 } = spec;
+  const flag = spec.flag?.match(/--[\w-]+/)?.[0] ?? name;
+  const [text, number] = [String(value ?? ''), Number(value)];
+
+  if (format && !format.pattern.test(text)) return format.message(text);
+  if (choices && !choices.includes(text))
+    return `${flag} has to be ${choices.slice(0, -1).join(', ')} or ${choices.at(-1)}.`;
+  if (type === 'integer' && !(Number.isInteger(number) && number >= minimum))
+    return `${flag} has to be a whole number, ${minimum} or more.`;
+  if (type === 'duration' && !(number >= 0 && number <= LONGEST_MS))
+    return `${name} has to be a number of milliseconds, from 0 to 24 days.`;
+  // A flag's duration is cut to whole seconds.
+  if (type === 'duration' && number < minimum) return `${flag} has to be at least one second.`;
+  return undefined;
+}
