@@ -13,6 +13,9 @@ if (unknown) {
   process.exit(1);
 }
 
+// Each run starts cold, as in a fresh CI job.
+process.env.NODE_DISABLE_COMPILE_CACHE = '1';
+
 await onStage(async (stage) => {
   const bin = await bundleCli(join(stage.dir, 'davit'));
   console.log(`${cpus().length} cores of ${cpus()[0]?.model}; ${await versions(stage)}`);

@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type BuildOptions, build } from 'esbuild';
@@ -8,14 +7,13 @@ import { licenceNotices } from './bundle-licences.js';
 
 const source = (name: string) => [fileURLToPath(new URL(`../src/cli/${name}`, import.meta.url))];
 
-const VERSION = { DAVIT_VERSION: JSON.stringify(manifest.version) };
-
-// CommonJS, since V8's code cache can be used only with a script. What is imported lazily is still run lazily.
+// CommonJS, because some dependencies call require. A module that is imported lazily is still evaluated lazily.
 const COMMON: BuildOptions = {
   bundle: true,
   format: 'cjs',
   platform: 'node',
   target: 'node20.19',
+  define: { DAVIT_VERSION: JSON.stringify(manifest.version) },
   logLevel: 'warning',
 };
 
@@ -27,24 +25,12 @@ export async function bundleCli(outdir: string) {
     entryPoints: source('main.ts'),
     outfile: program,
     metafile: true,
-    define: VERSION,
     supported: { 'dynamic-import': false },
     // Names are kept for stack traces.
     minifyWhitespace: true,
     lineLimit: 200,
-    banner: { js: '(function (require) {' },
-    footer: { js: '})' },
   });
-  const digest = createHash('sha256')
-    .update(await readFile(program))
-    .digest('hex')
-    .slice(0, 16);
-  await build({
-    ...COMMON,
-    entryPoints: source('launcher.ts'),
-    outfile: launcher,
-    define: { ...VERSION, PROGRAM_DIGEST: `"${digest}"` },
-  });
+  await build({ ...COMMON, entryPoints: source('launcher.ts'), outfile: launcher, external: ['./program.js'] });
   await writeFile(join(outdir, 'package.json'), '{"type":"commonjs"}\n');
   await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), await licenceNotices(metafile));
   return launcher;
