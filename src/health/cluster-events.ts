@@ -1,6 +1,4 @@
-import { digString } from '../model/json.js';
-import type { KubeObject } from '../model/object.js';
-import { numberAt } from '../workloads/conditions.js';
+import type { CoreEvent } from '../workloads/types.js';
 
 export interface ClusterEvent {
   object: string;
@@ -15,19 +13,15 @@ export interface ClusterEvent {
 const NOISE = /\(combined from similar events\): | in pod \S+_\S+\([\w-]+\)/g;
 
 /** Oldest first. */
-export function readEvents(events: KubeObject[] = []): ClusterEvent[] {
+export function readEvents(events: CoreEvent[] = []): ClusterEvent[] {
   return events
     .map((event) => ({
-      object: `${digString(event, 'involvedObject', 'kind')}/${digString(event, 'involvedObject', 'name')}`,
+      object: `${event.involvedObject?.kind}/${event.involvedObject?.name}`,
       warning: event.type === 'Warning',
-      reason: digString(event, 'reason') ?? '',
-      message: (digString(event, 'message') ?? '').replace(NOISE, '').trim(),
-      count: numberAt(event, 'series', 'count') ?? numberAt(event, 'count') ?? 1,
-      time:
-        digString(event, 'series', 'lastObservedTime') ??
-        digString(event, 'lastTimestamp') ??
-        digString(event, 'eventTime') ??
-        '',
+      reason: event.reason ?? '',
+      message: (event.message ?? '').replace(NOISE, '').trim(),
+      count: event.series?.count ?? event.count ?? 1,
+      time: event.series?.lastObservedTime ?? event.lastTimestamp ?? event.eventTime ?? '',
     }))
     .sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
 }

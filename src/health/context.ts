@@ -1,6 +1,7 @@
 import type { Directives } from '../model/directives.js';
 import { controllerOf, type KubeObject, type ObjectRef } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
+import type { Pod } from '../workloads/types.js';
 import { UNTIL_TIMEOUT } from './health.js';
 
 /** An object to follow to its verdict. */
@@ -41,7 +42,7 @@ export interface HealthContext extends WaitTarget {
   /** Whether the state that the key names has held for this long. `since` is when the cluster says it began. */
   hasLasted(key: string, ms: number, since?: string): boolean;
   /** Asks the node whether a container runs for this long yet. True until it answers, and if the answer is no. */
-  mayHaveExited(pod: KubeObject, container: string, ms: number): boolean;
+  mayHaveExited(pod: Pod, container: string, ms: number): boolean;
 }
 
 /** Evidence from before this run proves nothing until it recurs, since the run may have brought the cure. */

@@ -1,10 +1,11 @@
 import { controllerOf, groupKind, type KubeObject, type ObjectRef, refKey } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { count } from '../model/text.js';
-import { isObserved, labelsAt, statusCount } from '../workloads/conditions.js';
+import { isObserved } from '../workloads/conditions.js';
 import { isActive, isTerminal } from '../workloads/pods.js';
 import type { Revisions } from '../workloads/revisions.js';
 import { keepsOldPods } from '../workloads/rollout.js';
+import type { Deployment } from '../workloads/types.js';
 import { deletedWith, type HealthContext } from './context.js';
 import { type Health, ready, UNOBSERVED, waiting } from './health.js';
 import { daemonSetPods } from './kinds/daemon-set.js';
@@ -48,8 +49,8 @@ function podsThatGoWith(deleted: ObjectRef, context: HealthContext): KubeObject[
 function podsToStop(workload: KubeObject, context: HealthContext): number {
   const pods = WORKLOADS[groupKind(workload)]?.(workload, context);
   if (!pods) {
-    const outdated = statusCount(workload, 'replicas') - statusCount(workload, 'updatedReplicas');
-    return statusCount(workload, 'terminatingReplicas') + (keepsOldPods(workload) ? 0 : outdated);
+    const { replicas = 0, updatedReplicas = 0, terminatingReplicas = 0 } = (workload as Deployment).status ?? {};
+    return terminatingReplicas + (keepsOldPods(workload) ? 0 : replicas - updatedReplicas);
   }
   const stopping = [...pods.current, ...pods.outdated, ...podsByName(workload, context)].filter(
     // A finalizer can keep the record of a pod that has stopped.
@@ -60,9 +61,9 @@ function podsToStop(workload: KubeObject, context: HealthContext): number {
 }
 
 // With a short revisionHistoryLimit, a ReplicaSet is deleted while its pods are still stopping.
-function podsByName(workload: KubeObject, context: HealthContext): KubeObject[] {
+function podsByName(workload: Deployment, context: HealthContext): KubeObject[] {
   if (workload.kind !== 'Deployment') return [];
-  return (context.withLabels(TYPES.pod, labelsAt(workload, 'spec', 'selector', 'matchLabels')) ?? []).filter(
+  return (context.withLabels(TYPES.pod, workload.spec?.selector?.matchLabels ?? {}) ?? []).filter(
     (pod) => controllerOf(pod)?.name === `${workload.metadata.name}-${pod.metadata.labels?.['pod-template-hash']}`,
   );
 }

@@ -1,13 +1,13 @@
-import { digString } from '../model/json.js';
 import { type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { containersIn } from '../workloads/pods.js';
+import type { Pod } from '../workloads/types.js';
 import type { InformerFactory } from './informer-factory.js';
 
 /** One run of a container: the first is 0, and each restart begins the next. */
 export interface Run {
   /** The pod as last seen. */
-  pod(): KubeObject;
+  pod(): Pod;
   container: string;
   number: number;
   /** Fires when a run that has not ended is to be left, with what it has printed so far. */
@@ -20,7 +20,7 @@ export async function readRun(world: InformerFactory, run: Run, onLine: (line: s
   const address = { ...refOf(run.pod()), container: run.container };
   const statusIn = (pod: KubeObject) => containersIn(pod).find(({ name }) => name === run.container);
   const isLatestIn = (pod: KubeObject) => (statusIn(pod)?.restarts ?? 0) <= run.number;
-  const mayRestart = digString(run.pod(), 'spec', 'restartPolicy') !== 'Never';
+  const mayRestart = run.pod().spec?.restartPolicy !== 'Never';
   let pod = run.pod();
   let shown = 0;
   const show = (line: string) => {

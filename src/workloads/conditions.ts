@@ -1,4 +1,4 @@
-import { dig, digObjects, digString, isJsonObject, type Json } from '../model/json.js';
+import { dig, digObjects, digString, type Json } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 
 export interface Condition {
@@ -12,19 +12,9 @@ export interface Condition {
 }
 
 /** Some controllers write their numbers as strings. */
-export function numberAt(value: Json | undefined, ...path: string[]): number | undefined {
+function numberAt(value: Json | undefined, ...path: string[]): number | undefined {
   const found = dig(value, ...path);
   return typeof found === 'number' || (typeof found === 'string' && /^-?\d+$/.test(found)) ? Number(found) : undefined;
-}
-
-export function labelsAt(value: Json | undefined, ...path: string[]): Record<string, string> {
-  const found = dig(value, ...path);
-  return Object.fromEntries(Object.entries(isJsonObject(found) ? found : {}).map(([key, text]) => [key, `${text}`]));
-}
-
-/** A counter in the status, where the server leaves zeros out. */
-export function statusCount(object: KubeObject, field: string): number {
-  return numberAt(object, 'status', field) ?? 0;
 }
 
 export function conditionsOf(object: Json): Condition[] {
@@ -47,7 +37,11 @@ export function describeCondition({ type, status, reason, message }: Condition):
   return [reason, message].filter(Boolean).join(': ') || `${type} is ${status}`;
 }
 
+export function observedGeneration(object: KubeObject): number | undefined {
+  return numberAt(object, 'status', 'observedGeneration');
+}
+
 /** Whether the status speaks of the present spec. */
 export function isObserved(object: KubeObject): boolean {
-  return statusCount(object, 'observedGeneration') >= (object.metadata.generation ?? 1);
+  return (observedGeneration(object) ?? 0) >= (object.metadata.generation ?? 1);
 }

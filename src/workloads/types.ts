@@ -5,7 +5,7 @@ import type { KubeObject } from '../model/object.js';
 /** The client library declares timestamps as dates, but in JSON they are strings. */
 type Wire<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: Wire<T[Key]> } : T;
 
-type Typed<T> = KubeObject & Wire<Omit<T, 'apiVersion' | 'kind' | 'metadata'>>;
+type Typed<T> = KubeObject & Wire<Partial<Omit<T, 'apiVersion' | 'kind' | 'metadata'>>>;
 
 export type CronJob = Typed<k8s.V1CronJob>;
 export type CustomResourceDefinition = Typed<k8s.V1CustomResourceDefinition>;
@@ -22,6 +22,8 @@ export type ReplicaSet = Typed<k8s.V1ReplicaSet>;
 export type ResourceQuota = Typed<k8s.V1ResourceQuota>;
 export type Service = Typed<k8s.V1Service>;
 export type StatefulSet = Typed<k8s.V1StatefulSet>;
+/** The fields of a Knative Service that are not conventional conditions. */
+export type KnativeService = KubeObject & { status?: { latestReadyRevisionName?: string; url?: string } };
 export type Workload = DaemonSet | Deployment | ReplicaSet | StatefulSet;
 
 export type ContainerSpec = Wire<k8s.V1Container>;

@@ -1,7 +1,13 @@
 import type { RolloutCondition, RolloutConditions } from '../../model/directives.js';
 import { dig, jsonEqual } from '../../model/json.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
-import { type Condition, condition, conditionsOf, describeCondition, numberAt } from '../../workloads/conditions.js';
+import {
+  type Condition,
+  condition,
+  conditionsOf,
+  describeCondition,
+  observedGeneration,
+} from '../../workloads/conditions.js';
 import { textsAt } from '../../workloads/json-path.js';
 import type { HealthContext } from '../context.js';
 import { failed, type Health, heldBack, ready, UNOBSERVED, unverified, waiting } from '../health.js';
@@ -89,7 +95,7 @@ function statusAge(
   context: HealthContext,
 ): 'current' | 'stale' | 'unknown' {
   const written = context.object.metadata.generation ?? 1;
-  const marks = [numberAt(object, 'status', 'observedGeneration'), ...conditions.map(({ generation }) => generation)];
+  const marks = [observedGeneration(object), ...conditions.map(({ generation }) => generation)];
   const known = marks.filter((mark) => mark !== undefined);
   if (known.length > 0) return Math.min(...known) >= written ? 'current' : 'stale';
   // Another condition may keep an old generation for good, so it can raise a doubt but not prove one.

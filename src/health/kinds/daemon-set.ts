@@ -1,20 +1,20 @@
-import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
-import { isObserved, statusCount } from '../../workloads/conditions.js';
+import { isObserved } from '../../workloads/conditions.js';
 import { daemonSetRevisions, type Revisions } from '../../workloads/revisions.js';
 import { updatesOnDelete } from '../../workloads/rollout.js';
+import type { DaemonSet } from '../../workloads/types.js';
 import type { HealthContext } from '../context.js';
 import { type Health, heldBack, ready, UNOBSERVED } from '../health.js';
 import { rolloutHealth } from '../pods/rollout.js';
 import { onDeleteMessage } from './stateful-set.js';
 
-export function daemonSetHealth(set: KubeObject, context: HealthContext): Health {
+export function daemonSetHealth(set: DaemonSet, context: HealthContext): Health {
   if (!isObserved(set)) return UNOBSERVED;
-  const desired = statusCount(set, 'desiredNumberScheduled');
+  const desired = set.status?.desiredNumberScheduled ?? 0;
   if (desired === 0) return ready('no node matches it', { notice: 'no node matches it, so it runs no pod' });
 
-  const total = statusCount(set, 'currentNumberScheduled');
-  const updated = statusCount(set, 'updatedNumberScheduled');
+  const total = set.status?.currentNumberScheduled ?? 0;
+  const updated = set.status?.updatedNumberScheduled ?? 0;
   if (updatesOnDelete(set) && updated < total && context.directives.requiredRollout !== 'full') {
     return heldBack('OnDelete', onDeleteMessage(total - updated, total));
   }
@@ -24,7 +24,7 @@ export function daemonSetHealth(set: KubeObject, context: HealthContext): Health
     {
       desired,
       needed: desired,
-      available: Math.min(updated, statusCount(set, 'numberAvailable')),
+      available: Math.min(updated, set.status?.numberAvailable ?? 0),
       surplus: total - updated,
       pods,
       creator: (pods?.current.length ?? total) < desired ? set : undefined,
@@ -33,7 +33,7 @@ export function daemonSetHealth(set: KubeObject, context: HealthContext): Health
   );
 }
 
-export function daemonSetPods(set: KubeObject, context: HealthContext): Revisions | undefined {
+export function daemonSetPods(set: DaemonSet, context: HealthContext): Revisions | undefined {
   const pods = context.ownedBy(TYPES.pod, set);
   return pods && daemonSetRevisions(set, pods);
 }

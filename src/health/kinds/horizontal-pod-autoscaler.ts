@@ -1,7 +1,8 @@
-import { dig, digString, type Json, jsonEqual } from '../../model/json.js';
-import { groupOf, type KubeObject } from '../../model/object.js';
+import { type JsonObject, jsonEqual } from '../../model/json.js';
+import { groupOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
-import { condition, describeCondition, isObserved, numberAt } from '../../workloads/conditions.js';
+import { condition, describeCondition, isObserved, observedGeneration } from '../../workloads/conditions.js';
+import type { HorizontalPodAutoscaler } from '../../workloads/types.js';
 import { deletedWith, type HealthContext } from '../context.js';
 import { type Health, heldBack, ready, troubled, UNOBSERVED } from '../health.js';
 
@@ -9,8 +10,8 @@ import { type Health, heldBack, ready, troubled, UNOBSERVED } from '../health.js
 const SHORTEST_GRACE_MS = 20_000;
 const SCALABLE = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet];
 
-export function autoscalerHealth(autoscaler: KubeObject, context: HealthContext): Health {
-  if (numberAt(autoscaler, 'status', 'observedGeneration') !== undefined && !isObserved(autoscaler)) return UNOBSERVED;
+export function autoscalerHealth(autoscaler: HorizontalPodAutoscaler, context: HealthContext): Health {
+  if (observedGeneration(autoscaler) !== undefined && !isObserved(autoscaler)) return UNOBSERVED;
   const source = withConditions(autoscaler);
   const active = condition(source, 'ScalingActive');
   // A renamed autoscaler shares its pods with the old one, which is pruned only after this verdict.
@@ -36,7 +37,7 @@ export function autoscalerHealth(autoscaler: KubeObject, context: HealthContext)
 }
 
 // An autoscaler has no generation, so a good status may be about its former target.
-function lostTarget(autoscaler: KubeObject, context: HealthContext): string | undefined {
+function lostTarget(autoscaler: HorizontalPodAutoscaler, context: HealthContext): string | undefined {
   const { type, kind, name } = targetOf(autoscaler);
   const mayHaveChanged = context.written || Object.keys(context.pendingDeletion ?? {}).length > 0;
   const candidates = type && mayHaveChanged ? context.withLabels(type, {}) : undefined;
@@ -47,23 +48,19 @@ function lostTarget(autoscaler: KubeObject, context: HealthContext): string | un
 }
 
 /** Whether a target of another kind exists, only the controller's next look can tell. */
-function mayBeOutdated(autoscaler: KubeObject, context: HealthContext): boolean {
+function mayBeOutdated(autoscaler: HorizontalPodAutoscaler, context: HealthContext): boolean {
   if (!context.written || targetOf(autoscaler).type) return false;
-  const isAsWritten = jsonEqual(
-    dig(withConditions(autoscaler), 'status'),
-    dig(withConditions(context.object), 'status'),
-  );
+  const isAsWritten = jsonEqual(withConditions(autoscaler).status, withConditions(context.object).status);
   return isAsWritten && !context.hasLasted('as written', SHORTEST_GRACE_MS);
 }
 
-function targetOf(autoscaler: KubeObject) {
-  const field = (name: string) => digString(autoscaler, 'spec', 'scaleTargetRef', name);
-  const [group, kind] = [groupOf(field('apiVersion') ?? ''), field('kind')];
-  return { type: SCALABLE.find((known) => known.kind === kind && known.group === group), kind, name: field('name') };
+function targetOf(autoscaler: HorizontalPodAutoscaler) {
+  const { apiVersion = '', kind, name } = autoscaler.spec?.scaleTargetRef ?? {};
+  return { type: SCALABLE.find((known) => known.kind === kind && known.group === groupOf(apiVersion)), kind, name };
 }
 
 // autoscaling/v1 has no field for conditions.
-function withConditions(autoscaler: KubeObject): Json {
+function withConditions(autoscaler: HorizontalPodAutoscaler): JsonObject {
   const text = autoscaler.metadata.annotations?.['autoscaling.alpha.kubernetes.io/conditions'];
   return text && autoscaler.apiVersion === 'autoscaling/v1' ? { status: { conditions: JSON.parse(text) } } : autoscaler;
 }

@@ -1,9 +1,7 @@
-import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
-import { statusCount } from '../../workloads/conditions.js';
 import { isActive, phaseOf } from '../../workloads/pods.js';
 import { completionsOf, taskEnding } from '../../workloads/task-ending.js';
-import type { Job } from '../../workloads/types.js';
+import type { Job, Pod } from '../../workloads/types.js';
 import type { HealthContext } from '../context.js';
 import { type Health, heldBack, ready, type Trouble, UNTIL_TIMEOUT, waiting } from '../health.js';
 import { creationTroubles } from '../pods/creation.js';
@@ -36,20 +34,19 @@ function isSuspended(job: Job): boolean {
   return job.spec?.suspend === true;
 }
 
-function running(job: KubeObject, pods: KubeObject[], context: HealthContext): Health {
+function running(job: Job, pods: Pod[], context: HealthContext): Health {
   const active = pods.filter(isActive);
   const states = active.map((pod) => podState(pod, context, true));
   const stuck = active.map((pod) => lingering(pod, context)).find(Boolean);
-  const succeeded = statusCount(job, 'succeeded');
+  const { succeeded = 0, failed: failures = 0 } = job.status ?? {};
   const crash = lastCrash(pods.filter((pod) => phaseOf(pod) === 'Failed'));
   const troubles: Trouble[] = [
     // How many crashes are too many is for backoffLimit to say.
     ...states.flatMap((state) => state.troubles).map((it) => (it.container ? { ...it, graceMs: UNTIL_TIMEOUT } : it)),
     ...(stuck?.troubles ?? []),
-    ...(statusCount(job, 'active') === 0 ? creationTroubles(job, pods, context) : []),
+    ...(!job.status?.active ? creationTroubles(job, pods, context) : []),
     ...(crash && active.length === 0 ? [{ ...crash, graceMs: UNTIL_TIMEOUT }] : []),
   ];
-  const failures = statusCount(job, 'failed');
   const message = [
     `${succeeded}/${completionsOf(job)} completed`,
     ...describeStages(states.map(({ stage }) => stage)),

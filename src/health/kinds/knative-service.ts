@@ -1,12 +1,11 @@
-import { digString } from '../../model/json.js';
-import type { KubeObject } from '../../model/object.js';
 import { condition, conditionsOf, describeCondition, isObserved } from '../../workloads/conditions.js';
+import type { KnativeService } from '../../workloads/types.js';
 import { type Health, ready, troubled, UNOBSERVED, waiting } from '../health.js';
 
 /** Knative reports False for a moment in the course of a good rollout. */
 const FALSE_ALARM_MS = 2000;
 
-export function knativeServiceHealth(service: KubeObject): Health {
+export function knativeServiceHealth(service: KnativeService): Health {
   const state = condition(service, 'Ready');
   if (!isObserved(service) || !state) return UNOBSERVED;
   if (state.status === 'False') {
@@ -16,7 +15,7 @@ export function knativeServiceHealth(service: KubeObject): Health {
     return troubled({ reason: 'NotReady', message: [...new Set(causes)].join('; '), hint, graceMs: FALSE_ALARM_MS });
   }
   if (state.status !== 'True') return waiting(describeCondition(state));
-  const revision = digString(service, 'status', 'latestReadyRevisionName');
-  const url = digString(service, 'status', 'url');
+  const revision = service.status?.latestReadyRevisionName;
+  const url = service.status?.url;
   return ready(`${revision ? `revision ${revision} is ready` : 'ready'}${url ? ` at ${url}` : ''}`);
 }

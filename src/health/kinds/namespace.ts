@@ -1,7 +1,6 @@
-import { digString } from '../../model/json.js';
-import type { KubeObject } from '../../model/object.js';
+import type { Namespace } from '../../workloads/types.js';
 import { type Health, ready, waiting } from '../health.js';
 
-export function namespaceHealth(namespace: KubeObject): Health {
-  return digString(namespace, 'status', 'phase') === 'Active' ? ready('active') : waiting('waiting to become active');
+export function namespaceHealth(namespace: Namespace): Health {
+  return namespace.status?.phase === 'Active' ? ready('active') : waiting('waiting to become active');
 }

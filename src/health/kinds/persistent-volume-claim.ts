@@ -1,6 +1,5 @@
-import { digString } from '../../model/json.js';
-import type { KubeObject } from '../../model/object.js';
 import { type ResourceType, TYPES } from '../../model/resource-type.js';
+import type { PersistentVolumeClaim } from '../../workloads/types.js';
 import { readEvents } from '../cluster-events.js';
 import { graceFor, type HealthContext } from '../context.js';
 import { failed, type Health, ready, troubled, UNTIL_TIMEOUT, unverified, waiting } from '../health.js';
@@ -13,11 +12,11 @@ const STORAGE_CLASS: ResourceType = {
   namespaced: false,
 };
 
-export function claimHealth(claim: KubeObject, context: HealthContext): Health {
-  const phase = digString(claim, 'status', 'phase');
+export function claimHealth(claim: PersistentVolumeClaim, context: HealthContext): Health {
+  const phase = claim.status?.phase;
   if (phase === 'Bound') return ready('bound');
   if (phase === 'Lost') {
-    const message = `its volume ${digString(claim, 'spec', 'volumeName')} is gone`;
+    const message = `its volume ${claim.spec?.volumeName} is gone`;
     return failed({ reason: 'VolumeLost', message, hint: 'Restore the volume, or delete the claim to start empty.' });
   }
 
@@ -25,7 +24,7 @@ export function claimHealth(claim: KubeObject, context: HealthContext): Health {
   const known = context.eventsAbout(claim);
   const events = readEvents(known);
   const isConsumed = claim.metadata.annotations?.['volume.kubernetes.io/selected-node'] !== undefined;
-  const storageClass = classes?.find(({ metadata }) => metadata.name === digString(claim, 'spec', 'storageClassName'));
+  const storageClass = classes?.find(({ metadata }) => metadata.name === claim.spec?.storageClassName);
   // A namespace's account may not read StorageClasses, but the claim's events tell the binding mode too.
   const isLazy =
     storageClass?.volumeBindingMode === 'WaitForFirstConsumer' ||
@@ -40,7 +39,7 @@ export function claimHealth(claim: KubeObject, context: HealthContext): Health {
 
   const last = events.findLast(({ reason }) => /Provisioning|FailedBinding/.test(reason));
   if (!last || !/Failed/.test(last.reason)) {
-    const volume = digString(claim, 'spec', 'volumeName');
+    const volume = claim.spec?.volumeName;
     const hint = volume && 'Check that a PersistentVolume of that name exists.';
     return waiting(`waiting for ${volume ? `the volume ${volume}` : 'a volume'}`, { reason: 'NotBound', hint });
   }

@@ -1,19 +1,17 @@
-import { digObjects, digString } from '../../model/json.js';
-import type { KubeObject } from '../../model/object.js';
-import { numberAt } from '../../workloads/conditions.js';
 import { containersIn } from '../../workloads/pods.js';
 import { taskEnding } from '../../workloads/task-ending.js';
+import type { Pod } from '../../workloads/types.js';
 import type { HealthContext } from '../context.js';
 import { type Health, ready, type Trouble, waiting } from '../health.js';
 import { podState } from '../pods/pod-state.js';
 import { STAGE_HINTS } from '../pods/rollout.js';
 import { endingHealth, lingering, mainContainerFor } from '../pods/task.js';
 
-export function podHealth(pod: KubeObject, context: HealthContext): Health {
+export function podHealth(pod: Pod, context: HealthContext): Health {
   const ending = taskEnding(pod, [], mainContainerFor(pod, context));
   if (ending) return endingHealth(ending);
 
-  const mayFinish = context.task || digString(pod, 'spec', 'restartPolicy') !== 'Always';
+  const mayFinish = context.task || pod.spec?.restartPolicy !== 'Always';
   const { stage, troubles } = podState(pod, context, mayFinish);
   if (stage === 'ready') return runsOldImage(pod, context) ? waiting('restarting with the new image') : ready('ready');
   if (!mayFinish) return waiting(stage, { troubles, hint: STAGE_HINTS[stage] });
@@ -24,12 +22,12 @@ export function podHealth(pod: KubeObject, context: HealthContext): Health {
 
 // A pod whose image was changed in place stays Ready until the old container has stopped. The status may name an
 // image by another of its tags, so the wait ends when that container would have been killed.
-function runsOldImage(pod: KubeObject, context: HealthContext): boolean {
+function runsOldImage(pod: Pod, context: HealthContext): boolean {
   if (!context.written || pod.metadata.generation === 1) return false;
-  const before = digObjects(context.object, 'status', 'containerStatuses');
+  const before = (context.object as Pod).status?.containerStatuses ?? [];
   const unchanged = containersIn(pod).some(({ name, image, restarts }) =>
     before.some((old) => old.name === name && old.restartCount === restarts && !`${old.image}`.includes(image)),
   );
-  const stopMs = (numberAt(pod, 'spec', 'terminationGracePeriodSeconds') ?? 30) * 1000;
+  const stopMs = (pod.spec?.terminationGracePeriodSeconds ?? 30) * 1000;
   return unchanged && !context.hasLasted('old image', stopMs + context.settleMs);
 }

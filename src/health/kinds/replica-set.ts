@@ -1,27 +1,26 @@
-import { digObjects, jsonEqual } from '../../model/json.js';
-import type { KubeObject } from '../../model/object.js';
+import { jsonEqual } from '../../model/json.js';
 import { TYPES } from '../../model/resource-type.js';
-import { isObserved, statusCount } from '../../workloads/conditions.js';
-import { podSpecOf } from '../../workloads/pod-spec.js';
+import { isObserved } from '../../workloads/conditions.js';
 import { isActive } from '../../workloads/pods.js';
 import type { Revisions } from '../../workloads/revisions.js';
 import { desiredReplicas } from '../../workloads/rollout.js';
+import type { Pod, ReplicaSet } from '../../workloads/types.js';
 import type { HealthContext } from '../context.js';
 import { type Health, heldBack, ready, UNOBSERVED } from '../health.js';
 import { isScaledToZero, rolloutHealth } from '../pods/rollout.js';
 
-export function replicaSetHealth(replicaSet: KubeObject, context: HealthContext): Health {
+export function replicaSetHealth(replicaSet: ReplicaSet, context: HealthContext): Health {
   if (isScaledToZero(replicaSet)) return ready('scaled to zero');
   if (!isObserved(replicaSet)) return UNOBSERVED;
   const desired = desiredReplicas(replicaSet);
-  const total = statusCount(replicaSet, 'replicas');
+  const total = replicaSet.status?.replicas ?? 0;
   const pods = replicaSetPods(replicaSet, context);
-  const hadPods = context.written && statusCount(context.object, 'replicas') > 0;
+  const hadPods = context.written && Boolean((context.object as ReplicaSet).status?.replicas);
   const health = rolloutHealth(
     {
       desired,
       needed: desired,
-      available: statusCount(replicaSet, 'availableReplicas'),
+      available: replicaSet.status?.availableReplicas ?? 0,
       surplus: total - desired,
       pods,
       creator: total < desired ? replicaSet : undefined,
@@ -35,16 +34,16 @@ export function replicaSetHealth(replicaSet: KubeObject, context: HealthContext)
   return heldBack('OnDelete', message);
 }
 
-export function replicaSetPods(replicaSet: KubeObject, context: HealthContext): Revisions | undefined {
+export function replicaSetPods(replicaSet: ReplicaSet, context: HealthContext): Revisions | undefined {
   const current = context.ownedBy(TYPES.pod, replicaSet);
   return current && { current, outdated: [] };
 }
 
 // Its pods carry no hash of their template, and admission adds to most of their other fields.
-function runsOtherCode(pod: KubeObject, replicaSet: KubeObject): boolean {
+function runsOtherCode(pod: Pod, replicaSet: ReplicaSet): boolean {
   if (replicaSet.metadata.generation === 1) return false;
-  return digObjects(podSpecOf(replicaSet), 'containers').some((wanted) => {
-    const actual = digObjects(pod, 'spec', 'containers').find(({ name }) => name === wanted.name);
-    return ['image', 'command', 'args'].some((field) => !jsonEqual(wanted[field], actual?.[field]));
+  return (replicaSet.spec?.template?.spec?.containers ?? []).some((wanted) => {
+    const actual = pod.spec?.containers.find(({ name }) => name === wanted.name);
+    return (['image', 'command', 'args'] as const).some((field) => !jsonEqual(wanted[field], actual?.[field]));
   });
 }

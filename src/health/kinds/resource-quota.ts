@@ -1,10 +1,8 @@
-import { dig, jsonEqual } from '../../model/json.js';
-import type { KubeObject } from '../../model/object.js';
+import { jsonEqual } from '../../model/json.js';
+import type { ResourceQuota } from '../../workloads/types.js';
 import { type Health, ready, UNOBSERVED } from '../health.js';
 
 /** Admission enforces the limits in the status, not those in the spec. */
-export function quotaHealth(quota: KubeObject): Health {
-  return jsonEqual(dig(quota, 'spec', 'hard') ?? {}, dig(quota, 'status', 'hard') ?? {})
-    ? ready('in effect')
-    : UNOBSERVED;
+export function quotaHealth(quota: ResourceQuota): Health {
+  return jsonEqual(quota.spec?.hard ?? {}, quota.status?.hard ?? {}) ? ready('in effect') : UNOBSERVED;
 }

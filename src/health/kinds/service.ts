@@ -1,10 +1,10 @@
-import { digObjects, digString } from '../../model/json.js';
 import { controllerOf, describeRef, type KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { count } from '../../model/text.js';
-import { isObserved, labelsAt, statusCount } from '../../workloads/conditions.js';
+import { isObserved } from '../../workloads/conditions.js';
 import { isActive } from '../../workloads/pods.js';
 import { desiredReplicas } from '../../workloads/rollout.js';
+import type { DaemonSet, Ingress, Pod, Service } from '../../workloads/types.js';
 import { readEvents } from '../cluster-events.js';
 import { deletedWith, type HealthContext } from '../context.js';
 import { type Health, ready, UNTIL_TIMEOUT, unverified, waiting } from '../health.js';
@@ -15,8 +15,8 @@ const NO_WORKLOAD_HINT =
 const ABANDONED_HINT =
   'This release drops the only pods that it selects. Point its selector at their successors, or drop the Service too.';
 
-export function serviceHealth(service: KubeObject, context: HealthContext): Health {
-  if (digString(service, 'spec', 'type') !== 'LoadBalancer') return selectionHealth(service, context);
+export function serviceHealth(service: Service, context: HealthContext): Health {
+  if (service.spec?.type !== 'LoadBalancer') return selectionHealth(service, context);
   const address = loadBalancerAddress(service);
   if (address) {
     const health = selectionHealth(service, context);
@@ -30,21 +30,21 @@ export function serviceHealth(service: KubeObject, context: HealthContext): Heal
   return waiting('waiting for a load balancer address', { reason: 'NoLoadBalancer', hint, troubles });
 }
 
-export function loadBalancerAddress(object: KubeObject): string | undefined {
-  const [entry] = digObjects(object, 'status', 'loadBalancer', 'ingress');
-  return digString(entry, 'hostname') ?? digString(entry, 'ip');
+export function loadBalancerAddress(object: Service | Ingress): string | undefined {
+  const [entry] = object.status?.loadBalancer?.ingress ?? [];
+  return entry?.hostname ?? entry?.ip;
 }
 
 // Whether the pods are ready is their workload's verdict. This one catches a selector that matches nothing.
-function selectionHealth(service: KubeObject, context: HealthContext): Health {
-  const selector = labelsAt(service, 'spec', 'selector');
-  if (digString(service, 'spec', 'type') === 'ExternalName') return ready('an external name');
-  if (digString(service, 'spec', 'clusterIP') === 'None') return ready('headless');
+function selectionHealth(service: Service, context: HealthContext): Health {
+  const selector = service.spec?.selector ?? {};
+  if (service.spec?.type === 'ExternalName') return ready('an external name');
+  if (service.spec?.clusterIP === 'None') return ready('headless');
   if (Object.keys(selector).length === 0) return ready('has no selector');
   if (context.directives.skipEndpointValidation) return ready('exists');
 
   const pods = context.withLabels(TYPES.pod, selector)?.filter(isActive);
-  const isLeaving = (pod: KubeObject) => deletedWith(pod, context) || isBeingRelabeled(pod, selector, context);
+  const isLeaving = (pod: Pod) => deletedWith(pod, context) || isBeingRelabeled(pod, selector, context);
   const leaving = new Set(pods?.filter(isLeaving));
   const losesServer = [...leaving].some(isServer);
   if (context.directives.servesJobs && !losesServer) return ready('its pods come from Jobs');
@@ -68,11 +68,11 @@ function selectionHealth(service: KubeObject, context: HealthContext): Health {
   });
 }
 
-function isServer(pod: KubeObject): boolean {
-  return digString(pod, 'spec', 'restartPolicy') === 'Always';
+function isServer(pod: Pod): boolean {
+  return pod.spec?.restartPolicy === 'Always';
 }
 
 function wantsNoPods(workload: KubeObject): boolean {
   if (workload.kind !== 'DaemonSet') return desiredReplicas(workload) === 0;
-  return isObserved(workload) && statusCount(workload, 'desiredNumberScheduled') === 0;
+  return isObserved(workload) && !(workload as DaemonSet).status?.desiredNumberScheduled;
 }

@@ -1,21 +1,20 @@
-import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
-import { condition, isObserved, numberAt, statusCount } from '../../workloads/conditions.js';
+import { condition, isObserved } from '../../workloads/conditions.js';
 import { isActive } from '../../workloads/pods.js';
 import { type Revisions, statefulSetRevisions } from '../../workloads/revisions.js';
 import { desiredReplicas, partitionOf, updatesOnDelete } from '../../workloads/rollout.js';
+import type { StatefulSet } from '../../workloads/types.js';
 import type { HealthContext } from '../context.js';
 import { type Health, heldBack, ready, type Trouble, UNOBSERVED, UNTIL_TIMEOUT } from '../health.js';
 import { isScaledToZero, rolloutHealth } from '../pods/rollout.js';
 
-export function statefulSetHealth(set: KubeObject, context: HealthContext): Health {
+export function statefulSetHealth(set: StatefulSet, context: HealthContext): Health {
   if (isScaledToZero(set)) return ready('scaled to zero');
   if (!isObserved(set)) return UNOBSERVED;
 
   const desired = desiredReplicas(set);
-  const total = statusCount(set, 'replicas');
-  const updated = statusCount(set, 'updatedReplicas');
+  const { replicas: total = 0, updatedReplicas: updated = 0, availableReplicas = 0 } = set.status ?? {};
   const pods = statefulSetPods(set, context);
   const outdated = total - updated;
   const staying = Math.min(pods?.outdated.filter(isActive).length ?? outdated, outdated, desired);
@@ -23,7 +22,7 @@ export function statefulSetHealth(set: KubeObject, context: HealthContext): Heal
     return heldBack('OnDelete', onDeleteMessage(staying, total));
   }
 
-  const isUpdating = digString(set, 'status', 'currentRevision') !== digString(set, 'status', 'updateRevision');
+  const isUpdating = set.status?.currentRevision !== set.status?.updateRevision;
   const kept = isUpdating ? Math.min(partitionOf(set), desired) : strandedPods(set, pods).length;
   const notice = kept > 0 ? `its partition keeps ${kept} of ${desired} pods on the old template` : undefined;
   if (notice && kept === desired) return heldBack('Partitioned', notice);
@@ -33,7 +32,7 @@ export function statefulSetHealth(set: KubeObject, context: HealthContext): Heal
     {
       desired: desired - kept,
       needed: desired - kept,
-      available: Math.max(0, statusCount(set, 'availableReplicas') - Math.min(readyOutdated, outdated)),
+      available: Math.max(0, availableReplicas - Math.min(readyOutdated, outdated)),
       surplus: Math.max(outdated - kept, total - desired),
       pods,
       creator: total < desired ? set : undefined,
@@ -46,12 +45,12 @@ export function statefulSetHealth(set: KubeObject, context: HealthContext): Heal
 }
 
 /** A canary that is taken back leaves its pods below the partition, although the status shows no update. */
-function strandedPods(set: KubeObject, pods: Revisions | undefined): KubeObject[] {
-  const end = (numberAt(set, 'spec', 'ordinals', 'start') ?? 0) + Math.min(partitionOf(set), desiredReplicas(set));
+function strandedPods(set: StatefulSet, pods: Revisions | undefined): KubeObject[] {
+  const end = (set.spec?.ordinals?.start ?? 0) + Math.min(partitionOf(set), desiredReplicas(set));
   return (pods?.outdated ?? []).filter((pod) => isActive(pod) && Number(pod.metadata.name?.split('-').at(-1)) < end);
 }
 
-export function statefulSetPods(set: KubeObject, context: HealthContext): Revisions | undefined {
+export function statefulSetPods(set: StatefulSet, context: HealthContext): Revisions | undefined {
   const pods = context.ownedBy(TYPES.pod, set);
   return pods && statefulSetRevisions(set, pods);
 }
@@ -61,8 +60,8 @@ export function onDeleteMessage(outdated: number, total: number): string {
 }
 
 // The controller will not replace a pod that is not ready, even with the template that would mend it.
-function blockages(set: KubeObject, pods: Revisions | undefined): Trouble[] {
-  if (digString(set, 'spec', 'podManagementPolicy') === 'Parallel') return [];
+function blockages(set: StatefulSet, pods: Revisions | undefined): Trouble[] {
+  if (set.spec?.podManagementPolicy === 'Parallel') return [];
   return (pods?.outdated ?? [])
     .filter((pod) => isActive(pod) && !condition(pod, 'Ready', 'True'))
     .map(({ metadata: { name, namespace } }) => ({

@@ -1,11 +1,12 @@
 import type { KubeObject } from '../../model/object.js';
 import { condition } from '../../workloads/conditions.js';
+import type { Pod } from '../../workloads/types.js';
 import { readEvents } from '../cluster-events.js';
 import { graceFor, type HealthContext } from '../context.js';
 import type { Trouble } from '../health.js';
 
 /** Why a controller that is short of pods cannot create them: a quota, an admission policy, a missing account. */
-export function creationTroubles(owner: KubeObject, pods: KubeObject[], context: HealthContext): Trouble[] {
+export function creationTroubles(owner: KubeObject, pods: Pod[], context: HealthContext): Trouble[] {
   const refusal = readEvents(context.eventsAbout(owner)).findLast(({ reason }) => reason === 'FailedCreate');
   if (owner.kind === 'ReplicaSet' || owner.kind === 'Deployment') {
     const failure = condition(owner, 'ReplicaFailure', 'True');

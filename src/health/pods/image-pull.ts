@@ -1,6 +1,5 @@
-import { digObjects } from '../../model/json.js';
-import type { KubeObject } from '../../model/object.js';
-import { type Container, hasStarted } from '../../workloads/pods.js';
+import { type Container, hasStarted, statusesOf } from '../../workloads/pods.js';
+import type { Pod } from '../../workloads/types.js';
 import type { ClusterEvent } from '../cluster-events.js';
 import { graceFor, type HealthContext } from '../context.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
@@ -20,7 +19,7 @@ const PREAMBLE =
 
 /** Why a container's image is not there yet, if a pull has failed. */
 export function pullTrouble(
-  pod: KubeObject,
+  pod: Pod,
   container: Container,
   events: ClusterEvent[],
   context: HealthContext,
@@ -56,8 +55,7 @@ export function pullTrouble(
 export function withoutStaleImageError(container: Container, { object, written }: HealthContext): Container {
   const { name, waiting, image } = container;
   if (!written || object.kind !== 'Pod' || !waiting?.reason.includes('Image')) return container;
-  const statuses = ['initContainerStatuses', 'containerStatuses'].flatMap((list) => digObjects(object, 'status', list));
-  const former = statuses.find((status) => status.name === name)?.image;
+  const former = statusesOf(object).find((status) => status.name === name)?.image;
   // The runtime puts the default registry in front of a short name.
   const isStale = former !== image && waiting.message.includes(`${former}"`) && !waiting.message.includes(`"${image}"`);
   return isStale ? { ...container, waiting: undefined } : container;

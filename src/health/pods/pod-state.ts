@@ -1,7 +1,6 @@
-import { digString } from '../../model/json.js';
-import type { KubeObject } from '../../model/object.js';
 import { condition } from '../../workloads/conditions.js';
 import { containersIn, hasStarted } from '../../workloads/pods.js';
+import type { Pod } from '../../workloads/types.js';
 import { type ClusterEvent, readEvents } from '../cluster-events.js';
 import { graceFor, type HealthContext } from '../context.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
@@ -29,20 +28,20 @@ const LONGEST_MOUNT_BACKOFF_MS = 122_000;
 const SANDBOX_MS = 3000;
 
 /** Where an active pod stands. One that `mayFinish` is not expected to become ready. */
-export function podState(pod: KubeObject, context: HealthContext, mayFinish = false): PodState {
+export function podState(pod: Pod, context: HealthContext, mayFinish = false): PodState {
   const { stage, troubles } = examine(pod, context, mayFinish);
   return { stage, troubles: troubles.map((trouble) => ({ ...trouble, pod: pod.metadata.name })) };
 }
 
-function examine(pod: KubeObject, context: HealthContext, mayFinish: boolean): PodState {
-  if (!digString(pod, 'spec', 'nodeName')) return { stage: 'being scheduled', troubles: schedulingTroubles(pod) };
+function examine(pod: Pod, context: HealthContext, mayFinish: boolean): PodState {
+  if (!pod.spec?.nodeName) return { stage: 'being scheduled', troubles: schedulingTroubles(pod) };
 
   const containers = containersIn(pod).map((container) => withoutStaleImageError(container, context));
   const unsettled = containers.filter((container) => mayFinish || !isSettled(pod, container, context));
   const isReady = condition(pod, 'Ready', 'True') !== undefined;
   if (isReady && unsettled.length === 0) return { stage: 'ready', troubles: [] };
 
-  const restarts = digString(pod, 'spec', 'restartPolicy') !== 'Never';
+  const restarts = pod.spec?.restartPolicy !== 'Never';
   const started = containers.filter(hasStarted);
   const events = started.length < containers.length ? readEvents(context.eventsAbout(pod)) : [];
   const troubles = unsettled.flatMap(
@@ -65,12 +64,12 @@ function examine(pod: KubeObject, context: HealthContext, mayFinish: boolean): P
   return { stage: isPulling ? 'pulling image' : 'starting', troubles: isSetUp ? [] : setupTroubles(events, context) };
 }
 
-function whyUnready(pod: KubeObject): Stage {
+function whyUnready(pod: Pod): Stage {
   const isGated = condition(pod, 'Ready', 'False')?.reason === 'ReadinessGatesNotReady';
   return isGated ? 'held by a readiness gate' : 'not ready';
 }
 
-function schedulingTroubles(pod: KubeObject): Trouble[] {
+function schedulingTroubles(pod: Pod): Trouble[] {
   const refusal = condition(pod, 'PodScheduled', 'False');
   if (refusal?.reason !== 'Unschedulable') return [];
   return [

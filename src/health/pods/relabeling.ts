@@ -3,6 +3,7 @@ import { controllerOf, type KubeObject } from '../../model/object.js';
 import { type ResourceType, TYPES } from '../../model/resource-type.js';
 import { findController } from '../../workloads/owners.js';
 import { keepsOldPods, templateLabels } from '../../workloads/rollout.js';
+import type { Pod } from '../../workloads/types.js';
 import type { HealthContext } from '../context.js';
 
 type Labels = Record<string, string>;
@@ -17,7 +18,7 @@ const CONTROLLER_LABELS = [
 ];
 
 /** Whether its workload is replacing it with a pod that lacks one of these labels. */
-export function isBeingRelabeled(pod: KubeObject, selector: Labels, context: HealthContext): boolean {
+export function isBeingRelabeled(pod: Pod, selector: Labels, context: HealthContext): boolean {
   const ownerOf = (object: KubeObject | undefined, type: ResourceType) => {
     if (!object || controllerOf(object)?.kind !== type.kind) return undefined;
     return findController(object, context.withLabels(type, {}) ?? []);
@@ -37,8 +38,8 @@ export function isBeingRelabeled(pod: KubeObject, selector: Labels, context: Hea
 }
 
 // The template that made this pod is in a ControllerRevision, which a narrow account may not read.
-function wasCreatedWith(pod: KubeObject, key: string): boolean {
-  return digObjects(pod, 'metadata', 'managedFields').some((entry) =>
+function wasCreatedWith(pod: Pod, key: string): boolean {
+  return digObjects(pod.metadata.managedFields).some((entry) =>
     ['controller-revision-hash', key].every((label) => dig(entry, 'fieldsV1', 'f:metadata', 'f:labels', `f:${label}`)),
   );
 }

@@ -1,11 +1,9 @@
-import { digObjects } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { count } from '../../model/text.js';
-import { statusCount } from '../../workloads/conditions.js';
-import { podSpecOf } from '../../workloads/pod-spec.js';
 import { isActive, isTerminal } from '../../workloads/pods.js';
 import type { Revisions } from '../../workloads/revisions.js';
 import { desiredReplicas } from '../../workloads/rollout.js';
+import type { Deployment, ReplicaSet, StatefulSet, Workload } from '../../workloads/types.js';
 import type { HealthContext } from '../context.js';
 import { type Health, ready, type Trouble, UNTIL_TIMEOUT, waiting } from '../health.js';
 import { creationTroubles } from './creation.js';
@@ -83,10 +81,10 @@ export function describeStages(stages: Stage[]): string[] {
 }
 
 /** It wants no pod and has none, so no controller has anything to prove. */
-export function isScaledToZero(workload: KubeObject): boolean {
-  return desiredReplicas(workload) === 0 && statusCount(workload, 'replicas') === 0;
+export function isScaledToZero(workload: Deployment | ReplicaSet | StatefulSet): boolean {
+  return desiredReplicas(workload) === 0 && !workload.status?.replicas;
 }
 
 export function lacksProbe(workload: KubeObject): boolean {
-  return digObjects(podSpecOf(workload), 'containers').some((container) => !container.readinessProbe);
+  return ((workload as Workload).spec?.template?.spec?.containers ?? []).some(({ readinessProbe }) => !readinessProbe);
 }

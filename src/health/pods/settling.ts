@@ -1,6 +1,6 @@
-import type { KubeObject } from '../../model/object.js';
 import { condition } from '../../workloads/conditions.js';
 import type { Container } from '../../workloads/pods.js';
+import type { Pod } from '../../workloads/types.js';
 import type { HealthContext } from '../context.js';
 
 /** How long a busy node may go on reporting a dead container as running. */
@@ -8,7 +8,7 @@ const LATE_REPORT_MS = 10_000;
 const LONGEST_PROBATION_MS = 30_000;
 
 /** Without a probe, ready only means started. After a crash, a container has to outlive its previous run. */
-export function isSettled(pod: KubeObject, container: Container, context: HealthContext): boolean {
+export function isSettled(pod: Pod, container: Container, context: HealthContext): boolean {
   const { role, name, restarts, runningSince, previousExit, probed, ready, exit } = container;
   // A node can lose the record of an init container that ended long ago.
   if (role === 'init') return exit?.code === 0 || condition(pod, 'Ready', 'True') !== undefined;

@@ -1,5 +1,4 @@
 // Pods that run to completion, alone or for a Job.
-import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { type Condition, describeCondition } from '../../workloads/conditions.js';
 import { containersIn } from '../../workloads/pods.js';
@@ -76,10 +75,10 @@ export function lastCrash(newestFirst: Pod[]): Cause | undefined {
 }
 
 /** Some containers have ended and others run on: perhaps a sidecar that never exits. */
-export function lingering(pod: KubeObject, context: HealthContext): Waiting | undefined {
+export function lingering(pod: Pod, context: HealthContext): Waiting | undefined {
   if (context.directives.mainContainer) return undefined;
   const containers = containersIn(pod).filter(({ role }) => role === 'app');
-  const isFinal = digString(pod, 'spec', 'restartPolicy') === 'Never';
+  const isFinal = pod.spec?.restartPolicy === 'Never';
   const ended = containers.filter(({ exit }) => exit && (isFinal || exit.code === 0));
   const running = containers.filter(({ runningSince }) => runningSince).map(({ name }) => name);
   const first = ended.find(({ exit }) => exit?.code) ?? ended[0];
