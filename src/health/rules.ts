@@ -2,7 +2,7 @@ import { groupKind, type KubeObject } from '../model/object.js';
 import { isCustomGroup, type ResourceType, TYPES } from '../model/resource-type.js';
 import { deletesItself, isDeletedUnfinished, recordedEnding } from '../workloads/task-ending.js';
 import { keepsTemplate } from '../workloads/template.js';
-import type { HealthContext } from './context.js';
+import type { HealthContext, WaitTarget } from './context.js';
 import { failed, type Health, ready, unverified } from './health.js';
 import { apiServiceHealth } from './kinds/api-service.js';
 import { cronJobHealth } from './kinds/cron-job.js';
@@ -71,6 +71,11 @@ const RULES: Record<string, Rule> = {
   'Service.serving.knative.dev': { health: knativeServiceHealth, rollsOut: true },
   'StatefulSet.apps': { health: statefulSetHealth, reads: [TYPES.pod], rollsOut: true },
 };
+
+/** Whether the target's metadata is enough to judge it. */
+export function onlyHasToExist({ type, directives }: WaitTarget): boolean {
+  return ONLY_EXIST.includes(groupKind(type)) && !directives.rolloutConditions;
+}
 
 export function kindsReadFor(type: ResourceType): ResourceType[] {
   return RULES[groupKind(type)]?.reads ?? [];

@@ -6,18 +6,20 @@ import { hasStatus } from './errors.js';
 import { createIndex, KEYS, type ObjectIndex } from './object-index.js';
 
 /** The live objects of one kind in one namespace. */
-export interface Informer extends Pick<ObjectIndex, 'find' | 'wasDeleted'> {
-  readonly type: ResourceType;
+export interface Informer extends Pick<ObjectIndex, 'find' | 'count' | 'wasDeleted'> {
   /** `failing` is tried again; `denied` is final. */
   readonly state: 'loading' | 'live' | 'failing' | 'denied';
-  readonly openedAt: number;
+  /** The cache is at least as new as the cluster was at this `performance.now()`. Only a list can prove that. */
+  readonly listedAt: number;
   /** Resolves once the first attempt to list has ended, whichever way. */
   readonly loaded: Promise<void>;
   /** Calls back when what the key finds, or the state, changes. Returns the way to stop. */
   subscribe(key: string, listener: () => void): () => void;
-  put(object: KubeObject): void;
-  /** Catches up with the cluster, should the watch lag. Calls share their lists. */
-  refresh(): Promise<void>;
+  /**
+   * Lists again, in case the watch lags. Concurrent calls share a list. With `since`, any list that began at or after
+   * that time will do.
+   */
+  refresh(since?: number): Promise<void>;
 }
 
 export interface InformerOptions {
@@ -39,6 +41,7 @@ export function startInformer(
   const index = createIndex();
   const listeners = new Map<string, Set<() => void>>();
   let state: Informer['state'] = 'loading';
+  let listedAt = Number.NEGATIVE_INFINITY;
   let markLoaded = () => {};
   const loaded = new Promise<void>((resolve) => {
     markLoaded = resolve;
@@ -55,11 +58,17 @@ export function startInformer(
   };
 
   async function keepWatching() {
+    // The watch does not say when it sent a list, only that it was after the previous one.
+    let previousSyncAt = 0;
     const handlers = {
-      onSync: (objects: KubeObject[]) => enter('live', index.replaceAll(objects)),
+      onSync(objects: KubeObject[]) {
+        [listedAt, previousSyncAt] = [previousSyncAt, performance.now()];
+        enter('live', index.replaceAll(objects));
+      },
       onChange: (object: KubeObject, deleted: boolean) => notify(deleted ? index.delete(object) : index.put(object)),
     };
     while (!signal.aborted && state !== 'denied') {
+      previousSyncAt = performance.now();
       await cluster.watch(type, namespace, handlers, { signal, fieldSelector }).catch(async (error) => {
         const denied = hasStatus(error, 403, 405);
         options.onError(error, denied);
@@ -71,10 +80,11 @@ export function startInformer(
   }
   void keepWatching();
 
-  async function catchUp() {
+  async function relist(startedAt: number) {
     // What the watch brings meanwhile may be newer than the list, so only what was known before can be missed in it.
     const known = index.find(KEYS.all);
     const listed = await cluster.list(type, namespace, { signal, fieldSelector });
+    listedAt = Math.max(listedAt, startedAt);
     const present = new Set(listed.map(KEYS.uid));
     notify([
       ...known.filter((object) => !present.has(KEYS.uid(object))).flatMap(index.delete),
@@ -82,30 +92,44 @@ export function startInformer(
     ]);
   }
 
-  // A list that is already under way may predate what the caller has seen, so a caller joins only the next one.
-  let idle: Promise<unknown> = Promise.resolve();
-  let next: Promise<void> | undefined;
-  const refresh = () => {
-    if (next) return next;
-    const list = idle.then(async () => {
-      next = undefined;
-      if (state !== 'denied') await catchUp();
+  let running: { startedAt: number; done: Promise<void> } | undefined;
+  let queued: Promise<void> | undefined;
+  let lastEndedAt = Number.NEGATIVE_INFINITY;
+
+  async function relistWhenIdle() {
+    await running?.done.catch(() => {});
+    const pauseMs = lastEndedAt + REFRESH_GAP_MS - performance.now();
+    if (pauseMs > 0) await sleep(pauseMs, signal);
+    queued = undefined;
+    if (state === 'denied') return;
+    const startedAt = performance.now();
+    const done = relist(startedAt).finally(() => {
+      running = undefined;
+      lastEndedAt = performance.now();
     });
-    next = list;
-    idle = list.finally(() => sleep(REFRESH_GAP_MS, signal)).catch(() => {});
-    return list;
-  };
+    running = { startedAt, done };
+    await done;
+  }
+
+  // A list that is already in flight may predate what the caller has seen, so by default a caller joins the next one.
+  async function refresh(since = Number.POSITIVE_INFINITY) {
+    if (listedAt >= since) return;
+    if (running && running.startedAt >= since) return running.done;
+    queued ??= relistWhenIdle();
+    return queued;
+  }
 
   return {
-    type,
     get state() {
       return state;
     },
-    openedAt: performance.now(),
+    get listedAt() {
+      return listedAt;
+    },
     loaded,
     find: index.find,
     wasDeleted: index.wasDeleted,
-    put: (object) => notify(index.put(object)),
+    count: index.count,
     refresh,
     subscribe(key, listener) {
       listeners.set(key, (listeners.get(key) ?? new Set()).add(listener));

@@ -36,6 +36,7 @@ export function laterOf(known: KubeObject, offered: KubeObject): KubeObject {
 
 export interface ObjectIndex {
   find(key: string): KubeObject[];
+  count(key: string): number;
   wasDeleted(object: KubeObject): boolean;
   /** Each change returns the keys that it touched. An outdated version touches none. */
   put(object: KubeObject): string[];
@@ -69,6 +70,7 @@ export function createIndex(): ObjectIndex {
 
   return {
     find: (key) => [...(byKey.get(key) ?? [])],
+    count: (key) => byKey.get(key)?.size ?? 0,
     wasDeleted: (object) => deleted.has(KEYS.uid(object)),
     put,
     delete(object) {

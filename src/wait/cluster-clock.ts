@@ -1,32 +1,34 @@
 import type { Cluster } from '../kube/cluster.js';
 import { digString } from '../model/json.js';
-
 export interface ClusterClock {
+  /** Asks the API server for its time, once. */
+  request(): Promise<void>;
   /** False until the API server has told its time, or failed to. */
-  readonly isSet: boolean;
-  readonly set: Promise<void>;
+  hasAnswered(): boolean;
   /** The cluster's time at a reading of `performance.now()`: up to a second early, never late. */
   at(local: number): number | undefined;
 }
 
+/** Any account may create one. It stores nothing, and the response has a timestamp. */
 const REVIEW = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
 
-/** Any account may ask who it is. That stores nothing, and the answer is dated. */
-export function askClock(cluster: Cluster, signal: AbortSignal): ClusterClock {
-  let isSet = false;
-  let offset = Number.NaN;
-  const set = cluster
-    .query('/apis/authentication.k8s.io/v1/selfsubjectreviews', { body: REVIEW, signal })
-    .catch(() => null)
-    .then((review) => {
-      offset = Date.parse(digString(review, 'metadata', 'creationTimestamp') ?? '') - performance.now();
-      isSet = true;
-    });
+export function createClusterClock(cluster: Cluster, signal: AbortSignal): ClusterClock {
+  let requested: Promise<void> | undefined;
+  let offset: number | undefined;
+
+  async function measureOffset() {
+    const review = await cluster
+      .query('/apis/authentication.k8s.io/v1/selfsubjectreviews', { body: REVIEW, signal })
+      .catch(() => null);
+    offset = Date.parse(digString(review, 'metadata', 'creationTimestamp') ?? '') - performance.now();
+  }
+
   return {
-    get isSet() {
-      return isSet;
+    request() {
+      requested ??= measureOffset();
+      return requested;
     },
-    set,
-    at: (local) => (Number.isNaN(offset) ? undefined : local + offset),
+    hasAnswered: () => offset !== undefined,
+    at: (local) => (offset === undefined || Number.isNaN(offset) ? undefined : local + offset),
   };
 }

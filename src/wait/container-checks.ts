@@ -1,51 +1,42 @@
+import type { ContainerCheck, ContainerCheckResult } from '../health/evaluate.js';
 import type { Cluster } from '../kube/cluster.js';
-import type { KubeObject } from '../model/object.js';
-
-/** One question to a node: does this container keep running? */
-export interface ContainerRunningCheck {
-  /** `unknown` if the node cannot be asked. */
-  state: 'asking' | 'running' | 'ended' | 'unknown';
-  /** Calls back when the answer comes. Returns the way to stop. */
-  subscribe(listener: () => void): () => void;
+import { refOf } from '../model/object.js';
+import type { Pod } from '../workloads/types.js';
+/** Asks nodes whether containers keep running, once for each container. A node knows before the pod's status does. */
+export interface ContainerChecks {
+  resultFor(pod: Pod, container: string): ContainerCheckResult | undefined;
+  /** Calls back when the node answers, and returns the function that unsubscribes. Undefined if the result is known already. */
+  start(check: ContainerCheck, listener: () => void): (() => void) | undefined;
 }
 
-export type TakePulse = (pod: KubeObject, container: string, ms: number) => ContainerRunningCheck;
+/** Each check holds a log stream open, so a larger rollout is only sampled. */
+const MAX_IN_FLIGHT = 100;
 
-/** Each is an open stream, so a larger rollout is sampled. */
-const AT_ONCE = 100;
+export function createContainerChecks(cluster: Cluster, mayReadLogs: boolean, signal: AbortSignal): ContainerChecks {
+  const results = new Map<string, ContainerCheckResult>();
+  const inFlight = new Map<string, Set<() => void>>();
+  const keyOf = (pod: Pod, container: string) => `${pod.metadata.uid}/${container}`;
 
-/** Asks once for each container. */
-export function createPulses(cluster: Cluster, mayReadLogs: boolean, signal: AbortSignal): TakePulse {
-  const pulses = new Map<string, ContainerRunningCheck>();
-  let asking = 0;
-
-  const ask: TakePulse = ({ metadata: { namespace = '', name = '' } }, container, ms) => {
+  async function ask(key: string, { pod, container, ms }: ContainerCheck) {
     const listeners = new Set<() => void>();
-    const pulse: ContainerRunningCheck = {
-      state: 'unknown',
-      subscribe(listener) {
-        listeners.add(listener);
-        return () => listeners.delete(listener);
-      },
-    };
-    if (!mayReadLogs || asking >= AT_ONCE) return pulse;
-    asking++;
-    pulse.state = 'asking';
-    void cluster
-      .keepsRunning({ namespace, name, container }, ms, { signal })
-      .catch(() => undefined)
-      .then((runs) => {
-        asking--;
-        pulse.state = runs === undefined ? 'unknown' : runs ? 'running' : 'ended';
-        for (const listener of listeners) listener();
-      });
-    return pulse;
-  };
+    inFlight.set(key, listeners);
+    const { namespace, name } = refOf(pod);
+    const runs = await cluster.keepsRunning({ namespace, name, container }, ms, { signal }).catch(() => undefined);
+    inFlight.delete(key);
+    results.set(key, runs === undefined ? 'unknown' : runs ? 'running' : 'exited');
+    for (const listener of listeners) listener();
+  }
 
-  return (pod, container, ms) => {
-    const key = `${pod.metadata.uid}/${container}`;
-    const pulse = pulses.get(key) ?? ask(pod, container, ms);
-    pulses.set(key, pulse);
-    return pulse;
+  return {
+    resultFor: (pod, container) => (mayReadLogs ? results.get(keyOf(pod, container)) : 'unknown'),
+    start(check, listener) {
+      const key = keyOf(check.pod, check.container);
+      if (!results.has(key) && !inFlight.has(key)) {
+        if (inFlight.size < MAX_IN_FLIGHT) void ask(key, check);
+        else results.set(key, 'unknown');
+      }
+      const listeners = inFlight.get(key)?.add(listener);
+      return listeners && (() => listeners.delete(listener));
+    },
   };
 }

@@ -1,19 +1,21 @@
 import { setMaxListeners } from 'node:events';
 import type { Cluster } from '../kube/cluster.js';
-import { createInformerFactory } from './informer-factory.js';
 import { waitForHealth } from './wait-for-health.js';
 import { drained, until } from './wait-until.js';
 import type { Waiter, WaiterOptions } from './waiter.js';
+import { createWaiterContext } from './waiter-context.js';
 
 export function createWaiter(cluster: Cluster, options: WaiterOptions): Waiter {
   const closing = new AbortController();
   const signal = AbortSignal.any([options.signal, closing.signal]);
   setMaxListeners(0, signal);
-  const world = createInformerFactory(cluster, options, signal);
+  const shared = createWaiterContext(cluster, options, signal);
+  // A wait ends only after its events, so that they come before those of the caller's next step.
+  const flushing = <T>(wait: Promise<T>) => wait.finally(shared.events.flush);
   return {
-    waitForHealth: (...args) => waitForHealth(world, ...args),
-    drained: (...args) => drained(world, ...args),
-    until: (...args) => until(world, ...args),
+    waitForHealth: (...args) => flushing(waitForHealth(shared, ...args)),
+    drained: (...args) => flushing(drained(shared, ...args)),
+    until: (...args) => flushing(until(shared, ...args)),
     close: () => closing.abort(),
   };
 }

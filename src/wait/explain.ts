@@ -1,100 +1,103 @@
+// Gathers the evidence for a failure: warning events, and the log of the container at fault.
+
 import { readEvents } from '../health/cluster-events.js';
+import type { WaitTarget } from '../health/context.js';
 import type { Failed } from '../health/health.js';
-import { currentPodsOf } from '../health/workload-pods.js';
 import { hasStatus } from '../kube/errors.js';
-import { unlessAborted } from '../model/abort.js';
-import type { Explanation } from '../model/events.js';
-import { controllerOf, type KubeObject, refOf } from '../model/object.js';
+import { KEYS } from '../kube/object-index.js';
+import type { Explanation, Judgement } from '../model/events.js';
+import { groupKind, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { condition } from '../workloads/conditions.js';
+import { controlledBy } from '../workloads/owners.js';
 import { containersIn } from '../workloads/pods.js';
-import type { InformerFactory } from './informer-factory.js';
+import type { Pod } from '../workloads/types.js';
+import { namespaceOf } from './cluster-view.js';
+import { WITHHELD, withEvidenceTimeout } from './event-queue.js';
+import { quotable } from './reducer/progress.js';
+import type { WaitResult } from './reducer/types.js';
 import { LOGS_FORBIDDEN } from './task-logs.js';
-import type { WaitResult } from './track.js';
+import type { WaiterContext } from './waiter-context.js';
 
-const MOST_EVENTS = 8;
-/** Evidence is a courtesy: a cluster that has stopped answering must not hold up the verdict. */
-const PATIENCE_MS = 5000;
+const MAX_EVENTS = 8;
 
-/** The evidence for a failure. `streamed` is what a task's containers printed last. */
+type Failure = WaitResult & { outcome: Failed };
+
+/** A failure's message and evidence, ready to be masked. `streamed` is what a task's containers printed last. */
 export async function explain(
-  world: InformerFactory,
-  failure: Failed,
-  answer: WaitResult,
+  shared: WaiterContext,
+  target: WaitTarget,
+  failure: Failure,
   streamed?: Explanation['logs'],
-): Promise<Explanation> {
-  const object = answer.live ?? answer.context.object;
-  const pods = currentPodsOf(object, answer.context);
-  const patience = new AbortController();
-  const timer = setTimeout(() => patience.abort(), PATIENCE_MS);
-  const signal = AbortSignal.any([world.signal, patience.signal]);
-  const [events, logs] = await Promise.all([
-    world.options.failureEvents ? warnings(world, answer, [object, ...pods], signal) : [],
-    streamed ? pick(streamed, failure) : unlessAborted(lastLines(world, failure, pods, signal), signal).catch(() => []),
-  ]).finally(() => clearTimeout(timer));
-  return { ...(failure.hint && { hint: failure.hint }), events, logs };
+): Promise<Pick<Judgement, 'message' | 'explanation'>> {
+  const { outcome, pods } = failure;
+  const [isMasked, events, logs = []] = await Promise.all([
+    shared.events.learnSecrets(quotable(target, pods)),
+    shared.options.failureEvents ? warningEvents(shared, target, failure) : [],
+    streamed
+      ? pickStreamed(streamed, outcome)
+      : withEvidenceTimeout(shared.signal, (signal) => lastLines(shared, failure, signal)),
+  ]);
+  const hint = outcome.hint ? { hint: outcome.hint } : {};
+  // An event can hold a probe's output, so it is no safer to show than a log.
+  if (!isMasked) return { message: WITHHELD, explanation: { ...hint, events: [], logs: [] } };
+  return { message: outcome.message, explanation: { ...hint, events, logs } };
 }
 
-async function warnings(world: InformerFactory, { context }: WaitResult, objects: KubeObject[], signal: AbortSignal) {
-  // Events about a cluster-scoped object are kept in `default`.
-  const source = world.source(TYPES.event, context.object.metadata.namespace ?? 'default');
-  const caughtUp = source.state === 'live' ? source.refresh() : source.loaded;
-  // A probe's output ends up in an event, so this is no safer to show than a log.
-  const masking = Promise.all(objects.filter(({ kind }) => kind === 'Pod').map(world.options.beforeLogs));
-  const mayShow = unlessAborted(masking, signal).then(
-    () => true,
-    () => false,
-  );
-  await unlessAborted(caughtUp, signal).catch(() => {});
-  if (!(await mayShow)) return [];
+async function warningEvents(shared: WaiterContext, target: WaitTarget, { live, pods }: Failure) {
+  const informer = shared.informers.get(TYPES.event, namespaceOf(target));
+  await withEvidenceTimeout(shared.signal, () => (informer.state === 'live' ? informer.refresh() : informer.loaded));
 
-  // A Deployment's ReplicaSet is the one to hear that its pods were refused.
-  const isDeployment = context.type.group === 'apps' && context.type.kind === 'Deployment';
-  const replicaSets = (isDeployment && context.ownedBy(TYPES.replicaSet, context.object)) || [];
-  const creators = replicaSets.filter(
-    (set) => condition(set, 'ReplicaFailure') || objects.some((pod) => controllerOf(pod)?.uid === set.metadata.uid),
+  // When a Deployment's pods are refused, the event is on its ReplicaSet.
+  const replicaSets =
+    groupKind(target.type) === 'Deployment.apps'
+      ? shared.informers.existing(TYPES.replicaSet, namespaceOf(target))
+      : undefined;
+  const creators = (replicaSets?.find(KEYS.ownedBy(target.object)) ?? []).filter(
+    (replicaSet) => condition(replicaSet, 'ReplicaFailure') || controlledBy(replicaSet, pods).length > 0,
   );
-  const all = readEvents([...new Set([...objects, ...creators])].flatMap((about) => context.eventsAbout(about) ?? []));
-  // Replicas repeat each other, word for word but for their names.
+  const involved = new Set([live ?? target.object, ...pods, ...creators].map(KEYS.about));
+  const warnings = readEvents([...involved].flatMap(informer.find)).filter(({ warning }) => warning);
+
+  // Replicas repeat each other's events, apart from their own names.
   const distinct = new Map<string, Explanation['events'][number]>();
-  for (const { object, reason, message, count } of all.filter(({ warning }) => warning)) {
+  for (const { object, reason, message, count } of warnings) {
     const key = `${reason} ${message.replace(/pods "[^"]*"|pod \S+_\S+/g, '')}`;
     const earlier = distinct.get(key)?.count ?? 0;
     distinct.delete(key);
     distinct.set(key, { object, reason, message, count: count + earlier });
   }
-  return [...distinct.values()].slice(-MOST_EVENTS);
+  return [...distinct.values()].slice(-MAX_EVENTS);
 }
 
-function pick(streamed: Explanation['logs'], { container: culprit }: Failed): Explanation['logs'] {
-  const lastPod = culprit?.pod ?? streamed.at(-1)?.pod;
+function pickStreamed(streamed: Explanation['logs'], { container: atFault }: Failed): Explanation['logs'] {
+  const lastPod = atFault?.pod ?? streamed.at(-1)?.pod;
   const ofPod = streamed.filter(
-    ({ pod, container }) => pod === lastPod && container === (culprit?.container ?? container),
+    ({ pod, container }) => pod === lastPod && container === (atFault?.container ?? container),
   );
   return [...new Map(ofPod.map((log) => [log.container, log])).values()];
 }
 
-async function lastLines(world: InformerFactory, failure: Failed, pods: KubeObject[], signal: AbortSignal) {
-  const { failureLogLines: tailLines, beforeLogs } = world.options;
-  const culprit = failure.container ?? (failure.state === 'timed-out' ? unready(pods) : undefined);
-  const pod = pods.find(({ metadata }) => metadata.name === culprit?.pod);
-  if (!culprit || !pod || tailLines === 0) return [];
+async function lastLines(shared: WaiterContext, { outcome, pods }: Failure, signal: AbortSignal) {
+  const tailLines = shared.options.failureLogLines;
+  const atFault = outcome.container ?? (outcome.state === 'timed-out' ? unreadyContainer(pods) : undefined);
+  const pod = pods.find(({ metadata }) => metadata.name === atFault?.pod);
+  if (!atFault || !pod || tailLines === 0) return [];
 
   const read = (previous: boolean) => {
-    const address = { ...refOf(pod), container: culprit.container, previous };
-    return world.cluster.readLog(address, { tailLines, signal }).catch((error) => {
-      if (hasStatus(error, 403)) world.warnOnce(LOGS_FORBIDDEN);
+    const address = { ...refOf(pod), container: atFault.container, previous };
+    return shared.cluster.readLog(address, { tailLines, signal }).catch((error) => {
+      if (hasStatus(error, 403)) shared.warnOnce(LOGS_FORBIDDEN);
       return [];
     });
   };
-  await beforeLogs(pod);
-  // The container may have restarted since it was seen, which moves the crashed run to the other log.
-  const first = await read(culprit.previous);
-  const lines = first.length > 0 ? first : await read(!culprit.previous);
-  return lines.length > 0 ? [{ pod: culprit.pod, container: culprit.container, lines }] : [];
+  // The container may have restarted since it was observed, which moves the crashed run to the other log.
+  const first = await read(atFault.previous);
+  const lines = first.length > 0 ? first : await read(!atFault.previous);
+  return lines.length > 0 ? [{ pod: atFault.pod, container: atFault.container, lines }] : [];
 }
 
-function unready(pods: KubeObject[]): Failed['container'] {
+function unreadyContainer(pods: Pod[]): Failed['container'] {
   const running = pods.flatMap(containersIn).filter(({ runningSince }) => runningSince);
   const container = running.find(({ ready }) => !ready) ?? running[0];
   return container && { pod: container.pod, container: container.name, previous: false };

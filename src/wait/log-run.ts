@@ -2,7 +2,7 @@ import { type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { containersIn } from '../workloads/pods.js';
 import type { Pod } from '../workloads/types.js';
-import type { InformerFactory } from './informer-factory.js';
+import type { WaiterContext } from './waiter-context.js';
 
 /** One run of a container: the first is 0, and each restart begins the next. */
 export interface Run {
@@ -15,8 +15,8 @@ export interface Run {
 }
 
 /** Gives each line of a run once. Resolves false if the kubelet, which keeps two runs, has dropped it. */
-export async function readRun(world: InformerFactory, run: Run, onLine: (line: string) => void): Promise<boolean> {
-  const { cluster, signal } = world;
+export async function readRun(shared: WaiterContext, run: Run, onLine: (line: string) => void): Promise<boolean> {
+  const { cluster, signal } = shared;
   const address = { ...refOf(run.pod()), container: run.container };
   const statusIn = (pod: KubeObject) => containersIn(pod).find(({ name }) => name === run.container);
   const isLatestIn = (pod: KubeObject) => (statusIn(pod)?.restarts ?? 0) <= run.number;

@@ -6,8 +6,8 @@ import type { Explanation } from '../model/events.js';
 import { type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { type Container, containersIn, hasStarted } from '../workloads/pods.js';
-import type { InformerFactory } from './informer-factory.js';
 import { type Run, readRun } from './log-run.js';
+import type { WaiterContext } from './waiter-context.js';
 
 export interface TaskLogs {
   /** Resolves once every line so far has been emitted, with the last lines of each run that printed any. */
@@ -22,10 +22,10 @@ interface Stream extends Run {
 }
 
 /** Emits the log of every run of every container of a Pod, or of a Job's pods. */
-export function streamTaskLogs(world: InformerFactory, { type, object }: WaitTarget): TaskLogs {
-  const { options } = world;
+export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarget): TaskLogs {
+  const { options } = shared;
   const resource = refOf(object);
-  const source = world.source(TYPES.pod, resource.namespace);
+  const informer = shared.informers.get(TYPES.pod, resource.namespace);
   const key = type.kind === 'Pod' ? KEYS.uid(object) : KEYS.ownedBy(object);
   const pods = new Map<string, { latest: KubeObject; streams: Stream[]; masked?: Promise<void> }>();
 
@@ -54,24 +54,24 @@ export function streamTaskLogs(world: InformerFactory, { type, object }: WaitTar
     const tail: string[] = [];
     const onLine = (text: string) => {
       if (tail.push(text) > options.failureLogLines) tail.shift();
-      options.emit({ type: 'log', resource, pod: podName, container: name, text });
+      shared.events.emit({ type: 'log', resource, pod: podName, container: name, text });
     };
     const incomplete = (why: string) =>
-      world.warnOnce(`The log of ${podName}, container ${name}, is incomplete: ${why}`);
+      shared.warnOnce(`The log of ${podName}, container ${name}, is incomplete: ${why}`);
     const done = turn
       .then(async () => {
-        if (!(await readRun(world, run, onLine))) incomplete('the node has dropped that of an earlier run.');
+        if (!(await readRun(shared, run, onLine))) incomplete('the node has dropped that of an earlier run.');
       })
       .catch((error) => {
-        if (hasStatus(error, 403)) world.warnOnce(LOGS_FORBIDDEN);
-        else if (!world.signal.aborted && !(hasStatus(error, 400, 404) && tail.length > 0))
+        if (hasStatus(error, 403)) shared.warnOnce(LOGS_FORBIDDEN);
+        else if (!shared.signal.aborted && !(hasStatus(error, 400, 404) && tail.length > 0))
           incomplete(messageOf(error));
       });
     return { ...run, isInit: role === 'init', tail, done, abandon: () => leaving.abort() };
   }
 
-  const update = () => source.find(key).forEach(startRuns);
-  const unsubscribe = source.subscribe(key, update);
+  const update = () => informer.find(key).forEach(startRuns);
+  const unsubscribe = informer.subscribe(key, update);
   update();
 
   return {

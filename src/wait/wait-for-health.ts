@@ -1,79 +1,80 @@
 import type { WaitTarget } from '../health/context.js';
 import { hasPassed } from '../health/health.js';
-import { healthOf } from '../health/rules.js';
+import { healthOf, kindsReadFor } from '../health/rules.js';
 import { limitFor } from '../health/time/limit.js';
+import { unlessAborted } from '../model/abort.js';
 import type { Judgement, Phase } from '../model/events.js';
 import { refOf } from '../model/object.js';
+import { type RunningWait, startWait } from './driver.js';
 import { explain } from './explain.js';
-import type { InformerFactory } from './informer-factory.js';
-import { withFreshPods, withLastVersion } from './job-answer.js';
-import { progressOf } from './progress.js';
+import type { WaitResult } from './reducer/types.js';
 import { streamTaskLogs, type TaskLogs } from './task-logs.js';
-import { provenAnswer, readAhead, type Tracking, track, type WaitResult, type WaitSpec } from './track.js';
+import type { WaiterContext } from './waiter-context.js';
 
 /** Objects that share a cause fail within moments of each other, and are best reported together. */
 const LINGER_MS = 500;
 
 export async function waitForHealth(
-  world: InformerFactory,
+  shared: WaiterContext,
   phase: Phase,
-  subjects: WaitTarget[],
+  targets: WaitTarget[],
 ): Promise<(Judgement | undefined)[]> {
-  const { emit, globalTimeoutMs, timeoutFlag } = world.options;
-  world.hasWritten ||= subjects.some(({ written }) => written);
-  const began = performance.now();
-  const trackings = new Map<Tracking, WaitTarget>();
+  const { globalTimeoutMs, timeoutFlag, settleMs, failureGraceMs } = shared.options;
+  shared.hasWritten ||= targets.some(({ written }) => written);
+  const startedAt = performance.now();
+  const waits = new Map<RunningWait, WaitTarget>();
   let linger: NodeJS.Timeout | undefined;
-  const stopWorkloads = () => {
-    for (const [tracking, { task }] of trackings) if (!task) tracking.stop();
+  const stopAllButTasks = () => {
+    for (const [wait, { task }] of waits) if (!task) wait.stop();
   };
 
-  async function decide(subject: WaitTarget): Promise<Judgement | undefined> {
-    const question: WaitSpec = {
-      subject,
-      began,
-      limit: limitFor(subject.type, subject.directives.timeoutMs, globalTimeoutMs, timeoutFlag),
-      judge: healthOf,
-      onWaiting: progressOf(emit, phase, refOf(subject.object)).show,
-    };
-    const proven = subject.task ? undefined : provenAnswer(world, question);
-    if (proven) return conclude(world, phase, proven);
-
-    readAhead(world, subject);
-    const logs = subject.task ? streamTaskLogs(world, subject) : undefined;
-    const tracking = track(world, question);
-    trackings.set(tracking, subject);
-    const first = await tracking.answer;
-    if (!first) return undefined;
-    const answer = await withLastVersion(world, first);
-    if (answer.outcome.state === 'failed') linger ??= setTimeout(stopWorkloads, LINGER_MS);
-    return conclude(world, phase, await withFreshPods(world, answer), logs);
+  async function judge(target: WaitTarget): Promise<Judgement | undefined> {
+    const logs = target.task ? streamTaskLogs(shared, target) : undefined;
+    const wait = startWait(shared, phase, {
+      target,
+      settings: { settleMs, failureGraceMs },
+      startedAt,
+      limit: limitFor(target.type, target.directives.timeoutMs, globalTimeoutMs, timeoutFlag),
+      rule: healthOf,
+      isVerdict: true,
+      prefetch: kindsReadFor(target.type),
+    });
+    waits.set(wait, target);
+    const result = await wait.result;
+    if (result?.outcome.state === 'failed') linger ??= setTimeout(stopAllButTasks, LINGER_MS);
+    return result && reportVerdict(shared, phase, target, result, logs);
   }
 
   try {
-    return await world.unlessEnded(Promise.all(subjects.map(decide)));
+    return await unlessAborted(Promise.all(targets.map(judge)), shared.signal);
   } finally {
     clearTimeout(linger);
-    for (const tracking of trackings.keys()) tracking.stop();
+    for (const wait of waits.keys()) wait.stop();
   }
 }
 
-async function conclude(world: InformerFactory, phase: Phase, answer: WaitResult, logs?: TaskLogs): Promise<Judgement> {
-  const { outcome, context } = answer;
+async function reportVerdict(
+  shared: WaiterContext,
+  phase: Phase,
+  target: WaitTarget,
+  result: WaitResult,
+  logs?: TaskLogs,
+): Promise<Judgement> {
+  const { outcome } = result;
   const { state: verdict, reason, message, exitCode } = outcome;
-  const resource = refOf(context.object);
+  const resource = refOf(target.object);
   const streamed = await logs?.finish();
   const judgement: Judgement = {
     verdict,
     ...(reason && { reason }),
     message,
     ...(exitCode !== undefined && { exitCode }),
-    ...(!hasPassed(outcome) && { explanation: await explain(world, outcome, answer, streamed) }),
+    ...(!hasPassed(outcome) && (await explain(shared, target, { ...result, outcome }, streamed))),
   };
-  world.signal.throwIfAborted();
+  shared.signal.throwIfAborted();
   if (hasPassed(outcome) && outcome.notice) {
-    world.options.emit({ type: 'notice', level: 'warning', resource, message: outcome.notice });
+    shared.events.emit({ type: 'notice', level: 'warning', resource, message: outcome.notice });
   }
-  world.options.emit({ type: 'verdict', phase, resource, ...judgement });
+  shared.events.emit({ type: 'verdict', phase, resource, ...judgement });
   return judgement;
 }

@@ -1,58 +1,69 @@
-// Waits that end in no verdict.
+// Waits that end without a verdict.
 
 import type { WaitTarget } from '../health/context.js';
 import { hasPassed, ready, waiting } from '../health/health.js';
+import { kindsReadFor } from '../health/rules.js';
 import { globalLimit } from '../health/time/limit.js';
 import { drainHealth } from '../health/workload-pods.js';
+import { unlessAborted } from '../model/abort.js';
 import { DavitError, TimeoutError } from '../model/errors.js';
 import type { Phase } from '../model/events.js';
 import { type KubeObject, refOf } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import { isWorkload } from '../workloads/rollout.js';
-import type { InformerFactory } from './informer-factory.js';
-import { progressOf } from './progress.js';
-import { readAhead, track, type WaitSpec } from './track.js';
+import { startWait } from './driver.js';
+import type { WaitSpec } from './reducer/types.js';
 import type { Wait } from './waiter.js';
+import type { WaiterContext } from './waiter-context.js';
 
-export async function drained(world: InformerFactory, phase: Phase, subjects: WaitTarget[]): Promise<void> {
-  const workloads = subjects.filter(({ object }) => isWorkload(object));
-  for (const workload of workloads) readAhead(world, workload);
-  await waitFor(world, phase, workloads, drainHealth);
+export async function drained(shared: WaiterContext, phase: Phase, targets: WaitTarget[]): Promise<void> {
+  const workloads = targets.filter(({ object }) => isWorkload(object));
+  const specs = workloads.map((target) => ({ target, rule: drainHealth, prefetch: kindsReadFor(target.type) }));
+  await waitForAll(shared, phase, specs);
 }
 
 export async function until(
-  world: InformerFactory,
+  shared: WaiterContext,
   phase: Phase,
   type: ResourceType,
   object: KubeObject,
   { what, test }: Wait,
 ) {
-  const subject = { type, object, directives: {}, written: false, task: false };
-  const judge = (live: KubeObject | undefined) =>
+  const target = { type, object, directives: {}, written: false, task: false };
+  const rule = (live: KubeObject | undefined) =>
     !live || test?.(live) ? ready('done') : waiting(`waiting for ${what}`);
-  const [live] = await waitFor(world, phase, [subject], judge);
+  const [live] = await waitForAll(shared, phase, [{ target, rule, prefetch: [] }]);
   return live;
 }
 
-async function waitFor(world: InformerFactory, phase: Phase, subjects: WaitTarget[], judge: WaitSpec['judge']) {
-  const began = performance.now();
-  const limit = globalLimit(world.options.globalTimeoutMs);
-  const waits = subjects.map((subject) => {
-    const resource = refOf(subject.object);
-    const progress = progressOf(world.options.emit, phase, resource);
-    const { answer, stop } = track(world, { subject, began, limit, judge, onWaiting: progress.show });
-    const live = answer.then((ending) => {
-      if (!ending) return undefined;
-      progress.done();
-      if (hasPassed(ending.outcome)) return ending.live;
-      const { state, message, hint } = ending.outcome;
-      if (state === 'failed') throw new DavitError([{ resource, message: `${message}. ${hint}` }]);
-      throw new TimeoutError([{ resource, message: `timed out ${message}. ${hint}` }]);
-    });
-    return { live, stop };
+async function waitForAll(
+  shared: WaiterContext,
+  phase: Phase,
+  specs: Pick<WaitSpec, 'target' | 'rule' | 'prefetch'>[],
+) {
+  const { globalTimeoutMs, settleMs, failureGraceMs } = shared.options;
+  const common = {
+    settings: { settleMs, failureGraceMs },
+    startedAt: performance.now(),
+    limit: globalLimit(globalTimeoutMs),
+    isVerdict: false,
+  };
+  const waits = specs.map((spec) => ({
+    resource: refOf(spec.target.object),
+    ...startWait(shared, phase, { ...common, ...spec }),
+  }));
+
+  const objects = waits.map(async ({ resource, result, hasReported }) => {
+    const { outcome, live } = (await result) ?? {};
+    if (!outcome) return undefined;
+    if (hasReported()) shared.events.emit({ type: 'progress', phase, resource, state: 'done', message: 'done' });
+    if (hasPassed(outcome)) return live;
+    const { state, message, hint } = outcome;
+    if (state === 'failed') throw new DavitError([{ resource, message: `${message}. ${hint}` }]);
+    throw new TimeoutError([{ resource, message: `timed out ${message}. ${hint}` }]);
   });
   try {
-    return await world.unlessEnded(Promise.all(waits.map(({ live }) => live)));
+    return await unlessAborted(Promise.all(objects), shared.signal);
   } finally {
     for (const { stop } of waits) stop();
   }

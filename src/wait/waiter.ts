@@ -18,7 +18,10 @@ export interface WaiterOptions {
   /** How many lines of a crashed container's log explain a failure. With 0, only a task's log is read. */
   failureLogLines: number;
   failureEvents: boolean;
-  /** Awaited before a pod's log or events are shown, so that the Secrets it uses can be masked. */
+  /**
+   * Awaited before any text from a pod's log, status or events is emitted, so that the Secrets it uses can be masked.
+   * It is also given objects that have a pod template.
+   */
   beforeLogs(pod: KubeObject): Promise<void>;
 }
 

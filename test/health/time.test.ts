@@ -130,13 +130,13 @@ describe('the stopwatch', () => {
     const first = measureDurations(new Map(), 500, atNoon);
     assert.equal(first.hasLasted('up', 3000), false);
     assert.equal(first.dueAt(), 3500);
-    assert.equal(measureDurations(first.seen, 3499, atNoon).hasLasted('up', 3000), false);
-    assert.equal(measureDurations(first.seen, 3500, atNoon).hasLasted('up', 3000), true);
+    assert.equal(measureDurations(first.firstSeen, 3499, atNoon).hasLasted('up', 3000), false);
+    assert.equal(measureDurations(first.firstSeen, 3500, atNoon).hasLasted('up', 3000), true);
   });
 
   it('starts over for a state that was absent meanwhile', () => {
     const absent = measureDurations(new Map([['up', 0]]), 2000, atNoon);
-    assert.equal(measureDurations(absent.seen, 4000, atNoon).hasLasted('up', 3000), false);
+    assert.equal(measureDurations(absent.firstSeen, 4000, atNoon).hasLasted('up', 3000), false);
   });
 
   it("credits the time before the wait by the cluster's clock, less what truncation may hide", () => {

@@ -38,6 +38,7 @@ export async function observing(box, { connection = {}, ...options } = {}) {
   const subject = (object, rest = {}) => ({
     type: types.find((type) => type.kind === object.kind && apiVersionOf(type) === object.apiVersion),
     object,
+    observedAt: performance.now(),
     directives: {},
     written: true,
     task: false,

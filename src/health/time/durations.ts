@@ -1,37 +1,37 @@
 import type { HealthContext } from '../context.js';
 
-/** Kubernetes cuts its timestamps to whole seconds. */
+/** Kubernetes truncates its timestamps to whole seconds. */
 const PRECISION_MS = 1000;
 
 export interface Durations extends Pick<HealthContext, 'isRecent' | 'hasLasted'> {
-  /** When each state that was asked about was first seen. The next lap starts from these, so the rest start over. */
-  seen: Map<string, number>;
-  /** The earliest time at which an answer of this lap changes. */
+  /** When each state passed to `hasLasted` was first seen. A state that is missing from one evaluation starts over. */
+  firstSeen: Map<string, number>;
+  /** The earliest time at which one of the `hasLasted` results changes. */
   dueAt(): number;
 }
 
 /**
- * Answers a rule's questions about time, for one look at an object. `now` is on this machine's monotonic clock, which
- * is never compared with the cluster's: `waitBegan` gives the cluster's own time at the start of the wait, if known.
+ * Measures time for one evaluation of a rule. `now` is on the local monotonic clock, which is never compared with the
+ * cluster's timestamps. `clusterStartTime` gives the cluster's own time at the start of the wait, if it is known.
  */
 export function measureDurations(
-  earlier: Map<string, number>,
+  earlier: ReadonlyMap<string, number>,
   now: number,
-  waitBegan: () => number | undefined,
+  clusterStartTime: () => number | undefined,
 ): Durations {
-  const seen = new Map<string, number>();
+  const firstSeen = new Map<string, number>();
   let dueAt = Number.POSITIVE_INFINITY;
   const ageAtStart = (timestamp: string | undefined) =>
-    timestamp ? Math.max(0, (waitBegan() ?? 0) - Date.parse(timestamp) - PRECISION_MS) || 0 : 0;
+    timestamp ? Math.max(0, (clusterStartTime() ?? 0) - Date.parse(timestamp) - PRECISION_MS) || 0 : 0;
 
   return {
-    seen,
+    firstSeen,
     dueAt: () => dueAt,
     isRecent: (timestamp) => ageAtStart(timestamp) === 0,
     hasLasted(key, ms, since) {
-      const firstSeen = earlier.get(key) ?? now;
-      seen.set(key, firstSeen);
-      const end = firstSeen + ms - ageAtStart(since);
+      const start = earlier.get(key) ?? now;
+      firstSeen.set(key, start);
+      const end = start + ms - ageAtStart(since);
       if (end > now) dueAt = Math.min(dueAt, end);
       return end <= now;
     },

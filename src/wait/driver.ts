@@ -1,0 +1,153 @@
+// Performs the reducer's effects, and feeds what it observes back in. Every decision is the reducer's.
+import type { Needs } from '../health/evaluate.js';
+import { KEYS } from '../kube/object-index.js';
+import type { Phase } from '../model/events.js';
+import { refOf } from '../model/object.js';
+import { type ResourceType, TYPES } from '../model/resource-type.js';
+import { keyFor, namespaceOf, viewOf } from './cluster-view.js';
+import { getTarget } from './read-target.js';
+import { INITIAL_STATE, step } from './reducer/step.js';
+import type { Effect, Input, Request, WaitResult, WaitSpec } from './reducer/types.js';
+import type { WaiterContext } from './waiter-context.js';
+
+export interface RunningWait {
+  /** Undefined if the wait was stopped first. */
+  result: Promise<WaitResult | undefined>;
+  stop(): void;
+  /** Whether it has emitted a `progress` event. */
+  hasReported(): boolean;
+}
+
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function startWait(shared: WaiterContext, phase: Phase, spec: WaitSpec): RunningWait {
+  const { cluster, signal } = shared;
+  const { target } = spec;
+  const informer = (type: ResourceType) => shared.informers.get(type, namespaceOf(target));
+  let state = INITIAL_STATE;
+  let timer: { at: number; handle: NodeJS.Timeout } | undefined;
+  let isQueued = false;
+  let unsubscribeFromTarget: (() => void) | undefined;
+  let subscriptions: (() => void)[] = [];
+  let resolve: (result: WaitResult | undefined) => void;
+  let reject: (error: unknown) => void;
+  const result = new Promise<WaitResult | undefined>((...settlers) => {
+    [resolve, reject] = settlers;
+  });
+
+  function dispatch(input: Input) {
+    if (state.mode === 'ended') return;
+    try {
+      const next = step(spec, state, input, viewOf(shared, spec));
+      state = next.state;
+      for (const effect of next.effects) perform(effect);
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  function perform(effect: Effect): void {
+    switch (effect.type) {
+      case 'observe':
+        observe(effect.needs);
+        break;
+      case 'wake':
+        wakeAt(effect.at);
+        break;
+      case 'progress':
+        shared.events.emitQuoting(
+          { type: 'progress', phase, resource: refOf(target.object), ...effect.progress },
+          effect.quotes,
+        );
+        break;
+      case 'finish':
+        release();
+        resolve(effect.result);
+        break;
+      default:
+        request(effect).then(dispatch, fail);
+    }
+  }
+
+  async function request(effect: Request): Promise<Input> {
+    const refresh = (kinds: ResourceType[], since?: number) =>
+      Promise.all(kinds.map((kind) => informer(kind).refresh(since))).then(
+        () => true,
+        () => false,
+      );
+    switch (effect.type) {
+      case 'get':
+        return { type: 'fetched', object: await getTarget(cluster, target, signal) };
+      case 'reread':
+        return { type: 'fetched', object: await shared.reread(target) };
+      case 'list':
+        return { type: 'listed', ok: await refresh(effect.kinds, spec.startedAt) };
+      case 'confirm':
+        return { type: 'confirmed', ok: await refresh(effect.kinds) };
+      case 'read-last-version':
+        return { type: 'last-version', object: await cluster.lastVersion(target.type, target.object, { signal }) };
+      case 'list-pods':
+        await refresh([TYPES.pod]);
+        return { type: 'pods-listed' };
+    }
+  }
+
+  function observe({ queries, containerChecks, clusterTime }: Needs) {
+    // Each version of the target is judged at once, because a Job can complete and be deleted within one packet.
+    unsubscribeFromTarget ??= informer(target.type).subscribe(KEYS.uid(target.object), () =>
+      dispatch({ type: 'changed' }),
+    );
+    for (const unsubscribe of subscriptions) unsubscribe();
+    subscriptions = queries.map((query) => {
+      const cache = informer(query.type);
+      return cache.subscribe(keyFor(query, cache), queueChange);
+    });
+    for (const check of containerChecks) {
+      const unsubscribe = shared.containerChecks.start(check, () => dispatch({ type: 'container-checked' }));
+      if (unsubscribe) subscriptions.push(unsubscribe);
+      else queueChange();
+    }
+    if (clusterTime && !shared.clock.hasAnswered()) void shared.clock.request().then(queueChange);
+  }
+
+  /** A burst of pod updates costs one evaluation. */
+  function queueChange() {
+    if (isQueued || state.mode === 'ended') return;
+    isQueued = true;
+    setImmediate(() => {
+      isQueued = false;
+      dispatch({ type: 'changed' });
+    });
+  }
+
+  function wakeAt(at: number) {
+    if (timer?.at === at) return;
+    clearTimeout(timer?.handle);
+    const fire = () => {
+      timer = undefined;
+      // A timer can fire a little before its time by performance.now().
+      if (performance.now() < at) wakeAt(at);
+      else dispatch({ type: 'changed' });
+    };
+    timer = {
+      at,
+      handle: setTimeout(fire, Math.min(Math.max(1, Math.ceil(at - performance.now())), LONGEST_TIMER_MS)),
+    };
+  }
+
+  function release() {
+    clearTimeout(timer?.handle);
+    unsubscribeFromTarget?.();
+    for (const unsubscribe of subscriptions) unsubscribe();
+  }
+
+  function fail(error: unknown) {
+    state = { ...state, mode: 'ended' };
+    release();
+    reject(error);
+  }
+
+  dispatch({ type: 'start' });
+  return { result, stop: () => dispatch({ type: 'stop' }), hasReported: () => state.lastProgress !== undefined };
+}
