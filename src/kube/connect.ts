@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { DavitError } from '../model/errors.js';
-import { createSecrets } from './auth/secrets.js';
+import { createMasker } from '../model/masking.js';
 import type { CallOptions, Cluster, ConnectOptions } from './cluster.js';
 import { proxyLogin } from './config/proxy.js';
 import { loadTarget } from './config/target.js';
@@ -20,13 +20,13 @@ export async function connect(options: ConnectOptions): Promise<Cluster> {
     throw new DavitError(`The concurrency must be a whole number of 1 or more, not ${concurrency}.`);
   }
   const target = await loadTarget(options, env);
-  const secrets = createSecrets(options.onCredential);
-  if (target.server.proxy) secrets.add(proxyLogin(target.server.proxy)?.password);
+  const masker = createMasker(options.onCredential);
+  if (target.server.proxy) masker.addValue(proxyLogin(target.server.proxy)?.password);
 
   const closing = new AbortController();
   const closed = closing.signal;
   const timing = { ...TIMING, ...options.timing };
-  const client = createClient({ target, env, secrets, timing, closed }, options.onNotice);
+  const client = createClient({ target, env, masker, timing, closed }, options.onNotice);
   const signalOf = ({ signal }: CallOptions = {}) => {
     const either = AbortSignal.any(signal ? [signal, closed] : [closed]);
     // One call may make many requests at once, and past ten listeners Node prints a warning.

@@ -12,17 +12,23 @@ const MASK = '***';
 const FREE_TEXT = new Set(['message', 'text', 'hint', 'lines', 'diff']);
 
 export interface Masker {
-  addValue(value: string): void;
+  addValue(value: string | undefined): void;
   /** Does nothing unless the object is a Secret. */
   addSecret(object: KubeObject): void;
   /** A copy of an event with every known value hidden. */
   mask<T>(event: T): T;
+  maskText(text: string): string;
 }
 
-export function createMasker(): Masker {
+/** `onValue` is called once for each new value, so that another masker can learn it too. */
+export function createMasker(onValue?: (value: string) => void): Masker {
+  const values = new Set<string>();
   const byPrefix = new Map<string, Set<string>>();
 
-  function addValue(value: string): void {
+  function addValue(value: string | undefined): void {
+    if (!value || values.has(value)) return;
+    values.add(value);
+    onValue?.(value);
     if (value.length < SHORTEST_VALUE) return;
     for (const form of formsOf(value)) {
       const prefix = form.slice(0, SHORTEST_VALUE);
@@ -68,7 +74,12 @@ export function createMasker(): Masker {
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, maskValue(item, FREE_TEXT.has(key))]));
   }
 
-  return { addValue, addSecret, mask: <T>(event: T) => (byPrefix.size > 0 ? (maskValue(event, false) as T) : event) };
+  return {
+    addValue,
+    addSecret,
+    maskText,
+    mask: <T>(event: T) => (byPrefix.size > 0 ? (maskValue(event, false) as T) : event),
+  };
 }
 
 /** At any depth and of any type, since it is the malformed Secret that errors are about. */

@@ -1,9 +1,9 @@
 // The fault proxy's side of the real API server. It shares davit's kubeconfig loader, and none of its HTTP code.
 import { connect } from 'node:http2';
 import { createCredentials } from '../../src/kube/auth/credentials.js';
-import { createSecrets } from '../../src/kube/auth/secrets.js';
 import { loadTarget } from '../../src/kube/config/target.js';
 import { TIMING } from '../../src/kube/timing.js';
+import { createMasker } from '../../src/model/masking.js';
 
 const STREAMS = 90;
 const NOT_FORWARDED = /^(:.*|host|connection|keep-alive|transfer-encoding|te|upgrade|authorization)$/;
@@ -19,7 +19,7 @@ export async function connectUpstream({ kubeconfig, context }) {
   const credentials = createCredentials({
     target,
     env,
-    secrets: createSecrets(),
+    masker: createMasker(),
     timing: TIMING,
     closed: closing.signal,
   });

@@ -12,7 +12,7 @@ export async function providerToken(context: AuthContext): Promise<string> {
   const name = textOf(user.fields, 'auth-provider', 'name') ?? '';
   const found = dig(user.fields, 'auth-provider', 'config');
   const config = isJsonObject(found) ? found : {};
-  for (const field of SECRET_FIELDS) context.secrets.add(textOf(config, field));
+  for (const field of SECRET_FIELDS) context.masker.addValue(textOf(config, field));
 
   const header = await authorization(name, config, context).catch((error) => {
     // Any other error may quote the answer that holds the token.

@@ -1,6 +1,6 @@
+import type { Masker } from '../../model/masking.js';
 import type { Target } from '../config/target.js';
 import type { Timing } from '../timing.js';
-import type { Secrets } from './secrets.js';
 
 export interface Credential {
   token?: string;
@@ -17,7 +17,7 @@ export type LoadCredential = () => Promise<Credential>;
 export interface AuthContext {
   target: Target;
   env: NodeJS.ProcessEnv;
-  secrets: Secrets;
+  masker: Masker;
   timing: Timing;
   /** Ends a plugin that is still running when the connection is closed. */
   closed: AbortSignal;

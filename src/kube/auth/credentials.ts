@@ -1,4 +1,4 @@
-import { setTimeout } from 'node:timers/promises';
+import { sleep } from '../../model/time.js';
 import { type Entry, invalid, readFileField, readPem, textOf } from '../config/entry.js';
 import type { AuthContext, Credential, LoadCredential } from './credential.js';
 import { execPlugin } from './exec-plugin.js';
@@ -25,7 +25,7 @@ export function createCredentials(context: AuthContext): Credentials {
       return held;
     } catch (error) {
       if (retries === 0) throw error;
-      await setTimeout(1000, undefined, { signal: context.closed });
+      await sleep(1000, context.closed);
       return renew(retries - 1);
     }
   }
@@ -61,10 +61,10 @@ function loaderFor(context: AuthContext): LoadCredential {
   };
 }
 
-function readStated(user: Entry, { secrets }: AuthContext): Credential {
+function readStated(user: Entry, { masker }: AuthContext): Credential {
   const token = readToken(user);
   const [username, password] = [textOf(user.fields, 'username'), textOf(user.fields, 'password')];
-  secrets.add(password);
+  masker.addValue(password);
   const basic = username && Buffer.from(`${username}:${password ?? ''}`).toString('base64');
   if (token && basic) throw invalid(user, 'it has both a token and a username. Remove one.');
 
@@ -87,9 +87,9 @@ function readToken(user: Entry): string | undefined {
   }
 }
 
-function checked(credential: Credential, { secrets, target }: AuthContext): Credential {
-  secrets.add(credential.token);
-  secrets.add(credential.basic);
+function checked(credential: Credential, { masker, target }: AuthContext): Credential {
+  masker.addValue(credential.token);
+  masker.addValue(credential.basic);
   if (/[^ -~]/.test(credential.token ?? '')) {
     throw invalid(target.user, 'its token holds a line break or another character that no token has.');
   }

@@ -19,7 +19,7 @@ const V1_BETA = `${V1}beta1`;
 const UNATTENDED_LIMIT_MS = 120_000;
 
 /** A loader that runs the user's `exec` plugin. */
-export function execPlugin({ target, env, secrets, closed }: AuthContext): LoadCredential {
+export function execPlugin({ target, env, masker, closed }: AuthContext): LoadCredential {
   const { user } = target;
   const { exec } = user.fields;
   const command = textOf(exec, 'command');
@@ -32,7 +32,7 @@ export function execPlugin({ target, env, secrets, closed }: AuthContext): LoadC
   }
   const ownEnv = digObjects(exec, 'env').map((item) => [textOf(item, 'name') ?? '', textOf(item, 'value') ?? '']);
   if (ownEnv.some(([name]) => !name)) throw invalid(user, 'each entry of exec.env needs a name.');
-  for (const [name = '', value] of ownEnv) if (/secret|token|password|key/i.test(name)) secrets.add(value);
+  for (const [name = '', value] of ownEnv) if (/secret|token|password|key/i.test(name)) masker.addValue(value);
   const failure = (cause: string) => invalid(user, `its credential plugin "${command}" ${cause}`);
 
   return async () => {
@@ -66,7 +66,7 @@ export function execPlugin({ target, env, secrets, closed }: AuthContext): LoadC
     const how = run.timedOut
       ? `gave no answer in ${formatDuration(UNATTENDED_LIMIT_MS)}`
       : `failed (${run.code ?? run.signal ?? `exit code ${run.exitCode}`})`;
-    const said = withoutTokens(secrets.redact(String(run.stderr ?? ''))).trim();
+    const said = withoutTokens(masker.maskText(String(run.stderr ?? ''))).trim();
     throw failure(said ? `${how}: ${said.slice(-2000)}` : `${how}.`);
   };
 }

@@ -15,7 +15,7 @@ interface Tokens {
 
 /** Takes the place of client-node's refresh, which ignores the client secret, the issuer's authority and proxies. */
 export function oidcRefresher(context: AuthContext, config: JsonObject): { refresh(token: string): Promise<Tokens> } {
-  const { target, env, secrets, timing, closed } = context;
+  const { target, env, masker, timing, closed } = context;
   const entry = { ...target.user, fields: config };
 
   async function ask(address: string, form?: Record<string, string>, basic?: string): Promise<Json> {
@@ -62,7 +62,7 @@ export function oidcRefresher(context: AuthContext, config: JsonObject): { refre
     // Issuers differ in where they want the secret, so kubectl tries both too.
     const answer = await (basic ? ask(endpoint, grant, basic).catch(inBody) : inBody());
     const next = digString(answer, 'refresh_token') ?? token;
-    secrets.add(next);
+    masker.addValue(next);
     return { id_token: digString(answer, 'id_token') ?? '', refresh_token: next, expires_at: 0 };
   }
 
@@ -70,7 +70,7 @@ export function oidcRefresher(context: AuthContext, config: JsonObject): { refre
     refresh: (token) =>
       refresh(token).catch((error) => {
         if (error instanceof DavitError) throw error;
-        throw invalid(entry, `its OIDC token cannot be refreshed: ${secrets.redact(messageOf(error))}. Log in again.`);
+        throw invalid(entry, `its OIDC token cannot be refreshed: ${masker.maskText(messageOf(error))}. Log in again.`);
       }),
   };
 }

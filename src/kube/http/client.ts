@@ -41,11 +41,11 @@ export interface Client {
 const RETURNING_MS = 60_000;
 
 export function createClient(context: AuthContext, onNotice: ConnectOptions['onNotice']): Client {
-  const { target, secrets, timing } = context;
+  const { target, masker, timing } = context;
   const send = createTransport(context);
   const warned = new Set<string>();
   const retryAfter = new WeakMap<Error, number | undefined>();
-  const debug = (message: string) => onNotice?.('debug', secrets.redact(message));
+  const debug = (message: string) => onNotice?.('debug', masker.maskText(message));
   let known = false;
   let unreachableAt = Number.NEGATIVE_INFINITY;
 
@@ -68,11 +68,11 @@ export function createClient(context: AuthContext, onNotice: ConnectOptions['onN
 
     // A read's warning is that its kind is deprecated, and pruning reads every kind, used or not.
     for (const warning of method === 'GET' ? [] : parseWarnings(response.headers.warning)) {
-      if (!warned.has(warning)) onNotice?.('warning', secrets.redact(warning));
+      if (!warned.has(warning)) onNotice?.('warning', masker.maskText(warning));
       warned.add(warning);
     }
     if (response.status < 300) return response;
-    const error = answerError(response.status, secrets.redact(await readText(response)));
+    const error = answerError(response.status, masker.maskText(await readText(response)));
     retryAfter.set(error, parseRetryAfter(response.headers['retry-after']));
     known ||= response.status < 500 && response.status !== 401;
     throw error;
