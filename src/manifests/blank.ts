@@ -5,7 +5,7 @@ import { STDIN } from './sources.js';
 import { kustomized } from './text.js';
 
 /** davit runs these itself, and so knows that nothing went wrong. */
-const MAY_BE_BLANK = /\.(erb|ejs)$/;
+const MAY_BE_BLANK = /\.(erb|ejs)$/i;
 
 /** What was named as input but gave nothing. Beside other input, only this shows that a step before davit failed. */
 export interface Blanks {

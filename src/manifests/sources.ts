@@ -8,8 +8,8 @@ import type { SourceText } from './text.js';
 
 export const STDIN = '<stdin>';
 
-export const isEjson = ({ file }: SourceText) => file.endsWith('.ejson');
-export const isTemplate = ({ file }: SourceText) => /\.(erb|ejs)$/.test(file);
+export const isEjson = ({ file }: SourceText) => /\.ejson$/i.test(file);
+export const isTemplate = ({ file }: SourceText) => /\.(erb|ejs)$/i.test(file);
 
 /** The text of every input, in order, with those that `evaluates` picks run as templates. */
 export async function loadSources(

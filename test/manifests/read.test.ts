@@ -122,6 +122,11 @@ describe('bad manifests', () => {
     });
   }
 
+  it('blames a stray first line, and not the key below it', async () => {
+    assertLines((await readText('apiVersion:\u00A0v1\nkind: Pod')).problems, /:1 .*no-break space/);
+    assertLines((await readText('// note\n{\n  "kind": "Pod"\n}')).problems, /:1 .*not a comment/);
+  });
+
   it('names the line that is not UTF-8', async () => {
     const { problems } = await readText(Buffer.from(`${SECRET}  password: ${MARKER}é\n`, 'latin1'));
     assertLines(problems, /^<stdin>:6 .*Save the file as UTF-8/);

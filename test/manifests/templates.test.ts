@@ -10,6 +10,11 @@ import { describeTemplates } from './template-suite.js';
 describeTemplates('ejs', () => ({ PATH: '' }));
 
 describe('rendering', () => {
+  it('evaluates a named template whatever the case of its extension', async () => {
+    const dir = await tempDir({ 'A.YAML.EJS': configMapYaml('"n<%= 1 + 1 %>"') });
+    assert.deepEqual((await readDir(dir, { filenames: ['A.YAML.EJS'] })).names, ['n2']);
+  });
+
   it('joins files into a stream that reads as they do', async () => {
     const dir = await tempDir({
       'a.yaml': `# kept\n${configMapYaml('a')}data:\n  text: |+\n    <%= untouched %>`,

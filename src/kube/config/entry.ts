@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { DavitError } from '../../model/errors.js';
 import { dig, type Json, type JsonObject } from '../../model/json.js';
+import { decodeText, TextError } from '../../model/source-text.js';
 
 /** One named cluster, user or context of a kubeconfig. */
 export interface Entry {
@@ -38,8 +39,9 @@ export function pathOf(entry: Entry, path: string): string {
 export function readFileField(entry: Entry, field: string): string | undefined {
   const path = textOf(entry.fields, field);
   try {
-    return path && readFileSync(pathOf(entry, path), 'utf8');
+    return path && decodeText(readFileSync(pathOf(entry, path)));
   } catch (error) {
+    if (error instanceof TextError) throw invalid(entry, `the file that ${field} names is not text. Save it as UTF-8.`);
     // The value is not shown, since it may be a key or a token that was pasted in place of its path.
     throw invalid(entry, `the file that ${field} names cannot be read (${codeOf(error)}). Check its path.`);
   }

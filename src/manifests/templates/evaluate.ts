@@ -24,7 +24,7 @@ export async function evaluateTemplates(
     const id = ids.get(directory) ?? (env.TASK_ID || deploymentId(currentSha));
     ids.set(directory, id);
     const variables: JsonObject = { current_sha: currentSha ?? null, deployment_id: id, ...bindings };
-    if (source.file.endsWith('.ejs')) {
+    if (/\.ejs$/i.test(source.file)) {
       const { renderEjs } = await import('./ejs.js');
       return renderEjs(templateRun(source, 'ejs', partialsDir), variables, env);
     }

@@ -59,7 +59,10 @@ export function syntaxError(text: string, { reason, mark }: YAMLException, progr
   if (lastQuotedLine < line && /[:,[{-] *["']$/.test(text.slice(Math.max(0, offset - 40), offset))) {
     return error(UNCLOSED_QUOTE, lastQuotedLine);
   }
-  if (/multiline key|colon is missed/.test(reason)) return error(causeOf(reason), progress.lastNodeLine);
+  // A line that is not YAML is read as the start of an unquoted value, which fails at the next key's colon.
+  const { lastNodeLine } = progress;
+  if (text[offset] === ':' && likelyCause(lines[lastNodeLine - 1] ?? '')) return error(UNEXPECTED, lastNodeLine);
+  if (/multiline key|colon is missed/.test(reason)) return error(causeOf(reason), lastNodeLine);
   if (/^bad indentation/.test(reason) && text[offset] === ':') return error(COLON, line);
   if (/^bad indentation/.test(reason) && /[@`%,\]}]/.test(text.charAt(offset))) return error(RESERVED, line);
   return error(causeOf(reason), line);
