@@ -1,0 +1,52 @@
+import assert from 'node:assert/strict';
+import { autoscaler, crd, deployment, UNSCHEDULABLE } from '../objects.js';
+import { conditionOf, holds, refused } from '../world.js';
+
+export const controllers = {
+  async 'an autoscaler raises its target to the minimum, and then owns the count'({ apply, create, until }) {
+    const web = deployment('web', { pod: UNSCHEDULABLE });
+    await apply(web);
+    const scaler = autoscaler('web');
+    await create({ ...scaler, spec: { ...scaler.spec, minReplicas: 2 } });
+    await until('Deployment', 'web', ({ spec }) => spec.replicas === 2);
+    const { causes } = await refused(apply(web), 409, 'Conflict');
+    const message = 'conflict with "kube-controller-manager" with subresource "scale" using apps/v1';
+    assert.deepEqual(causes, [{ reason: 'FieldManagerConflict', message, field: '.spec.replicas' }]);
+    assert.equal((await apply({ ...web, spec: { ...web.spec, replicas: undefined } })).spec.replicas, 2);
+  },
+
+  async 'an autoscaler says why it is idle'({ create, until }) {
+    await create(deployment('stopped', { spec: { replicas: 0 } }));
+    await create(deployment('unmeasured', { pod: UNSCHEDULABLE }));
+    const reasonOf = async (name, type) => {
+      assert.equal((await create(autoscaler(name))).metadata.generation, undefined);
+      const judged = await until('HorizontalPodAutoscaler', name, (it) => conditionOf(it, type)?.status === 'False');
+      return conditionOf(judged, type).reason;
+    };
+    assert.equal(await reasonOf('stopped', 'ScalingActive'), 'ScalingDisabled');
+    assert.equal(await reasonOf('unmeasured', 'ScalingActive'), 'FailedGetResourceMetric');
+    assert.equal(await reasonOf('absent', 'AbleToScale'), 'FailedGetScale');
+  },
+
+  async 'a CRD is established, and its kind is then served without strategic merge or defaults'(world) {
+    const { cluster, type, namespace, at, placed, until } = world;
+    const definitions = type('CustomResourceDefinition');
+    const group = `${namespace}.example.com`;
+    const { metadata } = await cluster.create(definitions, crd(group, 'Gadget', { status: true }));
+    try {
+      await until('CustomResourceDefinition', metadata.name, holds('Established'));
+      const gadgets = { ...type('Job'), group, kind: 'Gadget', plural: 'gadgets' };
+      const spec = { env: [{ name: 'a' }], none: [] };
+      const gadget = placed({ apiVersion: `${group}/v1`, kind: 'Gadget', metadata: { name: 'g' }, spec });
+      const created = await cluster.patch(gadgets, at('g'), 'apply', { ...gadget, status: { ready: true } });
+      assert.deepEqual([created.spec, created.status, created.metadata.generation], [spec, undefined, 1]);
+      assert.deepEqual(created.metadata.managedFields[0].fieldsV1, {
+        'f:spec': { '.': {}, 'f:env': {}, 'f:none': {} },
+      });
+      assert.equal((await cluster.patch(gadgets, at('g'), 'merge', { spec: { size: 2 } })).metadata.generation, 2);
+      await refused(cluster.patch(gadgets, at('g'), 'strategic', {}), 415, 'UnsupportedMediaType');
+    } finally {
+      await cluster.delete(definitions, { namespace: '', name: metadata.name }, { uid: metadata.uid });
+    }
+  },
+};
