@@ -82,6 +82,17 @@ export const pods = {
     assert.deepEqual([last.status.phase, conditionOf(last, 'DisruptionTarget')], ['Succeeded', undefined]);
   },
 
+  async 'a pod that is deleted before it starts has Failed with 137'({ create, remove, until, untilGone, record }) {
+    await create(pod('p', container('main', {}, { env: [PASSWORD] })));
+    await remove(await until('Pod', 'p', waitsFor('CreateContainerConfigError')));
+    await untilGone('Pod', 'p');
+    const last = (await record('Pod')).versions.at(-1);
+    assert.deepEqual(
+      [last.status.phase, exitOf(last).exitCode, exitOf(last).reason],
+      ['Failed', 137, 'ContainerStatusUnknown'],
+    );
+  },
+
   async 'a pod fails at its deadline, even if its container exits with 0'({ create, merge, until }) {
     await create(pod('p', container('main', { termExitCode: 0 })));
     await until('Pod', 'p', holds('Ready'));
@@ -97,20 +108,27 @@ export const pods = {
     assert.match(message, /unable to start container process: .*"no-such-program": executable file not found/);
   },
 
-  async 'a missing image, Secret or node leaves the pod Pending, with the reason'(world) {
+  async 'a missing image, Secret, node or claim leaves the pod Pending, with the reason'(world) {
     const { create, until } = world;
     await create(pod('image', container('main', {}, { image: MISSING_IMAGE })));
     await create(pod('secret', container('main', {}, { env: [PASSWORD] })));
     await create(pod('node', container('main'), UNSCHEDULABLE));
+    await create(
+      pod('claim', container('main'), { volumes: [{ name: 'v', persistentVolumeClaim: { claimName: 'data' } }] }),
+    );
+    const isUnschedulable = (it) => conditionOf(it, 'PodScheduled')?.reason === 'Unschedulable';
     const stuck = [
       await until('Pod', 'image', (it) => waitsFor('ErrImagePull')(it) || waitsFor('ImagePullBackOff')(it)),
       await until('Pod', 'secret', waitsFor('CreateContainerConfigError')),
-      await until('Pod', 'node', (it) => conditionOf(it, 'PodScheduled')?.reason === 'Unschedulable'),
+      await until('Pod', 'node', isUnschedulable),
+      await until('Pod', 'claim', isUnschedulable),
     ];
     assert.ok(stuck.every(inPhase('Pending')));
     assert.match(statusOf(stuck[0]).state.waiting.message, /: not found$/);
     assert.equal(statusOf(stuck[1]).state.waiting.message, 'secret "db" not found');
-    assert.match(await warningOf(world, 'FailedScheduling'), /didn't match Pod's node affinity\/selector/);
+    assert.match(conditionOf(stuck[2], 'PodScheduled').message, /didn't match Pod's node affinity\/selector/);
+    assert.match(conditionOf(stuck[3], 'PodScheduled').message, /persistentvolumeclaim "data" not found/);
+    assert.match(await warningOf(world, 'FailedScheduling'), /nodes are available/);
   },
 
   async 'only an event tells of a missing volume, and the pod starts once it is there'(world) {

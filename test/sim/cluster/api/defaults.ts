@@ -88,7 +88,7 @@ const DEFAULTS = {
   Service: (service) => ({
     ...service,
     spec: {
-      ...fill(service.spec, { type: 'ClusterIP', sessionAffinity: 'None' }),
+      ...fill(service.spec, { type: 'ClusterIP', sessionAffinity: 'None', internalTrafficPolicy: 'Cluster' }),
       ports: service.spec?.ports?.map((port) => fill(port, { protocol: 'TCP', targetPort: port.port })),
     },
   }),

@@ -29,7 +29,8 @@ export function eachChild(value, field, typed, visit) {
 /** The fields that an applied configuration states. */
 export function statedFields(value, typed, field = '') {
   if (!isGranular(value, field, typed)) return LEAF;
-  const set = field === '[]' ? { '.': LEAF } : {};
+  const isMember = field === '[]' || (!typed && field !== '' && !isEmpty(value));
+  const set = isMember ? { '.': LEAF } : {};
   eachChild(value, field, typed, (step, child, name, childTyped) => {
     set[step] = statedFields(child, childTyped, name);
   });

@@ -36,8 +36,6 @@ export const builtInTypes = () => new Map(BUILT_IN.map((type) => [type.kind, typ
 
 export const isCustom = (kind) => !BUILT_IN_KINDS.has(kind);
 
-export const apiVersionOf = ({ group, version }) => (group ? `${group}/${version}` : version);
-
 export function typeDefinedBy({ spec: { group, names, scope, versions } }) {
   const [{ name, subresources }] = versions;
   const rest = { plural: names.plural, namespaced: scope === 'Namespaced', hasStatus: Boolean(subresources?.status) };

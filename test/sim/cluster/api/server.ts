@@ -3,7 +3,7 @@
 import { ApiError } from '../../../../src/kube/errors.js';
 import { equal, frozen, timestamp, withMetadata } from '../values.js';
 import { withDefaults } from './defaults.js';
-import { apiVersionOf, builtInTypes, isCustom } from './kinds.js';
+import { builtInTypes, isCustom } from './kinds.js';
 import { applyConfiguration, trackUpdate } from './managed-fields.js';
 import { mergePatch, strategicMergePatch } from './patches.js';
 import { alreadyExists, badRequest, notFound, notServed, outdated, terminating } from './refusals.js';
@@ -92,6 +92,13 @@ export function createApiServer(store, random) {
       return insert(decoded(undefined, object, writer), writer);
     },
 
+    replace(object, writer) {
+      const live = existing(object.kind, object.metadata);
+      const { name, uid = live.metadata.uid } = object.metadata;
+      if (uid !== live.metadata.uid) throw outdated(typeOf(object.kind), name);
+      return update(live, object, writer);
+    },
+
     patch(kind, address, as, patch, writer) {
       if (as === 'apply') {
         const live = store.get(kind, address.namespace, address.name);
@@ -104,8 +111,7 @@ export function createApiServer(store, random) {
         throw new ApiError(415, 'UnsupportedMediaType', 'the body of the request was in an unknown format');
       }
       const live = existing(kind, address);
-      const next = (as === 'merge' ? mergePatch : strategicMergePatch)(live, patch);
-      return update(live, { ...next, apiVersion: apiVersionOf(typeOf(kind)) }, writer);
+      return update(live, (as === 'merge' ? mergePatch : strategicMergePatch)(live, patch), writer);
     },
 
     /** Starts the deletion, and completes it unless a finalizer or a pod's grace period holds it up. */

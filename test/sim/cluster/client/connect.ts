@@ -42,9 +42,7 @@ export function connect(cluster, { name: actor, intercept }) {
     },
     replace(type, object, options = {}) {
       const body = frozen(object);
-      return write('replace', type, body.metadata, options, (writer) =>
-        api.update(api.existing(type.kind, body.metadata), body, writer),
-      );
+      return write('replace', type, body.metadata, options, (writer) => api.replace(body, writer));
     },
     patch(type, address, as, patch, options = {}) {
       const body = frozen(patch);

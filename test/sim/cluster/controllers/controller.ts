@@ -68,6 +68,7 @@ export function podFrom(owner, finalizers) {
   return { apiVersion: 'v1', kind: 'Pod', metadata: { ...metadata, ...own, finalizers }, spec };
 }
 
+export const claimsOf = ({ spec }) => spec.volumes?.flatMap((it) => it.persistentVolumeClaim?.claimName ?? []) ?? [];
 export const hasEnded = ({ status }) => status.phase === 'Succeeded' || status.phase === 'Failed';
 export const isActive = (pod) => !pod.metadata.deletionTimestamp && !hasEnded(pod);
 export const isReady = (pod) => conditionOf(pod.status, 'Ready')?.status === 'True';

@@ -1,3 +1,4 @@
+import { withMetadata } from '../values.js';
 import { createQueue, removeFinalizer } from './controller.js';
 
 const actor = 'controller:garbage-collector';
@@ -21,7 +22,13 @@ export function runGarbageCollector(cluster) {
   function collect(object) {
     const { uid, ownerReferences, deletionTimestamp } = object.metadata;
     const owners = ownerReferences.map((owner) => store.byUid(owner.uid)).filter(Boolean);
-    if (deletionTimestamp || !owners.every(awaitsDependents)) return;
+    if (deletionTimestamp) return;
+    const staying = owners.filter((owner) => !awaitsDependents(owner)).map(({ metadata }) => metadata.uid);
+    if (staying.length > 0) {
+      const kept = ownerReferences.filter((owner) => staying.includes(owner.uid));
+      if (kept.length < ownerReferences.length) store.put(withMetadata(object, { ownerReferences: kept }), actor);
+      return;
+    }
     const isAwaited = owners.length > 0 && store.ownedBy(uid).length > 0;
     api.delete(object, actor, { propagation: isAwaited ? 'Foreground' : undefined });
   }

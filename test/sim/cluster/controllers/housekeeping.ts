@@ -1,7 +1,7 @@
 // The small controllers: those of namespaces, CRDs and PersistentVolumeClaims.
 import { typeDefinedBy } from '../api/kinds.js';
 import { CLAIM_PROTECTION } from '../api/strategies.js';
-import { control, removeFinalizer, saveStatus, withCondition } from './controller.js';
+import { claimsOf, control, removeFinalizer, saveStatus, withCondition } from './controller.js';
 
 /** What every namespace has without anyone deploying it. */
 export function furnishNamespace({ api, store }, namespace) {
@@ -56,7 +56,6 @@ export function runCrdController(cluster) {
 export function runClaimController(cluster) {
   const { api, store, warn } = cluster;
   const actor = 'controller:volume';
-  const claimsOf = ({ spec }) => spec.volumes?.flatMap((it) => it.persistentVolumeClaim?.claimName ?? []) ?? [];
 
   const enqueue = control(cluster, 'PersistentVolumeClaim', undefined, (claim) => {
     const { name, namespace, deletionTimestamp, finalizers } = claim.metadata;

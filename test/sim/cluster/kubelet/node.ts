@@ -1,10 +1,20 @@
 // The cluster's one node, and the scheduler that puts pods on it.
-import { createQueue, hasEnded, saveStatus, withCondition } from '../controllers/controller.js';
+import { claimsOf, createQueue, hasEnded, saveStatus, withCondition } from '../controllers/controller.js';
 import { withSpec } from '../values.js';
 import { startPodWorker } from './pod-worker.js';
 
 const actor = 'controller:scheduler';
-const NO_NODE = "0/1 nodes are available: 1 node(s) didn't match Pod's node affinity/selector.";
+
+function obstacleTo(store, pod) {
+  for (const name of claimsOf(pod)) {
+    const claim = store.get('PersistentVolumeClaim', pod.metadata.namespace, name);
+    if (!claim) return `persistentvolumeclaim "${name}" not found`;
+    if (claim.metadata.deletionTimestamp) return `persistentvolumeclaim "${name}" is being deleted`;
+    if (claim.status.phase !== 'Bound') return 'pod has unbound immediate PersistentVolumeClaims';
+  }
+  // The node has no labels, so no nodeSelector matches it.
+  return pod.spec.nodeSelector && "1 node(s) didn't match Pod's node affinity/selector";
+}
 
 export function runNode(parts) {
   const { api, store, warn } = parts;
@@ -17,17 +27,21 @@ export function runNode(parts) {
   };
   const cluster = { ...parts, runs, announce };
 
-  // The node has no labels, so any nodeSelector makes a pod unschedulable.
   const schedule = createQueue(cluster, (pod) => {
-    if (pod.metadata.deletionTimestamp) return;
-    const refusal = pod.spec.nodeSelector && { status: 'False', reason: 'Unschedulable', message: NO_NODE };
+    if (pod.metadata.deletionTimestamp || workers.has(pod.metadata.uid)) return;
+    const obstacle = obstacleTo(store, pod);
+    const message = `0/1 nodes are available: ${obstacle}.`;
+    const refusal = obstacle && { status: 'False', reason: 'Unschedulable', message };
     const conditions = withCondition(pod.status.conditions, { type: 'PodScheduled', status: 'True', ...refusal });
     const next = { ...(refusal ? pod : withSpec(pod, { nodeName: 'node' })), status: { ...pod.status, conditions } };
     const stored = store.put(next, actor);
-    if (refusal) warn(stored, 'FailedScheduling', NO_NODE);
+    if (refusal) warn(stored, 'FailedScheduling', message);
     else workers.set(pod.metadata.uid, startPodWorker(cluster, stored));
   });
 
+  store.subscribe('PersistentVolumeClaim', ({ object }) => {
+    for (const pod of store.list('Pod', object.metadata.namespace)) if (!pod.spec.nodeName) schedule(pod.metadata.uid);
+  });
   store.subscribe('Pod', ({ type, object }) => {
     const { uid } = object.metadata;
     if (type === 'added') schedule(uid);

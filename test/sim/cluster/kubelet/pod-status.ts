@@ -5,6 +5,14 @@ export const exitCodeOf = ({ status }) => status.state.terminated?.exitCode;
 export const hasInitialized = (container) =>
   container.role === 'sidecar' ? container.run !== undefined : exitCodeOf(container) === 0;
 
+const NEVER_RAN = {
+  terminated: {
+    exitCode: 137,
+    reason: 'ContainerStatusUnknown',
+    message: 'The container could not be located when the pod was terminated',
+  },
+};
+
 /** What the kubelet reports of its containers. `ending` is set once all of them have stopped for good. */
 export function podStatus(before, containers, { ending, isMounted }) {
   const apps = containers.filter(({ role }) => role === 'app');
@@ -26,7 +34,11 @@ export function podStatus(before, containers, { ending, isMounted }) {
   set('ContainersReady', isReady, whyUnready);
 
   const notBegun = { waiting: { reason: inits.length > 0 ? 'PodInitializing' : 'ContainerCreating' } };
-  const statusOf = ({ status, begun }) => ({ ...status, state: begun ? status.state : notBegun });
+  const statusOf = ({ status, begun, role }) => {
+    const state = begun ? status.state : notBegun;
+    const isCutShort = ending && state.waiting && (begun || (role === 'app' && isInitialized));
+    return { ...status, state: isCutShort ? (status.lastState.terminated ? status.lastState : NEVER_RAN) : state };
+  };
   return {
     phase,
     ...ending,
