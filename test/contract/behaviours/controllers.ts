@@ -23,9 +23,12 @@ export const controllers = {
       const judged = await until('HorizontalPodAutoscaler', name, (it) => conditionOf(it, type)?.status === 'False');
       return conditionOf(judged, type).reason;
     };
-    assert.equal(await reasonOf('stopped', 'ScalingActive'), 'ScalingDisabled');
-    assert.equal(await reasonOf('unmeasured', 'ScalingActive'), 'FailedGetResourceMetric');
-    assert.equal(await reasonOf('absent', 'AbleToScale'), 'FailedGetScale');
+    const reasons = [
+      reasonOf('stopped', 'ScalingActive'),
+      reasonOf('unmeasured', 'ScalingActive'),
+      reasonOf('absent', 'AbleToScale'),
+    ];
+    assert.deepEqual(await Promise.all(reasons), ['ScalingDisabled', 'FailedGetResourceMetric', 'FailedGetScale']);
   },
 
   async 'a CRD is established, and its kind is then served without strategic merge or defaults'(world) {

@@ -2,7 +2,7 @@ import { withSpec } from '../values.js';
 import { control, saveStatus, withCondition } from './controller.js';
 
 const actor = 'controller:autoscaler';
-/** The real controller looks this often. This one looks at the same times, but only after a change. */
+/** The real controller looks this often, and first after this long. This one looks only if something has changed. */
 const PERIOD_MS = 15_000;
 
 /** Returns the way to tell an autoscaler how many replicas its metrics call for. Until then it has no metrics. */
@@ -13,7 +13,7 @@ export function runAutoscaler(cluster) {
 
   const enqueue = control(cluster, 'HorizontalPodAutoscaler', undefined, (autoscaler) => {
     const { uid } = autoscaler.metadata;
-    const look = looks.get(uid) ?? { first: Date.now(), next: Date.now() };
+    const look = looks.get(uid) ?? { first: Date.now(), next: Date.now() + PERIOD_MS };
     looks.set(uid, look);
     look.next ??= look.first + Math.ceil((Date.now() - look.first) / PERIOD_MS) * PERIOD_MS;
     if (Date.now() < look.next) return look.next;
