@@ -22,7 +22,7 @@ export async function measure(commands: string[][], env: Record<string, string>)
 }
 
 /** The share of one core that a process uses over this time. */
-export async function coreShare(pid: number, ms: number): Promise<number> {
+export async function cpuShare(pid: number, ms: number): Promise<number> {
   const ticks = () =>
     proc(`${pid}/stat`)
       .split(') ')[1]
@@ -34,8 +34,8 @@ export async function coreShare(pid: number, ms: number): Promise<number> {
   return ((ticks() - before) * 10) / ms;
 }
 
-/** Waits until the controllers have digested the last run, so that it does not slow the next. */
-export async function quietMachine(): Promise<void> {
+/** Waits until the controllers have caught up with the last run, so that it does not slow the next. */
+export async function waitForIdleCpu(): Promise<void> {
   const sample = () => {
     const [user, nice, system, idle] = proc('stat').split(/\s+/).slice(1, 5).map(Number);
     return { busy: user + nice + system, idle };
@@ -48,7 +48,7 @@ export async function quietMachine(): Promise<void> {
   }
 }
 
-/** Gives the share of processor time since this call that a virtual machine's host has kept for others. */
+/** Returns a function that gives the CPU steal since this call, as a share of all CPU time. */
 export function stealMeter(): () => number {
   const sample = () => proc('stat').split(/\s+/).slice(1, 9).map(Number);
   const before = sample();

@@ -2,13 +2,13 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import type { Stage } from '../scripts/demo-stage.js';
+import type { Workspace } from '../scripts/workspace.js';
 import { configMap, crd, deployment } from '../test/support/objects.js';
 import { startProxy } from '../test/support/proxy-server.js';
 import { toYaml } from '../test/support/sandbox.js';
 import { openTerminal } from '../test/support/tmux.js';
 import { until } from '../test/support/until.js';
-import { coreShare, measure, median, quietMachine } from './measure.js';
+import { cpuShare, measure, median, waitForIdleCpu } from './measure.js';
 import { inNamespace, RUNS, repeatedly, series, summarize } from './series.js';
 import { toolsWith, writeChart } from './tools.js';
 import { application, many } from './workloads.js';
@@ -28,20 +28,21 @@ function limit(value: number, most: number, digits = 2): string {
   return `${value.toFixed(digits)} (limit ${most}${value <= most ? '' : ', MISSED'})`;
 }
 
-async function proxied<T>({ env, context }: Stage, options, work: (proxy) => Promise<T>): Promise<T> {
+async function proxied<T>({ env, context }: Workspace, options, work: (proxy) => Promise<T>): Promise<T> {
   const proxy = await startProxy({ kubeconfig: env.KUBECONFIG, context, ...options });
   return work(proxy).finally(proxy.close);
 }
 
-async function compare(stage: Stage, bin: string, name: string, workload, limits: number[]) {
+async function compare(workspace: Workspace, bin: string, name: string, workload, limits: number[]) {
   const tools = Object.values(toolsWith(bin));
   const timed = tools.map(() => []);
   for (let run = 0; run < RUNS; run++) {
-    for (const [i, tool] of tools.entries()) timed[i].push(await series(stage, tool, workload));
+    for (const [i, tool] of tools.entries()) timed[i].push(await series(workspace, tool, workload));
   }
-  // Apart from the timed runs, since the proxy takes time of its own.
+  // Separate from the timed runs, because the proxy adds latency.
   const counted = [];
-  for (const tool of tools) counted.push(await proxied(stage, {}, (proxy) => series(stage, tool, workload, proxy)));
+  for (const tool of tools)
+    counted.push(await proxied(workspace, {}, (proxy) => series(workspace, tool, workload, proxy)));
 
   const row = table(name, 'davit', 'kubectl', 'Helm', 'davit to the faster', 'Requests', 'Peak MB');
   for (const [step, label] of STEPS.entries()) {
@@ -59,11 +60,11 @@ async function compare(stage: Stage, bin: string, name: string, workload, limits
   }
 }
 
-async function scale(stage: Stage, bin: string) {
+async function scale(workspace: Workspace, bin: string) {
   const { davit } = toolsWith(bin);
   const measured = async (amount: number) => ({
-    timed: await repeatedly(() => series(stage, davit, many(amount))),
-    counted: await proxied(stage, {}, (proxy) => series(stage, davit, many(amount), proxy)),
+    timed: await repeatedly(() => series(workspace, davit, many(amount))),
+    counted: await proxied(workspace, {}, (proxy) => series(workspace, davit, many(amount), proxy)),
   });
   const [small, large] = [await measured(200), await measured(2000)];
   const row = table('davit', '200 objects', '2,000 objects', 'Ratio', 'Peak MB', 'Requests');
@@ -85,13 +86,13 @@ async function scale(stage: Stage, bin: string) {
   );
 }
 
-async function farAway(stage: Stage, bin: string) {
+async function highLatency(workspace: Workspace, bin: string) {
   const { davit } = toolsWith(bin);
   const create = async (objects, ...flags: string[]) => {
-    await writeFile(join(stage.dir, 'unrelated.yaml'), toYaml(objects));
-    await stage.kubectl('create', '-f', join(stage.dir, 'unrelated.yaml'), ...flags);
+    await writeFile(join(workspace.dir, 'unrelated.yaml'), toYaml(objects));
+    await workspace.kubectl('create', '-f', join(workspace.dir, 'unrelated.yaml'), ...flags);
   };
-  const labels = { bench: stage.namespace };
+  const labels = { bench: workspace.namespace };
   const clutter = (namespace: string) =>
     create(
       Array.from({ length: 500 }, (_, i) => configMap(`unrelated-${i}`)),
@@ -104,34 +105,34 @@ async function farAway(stage: Stage, bin: string) {
     ),
   );
   try {
-    await proxied(stage, { latencyMs: 100 }, async (proxy) => {
-      const [, unchanged] = await repeatedly(() => series(stage, davit, application, proxy, clutter));
-      const [, , changed] = await repeatedly(() => series(stage, davit, many(200), proxy, clutter));
+    await proxied(workspace, { latencyMs: 100 }, async (proxy) => {
+      const [, unchanged] = await repeatedly(() => series(workspace, davit, application, proxy, clutter));
+      const [, , changed] = await repeatedly(() => series(workspace, davit, many(200), proxy, clutter));
       const row = table('100 ms away, among 200 CRDs and 500 ConfigMaps', 'Seconds');
       row('Application, unchanged', limit(unchanged.seconds, 3));
       row('200 objects, changed', limit(changed.seconds, 8));
     });
   } finally {
-    await stage.kubectl('delete', 'crd', '--selector', `bench=${stage.namespace}`);
+    await workspace.kubectl('delete', 'crd', '--selector', `bench=${workspace.namespace}`);
   }
 }
 
 /** 2,000 objects, of which 500 Deployments wait for pods that fit no node, under the task list. */
-async function idle(stage: Stage, bin: string) {
+async function idle(workspace: Workspace, bin: string) {
   const waiting = (object) =>
     object.kind === 'Deployment'
       ? deployment(object.metadata.name, { pod: { nodeSelector: { absent: 'true' } } })
       : object;
-  const chart = join(stage.dir, 'chart');
+  const chart = join(workspace.dir, 'chart');
   await writeChart(chart, many(2000)(1).map(waiting));
-  await inNamespace(stage, async (namespace) => {
-    const terminal = await openTerminal(stage.dir, { env: stage.env });
+  await inNamespace(workspace, async (namespace) => {
+    const terminal = await openTerminal(workspace.dir, { env: workspace.env });
     try {
-      const [command] = toolsWith(bin).davit({ namespace, context: stage.context, chart, rollouts: [] });
+      const [command] = toolsWith(bin).davit({ namespace, context: workspace.context, chart, rollouts: [] });
       await terminal.type(`echo $$ >pid; exec ${command.join(' ')}`);
       await until(async () => /Rollout.*500 waiting/.test(await terminal.screen()), 280_000);
-      await quietMachine();
-      const share = await coreShare(Number(await readFile(join(stage.dir, 'pid'), 'utf8')), 20_000);
+      await waitForIdleCpu();
+      const share = await cpuShare(Number(await readFile(join(workspace.dir, 'pid'), 'utf8')), 20_000);
       table('Waiting on a terminal', 'Percent of a core')(
         '2,000 objects, 500 of them unfinished',
         limit(share * 100, 5, 1),
@@ -142,8 +143,8 @@ async function idle(stage: Stage, bin: string) {
   });
 }
 
-async function startUp(_stage: Stage, bin: string) {
-  await quietMachine();
+async function startUp(_workspace: Workspace, bin: string) {
+  await waitForIdleCpu();
   const extra = [];
   for (let i = 0; i < 31; i++) {
     const [bare, ours] = [
@@ -155,17 +156,17 @@ async function startUp(_stage: Stage, bin: string) {
   table('Start-up', 'Milliseconds over bare node')('davit --version', limit(median(extra), 50, 0));
 }
 
-export async function versions({ env, kubectl }: Stage): Promise<string> {
+export async function versions({ env, kubectl }: Workspace): Promise<string> {
   const { clientVersion, serverVersion } = JSON.parse(await kubectl('version', '--output=json'));
   const helm = await execa('helm', ['version', '--short'], { env });
   return `Node ${process.version}, Kubernetes ${serverVersion.gitVersion}, kubectl ${clientVersion.gitVersion}, Helm ${helm.stdout}`;
 }
 
-export const SECTIONS: Record<string, (stage: Stage, bin: string) => Promise<void>> = {
+export const SECTIONS: Record<string, (workspace: Workspace, bin: string) => Promise<void>> = {
   start: startUp,
-  application: (stage, bin) => compare(stage, bin, 'Application', application, [1, 0.6, 1]),
-  many: (stage, bin) => compare(stage, bin, '200 objects', many(200), [0.7, 0.3, 0.3]),
+  application: (workspace, bin) => compare(workspace, bin, 'Application', application, [1, 0.6, 1]),
+  many: (workspace, bin) => compare(workspace, bin, '200 objects', many(200), [0.7, 0.3, 0.3]),
   scale,
   idle,
-  far: farAway,
+  far: highLatency,
 };

@@ -1,15 +1,15 @@
 import { join } from 'node:path';
-import type { Stage } from '../scripts/demo-stage.js';
+import type { Workspace } from '../scripts/workspace.js';
 import { uniqueName } from '../test/support/sandbox.js';
 import { until } from '../test/support/until.js';
-import { measure, median, quietMachine } from './measure.js';
+import { measure, median, waitForIdleCpu } from './measure.js';
 import { type Tool, writeChart } from './tools.js';
 
 export const RUNS = Number(process.env.RUNS ?? 3);
 /** The release that each step deploys: the first deploy, an unchanged one, and a change. */
 const RELEASES = [1, 1, 2];
 
-export async function inNamespace<T>({ kubectl }: Stage, work: (namespace: string) => Promise<T>): Promise<T> {
+export async function inNamespace<T>({ kubectl }: Workspace, work: (namespace: string) => Promise<T>): Promise<T> {
   const namespace = uniqueName('bench');
   await kubectl('create', 'namespace', namespace);
   try {
@@ -21,21 +21,27 @@ export async function inNamespace<T>({ kubectl }: Stage, work: (namespace: strin
 }
 
 /** One tool's three steps in a new namespace. Through a proxy, it also counts their requests. */
-export function series(stage: Stage, tool: Tool, workload, proxy?, prepare?: (namespace: string) => Promise<unknown>) {
-  return inNamespace(stage, async (namespace) => {
+export function series(
+  workspace: Workspace,
+  tool: Tool,
+  workload,
+  proxy?,
+  prepare?: (namespace: string) => Promise<unknown>,
+) {
+  return inNamespace(workspace, async (namespace) => {
     await prepare?.(namespace);
     const steps = [];
     for (const release of RELEASES) {
-      stage.signal.throwIfAborted();
+      workspace.signal.throwIfAborted();
       const objects = workload(release);
-      const chart = join(stage.dir, 'chart');
+      const chart = join(workspace.dir, 'chart');
       await writeChart(chart, objects);
       const rollouts = objects
         .filter(({ kind, spec }) => kind === 'Deployment' && spec.replicas > 0)
         .map(({ metadata }) => metadata.name);
-      await quietMachine();
-      const env = { ...stage.env, ...proxy?.env, KUBECACHEDIR: join(stage.dir, 'cache') };
-      const measured = await measure(tool({ namespace, context: stage.context, chart, rollouts }), env);
+      await waitForIdleCpu();
+      const env = { ...workspace.env, ...proxy?.env, KUBECACHEDIR: join(workspace.dir, 'cache') };
+      const measured = await measure(tool({ namespace, context: workspace.context, chart, rollouts }), env);
       const requests = proxy?.requests.splice(0) ?? [];
       const writes = requests.filter(({ write, path }) => write && !path.includes('/leases')).length;
       steps.push({ ...measured, requests: requests.length, writes });

@@ -10,7 +10,7 @@ import { until } from '../test/support/until.js';
 const DIRECTORY = new URL('../fixtures/statuses/', import.meta.url);
 const NAMESPACE = 'capture-statuses';
 /** Fields that no rule reads. */
-const NOISE = new Set(
+const UNUSED_FIELDS = new Set(
   `managedFields resourceVersion generateName finalizers blockOwnerDeletion containerID imageID podIP podIPs hostIP
   hostIPs qosClass startTime lastProbeTime started user volumeMounts volumes resources allocatedResources tolerations
   terminationMessagePath terminationMessagePolicy imagePullPolicy dnsPolicy schedulerName securityContext priority
@@ -69,7 +69,7 @@ async function apply(manifest) {
   return stored;
 }
 
-/** The family, once the test has held for two looks in a row: the watches may be a moment apart. */
+/** Returns the family once the test passes twice in a row, because one watch may lag behind another. */
 function reach(written, test) {
   let last = '';
   return until(() => {
@@ -81,14 +81,14 @@ function reach(written, test) {
 }
 
 function trim(key, value) {
-  if (NOISE.has(key) || value === null) return undefined;
+  if (UNUSED_FIELDS.has(key) || value === null) return undefined;
   if (value.kind === 'Event') return { ...value, metadata: { uid: value.metadata.uid } };
   if (value.kind !== 'Pod' || !value.status?.conditions) return value;
   const conditions = value.status.conditions.filter(({ type }) => !/^(Initialized|ContainersReady)$/.test(type));
   return { ...value, status: { ...value.status, conditions } };
 }
 
-/** One object a line, so that a regenerated file's diff stays short. */
+/** One object per line, so that a regenerated file's diff stays short. */
 function serialize({ object, replicaSets, pods, events }) {
   const lines = [object, ...replicaSets, ...pods, ...events].map((item) => JSON.stringify(item, trim));
   return `${lines.join('\n')}\n`;

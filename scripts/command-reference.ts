@@ -1,4 +1,4 @@
-// Makes docs/commands.md from the CLI's own help. Run as a script, it rewrites that page.
+// Generates docs/commands.md from the CLI's help, and so from the option schema. Run as a script, it rewrites that page.
 import { writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
@@ -8,16 +8,17 @@ export const PAGE = new URL('../docs/commands.md', import.meta.url);
 
 const INTRODUCTION = `# Commands
 
-This is what \`--help\` prints; \`npm run generate:commands\` rewrites the page. [Deploying](deploying.md) explains it.
+This page shows the \`--help\` text of each command. \`npm run generate:commands\` generates it from the option schema in
+\`src/options\`. [Deploying](deploying.md) explains how a deploy works.
 
 | Argument | Forms |
 |---|---|
-| A value | \`--x v\` or \`--x=v\`. The last one wins |
-| A list | \`--x a b\` or \`--x=a b\`. Repeats add up. It takes every word up to the next flag, so put the namespace and context first. After \`--\`, words that start with a dash join it too |
-| A switch | \`--x\`, \`--no-x\`, \`--skip-x\`, \`--x=false\` or \`--x true\` |
+| A value | \`--x v\` or \`--x=v\`. If the flag is repeated, the last value wins |
+| A list | \`--x a b\` or \`--x=a b\`. Repeating the flag extends the list. A list takes every word up to the next flag, so put the namespace and context first. After \`--\`, words that start with a dash are included too |
+| A boolean | \`--x\`, \`--no-x\`, \`--skip-x\`, \`--x=false\` or \`--x true\` |
 | A duration | \`300\`, \`90s\`, \`10m\`, \`1h30m\`, \`1.5h\`, or ISO 8601 such as \`PT5M\` |
 
-Underscores may stand for dashes in the names of flags and commands, and a command may be cut to a unique prefix.
+Flag and command names accept underscores in place of dashes. A command can be abbreviated to any unique prefix.
 `;
 
 function sections(command: Command, path: string): string[] {

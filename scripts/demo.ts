@@ -3,9 +3,9 @@ import chalk from 'chalk';
 import { execa } from 'execa';
 import { bundleCli } from './bundle.js';
 import { deployArguments, RELEASES } from './demo-releases.js';
-import { onStage, ROOT } from './demo-stage.js';
+import { ROOT, withWorkspace } from './workspace.js';
 
-await onStage(async ({ namespace, context, env, dir, signal, kubectl }) => {
+await withWorkspace(async ({ namespace, context, env, dir, signal, kubectl }) => {
   const bin = await bundleCli(dir);
   for (const [i, { title, flags, exitCode }] of RELEASES.entries()) {
     signal.throwIfAborted();
@@ -13,7 +13,7 @@ await onStage(async ({ namespace, context, env, dir, signal, kubectl }) => {
     console.log(`\n${chalk.cyan(`${i + 1}. ${title}`)}\n${chalk.dim('$')} davit ${args.join(' ')}\n`);
     const run = await execa(process.execPath, [bin, ...args], {
       cwd: ROOT,
-      // The template reads DATABASE_URL, and a real one has no business in a demo.
+      // The template reads DATABASE_URL, and the demo must not use a real one.
       env: { ...env, DATABASE_URL: undefined },
       stdio: ['ignore', 'inherit', 'inherit'],
       reject: false,

@@ -11,7 +11,7 @@ const COLORS: Record<string, string> = { 31: 'red', 32: 'green', 33: 'yellow', 3
 const STYLE = `text{font:14px ui-monospace,Menlo,Consolas,"DejaVu Sans Mono",monospace;fill:#e6edf3;white-space:pre}
 .red{fill:#ff7b72}.green{fill:#56d364}.yellow{fill:#e3b341}.cyan{fill:#79c0ff}.dim{fill:#8b949e}.bold{font-weight:700}`;
 
-// A symbol may come from a font of another width, so each gets a place of its own, as do columns.
+// A symbol may come from a font of another width, so each symbol and column is positioned explicitly.
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with one
 const TOKEN = /\x1b\[(?<codes>[\d;]*)m|(?<text>[!-~]+(?: [!-~]+)*|\S)|\s/gu;
 
@@ -44,7 +44,7 @@ export function animatedSvg(frames: Frame[], columns: number, rows: number, titl
     return Number(((elapsed - ms) / total).toFixed(4));
   });
 
-  // Text that comes and goes at the same moments shares one animation.
+  // Text that appears and disappears at the same times shares one animation.
   const groups = new Map<string, string>();
   for (const element of new Set(screens.flatMap((screen) => [...screen]))) {
     const states = screens.map((screen) => (screen.has(element) ? 'inline' : 'none'));

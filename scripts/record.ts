@@ -6,14 +6,14 @@ import { setTimeout } from 'node:timers/promises';
 import { openTerminal } from '../test/support/tmux.js';
 import { bundleCli } from './bundle.js';
 import { deployArguments, RELEASES } from './demo-releases.js';
-import { onStage, ROOT } from './demo-stage.js';
 import { animatedSvg, type Frame } from './record-svg.js';
+import { ROOT, withWorkspace } from './workspace.js';
 
 const [COLUMNS, ROWS] = [104, 26];
 const FRAME_MS = 250;
 const READING_MS = { success: 3000, failure: 8000 };
 
-await onStage(async ({ namespace, context, env, dir, signal }) => {
+await withWorkspace(async ({ namespace, context, env, dir, signal }) => {
   const bin = await bundleCli(dir);
   await chmod(bin, 0o755);
   await symlink(bin, join(dir, 'davit'));

@@ -6,14 +6,14 @@ export type Random = () => number;
 /** The share of requests that meet a fault. */
 const FAULT_RATE = 0.1;
 
-/** A linear congruential generator. Its high bits, which are all that count here, are even enough. */
+/** A linear congruential generator. Only its high bits are used, and they are uniform enough. */
 export function seeded(seed: number): Random {
   let state = seed;
   const next = () => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
     return state / 2 ** 32;
   };
-  // Seeds that are close would otherwise begin alike.
+  // Nearby seeds would otherwise start with similar numbers.
   state = Math.imul(next() * 2 ** 32, state >>> 16);
   return next;
 }
@@ -27,8 +27,8 @@ export function pick<T>(random: Random, weighted: [weight: number, choice: T][])
   throw new Error('there is nothing to pick from');
 }
 
-export function faultFor(random: Random, { write, stream, query }: ProxiedRequest): Action | undefined {
-  // Writes and streams are few among the reads, and are where a fault can do harm.
+export function pickFault(random: Random, { write, stream, query }: ProxiedRequest): Action | undefined {
+  // Writes and streams are rarer than reads, but faults do more harm there.
   if (random() >= FAULT_RATE * (write || stream ? 2.5 : 1)) return undefined;
   const bytes = Math.floor(random() * 2000);
   return pick<Action>(random, [
@@ -48,8 +48,8 @@ export function faultFor(random: Random, { write, stream, query }: ProxiedReques
   ]);
 }
 
-/** What happens to the whole deploy, once, when it sends a write. */
-export function mishapFor(random: Random) {
+/** A signal or an outage that hits the deploy once, at one of its writes. */
+export function pickDisruption(random: Random) {
   const what = pick(random, [
     [68, 'none'],
     [8, 'disconnect'],

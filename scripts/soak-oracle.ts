@@ -1,4 +1,4 @@
-// Judges a deploy of the soak by what kubectl sees before and after it. Of davit's own account it uses the exit code.
+// Judges a deploy of the soak by what kubectl sees before and after it. It uses only the exit code from davit.
 
 const idOf = ({ kind, metadata }) => `${kind}/${metadata.name}`;
 const present = (objects) => objects.filter(({ metadata }) => !metadata.deletionTimestamp);
@@ -6,9 +6,9 @@ const present = (objects) => objects.filter(({ metadata }) => !metadata.deletion
 export function violationsOf({ release, exitCode, signalled, before, after }): string[] {
   const falseFailure = exitCode !== 0 && release.flaw === 'none' && !signalled;
   return [
-    ...(exitCode === 0 ? shortfalls(release, present(after)).map((why) => `false success: ${why}`) : []),
+    ...(exitCode === 0 ? unmetExpectations(release, present(after)).map((why) => `false success: ${why}`) : []),
     ...(falseFailure ? [`false failure: a good release exited ${exitCode}`] : []),
-    ...losses(release, present(before), present(after)).map((id) => `lost object: ${id}`),
+    ...wrongDeletions(release, present(before), present(after)).map((id) => `lost object: ${id}`),
     ...(exitCode === 0 ? orphans(release, present(after)).map((id) => `orphan: ${id}`) : []),
     ...(migrationsOf(release, after).length > 1 ? ['repeated migration: it has more than one Pod'] : []),
   ];
@@ -18,7 +18,7 @@ function migrationsOf({ number }, objects) {
   return objects.filter(({ metadata }) => metadata.labels?.migration === `${number}`);
 }
 
-function shortfalls(release, objects): string[] {
+function unmetExpectations(release, objects): string[] {
   const live = new Map(objects.map((object) => [idOf(object), object]));
   const pods = objects.filter(({ kind, metadata }) => kind === 'Pod' && metadata.labels?.app === 'web');
   const serves = ({ metadata, status }) =>
@@ -36,8 +36,8 @@ function shortfalls(release, objects): string[] {
   return checks.filter(([holds]) => !holds).map(([, why]) => why);
 }
 
-/** Only a good release may delete, only what it does not declare, and never what a pod that stays still needs. */
-function losses(release, before, after): string[] {
+/** Only a good release may delete objects, and never one that it declares or that a remaining pod uses. */
+function wrongDeletions(release, before, after): string[] {
   const declared = new Set(release.manifests.map(idOf));
   const needed = after.flatMap(({ kind, spec }) => (kind === 'Pod' ? (spec.containers[0].envFrom ?? []) : []));
   const mayGo = (object) =>

@@ -10,7 +10,7 @@ import { mochaGlobalSetup, mochaGlobalTeardown } from '../test/support/hooks.js'
 import { configMap, container, deployment, MISSING_IMAGE, server, service, taskPod } from '../test/support/objects.js';
 import { faultProxy } from '../test/support/proxy.js';
 import { sandbox } from '../test/support/sandbox.js';
-import { faultFor, mishapFor, pick, type Random, seeded } from './soak-faults.js';
+import { pick, pickDisruption, pickFault, type Random, seeded } from './soak-faults.js';
 import { violationsOf } from './soak-oracle.js';
 
 const DEPLOY_LIMIT_MS = 5 * 60_000;
@@ -20,7 +20,7 @@ const number = (byDefault: number) => ({ type: 'string', default: `${byDefault}`
 const { values } = parseArgs({ options: { seed: number(1), deploys: number(200), namespaces: number(10) } });
 const [seed, deploys, namespaces] = [values.seed, values.deploys, values.namespaces].map(Number);
 if (![seed, deploys, namespaces].every((value) => Number.isInteger(value) && value > 0)) {
-  console.error('--seed, --deploys and --namespaces have to be whole numbers, 1 or more.');
+  console.error('--seed, --deploys and --namespaces must be whole numbers, 1 or more.');
   process.exit(1);
 }
 
@@ -61,22 +61,22 @@ function releaseOf(random: Random, number: number) {
 }
 
 async function deployOnce(box, proxy, release, flags: string[], random: Random) {
-  const mishap = mishapFor(random);
+  const disruption = pickDisruption(random);
   const faults = seeded(random() * 2 ** 32);
   const limits = { timeout: DEPLOY_LIMIT_MS, cancelSignal: stopping.signal };
   const run = box.start('deploy', release.manifests, flags, { env: { ...proxy.env, DEBUG: '1' }, ...limits });
   let signalled = false;
   let outage: Promise<void> | undefined;
-  const strike = () => {
-    count(`mishap: ${mishap.what}`);
-    signalled = mishap.what.startsWith('SIG');
-    if (signalled) run.kill(mishap.what);
-    else outage = proxy[mishap.what](mishap.awayMs);
+  const disrupt = () => {
+    count(`disruption: ${disruption.what}`);
+    signalled = disruption.what.startsWith('SIG');
+    if (signalled) run.kill(disruption.what);
+    else outage = proxy[disruption.what](disruption.awayMs);
   };
   let writes = 0;
   proxy.decide = (request) => {
-    if (request.write && ++writes === mishap.atWrite && mishap.what !== 'none') return { after: strike };
-    const fault = faultFor(faults, request);
+    if (request.write && ++writes === disruption.atWrite && disruption.what !== 'none') return { after: disrupt };
+    const fault = pickFault(faults, request);
     if (fault) count('requests given a fault');
     return fault;
   };

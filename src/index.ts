@@ -8,17 +8,17 @@ import type { DeployOptions, WatchOptions } from './options/options.js';
 export type { DavitEvent, ResourceResult, ResultEvent } from './model/events.js';
 export type { DeployOptions, WatchOptions };
 
-/** Deploys a set of manifests to a namespace. A deploy that fails resolves too: see the result's `status`. */
+/** Deploys a set of manifests to a namespace. The promise also resolves if the deploy fails, so check `status`. */
 export function deploy(options: DeployOptions): Promise<ResultEvent> {
   return withCheckedOptions('deploy', options, startDeploy);
 }
 
-/** Sends a `change` event for each object, saying what `deploy` would do with the same options. Writes nothing. */
+/** Emits a `change` event for each object, with what `deploy` would do given the same options. Writes nothing. */
 export function diff(options: DeployOptions): Promise<ResultEvent> {
   return withCheckedOptions('diff', options, startDiff);
 }
 
-/** Gives `deploy`'s verdicts on objects that something else applied. Writes nothing. */
+/** Waits for objects that another tool applied, with the same health checks as `deploy`. Writes nothing. */
 export function watch(options: WatchOptions): Promise<ResultEvent> {
   return withCheckedOptions('watch', options, startWatch);
 }

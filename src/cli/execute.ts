@@ -10,35 +10,35 @@ const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143 };
 
 export type Hooks = Pick<ConnectionOptions, 'onEvent' | 'signal'>;
 
-/** Runs a command of the engine with its events on show and signals heard, and sets the exit code. */
+/** Runs an engine command: reports its events, handles SIGINT and SIGTERM, and sets the exit code. */
 export async function execute(
   { output = 'text', verboseLogPrefix = false }: ValuesOf<typeof GENERAL>,
   command: (hooks: Hooks) => Promise<ResultEvent>,
-  extra?: Reporter,
+  extraReporter?: Reporter,
 ): Promise<ResultEvent> {
   const { stdout, stderr, env } = process;
   const reporter = await createReporter({ output, verbosePrefix: verboseLogPrefix, stdout, stderr, env });
   const interrupt = new AbortController();
-  let interruptedWith = 0;
+  let signalExitCode = 0;
   for (const [name, code] of Object.entries(SIGNAL_EXIT_CODES)) {
     process.on(name, () => {
-      interruptedWith ||= code;
+      signalExitCode ||= code;
       interrupt.abort();
-      // The clean-up is bounded, but a reader of the output that has stalled is not.
-      setTimeout(() => process.exit(interruptedWith), 1800).unref();
+      // The engine's cleanup has a timeout, but flushing output to a stalled reader does not.
+      setTimeout(() => process.exit(signalExitCode), 1800).unref();
     });
   }
 
   try {
     const onEvent: Hooks['onEvent'] = (event) => {
       reporter.report(event);
-      extra?.report(event);
+      extraReporter?.report(event);
     };
     const result = await command({ signal: interrupt.signal, onEvent });
-    process.exitCode = result.status === 'interrupted' ? interruptedWith : EXIT_CODES[result.status];
+    process.exitCode = result.status === 'interrupted' ? signalExitCode : EXIT_CODES[result.status];
     return result;
   } finally {
     await reporter.close();
-    await extra?.close();
+    await extraReporter?.close();
   }
 }

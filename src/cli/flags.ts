@@ -52,15 +52,15 @@ interface InputFlags {
   protectedNamespaces?: string[];
 }
 
-/** The options whose value is more than their own flag's text. */
+/** Builds the options that need more than a flag parser. */
 async function inputOptions({ filenames = [], stdin, kustomize, bindings, protectedNamespaces }: InputFlags) {
   if (filenames.length === 0 && !stdin && !kustomize) {
-    throw new DavitError('There is no input. Name files or directories with -f, or pipe manifests in with -f -.');
+    throw new DavitError('No manifests were given. Pass files or directories with -f, or pipe manifests in with -f -.');
   }
   return {
     filenames: [...new Set([...filenames, ...(stdin ? ['-'] : [])])],
     bindings: bindings && (await (await import('../manifests/bindings.js')).parseBindings(bindings)),
-    // Some CI systems hand on the quotes of an empty argument.
+    // Some CI systems pass the quotes of an empty argument through literally.
     protectedNamespaces: protectedNamespaces?.filter((name) => !['', "''", '""'].includes(name)),
   };
 }

@@ -1,4 +1,4 @@
-// Rewrites the forms of arguments that krane accepts into those that commander does.
+// Rewrites the argument forms that krane accepts into forms that commander accepts.
 import type { Command, Option } from 'commander';
 
 const BOOLEANS = new Map([
@@ -25,7 +25,7 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
   const words = [...argv];
   const flags: string[] = [];
   const positionals: string[] = [];
-  /** By name, since the last occurrence of a boolean wins. */
+  /** Boolean flags by name, because the last occurrence wins. */
   const switches = new Map<string, string | undefined>();
   const find = (flag: string) => command.options.find(({ long, short }) => long === flag || short === flag);
   let list: Option | undefined;
@@ -34,7 +34,7 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     if (literal || word === '-' || !word.startsWith('-')) {
       if (list) flags.push(`${list.long}=${word}`);
-      else if (literal || !isFull(command, positionals)) positionals.push(word);
+      else if (literal || !hasAllPositionals(command, positionals)) positionals.push(word);
       else command.error(`error: too many arguments: '${word}' belongs to no option, and does not come after --`);
       continue;
     }
@@ -54,7 +54,7 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
     list = option?.variadic ? option : undefined;
     if (option?.required) {
       const [next] = words;
-      // Or else an unset variable would make a value of the next flag, which may be the one that limits pruning.
+      // Otherwise, after an unset shell variable, the next flag would become the value. That flag may limit pruning.
       const takesNext = next !== undefined && !(list ? next !== '-' && next.startsWith('-') : isFlagOf(command, next));
       const value = inline ?? (takesNext ? words.shift() : undefined);
       if (value !== undefined) flags.push(`${option.long}=${value}`);
@@ -68,9 +68,9 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
       flags.push(word);
       continue;
     }
-    const said = inline ?? (BOOLEANS.has(words[0] ?? '') ? words.shift() : 'true') ?? '';
-    const value = BOOLEANS.get(said);
-    if (value === undefined) command.error(`error: option '${flag}' takes true or false, not '${said}'`);
+    const text = inline ?? (BOOLEANS.has(words[0] ?? '') ? words.shift() : 'true') ?? '';
+    const value = BOOLEANS.get(text);
+    if (value === undefined) command.error(`error: option '${flag}' takes true or false, not '${text}'`);
     switches.set(name, (value === !negation ? on : off)?.long);
   }
   const lastList = command.options.findLast(
@@ -86,11 +86,11 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
 }
 
 /** Whether a command that takes further words after `--` has all of its other arguments. */
-function isFull({ registeredArguments }: Command, positionals: readonly string[]): boolean {
+function hasAllPositionals({ registeredArguments }: Command, positionals: readonly string[]): boolean {
   return registeredArguments[positionals.length]?.variadic ?? false;
 }
 
-/** In any of its spellings. */
+/** Whether the word is one of the command's flags, in any spelling. */
 function isFlagOf({ options }: Command, word: string): boolean {
   const bare = (flag: string) =>
     flag

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// The executable. It is apart from the program because Node's compile cache covers only files that are loaded later.
+// The executable. It is separate from the program because Node's compile cache covers only files that are loaded later.
 import Module from 'node:module';
 
 /** Defined by the bundler. */

@@ -4,7 +4,7 @@ import { normalizeArgv } from './krane-argv.js';
 import { printData, printProblems } from './print.js';
 import { createProgram } from './program.js';
 
-/** Put in by the bundler. */
+/** Defined by the bundler. */
 declare const DAVIT_VERSION: string;
 
 async function main(): Promise<void> {
@@ -21,7 +21,7 @@ async function main(): Promise<void> {
   process.exit();
 }
 
-// Reached only if the event loop runs dry half-way, for which Node's own exit code would be 0.
+// Reached only if the event loop empties while a command is unfinished. Node would otherwise exit 0.
 process.once('beforeExit', () => {
   throw new Error('davit stopped before it had finished. This is a bug in davit.');
 });

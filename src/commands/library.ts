@@ -1,4 +1,4 @@
-// The commands as a program calls them. No flag parser has seen its options, and no compiler need have.
+// Validates options at run time, for JavaScript callers.
 
 import { runCommand } from '../engine/run.js';
 import { DavitError, type Problem } from '../model/errors.js';
@@ -21,19 +21,19 @@ export function withCheckedOptions<Options extends DeployOptions>(
   const given = [...names]
     .map((name): [string, unknown] => [name, options?.[name as keyof Options]])
     .filter(([, value]) => value !== undefined);
-  const problems = given.flatMap(([name, value]) => problemOf(name, value) ?? []);
+  const problems = given.flatMap(([name, value]) => checkOption(name, value) ?? []);
   if (problems.length === 0 && options) return start({ ...options, ...Object.fromEntries(given) });
 
-  const sound = Object.fromEntries(given.filter(([name, value]) => !problemOf(name, value)));
+  const valid = Object.fromEntries(given.filter(([name, value]) => !checkOption(name, value)));
   const refusal = new DavitError(
-    problems.length > 0 ? problems : 'There are no options. Give namespace, context and filenames.',
+    problems.length > 0 ? problems : 'No options were given. Pass namespace, context and filenames.',
   );
-  return runCommand(command, { namespace: '', context: '', ...sound }, refusal);
+  return runCommand(command, { namespace: '', context: '', ...valid }, refusal);
 }
 
-function problemOf(name: string, value: unknown): Problem | undefined {
+function checkOption(name: string, value: unknown): Problem | undefined {
   const spec = OPTIONS.get(name);
-  if (!spec) return { message: `There is no option "${name}". Use one of: ${[...OPTIONS.keys()].join(', ')}.` };
+  if (!spec) return { message: `Unknown option "${name}". Use one of: ${[...OPTIONS.keys()].join(', ')}.` };
   const message = typeError(name, spec, value);
   return message ? { message } : undefined;
 }

@@ -9,19 +9,19 @@ export const TARGET = section('Arguments', {
   namespace: {
     type: 'string',
     argument: '<namespace>',
-    help: 'the namespace',
+    help: 'the target namespace',
     required: true,
     format: {
       pattern: NAMESPACE,
-      message: (name) => `"${name}" is no namespace's name. Use lowercase letters, digits and "-".`,
+      message: (name) => `"${name}" is not a valid namespace name. Use lowercase letters, digits and "-".`,
     },
   },
   context: {
     type: 'string',
     argument: '<context>',
-    help: 'the context of the kubeconfig',
+    help: 'the kubeconfig context to use',
     required: true,
-    format: { pattern: NOT_EMPTY, message: () => "The context is empty. Name one of the kubeconfig's." },
+    format: { pattern: NOT_EMPTY, message: () => 'The context is empty. Name a context from your kubeconfig.' },
   },
 });
 
@@ -29,17 +29,21 @@ export const TEMPLATES = section('Input', {
   filenames: {
     type: 'strings',
     flag: '-f, --filenames <path...>',
-    help: 'files, directories, or - for standard input; repeats add up',
+    help: 'manifest files or directories, or - for standard input; repeatable',
   },
   stdin: { type: 'boolean', flag: '--stdin', help: 'the same as -f -', cliOnly: true },
-  recursive: { type: 'boolean', flag: '-R, --recursive', help: 'also read the subdirectories' },
+  recursive: { type: 'boolean', flag: '-R, --recursive', help: 'also read subdirectories' },
   bindings: {
     type: 'object',
     flag: '--bindings <binding...>',
-    help: 'variables for templates: k=v[,k=v], a JSON object, or @file',
+    help: 'template variables: k=v[,k=v], a JSON object, or @file',
   },
-  currentSha: { type: 'string', flag: '--current-sha <sha>', help: 'current_sha in templates' },
-  partialsDir: { type: 'string', flag: '--partials-dir <dir>', help: 'where templates find partials first' },
+  currentSha: { type: 'string', flag: '--current-sha <sha>', help: 'the value of current_sha in templates' },
+  partialsDir: {
+    type: 'string',
+    flag: '--partials-dir <dir>',
+    help: 'the directory to search first for template partials',
+  },
 });
 
 export const INPUT = section('Input', {
@@ -47,13 +51,17 @@ export const INPUT = section('Input', {
   kustomize: {
     type: 'strings',
     flag: '-k, --kustomize <dir>',
-    help: 'build this directory with kubectl kustomize; repeats add up',
+    help: 'build this directory with kubectl kustomize; repeatable',
   },
-  selector: { type: 'string', flag: '--selector <labels>', help: 'k=v[,k=v]: labels that all objects of the set have' },
+  selector: {
+    type: 'string',
+    flag: '--selector <labels>',
+    help: 'k=v[,k=v]: labels that every object must have',
+  },
   selectorAsFilter: {
     type: 'boolean',
     flag: '--selector-as-filter',
-    help: 'leave out objects that lack those labels, rather than refuse them',
+    help: 'ignore manifests that do not match --selector, instead of failing',
   },
 });
 
@@ -61,20 +69,20 @@ export const TIMEOUTS = section('Waiting', {
   globalTimeoutMs: {
     type: 'duration',
     flag: '--global-timeout <duration>',
-    help: 'the limit on each wait',
+    help: 'the timeout for each wait',
     default: 300_000,
     minimum: 1,
   },
   failureGraceMs: {
     type: 'duration',
     flag: '--failure-grace <duration>',
-    help: 'how long trouble that might heal may last',
+    help: 'how long to tolerate crash loops and pull errors',
     default: 30_000,
   },
   settleMs: {
     type: 'duration',
     flag: '--settle <duration>',
-    help: 'how long a container with no readiness probe has to stay up',
+    help: 'how long a container without a readiness probe must keep running',
     default: 3000,
   },
 });
@@ -83,7 +91,7 @@ export const VERIFYING = section('Waiting', {
   requireVerified: {
     type: 'boolean',
     flag: '--require-verified',
-    help: 'fail on an object for which there is no rule',
+    help: 'fail if the health of an object cannot be verified',
     default: false,
   },
   verifyResult: {
@@ -95,45 +103,51 @@ export const VERIFYING = section('Waiting', {
   rollbackOnFailure: {
     type: 'boolean',
     flag: '--rollback-on-failure',
-    help: 'put back the workloads, ConfigMaps and Secrets if the deploy fails',
+    help: 'restore the previous workloads, ConfigMaps and Secrets if the deploy fails',
     default: false,
   },
 });
 
 export const PRUNING = section('Pruning', {
-  prune: { type: 'boolean', flag: '--no-prune', help: 'delete nothing that left the set', default: true },
+  prune: {
+    type: 'boolean',
+    flag: '--no-prune',
+    help: 'do not delete objects that were removed from the manifests',
+    default: true,
+  },
   pruneEarly: {
     type: 'boolean',
     flag: '--prune-early',
-    help: 'prune before the rollout, for tight quotas',
+    help: 'prune before the rollout, to free quota',
     default: false,
   },
   pruneData: {
     type: 'boolean',
     flag: '--prune-data',
-    help: 'also delete claims, volumes, CRDs, Namespaces and what owns a claim',
+    help: 'also prune PVCs and their owners, PersistentVolumes, CRDs and Namespaces',
     default: false,
   },
   allowMassPrune: {
     type: 'boolean',
     flag: '--allow-mass-prune',
-    help: 'allow pruning five or more objects and over half of the set',
+    help: 'allow a prune that deletes five or more objects and over half of the set',
     default: false,
   },
   protectedNamespaces: {
     type: 'strings',
     flag: '--protected-namespaces <name...>',
-    help: "where nothing is pruned; '' for none",
+    help: "namespaces in which pruning is refused; '' for none",
     default: ['default', 'kube-system', 'kube-public'],
   },
   adopt: { type: 'boolean', flag: '--adopt', help: 'take over objects that another inventory owns', default: false },
   inventory: {
     type: 'string',
     flag: '--inventory <name>',
-    help: 'record the set in this ConfigMap, and prune only what it records',
+    help: 'record the deployed objects in this ConfigMap, and prune only those',
     format: {
       pattern: OBJECT_NAME,
-      message: (name) => `--inventory "${name}" is no ConfigMap's name. Use lowercase letters, digits, "-" and ".".`,
+      message: (name) =>
+        `--inventory "${name}" is not a valid ConfigMap name. Use lowercase letters, digits, "-" and ".".`,
     },
   },
 });
@@ -143,56 +157,56 @@ export const WRITING = section('Writing', {
   forceConflicts: {
     type: 'boolean',
     flag: '--force-conflicts',
-    help: 'in a server-side apply, take fields over from other managers',
+    help: 'in a server-side apply, take over fields that other managers own',
   },
   fieldManager: {
     type: 'string',
     flag: '--field-manager <name>',
-    help: 'the manager of the fields that are applied server-side (default: davit)',
-    format: { pattern: NOT_EMPTY, message: () => '--field-manager is empty. Give a name, or leave the flag out.' },
+    help: 'the field manager for server-side apply (default: davit)',
+    format: { pattern: NOT_EMPTY, message: () => '--field-manager is empty. Give a name, or omit the flag.' },
   },
   engine: {
     type: 'string',
     flag: '--engine <engine>',
-    help: 'what sends the writes',
+    help: 'the client that sends the writes',
     choices: ['native', 'kubectl'],
     default: 'native',
   },
   concurrency: {
     type: 'integer',
     flag: '--concurrency <count>',
-    help: 'the most writes at once',
+    help: 'the maximum number of concurrent writes',
     default: 32,
     minimum: 1,
   },
   lock: {
     type: 'string',
     flag: '--lock <mode>',
-    help: 'auto goes on where Leases are forbidden',
+    help: 'auto: deploy without a lock if Leases are forbidden',
     choices: ['auto', 'required', 'off'],
     default: 'auto',
   },
   lockTimeoutMs: {
     type: 'duration',
     flag: '--lock-timeout <duration>',
-    help: 'how long to queue for the lock',
+    help: 'how long to wait for another deploy to release the lock',
     default: 600_000,
   },
 });
 
 export const GENERAL = section('Options', {
-  kubeconfig: { type: 'string', flag: '--kubeconfig <path>', help: 'use this file in place of KUBECONFIG' },
+  kubeconfig: { type: 'string', flag: '--kubeconfig <path>', help: 'the kubeconfig file to use instead of KUBECONFIG' },
   output: {
     type: 'string',
     flag: '-o, --output <format>',
-    help: 'json adds one event a line on stdout',
+    help: 'json: also print events to stdout, one per line',
     choices: ['text', 'json'],
     cliOnly: true,
   },
   verboseLogPrefix: {
     type: 'boolean',
     flag: '--verbose-log-prefix',
-    help: 'put the context and namespace on each line',
+    help: 'prefix each log line with the context and namespace',
     cliOnly: true,
   },
   onEvent: { type: 'listener' },

@@ -1,67 +1,87 @@
+// The library's public option types. The compiler checks them against schema.ts.
 import type { DavitEvent } from '../model/events.js';
 import type { JsonObject } from '../model/json.js';
 
 export interface ConnectionOptions {
-  /** A context of the kubeconfig. */
+  /** The kubeconfig context to use. */
   context: string;
-  /** A path that takes the place of `KUBECONFIG`. */
+  /** The kubeconfig file to use instead of `KUBECONFIG`. */
   kubeconfig?: string;
-  /** Gets every event as it happens, with secrets masked. If it throws, the work goes on, and the call then rejects. */
+  /** Receives each event as it happens, with secrets masked. If it throws, the command finishes and then rejects. */
   onEvent?(event: DavitEvent): void;
-  /** Stops new writes, releases the lock, and ends the call with the status `interrupted`. */
+  /** Aborting it stops new writes, releases the lock, and ends the call with the status `interrupted`. */
   signal?: AbortSignal;
 }
 
 export interface ManifestOptions {
-  /** Files, directories, and `-` for standard input. */
+  /** Manifest files and directories. `-` is standard input. */
   filenames?: readonly string[];
+  /** Also read the subdirectories of `filenames`. */
   recursive?: boolean;
-  /** Directories for `kubectl kustomize` to build. */
+  /** Directories to build with `kubectl kustomize`. */
   kustomize?: readonly string[];
-  /** The variables of `.ejs` and `.erb` templates. */
+  /** Variables for `.ejs` and `.erb` templates. */
   bindings?: JsonObject;
+  /** The value of `current_sha` in templates. */
   currentSha?: string;
+  /** The directory that is searched first for template partials. */
   partialsDir?: string;
-  /** `key=value[,key=value]`: labels that every object of the set has. */
+  /** `key=value[,key=value]`: labels that every object must have. */
   selector?: string;
-  /** Leave out the objects that lack the selector's labels, rather than refuse them. */
+  /** Ignore manifests that do not match `selector`, instead of failing. */
   selectorAsFilter?: boolean;
 }
 
 export interface WaitOptions {
-  /** Bounds each wait. Default 300,000. */
+  /** The timeout for each wait. @default 300_000 */
   globalTimeoutMs?: number;
-  /** How long trouble that might heal may last without progress. Default 30,000. */
+  /** How long to tolerate crash loops and pull errors while there is no progress. @default 30_000 */
   failureGraceMs?: number;
-  /** How long a container with no readiness probe has to stay up. Default 3,000. */
+  /** How long a container without a readiness probe must keep running to count as ready. @default 3000 */
   settleMs?: number;
-  /** Fail on an object for which there is no rule. */
+  /** Fail if an object's health cannot be verified. @default false */
   requireVerified?: boolean;
 }
 
 export interface WatchOptions extends ConnectionOptions, ManifestOptions, WaitOptions {
+  /** The target namespace. */
   namespace: string;
 }
 
-/** Each is the flag of the same name, and has its default. */
 export interface DeployOptions extends WatchOptions {
+  /** Wait for the rollout. Migrations are awaited either way. @default true */
   verifyResult?: boolean;
+  /** Restore the previous workloads, ConfigMaps and Secrets if the deploy fails. @default false */
   rollbackOnFailure?: boolean;
 
+  /** Delete objects that were removed from the manifests. @default true */
   prune?: boolean;
+  /** Prune before the rollout, to free quota. @default false */
   pruneEarly?: boolean;
+  /** Also prune PVCs and their owners, PersistentVolumes, CRDs and Namespaces. @default false */
   pruneData?: boolean;
+  /** Allow a prune that deletes five or more objects and over half of the set. @default false */
   allowMassPrune?: boolean;
+  /** Namespaces in which pruning is refused. @default ['default', 'kube-system', 'kube-public'] */
   protectedNamespaces?: readonly string[];
+  /** The name of a ConfigMap that records the deployed objects. Only those are pruned. */
   inventory?: string;
+  /** Take over objects that another inventory owns. @default false */
   adopt?: boolean;
 
+  /** Use server-side apply. @default false */
   serverSide?: boolean;
+  /** In a server-side apply, take over fields that other managers own. */
   forceConflicts?: boolean;
+  /** The field manager for server-side apply. It is `davit` if not set. */
   fieldManager?: string;
+  /** Whether davit's own client or kubectl sends the writes. @default 'native' */
   engine?: 'native' | 'kubectl';
+  /** The maximum number of concurrent writes. @default 32 */
   concurrency?: number;
 
+  /** Whether to lock with a Lease. `auto` deploys without a lock if Leases are forbidden. @default 'auto' */
   lock?: 'auto' | 'required' | 'off';
+  /** How long to wait for another deploy to release the lock. @default 600_000 */
   lockTimeoutMs?: number;
 }

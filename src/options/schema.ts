@@ -11,7 +11,12 @@ const { namespace: _namespace, inventory: _inventory, ...globalDeploy } = deploy
 const diff = {
   ...deploy,
   ...section('Options', {
-    exitCode: { type: 'boolean', flag: '--exit-code', help: 'exit 2 if something would change', cliOnly: true },
+    exitCode: {
+      type: 'boolean',
+      flag: '--exit-code',
+      help: 'exit 2 if the deploy would change anything',
+      cliOnly: true,
+    },
   }),
 };
 
@@ -23,7 +28,7 @@ const restart = {
     deployments: { type: 'strings', flag: '--deployments <name...>', help: 'Deployments to restart' },
     statefulsets: { type: 'strings', flag: '--statefulsets <name...>', help: 'StatefulSets to restart' },
     daemonsets: { type: 'strings', flag: '--daemonsets <name...>', help: 'DaemonSets to restart' },
-    selector: { ...INPUT.selector, help: 'k=v[,k=v]: only the annotated workloads that have these labels' },
+    selector: { ...INPUT.selector, help: 'k=v[,k=v]: restart only the annotated workloads that have these labels' },
   }),
   ...TIMEOUTS,
   verifyResult: { ...VERIFYING.verifyResult, help: 'do not wait for the rollout' },
@@ -44,9 +49,17 @@ const run = {
       help: 'a PodTemplate in the namespace, with a container named task-runner',
       required: true,
     },
-    command: { type: 'strings', flag: '--command <word...>', help: "replaces that container's command" },
-    arguments: { type: 'string', flag: '--arguments <text>', help: 'replaces its args; split at whitespace' },
-    envVars: { type: 'pairs', flag: '--env-vars <pairs>', help: 'A=1,B=2: added to its environment' },
+    command: {
+      type: 'strings',
+      flag: '--command <word...>',
+      help: 'override the command of the task-runner container',
+    },
+    arguments: {
+      type: 'string',
+      flag: '--arguments <text>',
+      help: 'override its args; the text is split at whitespace',
+    },
+    envVars: { type: 'pairs', flag: '--env-vars <pairs>', help: 'A=1,B=2: environment variables to add' },
   }),
   ...TIMEOUTS,
   verifyResult: { ...VERIFYING.verifyResult, help: 'return once the Pod is created' },
@@ -55,22 +68,30 @@ const run = {
 
 const serviceApply = {
   ...section('Service', {
-    name: { type: 'string', argument: '[name]', help: "the Service's name; may be left out with -f" },
-    filename: { type: 'string', flag: '-f, --filename <path>', help: 'a Service to start from; the flags override it' },
+    name: { type: 'string', argument: '[name]', help: "the Service's name; optional with -f" },
+    filename: {
+      type: 'string',
+      flag: '-f, --filename <path>',
+      help: 'a Service manifest to start from; the flags override it',
+    },
     image: { type: 'string', flag: '--image <image>', help: 'the image to run' },
-    env: { type: 'pair', flag: '-e, --env <pair>', help: 'NAME=value; repeatable' },
-    envFrom: { type: 'envSources', flag: '--env-from <source>', help: 'cm:NAME or secret:NAME; repeatable' },
-    port: { type: 'port', flag: '-p, --port <port>', help: 'the port that it listens on: 8080 or h2c:8080' },
+    env: { type: 'pair', flag: '-e, --env <pair>', help: 'NAME=value: an environment variable; repeatable' },
+    envFrom: {
+      type: 'envSources',
+      flag: '--env-from <source>',
+      help: 'cm:NAME or secret:NAME: a source of environment variables; repeatable',
+    },
+    port: { type: 'port', flag: '-p, --port <port>', help: 'the container port: 8080 or h2c:8080' },
     command: {
       type: 'strings',
       flag: '--cmd <word>',
-      help: "a word of the command, in place of the image's entrypoint; repeatable",
+      help: "one word of the command that overrides the image's entrypoint; repeatable",
     },
-    args: { type: 'strings', flag: '--arg <word>', help: 'an argument; repeatable' },
-    requests: { type: 'pairs', flag: '--request <pairs>', help: 'cpu=100m,memory=256Mi' },
-    limits: { type: 'pairs', flag: '--limit <pairs>', help: 'cpu=1,memory=512Mi' },
-    scaleMin: { type: 'integer', flag: '--scale-min <count>', help: 'the fewest replicas' },
-    scaleMax: { type: 'integer', flag: '--scale-max <count>', help: 'the most replicas; 0 for no limit' },
+    args: { type: 'strings', flag: '--arg <word>', help: 'an argument of the command; repeatable' },
+    requests: { type: 'pairs', flag: '--request <pairs>', help: 'resource requests, such as cpu=100m,memory=256Mi' },
+    limits: { type: 'pairs', flag: '--limit <pairs>', help: 'resource limits, such as cpu=1,memory=512Mi' },
+    scaleMin: { type: 'integer', flag: '--scale-min <count>', help: 'the minimum number of replicas' },
+    scaleMax: { type: 'integer', flag: '--scale-max <count>', help: 'the maximum number of replicas; 0 for no limit' },
     labels: {
       type: 'pair',
       flag: '-l, --label <pair>',
@@ -84,11 +105,11 @@ const serviceApply = {
     serviceAccount: { type: 'string', flag: '--service-account <name>', help: 'the ServiceAccount to run as' },
   }),
   ...section('Waiting', {
-    verifyResult: { ...VERIFYING.verifyResult, flag: '--no-wait', help: 'return once it is written' },
+    verifyResult: { ...VERIFYING.verifyResult, flag: '--no-wait', help: 'do not wait for the Service to become ready' },
     globalTimeoutMs: {
       ...TIMEOUTS.globalTimeoutMs,
       flag: '--wait-timeout <duration>',
-      help: 'how long to wait for Ready',
+      help: 'how long to wait for the Service to become ready',
       default: 600_000,
     },
   }),
@@ -97,10 +118,14 @@ const serviceApply = {
     namespace: {
       type: 'string',
       flag: '-n, --namespace <namespace>',
-      help: "by default the file's, else the context's",
+      help: "the target namespace; defaults to the manifest's, then the context's",
       format: TARGET.namespace.format,
     },
-    context: { type: 'string', flag: '--context <context>', help: 'by default the current one' },
+    context: {
+      type: 'string',
+      flag: '--context <context>',
+      help: 'the kubeconfig context; defaults to the current context',
+    },
   }),
 };
 

@@ -34,7 +34,7 @@ function combinationErrors(command: Command, settings: Settings): string[] {
   const rules: [broken: boolean | undefined, message: string][] = [
     [
       command === 'global-deploy' && selector === undefined,
-      'global-deploy needs --selector, to tell its objects from the rest of the cluster.',
+      'global-deploy needs --selector, to identify which cluster-scoped objects it manages.',
     ],
     [
       prunes && settings.protectedNamespaces.includes(namespace),
@@ -43,11 +43,11 @@ function combinationErrors(command: Command, settings: Settings): string[] {
     [settings.selectorAsFilter && selector === undefined, '--selector-as-filter needs --selector.'],
     [
       settings.rollbackOnFailure && settings.pruneEarly,
-      '--rollback-on-failure cannot bring back what --prune-early deletes. Drop one of the two.',
+      '--rollback-on-failure cannot restore the objects that --prune-early deletes. Remove one of the two flags.',
     ],
     [
       settings.requireVerified && !settings.verifyResult,
-      '--require-verified needs the verdicts that --no-verify-result skips. Drop one of the two.',
+      '--require-verified needs the health checks that --no-verify-result skips. Remove one of the two flags.',
     ],
   ];
   return rules.flatMap(([broken, message]) => (broken ? message : []));

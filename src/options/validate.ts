@@ -29,7 +29,7 @@ const TYPE_CHECKS: Record<ValueType, TypeCheck> = {
 /** The error for a value of the wrong type, which only a JavaScript caller can pass. */
 export function typeError(name: string, { type }: OptionSpec, value: unknown): string | undefined {
   const [expected, accepts] = TYPE_CHECKS[type];
-  return accepts(value) ? undefined : `The option "${name}" has to be ${expected}.`;
+  return accepts(value) ? undefined : `The option "${name}" must be ${expected}.`;
 }
 
 /** The error for a value that has the right type but is not allowed. */
@@ -41,12 +41,12 @@ export function valueError(name: string, spec: OptionSpec, value: unknown): stri
 
   if (format && !format.pattern.test(text)) return format.message(text);
   if (choices && !choices.includes(text))
-    return `${flag} has to be ${choices.slice(0, -1).join(', ')} or ${choices.at(-1)}.`;
+    return `${flag} must be ${choices.slice(0, -1).join(', ')} or ${choices.at(-1)}.`;
   if (type === 'integer' && !(Number.isInteger(number) && number >= minimum))
-    return `${flag} has to be a whole number, ${minimum} or more.`;
+    return `${flag} must be a whole number, ${minimum} or more.`;
   if (type === 'duration' && !(number >= 0 && number <= LONGEST_MS))
-    return `${name} has to be a number of milliseconds, from 0 to 24 days.`;
+    return `${name} must be a number of milliseconds, from 0 to 24 days.`;
   // A flag's duration is cut to whole seconds.
-  if (type === 'duration' && number < minimum) return `${flag} has to be at least one second.`;
+  if (type === 'duration' && number < minimum) return `${flag} must be at least one second.`;
   return undefined;
 }

@@ -96,9 +96,9 @@ describe('bad input', () => {
       [['--selector', 'app=web'], /do not match the selector app=web/],
       [['--selector', 'app=web', '--selector-as-filter'], /Every object of the input is filtered out/],
       [['--selector', 'app!=web'], /selector "app!=web" is not valid/],
-      [['--prune-early', '--rollback-on-failure'], /cannot bring back/],
+      [['--prune-early', '--rollback-on-failure'], /cannot restore/],
       [['--protected-namespaces', 'other', box.namespace], /is protected from pruning/],
-      [['--global-timeout', '500ms'], /Write a duration/],
+      [['--global-timeout', '500ms'], /Expected a duration/],
       [['--no-prnue'], /Did you mean --no-prune/],
     ];
     for (const [flags, message] of cases) assert.match(exits(1, await box.deploy(check, ...flags)).stderr, message);

@@ -49,9 +49,9 @@ describe('the library', () => {
     assert.deepEqual(
       errors.map(({ message }) => message.split('.')[0]),
       [
-        'There is no option "dryRun"',
-        'The option "prune" has to be true or false',
-        'The option "signal" has to be an AbortSignal',
+        'Unknown option "dryRun"',
+        'The option "prune" must be true or false',
+        'The option "signal" must be an AbortSignal',
       ],
     );
     assert.equal((await library.deploy()).status, 'failure');

@@ -1,4 +1,4 @@
-// Plain requests for setting up and looking, since starting kubectl for each would take a quarter of the suite's time.
+// Plain requests for setup and assertions, because starting kubectl for each would take a quarter of the suite's time.
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { afterTest } from './cleanup.js';
@@ -23,7 +23,7 @@ export function pathOf(namespace, ref) {
   return [root, 'namespaces', namespace, plural, ...name].join('/');
 }
 
-/** Gives `request(method, path, body)`, which lasts until the test ends. It answers undefined for 404 and 409. */
+/** Returns `request(method, path, body)`, which lasts until the test ends. It returns undefined for 404 and 409. */
 export async function openApi() {
   const upstream = await connectUpstream({ context: process.env.TEST_CONTEXT });
   afterTest(upstream.close);

@@ -1,4 +1,4 @@
-// What every way of writing has to get right. Each has a test file of its own, so that they run side by side.
+// Scenarios that every apply mode must pass. Each mode has its own test file, so that they run in parallel.
 import assert from 'node:assert/strict';
 import { exits } from './davit.js';
 import { annotated, configMap, deployment, secret, service, taskPod } from './objects.js';

@@ -1,4 +1,4 @@
-// Kills an upgrade after each of its writes in turn, and compares what one more deploy makes of it.
+// Kills an upgrade after each of its writes in turn, and checks that one more deploy reaches the same state.
 import assert from 'node:assert/strict';
 import pLimit from 'p-limit';
 import { exits } from './davit.js';
@@ -31,7 +31,7 @@ function release(number, task) {
   ];
 }
 
-/** Renewals of the lock come with the clock, so they are no steps of the deploy. */
+/** Lease renewals run on a timer, so they do not count as steps of the deploy. */
 const isStep = (request) =>
   request.write && !(isLease(request) && request.body.includes('renewTime') && request.method === 'PATCH');
 
@@ -73,7 +73,7 @@ async function upgrade({ flags, task }, killAfter = Number.POSITIVE_INFINITY) {
   return { writes, outcome: { survivors, objects: after.map(({ state }) => state) } };
 }
 
-/** The namespace's objects, less what differs between any two namespaces. */
+/** The namespace's objects, without the fields that always differ between namespaces. */
 async function snapshot(box) {
   const all = await box.list('configmaps,secrets,services,deployments,jobs,pods');
   const present = all.filter(({ metadata }) => !metadata.deletionTimestamp);

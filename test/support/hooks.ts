@@ -1,4 +1,4 @@
-// Mocha's global fixtures: one cluster and one build of the CLI for the whole run, handed to workers by environment.
+// Mocha's global fixtures: one cluster and one build of the CLI for the whole run, passed to workers in the environment.
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

@@ -23,25 +23,25 @@ export interface ProxiedRequest {
   body: Buffer;
   httpVersion: string;
   dryRun: boolean;
-  /** It would change the cluster: no read, dry run or access review. */
+  /** Whether it would change the cluster. Reads, dry runs and access reviews do not. */
   write: boolean;
   /** A watch, or a log that is followed. */
   stream: boolean;
-  /** What the real server answered, if it was asked. */
+  /** The real server's status code, if the request was forwarded. */
   status?: number;
-  /** Whether the client is still being answered. */
+  /** Whether the response is still open. */
   open: boolean;
-  /** Breaks off the answer, or ends it as if it were whole. */
+  /** `cut` resets the response. `end` closes it cleanly, as if it were complete. */
   cut(): void;
   end(): void;
   /** Ends a watch with the event that says its version is too old. */
   expire(): void;
 }
 
-/** What to do with a request. Nothing means to pass it on. */
+/** What to do with a request. With no action, the request is forwarded. */
 export interface Action {
   delayMs?: number;
-  /** Answers in the server's place with a Status, or with `body` if there is one. */
+  /** Responds instead of the server with a Status, or with `body` if there is one. */
   status?: number;
   message?: string;
   retryAfter?: number;
@@ -53,11 +53,11 @@ export interface Action {
   expire?: boolean;
   /** Replaces request headers. */
   headers?: Record<string, string>;
-  /** Runs once the server has answered, and before the client hears of it. */
+  /** Runs once the server has responded, before the client receives the response. */
   after?(request: ProxiedRequest): unknown;
-  /** Passes it on, and then resets the request (true), says nothing, or answers with this status. */
+  /** Forwards the request, and then resets it (true), never responds, or responds with this status. */
   lose?: boolean | 'silent' | number;
-  /** Passes on so many bytes of the answer, and then cuts it, ends it cleanly, or says no more. */
+  /** Forwards this many bytes of the response, and then resets it, ends it cleanly, or stalls. */
   cutAfter?: number;
   endAfter?: number;
   stallAfter?: number;
@@ -144,7 +144,7 @@ export async function startProxy(options: ProxyOptions = {}) {
     requests: [] as ProxiedRequest[],
     /** May be replaced at any time. */
     decide: options.decide,
-    /** The watches and logs that are being answered now. */
+    /** The watches and logs that are open now. */
     streams: () => proxy.requests.filter(({ stream, open, status }) => stream && open && status === 200),
     /** Tells each HTTP/2 client to move to a new connection. */
     goAway() {
@@ -153,7 +153,7 @@ export async function startProxy(options: ProxyOptions = {}) {
     async close() {
       closeLink();
       server.close();
-      // A session whose client left in mid-answer would keep the process alive.
+      // A session whose client disconnected in mid-response would keep the process alive.
       for (const held of [...sessions, ...sockets]) held.destroy();
       upstream.close();
       await rm(dir, { recursive: true, force: true });

@@ -39,7 +39,7 @@ export async function connectUpstream({ kubeconfig, context }) {
 
   return {
     context: target.context,
-    /** Sends a request with this token, or else as the test cluster's user. Gives its HTTP/2 stream. */
+    /** Sends a request with this token, or else as the test cluster's user. Returns its HTTP/2 stream. */
     async send({ method, url: path, headers, body }, clientToken) {
       const credential = clientToken ? { token: clientToken } : await credentials.current();
       closing.signal.throwIfAborted();

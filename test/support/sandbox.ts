@@ -1,4 +1,4 @@
-// A namespace of the test's own on the real cluster.
+// A namespace for one test on the real cluster.
 import { randomBytes } from 'node:crypto';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
@@ -25,12 +25,12 @@ export async function kubectl(args, options = {}) {
 
 /** Workers inherit it from the process that loaded this first. */
 process.env.TEST_RUN ??= uniqueName('run');
-const OF_THIS_RUN = 'davit-test';
+const RUN_LABEL = 'davit-test';
 const WORKLOADS = ['cronjobs', 'daemonsets', 'deployments', 'jobs', 'replicasets', 'statefulsets', 'pods'];
 
-/** Deleting a namespace costs the cluster a hundred requests, so it waits until the tests no longer need the time. */
+/** Deleting a namespace costs the cluster a hundred requests, so it is done after all tests have run. */
 export async function deleteSandboxes() {
-  await kubectl(['delete', 'namespaces', `--selector=${OF_THIS_RUN}=${process.env.TEST_RUN}`, '--wait=false']);
+  await kubectl(['delete', 'namespaces', `--selector=${RUN_LABEL}=${process.env.TEST_RUN}`, '--wait=false']);
 }
 
 /** With `create: false`, only the name is reserved, and cleaned up. */
@@ -40,7 +40,7 @@ export async function sandbox({ create = true } = {}) {
   const request = await openApi();
   const inside = (args, options) => kubectl(['--namespace', namespace, ...args], options);
   if (create) {
-    const labels = { [OF_THIS_RUN]: process.env.TEST_RUN };
+    const labels = { [RUN_LABEL]: process.env.TEST_RUN };
     await request('POST', '/api/v1/namespaces', { metadata: { name: namespace, labels } });
     // Pods are refused until it exists, and its controller may be busy.
     await request('POST', pathOf(namespace, 'serviceaccounts'), { metadata: { name: 'default' } });

@@ -6,7 +6,7 @@ import { printData, printProblems } from '../print.js';
 export function addRender(program: Command): void {
   addCommand(program, {
     name: 'render',
-    description: 'Print templates as YAML; prints nothing if any fails',
+    description: 'Render templates to YAML; prints nothing if any template fails',
     schema: SCHEMA.render,
     examples: ['davit render -f templates/ --current-sha "$GIT_SHA" --bindings replicas=3 @production.yaml'],
     async action(options) {

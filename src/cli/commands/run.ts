@@ -20,7 +20,7 @@ export function addRun(program: Command): void {
       ]);
       const overrides = {
         command: words.length > 0 ? words : options.command,
-        // A whole command line must not get the template's args appended.
+        // The words after -- are a whole command line, so the template's args must not be appended.
         args: options.arguments?.split(/\s+/).filter(Boolean) ?? (words.length > 0 ? [] : undefined),
         env: Object.entries(options.envVars ?? {}).map(([name, value]) => ({ name, value })),
       };

@@ -7,12 +7,13 @@ export function addService(program: Command): void {
   const service = program.command('service').description('Manage Knative Services');
   addCommand(service, {
     name: 'apply',
-    description: 'Create or update a Knative Service. Each call states all of it, so an option left out is removed',
+    description:
+      'Create or update a Knative Service. Each call declares the whole Service, so omitted settings are removed',
     schema: SCHEMA['service apply'],
     examples: ['davit service apply hello --image ghcr.io/acme/hello:1.4 --env GREETING=hi --port 8080'],
     async action(options, command) {
       const { scaleMin = 0, scaleMax, verifyResult: wait = true } = options;
-      if (scaleMax && scaleMin > scaleMax) command.error('error: --scale-min is above --scale-max');
+      if (scaleMax && scaleMin > scaleMax) command.error('error: --scale-min is greater than --scale-max');
       const [{ execute }, { applyService }] = await Promise.all([
         import('../execute.js'),
         import('../../commands/service-apply.js'),
@@ -25,7 +26,7 @@ export function addService(program: Command): void {
       // ServiceFlags has mutable arrays.
       const flags = { ...options, command: options.command?.slice(), args: options.args?.slice() };
       await execute(options, (hooks) => applyService({ ...options, ...hooks, flags, wait, waitTimeoutMs, onUrl }));
-      // Through URL, which leaves no control character in it.
+      // Parsing the URL escapes any control characters that came from the cluster.
       if (url && options.output !== 'json' && URL.canParse(url))
         await printData(`${new URL(url).href.replace(/\/$/, '')}\n`);
     },

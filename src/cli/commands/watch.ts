@@ -5,7 +5,7 @@ import { addCommand } from '../command.js';
 export function addWatch(program: Command): void {
   addCommand(program, {
     name: 'watch',
-    description: 'Wait for objects that something else applied, and give the verdict',
+    description: 'Wait for objects that another tool applied, and say whether they are healthy',
     schema: SCHEMA.watch,
     examples: ['kubectl apply -n shop -f manifests/ && davit watch shop production -f manifests/'],
     async action(options) {

@@ -1,4 +1,4 @@
-// What the demo, its recording and the package check have in common: a cluster, a namespace and tidying up.
+// A cluster, a namespace and a temporary directory for the demo, the package check and the benchmark.
 import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { constants, tmpdir } from 'node:os';
@@ -11,7 +11,7 @@ import { until } from '../test/support/until.js';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
-export interface Stage {
+export interface Workspace {
   namespace: string;
   context: string;
   /** KUBECONFIG, and a PATH with kubectl on it. */
@@ -23,8 +23,8 @@ export interface Stage {
   kubectl(...args: string[]): Promise<string>;
 }
 
-/** Runs the script in a namespace of its own, then removes all that it set up, however the script ended. */
-export async function onStage(script: (stage: Stage) => Promise<void>): Promise<void> {
+/** Runs the script in a new workspace, and removes the workspace even if the script fails or is interrupted. */
+export async function withWorkspace(script: (workspace: Workspace) => Promise<void>): Promise<void> {
   const interrupt = new AbortController();
   const { signal } = interrupt;
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
@@ -38,7 +38,7 @@ export async function onStage(script: (stage: Stage) => Promise<void>): Promise<
 
   const cleanups: (() => Promise<unknown>)[] = [];
   try {
-    const dir = await mkdtemp(join(tmpdir(), 'davit-stage-'));
+    const dir = await mkdtemp(join(tmpdir(), 'davit-workspace-'));
     cleanups.push(() => rm(dir, { recursive: true, force: true }));
     console.log('Getting a cluster ready. The first time, this downloads Kubernetes.');
     const { context, env, stop } = await provideCluster();
@@ -46,7 +46,7 @@ export async function onStage(script: (stage: Stage) => Promise<void>): Promise<
     signal.throwIfAborted();
 
     const namespace = `shop-${randomBytes(2).toString('hex')}`;
-    // Detached, so that Ctrl-C cannot cut short the making or the removal of the namespace.
+    // Detached, so that Ctrl-C cannot interrupt the creation or deletion of the namespace.
     const run = execa({ env, detached: true, stdin: 'ignore' });
     const kubectl = async (...args: string[]) =>
       (await run`kubectl --context ${context} --namespace ${namespace} ${args}`).stdout;
