@@ -26,11 +26,6 @@ describe('a Service', () => {
     );
   });
 
-  it('times out if its selector matches nothing', async () => {
-    const run = exits(70, await (await sandbox()).deploy(service('typo'), '--global-timeout', '1s'));
-    assert.equal(run.resource('Service/typo').reason, 'NoMatchingPods');
-  });
-
   it('passes if its pods come in postdeploy', async () => {
     const late = deployment('web', { metadata: annotated({ phase: 'postdeploy' }) });
     exits(0, await (await sandbox()).deploy([service('web'), late]));

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { exits } from '../support/davit.js';
-import { container, deployment, server } from '../support/objects.js';
+import { container, deployment, secret, server } from '../support/objects.js';
 import { sandbox } from '../support/sandbox.js';
 
 // A failure that came only with the timeout would exit 70, not 1.
@@ -11,6 +11,15 @@ describe('trouble that does not heal', () => {
   it('fails on a Secret that never comes, and names it', async () => {
     const run = exits(1, await (await sandbox()).deploy(needsSecret, ...IMPATIENT));
     assert.match(run.resource('Deployment/web').message, /secret "database" not found/);
+  });
+
+  it('masks a Secret from outside the set from the first warning on', async () => {
+    const box = await sandbox();
+    await box.apply(secret('database', { URL: 'correct-horse-battery' }), '--server-side');
+    const containers = server({ command: ['server --db=$(URL)'], envFrom: [{ secretRef: { name: 'database' } }] });
+    const run = exits(1, await box.deploy(deployment('web', { containers }), ...IMPATIENT));
+    assert.match(run.events.find(({ state }) => state === 'trouble').message, /server --db=\*\*\*/);
+    assert.doesNotMatch(run.stdout + run.stderr, /correct-horse/);
   });
 
   const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'none' }, spec: { hard: { pods: '0' } } };

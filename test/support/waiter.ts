@@ -14,10 +14,10 @@ export async function observing(box, { connection = {}, ...options } = {}) {
   const calls = [];
   const counted = new Proxy(cluster, {
     get:
-      (target, method) =>
+      (real, method) =>
       (...args) => {
         calls.push(`${String(method)} ${args[0]?.plural ?? ''}`.trim());
-        return target[method](...args);
+        return real[method](...args);
       },
   });
   const waiter = createWaiter(counted, {
@@ -35,7 +35,7 @@ export async function observing(box, { connection = {}, ...options } = {}) {
     cluster.close();
   });
 
-  const subject = (object, rest = {}) => ({
+  const target = (object, rest = {}) => ({
     type: types.find((type) => type.kind === object.kind && apiVersionOf(type) === object.apiVersion),
     object,
     observedAt: performance.now(),
@@ -44,17 +44,17 @@ export async function observing(box, { connection = {}, ...options } = {}) {
     task: false,
     ...rest,
   });
-  /** Applies the manifests, and gives them as subjects. */
+  /** Applies the manifests, and gives them as targets. */
   const write = async (manifests, rest = {}) => {
     const stored = JSON.parse(await box.apply(manifests, '--output=json'));
-    return (stored.items ?? [stored]).map((object) => subject(object, rest));
+    return (stored.items ?? [stored]).map((object) => target(object, rest));
   };
   return {
     waiter,
     events,
     /** Each use of the connection, such as `watch pods`. */
     calls,
-    subject,
+    target,
     write,
     judge: async (manifest, rest = {}) => (await waiter.waitForHealth('rollout', await write(manifest, rest)))[0],
     logs: (container?) =>

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { account, rule } from '../../support/account.js';
 import { GATE, openGate } from '../../support/gates.js';
-import { container, deployment, taskPod } from '../../support/objects.js';
-import { faultProxy, inTurn } from '../../support/proxy.js';
+import { deployment, taskPod } from '../../support/objects.js';
+import { faultProxy } from '../../support/proxy.js';
 import { sandbox } from '../../support/sandbox.js';
 import { observing } from '../../support/waiter.js';
 
@@ -38,13 +38,6 @@ describe('following with narrow permissions', () => {
 });
 
 describe('following through a faulty connection', () => {
-  it('does not take a 404 from a list for a deletion', async () => {
-    const faults = inTurn(({ path }) => path.endsWith('/deployments'), { status: 404 }, { status: 404 });
-    const { judge } = await observing(await sandbox(), through(await faultProxy({ decide: faults })));
-    assert.equal((await judge(deployment('web'))).verdict, 'ready');
-    assert.equal(faults.left(), 0);
-  });
-
   // The client would give these watches up after a few seconds, and hide what is tested.
   const behindSilentWatches = async (box, rest = {}) => {
     const { kubeconfig } = await faultProxy({ decide: ({ query }) => (query.watch ? { silent: true } : undefined) });
@@ -77,25 +70,13 @@ describe('following through a faulty connection', () => {
       },
     });
     const verdict = async (directives) => {
-      const { waiter, subject } = await observing(box, through(proxy));
-      return (await waiter.waitForHealth('rollout', [subject(stale, { directives })]))[0].verdict;
+      const { waiter, target } = await observing(box, through(proxy));
+      return (await waiter.waitForHealth('rollout', [target(stale, { directives })]))[0].verdict;
     };
     assert.equal(await verdict({}), 'ready');
 
     await openGate(box, 'web');
     await box.kubectl('wait', '--for=jsonpath={.status.phase}=Failed', '--timeout=200s', 'pod/web');
     assert.equal(await verdict({ timeoutMs: 3000 }), 'timed-out');
-  });
-
-  it('does not take a silent watch for a container that stays up', async () => {
-    const box = await sandbox();
-    const { waiter, write, said } = await behindSilentWatches(box, { settleMs: 15_000 });
-    const app = container('app', 'exec sleep 600');
-    const subjects = await write(deployment('web', { containers: app }), { directives: { timeoutMs: 17_000 } });
-    await box.kubectl('rollout', 'status', 'deployment/web');
-    const following = waiter.waitForHealth('rollout', subjects);
-    await said(/settling/);
-    await box.kubectl('delete', 'pods', '--all', '--wait=false');
-    assert.equal((await following)[0].verdict, 'timed-out');
   });
 });

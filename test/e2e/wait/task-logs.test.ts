@@ -12,13 +12,13 @@ describe('following a task', () => {
     const order = [];
     const beforeLogs = async () => void order.push(`masked after ${logs().length} lines`);
     const { waiter, write, logs, events } = await observing(box, { beforeLogs });
-    const subjects = await write(
+    const targets = await write(
       taskPod('migrate', 'seq 2000', { pod: { initContainers: [container('init', 'echo first')] } }),
       task,
     );
     await box.kubectl('wait', 'pod/migrate', '--for=jsonpath={.status.phase}=Succeeded', '--timeout=120s');
 
-    assert.deepEqual(await waiter.waitForHealth('predeploy', subjects), [
+    assert.deepEqual(await waiter.waitForHealth('predeploy', targets), [
       { verdict: 'ready', message: 'completed', exitCode: 0 },
     ]);
     assert.deepEqual(logs(), ['first', ...numbers(2000)]);

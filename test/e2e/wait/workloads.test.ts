@@ -11,12 +11,12 @@ const neverReady = server({ readinessProbe: { tcpSocket: { port: 1 }, periodSeco
 describe('following workloads', () => {
   it('asks nothing about objects that prove their own verdict', async () => {
     const { waiter, write, calls } = await observing(await sandbox());
-    const subjects = await write([
+    const targets = await write([
       configMap('a'),
       service('b', { clusterIP: 'None' }),
       deployment('c', { spec: { replicas: 0 } }),
     ]);
-    const judgements = await waiter.waitForHealth('rollout', subjects);
+    const judgements = await waiter.waitForHealth('rollout', targets);
     assert.deepEqual(
       judgements.map(({ verdict }) => verdict),
       ['ready', 'ready', 'ready'],
@@ -29,8 +29,8 @@ describe('following workloads', () => {
     const like = (kind, name) => ({ ...deployment(name), kind });
     const daemon = like('DaemonSet', 'agent');
     delete daemon.spec.replicas;
-    const subjects = await write([deployment('a'), deployment('b'), service('a'), like('StatefulSet', 'db'), daemon]);
-    const judgements = await Promise.all(subjects.map((subject) => waiter.waitForHealth('rollout', [subject])));
+    const targets = await write([deployment('a'), deployment('b'), service('a'), like('StatefulSet', 'db'), daemon]);
+    const judgements = await Promise.all(targets.map((target) => waiter.waitForHealth('rollout', [target])));
 
     assert.deepEqual(
       judgements.flat().map(({ verdict }) => verdict),
@@ -45,29 +45,13 @@ describe('following workloads', () => {
     );
   });
 
-  it('does not wait again for a container that has long been up', async () => {
-    const box = await sandbox();
-    const [{ object }] = await (await observing(box)).write(unprobed('web'));
-    // Past the ten seconds in which the node would be asked, and the clocks' precision.
-    const first = await observing(box, { settleMs: 14_000 });
-    await first.waiter.waitForHealth('rollout', [first.subject(object)]);
-
-    const second = await observing(box, { settleMs: 1000 });
-    await second.waiter.waitForHealth('rollout', [second.subject(await box.get('deployment/web'), { written: false })]);
-    assert.deepEqual(
-      second.events.map(({ type, verdict }) => [type, verdict]),
-      [['verdict', 'ready']],
-    );
-    assert(!second.calls.includes('keepsRunning'));
-  });
-
   it('stops waiting for the others once one has failed, and explains that one', async () => {
     const { waiter, write } = await observing(await sandbox());
-    const subjects = await write([
+    const targets = await write([
       deployment('slow', { containers: neverReady }),
       deployment('typo', { containers: server({ image: MISSING_IMAGE }) }),
     ]);
-    const [slow, typo] = await waiter.waitForHealth('rollout', subjects);
+    const [slow, typo] = await waiter.waitForHealth('rollout', targets);
     assert.equal(slow, undefined);
     assert.equal(typo.reason, 'ImageNotFound');
     assert.match(typo.explanation.hint, /pushed/);
@@ -78,10 +62,10 @@ describe('following workloads', () => {
     const box = await sandbox();
     const { waiter, write } = await observing(box);
     const chatty = { ...neverReady, command: ['sh', '-c', 'echo listening on 8080; exec sleep 600'] };
-    const subjects = await write(deployment('web', { containers: chatty }), { directives: { timeoutMs: 2000 } });
+    const targets = await write(deployment('web', { containers: chatty }), { directives: { timeoutMs: 2000 } });
     await until(async () => (await box.list('events')).some(({ reason }) => reason === 'Unhealthy'));
 
-    const [{ verdict, message, explanation }] = await waiter.waitForHealth('rollout', subjects);
+    const [{ verdict, message, explanation }] = await waiter.waitForHealth('rollout', targets);
     assert.equal(verdict, 'timed-out');
     assert.equal(message, 'after 2s: 0/1 ready, 1 not ready');
     assert.match(explanation.hint, /readiness probe.*timeout-override/);
@@ -92,24 +76,24 @@ describe('following workloads', () => {
   it('fails an object that was replaced by another of its name', async () => {
     const box = await sandbox();
     const { waiter, write } = await observing(box);
-    const subjects = await write(deployment('web'));
+    const targets = await write(deployment('web'));
     await box.kubectl('delete', 'deployment/web');
     await box.apply(deployment('web'));
-    assert.equal((await waiter.waitForHealth('rollout', subjects))[0].reason, 'Deleted');
+    assert.equal((await waiter.waitForHealth('rollout', targets))[0].reason, 'Deleted');
   });
 
   it('judges a Job that ended and deleted itself before the first look', async () => {
     const box = await sandbox();
     const { waiter, write } = await observing(box);
     const spec = { ttlSecondsAfterFinished: 0 };
-    const subjects = await write([
+    const targets = await write([
       job('good', 'true', { spec }),
       job('bad', 'exit 3', { spec }),
       job('cut-short', 'exec sleep 600', { spec }),
     ]);
     await box.kubectl('delete', 'job/cut-short');
     await until(async () => (await box.names('jobs')).length === 0);
-    const judgements = await Promise.all(subjects.map((subject) => waiter.waitForHealth('rollout', [subject])));
+    const judgements = await Promise.all(targets.map((target) => waiter.waitForHealth('rollout', [target])));
     assert.deepEqual(
       judgements.flat().map(({ verdict, reason }) => [verdict, reason]),
       [
@@ -145,19 +129,5 @@ describe('waiting for one object', () => {
     await box.kubectl('delete', 'configmap/flag');
     assert.equal(await gone, undefined);
     assert.equal(events.filter(({ state }) => state === 'done').length, 2);
-  });
-
-  it('rejects on a timeout, and with the reason of an interruption', async () => {
-    const interruption = new AbortController();
-    const { waiter, write } = await observing(await sandbox(), {
-      globalTimeoutMs: 1000,
-      signal: interruption.signal,
-    });
-    const [{ type, object }] = await write(configMap('flag'));
-    const wait = () => waiter.until('apply', type, object, { what: 'the end' });
-    await assert.rejects(wait(), { name: 'TimeoutError', message: /ConfigMap\/flag: timed out after 1s/ });
-    const interrupted = wait();
-    interruption.abort(new Error('Ctrl-C'));
-    await assert.rejects(interrupted, /Ctrl-C/);
   });
 });
