@@ -41,14 +41,15 @@ describe('a verdict after a long migration', () => {
 describe('an on-change task whose main container exits 0 on eviction', () => {
   it('fails, and runs again in the next deploy', () =>
     simulate(async (sim) => {
-      const objects = [migration('migrate', { onChange: true, sidecar: true, runMs: 60_000, termExitCode: 0 })];
+      const objects = [migration('migrate', { onChange: true, sidecar: true, runMs: 60_000 })];
       const first = sim.start('deploy', objects);
       await sim.until(() => sim.cluster.get('Pod', 'migrate')?.status.phase === 'Running');
       // Killed, so that it records no outcome of its own.
       first.kill();
-      sim.cluster.evict('migrate');
-      const evicted = await sim.until(() => sim.cluster.list('Pod').find(({ status }) => status.phase === 'Failed'));
-      assert.equal(evicted.status.containerStatuses[0].state.terminated.exitCode, 0);
+      await sim.until(() => sim.cluster.get('Pod', 'migrate').status.containerStatuses[0].state.terminated);
+      // A kubelet under memory pressure leaves the pod in place, which the Eviction API does not.
+      const evict = ({ status }) => void Object.assign(status, { phase: 'Failed', reason: 'Evicted' });
+      const evicted = sim.cluster.update('Pod', 'migrate', evict, 'kubelet', { subresource: 'status' });
       assert.deepEqual(verdictOf(await sim.watch(objects), 'Pod'), ['failed', 'Evicted']);
 
       assert.equal((await sim.deploy(objects)).result.status, 'success');
@@ -156,7 +157,9 @@ describe('a waiter', () => {
 
   it("does not pass a Service on the pods in an earlier wait's silent watch", () =>
     withWaiter({ silent: true }, async ({ sim, write, judge }) => {
-      assert.deepEqual(await judge(write(deployment())), ['ready']);
+      const web = write(deployment());
+      await sim.sleep(20_000);
+      assert.deepEqual(await judge(web), ['ready']);
       sim.cluster.delete('Deployment', 'web', 'person');
       await sim.sleep(60_000);
       assert.deepEqual(await judge(write(service())), ['NoMatchingPods']);

@@ -79,7 +79,8 @@ function startWatching(spec: WaitSpec, before: WaitState, view: ClusterView): St
 }
 
 function advance(spec: WaitSpec, state: WaitState, view: ClusterView): Step {
-  if (state.mode === 'rereading') return startWatching(spec, state, view);
+  if (state.mode === 'rereading')
+    return view.now >= deadlineOf(spec) ? judge(spec, state, view, 'overtime') : { state, effects: [] };
   if (state.mode !== 'confirming') return judge(spec, state, view, view.now >= state.dueAt ? 'due' : 'change');
   if (view.now >= deadlineOf(spec) + OVERTIME_MS) return judge(spec, state, view, 'overtime');
   return view.now >= (state.nextConfirmAt ?? NEVER) ? judge(spec, state, view, 'due') : { state, effects: [] };
