@@ -4,30 +4,32 @@ import { type ResourceType, TYPES } from '../model/resource-type.js';
 import type { Pod } from '../workloads/types.js';
 import { UNTIL_TIMEOUT } from './health.js';
 
-/** An object to follow to its verdict. */
+/** An object to wait for. */
 export interface WaitTarget {
   type: ResourceType;
-  /** As this run's write returned it, or as it was read if it needed none. Only this UID and generation count. */
+  /**
+   * The object as this run wrote it, or read it if no write was needed. The verdict is about this UID and generation.
+   */
   object: KubeObject;
   /**
    * The `performance.now()` at which `object` was read or written. Without it, or if it is more than a second before
    * the wait, the object is read again before it is judged.
    */
   observedAt?: number;
-  /** As the set declares it, if it is one of a set. */
+  /** The desired object, if it comes from a manifest. */
   manifest?: KubeObject;
   directives: Directives;
   /** Whether this run changed it. */
   written: boolean;
-  /** It has to run to completion, and its log is streamed. */
+  /** Whether it must run to completion, with its log streamed. */
   task: boolean;
-  /** By UID, what this run deletes and what goes with it, each with the deleted object. */
+  /** Maps the UID of each object that this run deletes, including by cascade, to the deleted object or owner. */
   pendingDeletion?: Record<string, ObjectRef>;
 }
 
-/** All that a rule may know beyond the live object. A lookup gives undefined if that kind may not be listed. */
+/** A rule's view of the observations. It makes no request. A lookup returns undefined if the kind may not be listed. */
 export interface HealthContext extends WaitTarget {
-  /** This run has written nothing at all, so it cannot have mended what was broken before it. */
+  /** If this run has written nothing, it cannot have fixed an earlier problem. */
   runWroteNothing: boolean;
   settleMs: number;
   failureGraceMs: number;
@@ -37,23 +39,23 @@ export interface HealthContext extends WaitTarget {
   withLabels(type: ResourceType, labels: Record<string, string>): KubeObject[] | undefined;
   eventsAbout(about: KubeObject): KubeObject[] | undefined;
 
-  /** Whether a timestamp of the cluster's falls within this wait. */
+  /** Whether a cluster timestamp falls within this wait. */
   isRecent(timestamp: string | undefined): boolean;
   /** Whether the state that the key names has held for this long. `since` is when the cluster says it began. */
   hasLasted(key: string, ms: number, since?: string): boolean;
-  /** Asks the node whether a container runs for this long yet. True until it answers, and if the answer is no. */
+  /** True until the node has confirmed that the container ran for another `ms`, or has declined to say. */
   mayHaveExited(pod: Pod, container: string, ms: number): boolean;
 }
 
-/** Evidence from before this run proves nothing until it recurs, since the run may have brought the cure. */
+/** Trouble from before this run counts only once it recurs, since the run may have fixed it. */
 export function graceFor(context: HealthContext, timestamp: string | undefined): number | undefined {
   return context.runWroteNothing || context.isRecent(timestamp) ? undefined : UNTIL_TIMEOUT;
 }
 
-/** The object whose deletion by this run takes this one along. */
+/** The object that this run deletes and that takes `object` with it, if there is one. */
 export function deletedWith(object: KubeObject, context: HealthContext): ObjectRef | undefined {
   const controller = controllerOf(object);
-  // By its present controller, since a workload that stays may have adopted it, or its ReplicaSet.
+  // Goes by the current controller, since a remaining workload may have adopted the pod or its ReplicaSet.
   const deleted = context.pendingDeletion?.[(controller ?? object.metadata).uid ?? ''];
   if (!deleted || controller?.kind !== 'ReplicaSet') return deleted;
   const replicaSet = context.withLabels(TYPES.replicaSet, {})?.find(({ metadata }) => metadata.uid === controller.uid);

@@ -8,7 +8,7 @@ export interface Cause {
   container?: { pod: string; container: string; previous: boolean };
 }
 
-/** Something wrong that might heal. */
+/** A problem that may resolve itself, such as a crash loop or a pull error. */
 export interface Trouble extends Cause {
   /** How long it may last without progress: `--failure-grace` if left out. */
   graceMs?: number;
@@ -16,7 +16,7 @@ export interface Trouble extends Cause {
   pod?: string;
 }
 
-/** The grace of trouble that is shown, but that only the timeout ends. */
+/** The grace for trouble that is reported but never fails the deploy before the timeout. */
 export const UNTIL_TIMEOUT = Number.POSITIVE_INFINITY;
 
 export interface Passed {
@@ -35,12 +35,12 @@ export interface Failed extends Cause {
 export interface Waiting {
   state: 'waiting';
   message: string;
-  /** For the verdict, should the wait run out. */
+  /** The verdict's reason if the wait times out. */
   reason?: string;
   hint?: string;
-  /** The most telling first. */
+  /** The most informative comes first. */
   troubles?: Trouble[];
-  /** Any measure that rises as the rollout advances. Each new high gives trouble a fresh grace. */
+  /** Any measure that rises as the rollout advances. Each new maximum restarts the failure grace. */
   progress?: number;
   /** Old pods are stopping, and may still hold what the new ones need. */
   draining?: boolean;

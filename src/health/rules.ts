@@ -7,7 +7,7 @@ import { failed, type Health, ready, unverified } from './health.js';
 import { apiServiceHealth } from './kinds/api-service.js';
 import { cronJobHealth } from './kinds/cron-job.js';
 import { customResourceHealth, declaredHealth } from './kinds/custom-resource.js';
-import { definitionHealth } from './kinds/custom-resource-definition.js';
+import { crdHealth } from './kinds/custom-resource-definition.js';
 import { daemonSetHealth } from './kinds/daemon-set.js';
 import { deploymentHealth } from './kinds/deployment.js';
 import { autoscalerHealth } from './kinds/horizontal-pod-autoscaler.js';
@@ -17,7 +17,7 @@ import { knativeServiceHealth } from './kinds/knative-service.js';
 import { namespaceHealth } from './kinds/namespace.js';
 import { claimHealth } from './kinds/persistent-volume-claim.js';
 import { podHealth } from './kinds/pod.js';
-import { budgetHealth } from './kinds/pod-disruption-budget.js';
+import { disruptionBudgetHealth } from './kinds/pod-disruption-budget.js';
 import { replicaSetHealth } from './kinds/replica-set.js';
 import { quotaHealth } from './kinds/resource-quota.js';
 import { serviceHealth } from './kinds/service.js';
@@ -26,9 +26,9 @@ import { endingHealth } from './pods/task.js';
 
 interface Rule {
   health(live: KubeObject, context: HealthContext): Health;
-  /** The kinds that it is sure to look up, so that they can be read side by side. */
+  /** The kinds that the rule always looks up, so that they can be listed in parallel. */
   reads?: ResourceType[];
-  /** Another pod template would be another release. */
+  /** Whether a change to the pod template during the wait supersedes this release. */
   rollsOut?: boolean;
 }
 
@@ -55,7 +55,7 @@ const RULES: Record<string, Rule> = {
   ...Object.fromEntries(ONLY_EXIST.map((kind) => [kind, { health: () => ready('exists') }])),
   'APIService.apiregistration.k8s.io': { health: apiServiceHealth },
   'CronJob.batch': { health: cronJobHealth },
-  'CustomResourceDefinition.apiextensions.k8s.io': { health: definitionHealth },
+  'CustomResourceDefinition.apiextensions.k8s.io': { health: crdHealth },
   'DaemonSet.apps': { health: daemonSetHealth, reads: [TYPES.pod], rollsOut: true },
   'Deployment.apps': { health: deploymentHealth, reads: [TYPES.replicaSet, TYPES.pod], rollsOut: true },
   'HorizontalPodAutoscaler.autoscaling': { health: autoscalerHealth },
@@ -64,7 +64,7 @@ const RULES: Record<string, Rule> = {
   Namespace: { health: namespaceHealth },
   PersistentVolumeClaim: { health: claimHealth },
   Pod: { health: podHealth },
-  'PodDisruptionBudget.policy': { health: budgetHealth },
+  'PodDisruptionBudget.policy': { health: disruptionBudgetHealth },
   'ReplicaSet.apps': { health: replicaSetHealth, reads: [TYPES.pod], rollsOut: true },
   ResourceQuota: { health: quotaHealth },
   Service: { health: serviceHealth },
@@ -81,7 +81,7 @@ export function kindsReadFor(type: ResourceType): ResourceType[] {
   return RULES[groupKind(type)]?.reads ?? [];
 }
 
-/** The health of an object as it is now, or as it is not: undefined means that it is gone. */
+/** The health of a live object. `live` is undefined if it has been deleted. */
 export function healthOf(live: KubeObject | undefined, context: HealthContext): Health {
   const kind = groupKind(context.type);
   if (!live || isDeletedUnfinished(live)) return deleted(live, context);
@@ -101,11 +101,11 @@ export function healthOf(live: KubeObject | undefined, context: HealthContext): 
 
 function deleted(live: KubeObject | undefined, context: HealthContext): Health {
   if (!live && deletesItself(context.object)) {
-    const hint = 'If its ttlSecondsAfterFinished removed it, raise that.';
+    const hint = 'If ttlSecondsAfterFinished removed it, raise that value.';
     return failed({ reason: 'Deleted', message: 'it was deleted before its result could be read', hint });
   }
   const hint = context.object.metadata.deletionTimestamp
-    ? 'Wait until it is gone, which a finalizer may hold up, then deploy again.'
+    ? 'Wait until it is gone, then deploy again. A finalizer may be delaying the deletion.'
     : 'Find out what deleted it, then deploy again.';
   return failed({ reason: 'Deleted', message: live ? 'it is being deleted' : 'it was deleted', hint });
 }

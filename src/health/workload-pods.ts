@@ -20,7 +20,7 @@ const WORKLOADS: Record<string, (workload: KubeObject, context: HealthContext) =
   'StatefulSet.apps': statefulSetPods,
 };
 
-/** The pods that run an object's present template. */
+/** The pods that run an object's current template. */
 export function currentPodsOf(object: KubeObject, context: HealthContext): KubeObject[] {
   if (groupKind(object) === 'Pod') return [object];
   if (groupKind(object) === 'Job.batch') return context.ownedBy(TYPES.pod, object) ?? [];
@@ -30,7 +30,7 @@ export function currentPodsOf(object: KubeObject, context: HealthContext): KubeO
 /** Ready once a workload has no pod that is stopping, or that its controller has yet to stop. */
 export function drainHealth(workload: KubeObject | undefined, context: HealthContext): Health {
   const deleted = deletedWith(context.object, context);
-  if (deleted) return draining(podsThatGoWith(deleted, context).length);
+  if (deleted) return draining(podsDeletedWith(deleted, context).length);
   if (!workload) return ready('deleted');
   return isObserved(workload) ? draining(podsToStop(workload, context)) : UNOBSERVED;
 }
@@ -39,7 +39,7 @@ function draining(left: number): Health {
   return left === 0 ? ready('drained') : waiting(`waiting for ${count(left, 'old pod')} to stop`);
 }
 
-function podsThatGoWith(deleted: ObjectRef, context: HealthContext): KubeObject[] {
+function podsDeletedWith(deleted: ObjectRef, context: HealthContext): KubeObject[] {
   return (context.withLabels(TYPES.pod, {}) ?? []).filter((pod) => {
     const owner = deletedWith(pod, context);
     return owner && refKey(owner) === refKey(deleted) && !isTerminal(pod);
@@ -53,7 +53,7 @@ function podsToStop(workload: KubeObject, context: HealthContext): number {
     return terminatingReplicas + (keepsOldPods(workload) ? 0 : replicas - updatedReplicas);
   }
   const stopping = [...pods.current, ...pods.outdated, ...podsByName(workload, context)].filter(
-    // A finalizer can keep the record of a pod that has stopped.
+    // A finalizer can keep a Pod object after its containers have stopped.
     (pod) => pod.metadata.deletionTimestamp && !(isTerminal(pod) && pod.metadata.finalizers),
   );
   const yetToStop = keepsOldPods(workload) ? [] : pods.outdated.filter(isActive);

@@ -11,9 +11,9 @@ export interface Informer extends Pick<ObjectIndex, 'find' | 'count' | 'wasDelet
   readonly state: 'loading' | 'live' | 'failing' | 'denied';
   /** The cache is at least as new as the cluster was at this `performance.now()`. Only a list can prove that. */
   readonly listedAt: number;
-  /** Resolves once the first attempt to list has ended, whichever way. */
+  /** Resolves once the first attempt to list has succeeded or failed. */
   readonly loaded: Promise<void>;
-  /** Calls back when what the key finds, or the state, changes. Returns the way to stop. */
+  /** Calls back when the key's objects or the informer's state change. Returns the function that unsubscribes. */
   subscribe(key: string, listener: () => void): () => void;
   /**
    * Lists again, in case the watch lags. Concurrent calls share a list. With `since`, any list that began at or after
@@ -81,7 +81,7 @@ export function startInformer(
   void keepWatching();
 
   async function relist(startedAt: number) {
-    // What the watch brings meanwhile may be newer than the list, so only what was known before can be missed in it.
+    // An object that the watch adds meanwhile may be newer than the list, so only earlier objects can count as deleted.
     const known = index.find(KEYS.all);
     const listed = await cluster.list(type, namespace, { signal, fieldSelector });
     listedAt = Math.max(listedAt, startedAt);

@@ -2,7 +2,7 @@ import { digString } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import { templateLabels } from '../workloads/rollout.js';
 
-/** What an object can be looked up by. */
+/** The keys by which objects are indexed. */
 export const KEYS = {
   all: 'all',
   uid: (object: KubeObject) => `uid:${object.metadata.uid}`,
@@ -26,7 +26,7 @@ function keysOf(object: KubeObject): string[] {
   ];
 }
 
-/** Of two versions of an object, the later. Where their versions do not compare, the second. */
+/** The later of two versions of an object, or `offered` if their resourceVersions cannot be compared. */
 export function laterOf(known: KubeObject, offered: KubeObject): KubeObject {
   const [a = '', b = ''] = [known.metadata.resourceVersion, offered.metadata.resourceVersion];
   if (a === b && known.apiVersion === offered.apiVersion) return known;

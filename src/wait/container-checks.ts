@@ -5,7 +5,10 @@ import type { Pod } from '../workloads/types.js';
 /** Asks nodes whether containers keep running, once for each container. A node knows before the pod's status does. */
 export interface ContainerChecks {
   resultFor(pod: Pod, container: string): ContainerCheckResult | undefined;
-  /** Calls back when the node answers, and returns the function that unsubscribes. Undefined if the result is known already. */
+  /**
+   * Calls back when the node answers, and returns the function that unsubscribes. Undefined if the result is known
+   * already.
+   */
   start(check: ContainerCheck, listener: () => void): (() => void) | undefined;
 }
 

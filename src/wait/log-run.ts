@@ -10,7 +10,7 @@ export interface Run {
   pod(): Pod;
   container: string;
   number: number;
-  /** Fires when a run that has not ended is to be left, with what it has printed so far. */
+  /** Fires to stop following a run that has not ended. The lines that it has printed so far are still read. */
   leave: AbortSignal;
 }
 
@@ -30,7 +30,8 @@ export async function readRun(shared: WaiterContext, run: Run, onLine: (line: st
 
   if (isLatestIn(pod) && !run.leave.aborted) {
     const overtaken = new AbortController();
-    // A request names no run, and the first restart is immediate. So the lines are held until the pod confirms it.
+    // A log request cannot name a run, and the first restart is immediate, so lines are held until the pod confirms the
+    // run.
     let held: string[] | undefined = mayRestart ? [] : undefined;
     let confirmation: Promise<void> | undefined;
     const confirm = async () => {

@@ -37,8 +37,8 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
       for (let number = (started.at(-1)?.number ?? -1) + 1; number < runsOf(container); number++) {
         known.masked ??= options.beforeLogs(pod);
         const earlier = known.streams.filter((stream) => stream.isInit || stream.container === container.name);
-        const turn = Promise.all([known.masked, ...earlier.map(({ done }) => done)]);
-        known.streams.push(open(() => known.latest, container, number, turn));
+        const ready = Promise.all([known.masked, ...earlier.map(({ done }) => done)]);
+        known.streams.push(open(() => known.latest, container, number, ready));
       }
     }
   }
@@ -47,7 +47,7 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
     pod: () => KubeObject,
     { name, role, pod: podName }: Container,
     number: number,
-    turn: Promise<unknown>,
+    ready: Promise<unknown>,
   ): Stream {
     const leaving = new AbortController();
     const run = { pod, container: name, number, leave: leaving.signal };
@@ -58,9 +58,9 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
     };
     const incomplete = (why: string) =>
       shared.warnOnce(`The log of ${podName}, container ${name}, is incomplete: ${why}`);
-    const done = turn
+    const done = ready
       .then(async () => {
-        if (!(await readRun(shared, run, onLine))) incomplete('the node has dropped that of an earlier run.');
+        if (!(await readRun(shared, run, onLine))) incomplete('the node no longer has the log of an earlier run.');
       })
       .catch((error) => {
         if (hasStatus(error, 403)) shared.warnOnce(LOGS_FORBIDDEN);

@@ -11,7 +11,7 @@ export interface WaiterOptions {
   signal: AbortSignal;
   /** `--global-timeout`, if it was given. */
   globalTimeoutMs?: number;
-  /** The flag that set it, if another. */
+  /** The flag that set the timeout, if it is not `--global-timeout`. */
   timeoutFlag?: string;
   failureGraceMs: number;
   settleMs: number;
@@ -28,13 +28,13 @@ export interface WaiterOptions {
 /** Follows live objects, with one list-then-watch per kind and namespace, shared by all of its waits. */
 export interface Waiter {
   /**
-   * Emits `progress`, `log` and `verdict` events, and resolves with a judgement for each subject, in their order.
+   * Emits `progress`, `log` and `verdict` events, and resolves with a judgement for each target, in their order.
    * Tasks are always followed to their end. For the others the wait ends soon after one of them has failed,
    * and those still undecided then have no judgement.
    */
-  waitForHealth(phase: Phase, subjects: WaitTarget[]): Promise<(Judgement | undefined)[]>;
+  waitForHealth(phase: Phase, targets: WaitTarget[]): Promise<(Judgement | undefined)[]>;
   /** Waits until these workloads have no terminating pod left. Rejects with a TimeoutError. */
-  drained(phase: Phase, subjects: WaitTarget[]): Promise<void>;
+  drained(phase: Phase, targets: WaitTarget[]): Promise<void>;
   /** Waits until the object of this UID is gone, or passes the test. Rejects with a TimeoutError. */
   until(phase: Phase, type: ResourceType, object: KubeObject, wait: Wait): Promise<KubeObject | undefined>;
   close(): void;
@@ -43,6 +43,6 @@ export interface Waiter {
 export interface Wait {
   /** For the `progress` event and the timeout's message: `the earlier run to be deleted`. */
   what: string;
-  /** If left out, only the object's going ends the wait. */
+  /** If left out, only the object's deletion ends the wait. */
   test?(live: KubeObject): boolean;
 }

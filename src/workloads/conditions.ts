@@ -41,7 +41,7 @@ export function observedGeneration(object: KubeObject): number | undefined {
   return numberAt(object, 'status', 'observedGeneration');
 }
 
-/** Whether the status speaks of the present spec. */
+/** Whether the status describes the current spec. */
 export function isObserved(object: KubeObject): boolean {
   return (observedGeneration(object) ?? 0) >= (object.metadata.generation ?? 1);
 }

@@ -52,7 +52,7 @@ export function dependenciesOf(spec: JsonObject | undefined): PodDependency[] {
       add('ConfigMap', source, 'configMap', 'name');
       add('Secret', source, 'secret', 'name');
     }
-    // Secret volumes, and the credentials of csi, cephfs, azureFile and their like.
+    // Secret volumes, and the credentials of csi, cephfs, azureFile and similar volumes.
     for (const source of Object.values(volume).filter(isJsonObject)) {
       add('Secret', source, 'secretName');
       add('Secret', source, 'secretRef', 'name');

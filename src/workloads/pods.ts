@@ -81,7 +81,7 @@ export function isTerminal(pod: Pod): boolean {
   return phaseOf(pod) === 'Succeeded' || phaseOf(pod) === 'Failed';
 }
 
-/** Evicted, preempted and terminating pods are replaced by their controller, so they say nothing of a release. */
+/** Evicted, preempted and terminating pods are replaced by their controller, so they do not count for a release. */
 export function isActive(pod: Pod): boolean {
   return !pod.metadata.deletionTimestamp && !isTerminal(pod);
 }

@@ -2,11 +2,11 @@ import { jsonEqual } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import type { PodTemplate, Workload } from './types.js';
 
-// What `kubectl rollout restart` writes, and Reloader when this very deploy has changed a ConfigMap or a Secret.
+// Written by `kubectl rollout restart`, and by Reloader when this deploy changes a ConfigMap or a Secret.
 const RESTART_ANNOTATION = /^(kubectl\.kubernetes\.io\/restartedAt$|reloader\.stakater\.com\/)/;
 const RESTART_VARIABLE = /^STAKATER_/;
 
-/** Both come from the server, so defaults and webhooks have touched them alike. A restart still runs this release. */
+/** Whether the pod template is still the written one, apart from restarts. Both objects have the server's defaults. */
 export function keepsTemplate(live: KubeObject, written: KubeObject): boolean {
   if (live.metadata.generation === written.metadata.generation) return true;
   const [now, then] = [live, written].map((object) => (object as Workload).spec?.template);

@@ -14,7 +14,7 @@ describe('a good release that looks unfinished', () => {
     assert.deepEqual([phase, verdict], ['postdeploy', 'ready']);
   });
 
-  it('passes a bare Pod whose missing image is mended in place', async () => {
+  it('passes a bare Pod whose missing image is fixed in place', async () => {
     const box = await sandbox();
     const pod = (image) => taskPod('web', '', { pod: { restartPolicy: 'Always', containers: [server({ image })] } });
     exits(1, await box.deploy(pod(MISSING_IMAGE)));

@@ -273,10 +273,10 @@ describe('a Deployment', () => {
         /Unschedulable/,
         requiring('maxUnavailable'),
       ],
-      ['maxUnavailable of 1 spares one (edited)', sparing(1), 'ready: 1/2 ready', requiring('maxUnavailable')],
-      ['maxUnavailable of 50% spares one (edited)', sparing('50%'), 'ready: 1/2 ready', requiring('maxUnavailable')],
+      ['maxUnavailable of 1 tolerates one (edited)', sparing(1), 'ready: 1/2 ready', requiring('maxUnavailable')],
+      ['maxUnavailable of 50% tolerates one (edited)', sparing('50%'), 'ready: 1/2 ready', requiring('maxUnavailable')],
       [
-        'maxUnavailable never spares them all (edited)',
+        'maxUnavailable never tolerates them all (edited)',
         sparing(1, 'deployment-crash'),
         /CrashLoop/,
         requiring('maxUnavailable'),

@@ -110,7 +110,7 @@ describe('a HorizontalPodAutoscaler', () => {
   );
   table([
     [
-      "awaits the controller's next look at a target of another kind (edited)",
+      "awaits the controller's next sync for a target of another kind (edited)",
       otherKind,
       UNOBSERVED,
       { afterMs: 19_999 },
@@ -125,9 +125,9 @@ describe('a HorizontalPodAutoscaler', () => {
       /^fails after 30000ms CannotScale: .*does not exist/,
     ],
     [
-      'nor if that is to be pruned',
+      'nor if that will be pruned',
       withTarget(captured('autoscaler-no-metrics')),
-      /is to be pruned/,
+      /will be pruned/,
       { pendingDeletion: { target: {} } },
     ],
     [

@@ -42,7 +42,7 @@ describe('a Pod as a task', () => {
       task,
     ],
     [
-      'and is doomed if one has failed',
+      'and is going to fail if one has failed',
       'pod-sidecar-1',
       /^fails after grace ContainerFailed: .*code 1, but proxy still runs/,
       task,

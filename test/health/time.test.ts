@@ -6,14 +6,14 @@ import { limitFor } from '../../src/health/time/limit.js';
 
 const crash = { reason: 'CrashLoop', message: 'crashed' };
 const mount = { reason: 'VolumeMissing', message: 'no volume' };
-const patient = (trouble) => ({ ...trouble, graceMs: UNTIL_TIMEOUT });
+const untilTimeout = (trouble) => ({ ...trouble, graceMs: UNTIL_TIMEOUT });
 
 /** The second at which it fails under a grace of 30, given how it looks from each second on. */
-function failsAt(looks) {
+function failsAt(timeline) {
   let grace = { since: {} };
-  const times = Object.keys(looks).map(Number);
+  const times = Object.keys(timeline).map(Number);
   for (const [index, time] of times.entries()) {
-    const health = waiting('', looks[time]);
+    const health = waiting('', timeline[time]);
     const now = advanceGrace(grace, health, time * 1000, 30_000);
     if (now.outcome) return time;
     grace = now.grace;
@@ -28,9 +28,9 @@ function failsAt(looks) {
 
 describe('the failure grace', () => {
   const crashing = (rest = {}) => ({ troubles: [crash], ...rest });
-  for (const [behaviour, looks, expected] of [
+  for (const [behaviour, timeline, expected] of [
     ['runs from when trouble is first seen', { 0: {}, 5: crashing() }, 35],
-    ['is nil for what cannot heal', { 5: { troubles: [{ ...crash, graceMs: 0 }], draining: true } }, 5],
+    ['is zero for a permanent error', { 5: { troubles: [{ ...crash, graceMs: 0 }], draining: true } }, 5],
     ['ends when the trouble heals', { 0: crashing(), 29: {} }, 'never'],
     ['starts over when it comes back', { 0: crashing(), 20: {}, 25: crashing() }, 55],
     ['starts over with each newly ready pod', { 0: crashing({ progress: 0 }), 20: crashing({ progress: 1 }) }, 50],
@@ -40,27 +40,31 @@ describe('the failure grace', () => {
       30,
     ],
     ['starts only when old pods have drained', { 0: crashing({ draining: true }), 60: crashing() }, 90],
-    ['never ends for trouble that waits for the timeout', { 0: { troubles: [patient(crash)] } }, 'never'],
-    ['is not used up by trouble of another kind', { 0: { troubles: [patient(mount)] }, 100: crashing() }, 130],
-    ['spares a slow start after one crash', { 0: crashing(), 1: { troubles: [patient(crash)] }, 90: {} }, 'never'],
+    ['never ends for trouble that waits for the timeout', { 0: { troubles: [untilTimeout(crash)] } }, 'never'],
+    ['is not used up by trouble of another kind', { 0: { troubles: [untilTimeout(mount)] }, 100: crashing() }, 130],
     [
-      'spares two pods that each crash once',
+      'tolerates a slow start after one crash',
+      { 0: crashing(), 1: { troubles: [untilTimeout(crash)] }, 90: {} },
+      'never',
+    ],
+    [
+      'tolerates two pods that each crash once',
       {
         0: { troubles: [{ ...crash, pod: 'a' }] },
-        1: { troubles: [patient({ ...crash, pod: 'a' })] },
-        40: { troubles: [patient({ ...crash, pod: 'a' }), { ...crash, pod: 'b' }] },
+        1: { troubles: [untilTimeout({ ...crash, pod: 'a' })] },
+        40: { troubles: [untilTimeout({ ...crash, pod: 'a' }), { ...crash, pod: 'b' }] },
         41: {},
       },
       'never',
     ],
-    ['does not spare the next crash', { 0: crashing(), 1: { troubles: [patient(crash)] }, 90: crashing() }, 90],
+    ['does not tolerate the next crash', { 0: crashing(), 1: { troubles: [untilTimeout(crash)] }, 90: crashing() }, 90],
     [
       'is not reset by other trouble coming and going',
       { 0: crashing(), 10: { troubles: [mount, crash] }, 20: crashing() },
       30,
     ],
   ]) {
-    it(behaviour, () => assert.equal(failsAt(looks), expected));
+    it(behaviour, () => assert.equal(failsAt(timeline), expected));
   }
 });
 
@@ -99,7 +103,9 @@ describe('the limit of a wait', () => {
   const limit = { ms: 60_000, hint: 'Wait longer.' };
   it('blames the trouble when it runs out', () => {
     const { state, reason, message, hint } = timedOut(
-      waiting('0/1 ready', { troubles: [patient({ reason: 'Unschedulable', message: 'no node', hint: 'Add one.' })] }),
+      waiting('0/1 ready', {
+        troubles: [untilTimeout({ reason: 'Unschedulable', message: 'no node', hint: 'Add one.' })],
+      }),
       limit,
     );
     assert.deepEqual(
@@ -107,11 +113,11 @@ describe('the limit of a wait', () => {
       ['timed-out', 'Unschedulable', 'after 1m: no node', 'Add one. Wait longer.'],
     );
   });
-  it('does not suggest more time for what time will not mend', () => {
+  it('does not suggest more time for what time will not fix', () => {
     const hint = 'Add it.';
     for (const rest of [
       { troubles: [{ reason: 'ContainerConfigError', message: 'secret "db" not found', hint }] },
-      { troubles: [patient({ ...mount, hint })] },
+      { troubles: [untilTimeout({ ...mount, hint })] },
       { reason: 'NoMatchingPods', hint },
     ]) {
       assert.equal(timedOut(waiting('', rest), limit).hint, hint);
@@ -122,7 +128,7 @@ describe('the limit of a wait', () => {
   });
 });
 
-describe('the stopwatch', () => {
+describe('durations within a wait', () => {
   const NOON = Date.parse('2001-01-01T12:00:00Z');
   const atNoon = () => NOON;
 

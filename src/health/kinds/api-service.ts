@@ -9,8 +9,8 @@ export function apiServiceHealth(apiService: KubeObject): Health {
   return troubled({
     reason: 'Unavailable',
     message: describeCondition(available),
-    hint: 'Check the Service that it names, and the pods behind that.',
-    // Anything else is normal while its server starts.
+    hint: 'Check the Service that it refers to, and the pods behind it.',
+    // Other reasons are normal while the extension API server starts.
     graceMs: /^Service(NotFound|PortError)$/.test(available.reason) ? undefined : UNTIL_TIMEOUT,
   });
 }

@@ -3,7 +3,7 @@ import { condition, describeCondition } from '../../workloads/conditions.js';
 import type { CustomResourceDefinition } from '../../workloads/types.js';
 import { type Health, ready, troubled, waiting } from '../health.js';
 
-export function definitionHealth(definition: CustomResourceDefinition): Health {
+export function crdHealth(definition: CustomResourceDefinition): Health {
   const conflict = condition(definition, 'NamesAccepted', 'False');
   if (conflict) {
     const hint = 'Choose names that no other CRD of this group uses.';

@@ -12,7 +12,7 @@ import { textsAt } from '../../workloads/json-path.js';
 import type { HealthContext } from '../context.js';
 import { failed, type Health, heldBack, ready, UNOBSERVED, unverified, waiting } from '../health.js';
 
-/** Kinds whose controllers always report `Ready`, so that silence means that none has acted. */
+/** Kinds whose controllers always report `Ready`, so a missing condition means that no controller has acted. */
 const REPORTS_READY =
   /\.(serving|eventing|messaging|sources)\.knative\.dev$|^(Certificate|Issuer|ClusterIssuer)\.cert-manager\.io$|^(Kustomization|HelmRelease|GitRepository|OCIRepository)\.\w+\.toolkit\.fluxcd\.io$|^ExternalSecret\.external-secrets\.io$|^Scaled(Object|Job)\.keda\.sh$/;
 
@@ -20,9 +20,9 @@ const UNDATED = unverified(
   'StatusUndated',
   'its status has not changed since the write, and names no observedGeneration',
 );
-const ASK_CONTROLLER = "Its status and its controller's log may say more.";
+const CONTROLLER_HINT = "Its status and its controller's log may say more.";
 
-/** By the conventional `Ready`, `Reconciling` and `Stalled` conditions. */
+/** Judges a custom resource by the conventional `Ready`, `Reconciling` and `Stalled` conditions. */
 export function customResourceHealth(resource: KubeObject, context: HealthContext): Health {
   const readiness = condition(resource, 'Ready');
   const stalled = condition(resource, 'Stalled', 'True');
@@ -41,10 +41,10 @@ export function customResourceHealth(resource: KubeObject, context: HealthContex
 
   const age = statusAge(resource, [deciding], context);
   if (age === 'stale') return UNOBSERVED;
-  // This very write may be the cure for a stall.
+  // This run's write may fix the stall, so the controller gets time to react.
   const delayMs = Math.max(context.settleMs, stalled ? context.failureGraceMs : 0);
   if (age === 'unknown' && !context.hasLasted('undated', delayMs)) return UNOBSERVED;
-  if (stalled) return failed({ reason: 'Stalled', message: describeCondition(stalled), hint: ASK_CONTROLLER });
+  if (stalled) return failed({ reason: 'Stalled', message: describeCondition(stalled), hint: CONTROLLER_HINT });
   // Crossplane stays Ready when the provider refuses a change.
   if (refused) return waiting(describeCondition(refused), { reason: 'NotReady' });
   if (readiness?.status === 'True' && !reconciling)
@@ -53,7 +53,7 @@ export function customResourceHealth(resource: KubeObject, context: HealthContex
   return waiting(describeCondition(reconciling ?? deciding), { reason: 'NotReady' });
 }
 
-/** By the JSONPath conditions of an annotation. */
+/** Judges an object by the JSONPath conditions in its rollout-conditions annotation. */
 export function declaredHealth(
   object: KubeObject,
   { success, failure }: RolloutConditions,
@@ -65,10 +65,10 @@ export function declaredHealth(
   };
   const fault = failure.find(({ path, value }) => textsAt(object, path).includes(value));
   const unmet = success.find((entry) => !holdsForAll(entry));
-  // A condition that is not in play, such as an old Failed=False, may keep its old generation for good.
-  const inPlay = (fault ? [fault] : success).map(({ path }) => path).join();
+  // A condition that does not decide the result, such as an old Failed=False, may never get a new generation.
+  const decidingPaths = (fault ? [fault] : success).map(({ path }) => path).join();
   const named = conditionsOf(object).filter(({ type }) =>
-    new RegExp(`["']${type.replace(/\W/g, '.')}["']`).test(inPlay),
+    new RegExp(`["']${type.replace(/\W/g, '.')}["']`).test(decidingPaths),
   );
 
   const age = statusAge(object, named, context);
@@ -84,11 +84,11 @@ export function declaredHealth(
   return failed({
     reason: 'FailureCondition',
     message: detailOf(fault, object) || `${fault.path} is ${fault.value}`,
-    hint: ASK_CONTROLLER,
+    hint: CONTROLLER_HINT,
   });
 }
 
-// Against the generation written, not the live one: without a status subresource, each status raises that.
+// Compares with the written generation. Without a status subresource, each status update raises the live one.
 function statusAge(
   object: KubeObject,
   conditions: Condition[],
@@ -98,10 +98,10 @@ function statusAge(
   const marks = [observedGeneration(object), ...conditions.map(({ generation }) => generation)];
   const known = marks.filter((mark) => mark !== undefined);
   if (known.length > 0) return Math.min(...known) >= written ? 'current' : 'stale';
-  // Another condition may keep an old generation for good, so it can raise a doubt but not prove one.
+  // Other conditions may never get a new generation, so they can suggest a stale status but cannot prove it.
   const others = conditionsOf(object).flatMap(({ generation }) => generation ?? []);
-  const isDoubtful = others.length > 0 ? Math.max(...others) < written : context.written && written > 1;
-  const mayBeOld = isDoubtful && jsonEqual(object.status, context.object.status);
+  const mayBeStale = others.length > 0 ? Math.max(...others) < written : context.written && written > 1;
+  const mayBeOld = mayBeStale && jsonEqual(object.status, context.object.status);
   return mayBeOld ? 'unknown' : 'current';
 }
 
@@ -109,7 +109,7 @@ function detailOf(fault: RolloutConditions['failure'][number], object: KubeObjec
   if (fault.customErrorMessage !== undefined || !fault.errorMessagePath) return fault.customErrorMessage ?? '';
   const states = textsAt(object, fault.path);
   const messages = textsAt(object, fault.errorMessagePath);
-  // Paths that match equally often go through the same list, whose healthy items have messages too.
+  // Paths with equally many matches walk the same list, in which healthy items have messages too.
   const own = messages.length === states.length ? messages.filter((_, i) => states[i] === fault.value) : messages;
   return [...new Set(own.filter(Boolean))].join('; ');
 }

@@ -11,7 +11,7 @@ import { onDeleteMessage } from './stateful-set.js';
 export function daemonSetHealth(set: DaemonSet, context: HealthContext): Health {
   if (!isObserved(set)) return UNOBSERVED;
   const desired = set.status?.desiredNumberScheduled ?? 0;
-  if (desired === 0) return ready('no node matches it', { notice: 'no node matches it, so it runs no pod' });
+  if (desired === 0) return ready('no node matches it', { notice: 'no node matches it, so it runs no pods' });
 
   const total = set.status?.currentNumberScheduled ?? 0;
   const updated = set.status?.updatedNumberScheduled ?? 0;

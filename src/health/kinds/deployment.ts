@@ -16,7 +16,7 @@ export function deploymentHealth(deployment: Deployment, context: HealthContext)
 
   const desired = desiredReplicas(deployment);
   const { replicas: total = 0, updatedReplicas: updated = 0, availableReplicas = 0 } = deployment.status ?? {};
-  // Someone who pauses it mid-wait has seen something wrong, which is no reason to pass it.
+  // A pause during the wait usually means that someone saw a problem, so it does not end the wait.
   if (isPaused(deployment) && isPaused(context.object) && (updated < total || total === 0)) {
     const message = `it is paused, so only ${updated} of ${desired} pods run this template`;
     if (isPaused(context.manifest ?? deployment)) return heldBack('Paused', message);
@@ -72,13 +72,13 @@ function withProgressDeadline(deployment: Deployment, health: Waiting, context: 
   const [trouble] = health.troubles ?? [];
   const seconds = deployment.spec?.progressDeadlineSeconds;
   const cause = {
-    hint: health.hint ?? 'Raise progressDeadlineSeconds if the pods need longer.',
+    hint: health.hint ?? 'Raise progressDeadlineSeconds if the pods need more time.',
     ...trouble,
     reason: 'ProgressDeadlineExceeded',
     message: `no progress within its deadline of ${seconds}s: ${(trouble ?? health).message}`,
   };
   if (context.isRecent(progressing.time)) return { state: 'timed-out', ...cause };
-  // The condition outlives the rollout that earned it.
+  // The condition may be left over from an earlier rollout.
   return {
     ...health,
     troubles: [...(health.troubles ?? []), { ...cause, graceMs: graceFor(context, progressing.time) }],

@@ -6,28 +6,28 @@ import type { HorizontalPodAutoscaler } from '../../workloads/types.js';
 import { deletedWith, type HealthContext } from '../context.js';
 import { type Health, heldBack, ready, troubled, UNOBSERVED } from '../health.js';
 
-/** The controller looks at an autoscaler every 15 seconds, so a shorter grace would judge the status of an old spec. */
-const SHORTEST_GRACE_MS = 20_000;
+/** The controller syncs an autoscaler every 15 seconds, so a shorter grace would judge the status of an old spec. */
+const MIN_GRACE_MS = 20_000;
 const SCALABLE = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet];
 
 export function autoscalerHealth(autoscaler: HorizontalPodAutoscaler, context: HealthContext): Health {
   if (observedGeneration(autoscaler) !== undefined && !isObserved(autoscaler)) return UNOBSERVED;
-  const source = withConditions(autoscaler);
-  const active = condition(source, 'ScalingActive');
+  const converted = withConditions(autoscaler);
+  const active = condition(converted, 'ScalingActive');
   // A renamed autoscaler shares its pods with the old one, which is pruned only after this verdict.
   if (active?.reason === 'AmbiguousSelector') {
     return heldBack(active.reason, `it is idle until the other autoscaler of its pods is gone: ${active.message}`);
   }
   const lacksMetrics = active?.status === 'False' && active.reason.startsWith('FailedGet');
   const isFine = active?.status === 'True' || active?.reason === 'ScalingDisabled' || lacksMetrics;
-  const refusal = condition(source, 'AbleToScale', 'False') ?? (isFine ? undefined : active);
+  const refusal = condition(converted, 'AbleToScale', 'False') ?? (isFine ? undefined : active);
   const fault = refusal ? describeCondition(refusal) : lostTarget(autoscaler, context);
   if (fault) {
     return troubled({
       reason: 'CannotScale',
       message: fault,
       hint: 'Check its scaleTargetRef and its metrics.',
-      graceMs: Math.max(context.failureGraceMs, SHORTEST_GRACE_MS),
+      graceMs: Math.max(context.failureGraceMs, MIN_GRACE_MS),
     });
   }
   if (!active || mayBeOutdated(autoscaler, context)) return UNOBSERVED;
@@ -44,14 +44,14 @@ function lostTarget(autoscaler: HorizontalPodAutoscaler, context: HealthContext)
   if (!candidates) return undefined;
   const target = candidates.find(({ metadata }) => metadata.name === name);
   if (!target) return `its target ${kind}/${name} does not exist`;
-  return deletedWith(target, context) && `its target ${kind}/${name} is to be pruned`;
+  return deletedWith(target, context) && `its target ${kind}/${name} will be pruned`;
 }
 
-/** Whether a target of another kind exists, only the controller's next look can tell. */
+/** For a scale target of a custom kind, only the controller's next sync shows whether it exists. */
 function mayBeOutdated(autoscaler: HorizontalPodAutoscaler, context: HealthContext): boolean {
   if (!context.written || targetOf(autoscaler).type) return false;
   const isAsWritten = jsonEqual(withConditions(autoscaler).status, withConditions(context.object).status);
-  return isAsWritten && !context.hasLasted('as written', SHORTEST_GRACE_MS);
+  return isAsWritten && !context.hasLasted('as written', MIN_GRACE_MS);
 }
 
 function targetOf(autoscaler: HorizontalPodAutoscaler) {

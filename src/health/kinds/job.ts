@@ -7,7 +7,7 @@ import { type Health, heldBack, ready, type Trouble, UNTIL_TIMEOUT, waiting } fr
 import { creationTroubles } from '../pods/creation.js';
 import { podState } from '../pods/pod-state.js';
 import { describeStages } from '../pods/rollout.js';
-import { endingHealth, lastCrash, lingering, mainContainerFor } from '../pods/task.js';
+import { endingHealth, lastCrash, mainContainerFor, stillRunning } from '../pods/task.js';
 
 export function jobHealth(job: Job, context: HealthContext): Health {
   const mainContainer = mainContainerFor(job, context);
@@ -37,11 +37,11 @@ function isSuspended(job: Job): boolean {
 function running(job: Job, pods: Pod[], context: HealthContext): Health {
   const active = pods.filter(isActive);
   const states = active.map((pod) => podState(pod, context, true));
-  const stuck = active.map((pod) => lingering(pod, context)).find(Boolean);
+  const stuck = active.map((pod) => stillRunning(pod, context)).find(Boolean);
   const { succeeded = 0, failed: failures = 0 } = job.status ?? {};
   const crash = lastCrash(pods.filter((pod) => phaseOf(pod) === 'Failed'));
   const troubles: Trouble[] = [
-    // How many crashes are too many is for backoffLimit to say.
+    // backoffLimit decides how many crashes are too many, so the failure grace does not apply.
     ...states.flatMap((state) => state.troubles).map((it) => (it.container ? { ...it, graceMs: UNTIL_TIMEOUT } : it)),
     ...(stuck?.troubles ?? []),
     ...(!job.status?.active ? creationTroubles(job, pods, context) : []),

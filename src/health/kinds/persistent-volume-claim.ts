@@ -25,11 +25,11 @@ export function claimHealth(claim: PersistentVolumeClaim, context: HealthContext
   const events = readEvents(known);
   const isConsumed = claim.metadata.annotations?.['volume.kubernetes.io/selected-node'] !== undefined;
   const storageClass = classes?.find(({ metadata }) => metadata.name === claim.spec?.storageClassName);
-  // A namespace's account may not read StorageClasses, but the claim's events tell the binding mode too.
-  const isLazy =
+  // A namespaced account cannot read StorageClasses, but the claim's events also show the binding mode.
+  const waitsForConsumer =
     storageClass?.volumeBindingMode === 'WaitForFirstConsumer' ||
     events.some(({ reason }) => reason === 'WaitForFirstConsumer' || reason === 'WaitForPodScheduled');
-  if (isLazy && !isConsumed) return ready('will be bound when a pod uses it');
+  if (waitsForConsumer && !isConsumed) return ready('will be bound when a pod uses it');
   if (!classes && !known && !isConsumed && context.hasLasted('pending', context.settleMs)) {
     return unverified(
       'Forbidden',
@@ -43,11 +43,11 @@ export function claimHealth(claim: PersistentVolumeClaim, context: HealthContext
     const hint = volume && 'Check that a PersistentVolume of that name exists.';
     return waiting(`waiting for ${volume ? `the volume ${volume}` : 'a volume'}`, { reason: 'NotBound', hint });
   }
-  const isHopeless = last.reason === 'FailedBinding' || /^storageclass\S* "[^"]*" not found/.test(last.message);
+  const isPermanent = last.reason === 'FailedBinding' || /^storageclass\S* "[^"]*" not found/.test(last.message);
   return troubled({
     reason: 'NotBound',
     message: last.message,
     hint: "Check its storageClassName, and that class's provisioner.",
-    graceMs: isHopeless ? graceFor(context, last.time) : UNTIL_TIMEOUT,
+    graceMs: isPermanent ? graceFor(context, last.time) : UNTIL_TIMEOUT,
   });
 }

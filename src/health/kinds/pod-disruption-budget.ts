@@ -2,8 +2,8 @@ import type { KubeObject } from '../../model/object.js';
 import { condition, isObserved } from '../../workloads/conditions.js';
 import { type Health, ready, UNOBSERVED } from '../health.js';
 
-/** A budget that allows no disruption is doing its job, and one that is yet to be observed already blocks evictions. */
-export function budgetHealth(budget: KubeObject): Health {
+/** A budget that allows no disruption is healthy. One that its controller has not seen yet already blocks evictions. */
+export function disruptionBudgetHealth(budget: KubeObject): Health {
   const fault = condition(budget, 'DisruptionAllowed', 'False');
   const message = fault?.reason === 'SyncFailed' ? `its pods cannot be counted: ${fault.message}` : undefined;
   if (!isObserved(budget)) return { ...UNOBSERVED, ...(message && { message }), optional: true };

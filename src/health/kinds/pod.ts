@@ -5,7 +5,7 @@ import type { HealthContext } from '../context.js';
 import { type Health, ready, type Trouble, waiting } from '../health.js';
 import { podState } from '../pods/pod-state.js';
 import { STAGE_HINTS } from '../pods/rollout.js';
-import { endingHealth, lingering, mainContainerFor } from '../pods/task.js';
+import { endingHealth, mainContainerFor, stillRunning } from '../pods/task.js';
 
 export function podHealth(pod: Pod, context: HealthContext): Health {
   const ending = taskEnding(pod, [], mainContainerFor(pod, context));
@@ -15,7 +15,7 @@ export function podHealth(pod: Pod, context: HealthContext): Health {
   const { stage, troubles } = podState(pod, context, mayFinish);
   if (stage === 'ready') return runsOldImage(pod, context) ? waiting('restarting with the new image') : ready('ready');
   if (!mayFinish) return waiting(stage, { troubles, hint: STAGE_HINTS[stage] });
-  const stuck = lingering(pod, context);
+  const stuck = stillRunning(pod, context);
   const all: Trouble[] = [...troubles, ...(stuck?.troubles ?? [])];
   return { ...waiting(stage), ...stuck, troubles: all };
 }

@@ -30,7 +30,7 @@ export function replicaSetHealth(replicaSet: ReplicaSet, context: HealthContext)
   );
   const outdated = pods?.current.filter((pod) => isActive(pod) && runsOtherCode(pod, replicaSet)).length;
   if (health.state !== 'ready' || !outdated) return health;
-  const message = `a ReplicaSet replaces no pod, so ${outdated} of ${total} keep the old template until they are deleted`;
+  const message = `a ReplicaSet does not replace its pods, so ${outdated} of ${total} keep the old template until they are deleted`;
   return heldBack('OnDelete', message);
 }
 
@@ -39,7 +39,7 @@ export function replicaSetPods(replicaSet: ReplicaSet, context: HealthContext): 
   return current && { current, outdated: [] };
 }
 
-// Its pods carry no hash of their template, and admission adds to most of their other fields.
+// A bare ReplicaSet's pods carry no template hash, and admission adds to most of their other fields.
 function runsOtherCode(pod: Pod, replicaSet: ReplicaSet): boolean {
   if (replicaSet.metadata.generation === 1) return false;
   return (replicaSet.spec?.template?.spec?.containers ?? []).some((wanted) => {

@@ -13,7 +13,7 @@ import { isBeingRelabeled } from '../pods/relabeling.js';
 const NO_WORKLOAD_HINT =
   'Correct the selector, or if no pod is meant to match yet, add the annotation davit/skip-endpoint-validation: "true".';
 const ABANDONED_HINT =
-  'This release drops the only pods that it selects. Point its selector at their successors, or drop the Service too.';
+  'This release removes the only pods that it selects. Point its selector at their replacements, or remove the Service too.';
 
 export function serviceHealth(service: Service, context: HealthContext): Health {
   if (service.spec?.type !== 'LoadBalancer') return selectionHealth(service, context);
@@ -35,7 +35,7 @@ export function loadBalancerAddress(object: Service | Ingress): string | undefin
   return entry?.hostname ?? entry?.ip;
 }
 
-// Whether the pods are ready is their workload's verdict. This one catches a selector that matches nothing.
+// Only checks that the selector matches a pod. Pod readiness is part of the workload's verdict.
 function selectionHealth(service: Service, context: HealthContext): Health {
   const selector = service.spec?.selector ?? {};
   if (service.spec?.type === 'ExternalName') return ready('an external name');
@@ -49,7 +49,7 @@ function selectionHealth(service: Service, context: HealthContext): Health {
   const losesServer = [...leaving].some(isServer);
   if (context.directives.servesJobs && !losesServer) return ready('its pods come from Jobs');
   if (!pods) return unverified('Forbidden', 'pods may not be listed, so its selector was not checked');
-  // A Job that happens to share the labels is no successor to a server.
+  // A Job that happens to share the labels does not replace a server.
   const staying = pods.filter((pod) => !leaving.has(pod) && (!losesServer || isServer(pod)));
   if (staying.length > 0) return ready(`selects ${count(staying.length, 'pod')}`);
 
@@ -64,7 +64,7 @@ function selectionHealth(service: Service, context: HealthContext): Health {
   const besides = deleted ? `those that go with ${describeRef(deleted)}` : 'those being replaced';
   return waiting(`waiting for a pod labelled ${labels.join(',')}${pods.length > 0 ? `, other than ${besides}` : ''}`, {
     reason: 'NoMatchingPods',
-    hint: workloads.length > 0 ? 'Its workload has created no pod.' : deleted ? ABANDONED_HINT : NO_WORKLOAD_HINT,
+    hint: workloads.length > 0 ? 'Its workload has not created any pods.' : deleted ? ABANDONED_HINT : NO_WORKLOAD_HINT,
   });
 }
 

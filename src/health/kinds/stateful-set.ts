@@ -23,7 +23,7 @@ export function statefulSetHealth(set: StatefulSet, context: HealthContext): Hea
   }
 
   const isUpdating = set.status?.currentRevision !== set.status?.updateRevision;
-  const kept = isUpdating ? Math.min(partitionOf(set), desired) : strandedPods(set, pods).length;
+  const kept = isUpdating ? Math.min(partitionOf(set), desired) : revertedCanaryPods(set, pods).length;
   const notice = kept > 0 ? `its partition keeps ${kept} of ${desired} pods on the old template` : undefined;
   if (notice && kept === desired) return heldBack('Partitioned', notice);
 
@@ -36,7 +36,7 @@ export function statefulSetHealth(set: StatefulSet, context: HealthContext): Hea
       surplus: Math.max(outdated - kept, total - desired),
       pods,
       creator: total < desired ? set : undefined,
-      troubles: blockages(set, pods),
+      troubles: blockingPods(set, pods),
       notice,
     },
     context,
@@ -44,8 +44,8 @@ export function statefulSetHealth(set: StatefulSet, context: HealthContext): Hea
   return health.state === 'ready' && notice && partitionOf(set) >= desired ? heldBack('Partitioned', notice) : health;
 }
 
-/** A canary that is taken back leaves its pods below the partition, although the status shows no update. */
-function strandedPods(set: StatefulSet, pods: Revisions | undefined): KubeObject[] {
+/** A reverted canary leaves its pods below the partition, although the status shows no update. */
+function revertedCanaryPods(set: StatefulSet, pods: Revisions | undefined): KubeObject[] {
   const end = (set.spec?.ordinals?.start ?? 0) + Math.min(partitionOf(set), desiredReplicas(set));
   return (pods?.outdated ?? []).filter((pod) => isActive(pod) && Number(pod.metadata.name?.split('-').at(-1)) < end);
 }
@@ -59,14 +59,14 @@ export function onDeleteMessage(outdated: number, total: number): string {
   return `its update strategy is OnDelete, so ${outdated} of ${total} pods keep the old template until they are deleted`;
 }
 
-// The controller will not replace a pod that is not ready, even with the template that would mend it.
-function blockages(set: StatefulSet, pods: Revisions | undefined): Trouble[] {
+// The controller will not replace a pod that is not ready, even if the new template would fix it.
+function blockingPods(set: StatefulSet, pods: Revisions | undefined): Trouble[] {
   if (set.spec?.podManagementPolicy === 'Parallel') return [];
   return (pods?.outdated ?? [])
     .filter((pod) => isActive(pod) && !condition(pod, 'Ready', 'True'))
     .map(({ metadata: { name, namespace } }) => ({
       reason: 'RolloutBlocked',
-      message: `pod ${name} of an earlier template is not ready, which holds the rollout up`,
+      message: `pod ${name} of an earlier template is not ready, which blocks the rollout`,
       hint: `Delete it, so that it is replaced: kubectl delete pod ${name} --namespace ${namespace}`,
       graceMs: UNTIL_TIMEOUT,
     }));

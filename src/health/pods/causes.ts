@@ -5,7 +5,7 @@ export function describeContainer({ role, name }: Container): string {
   return `${role === 'init' ? 'init container' : 'container'} ${name}`;
 }
 
-/** What a container's end says, with `reason` for the plain case of a process that exited. */
+/** Explains a container's exit. `reason` applies unless it ran out of memory or could not start. */
 export function exitCause(container: Container, exit: Exit, reason: string): Cause {
   const who = describeContainer(container);
   const log = { pod: container.pod, container: container.name, previous: exit !== container.exit };
@@ -19,8 +19,8 @@ export function exitCause(container: Container, exit: Exit, reason: string): Cau
   }
   const hint =
     exit.code === 0
-      ? 'This container has to keep running. Work that ends belongs in a Job.'
-      : 'Mend what the log shows, then deploy again.';
+      ? 'This container must keep running. Use a Job for work that ends.'
+      : 'Fix the error in the log above, then deploy again.';
   return { reason, message: `${who} exited with code ${exit.code}`, hint, ...evidence };
 }
 

@@ -3,7 +3,7 @@ import { graceFor, type HealthContext } from '../context.js';
 import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
 import { describeContainer, exitCause, startCause } from './causes.js';
 
-/** Why the kubelet cannot start this container. What cannot heal has no grace. */
+/** Why the kubelet cannot start this container. A permanent error has no grace. */
 export function startTrouble(container: Container): Trouble | undefined {
   const { image, waiting: { reason, message } = { reason: '', message: '' } } = container;
   switch (reason) {
@@ -31,7 +31,7 @@ export function startTrouble(container: Container): Trouble | undefined {
   }
 }
 
-/** A container that the kubelet restarts, and that is down or has yet to prove itself after a crash. */
+/** The trouble of a restarting container that is down, or that has not settled since its last crash. */
 export function crashTrouble(container: Container, context: HealthContext, mayFinish: boolean): Trouble | undefined {
   const exit = container.exit ?? container.previousExit;
   if (!exit || (exit.code === 0 && (mayFinish || container.role === 'init'))) return undefined;
@@ -39,7 +39,7 @@ export function crashTrouble(container: Container, context: HealthContext, mayFi
 
   const isDown = container.exit || container.waiting?.reason === 'CrashLoopBackOff';
   if (isDown) return { ...cause, graceMs: graceFor(context, exit.finishedAt) };
-  // One crash followed by a slow start is no crash loop: the grace keeps counting, but only another crash can end it.
+  // One crash followed by a slow start is not a crash loop. The grace keeps counting, but only another crash fails it.
   const restarted = { ...cause, message: `${cause.message}, and was restarted`, graceMs: UNTIL_TIMEOUT };
   return context.isRecent(exit.finishedAt) ? restarted : undefined;
 }

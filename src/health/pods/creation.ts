@@ -26,6 +26,6 @@ function trouble(refusal: string, graceMs: number | undefined): Trouble {
   // Each attempt names another pod.
   const message = `pods cannot be created: ${refusal.replace(/^.*?pods "[^"]*" is forbidden: /s, '')}`;
   return /(exceeded|failed) quota/.test(refusal)
-    ? { reason: 'QuotaExceeded', message, hint: 'Raise the quota, or fit the pods to it.', graceMs }
+    ? { reason: 'QuotaExceeded', message, hint: 'Raise the quota, or lower the requests or the replicas.', graceMs }
     : { reason: 'PodCreationRefused', message, hint: 'Correct the pod template, or add what it refers to.', graceMs };
 }

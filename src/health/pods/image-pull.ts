@@ -7,7 +7,7 @@ import { type Trouble, UNTIL_TIMEOUT } from '../health.js';
 const PULL_FAILURE =
   /^(ErrImagePull|ImagePullBackOff|ImageInspectError|RegistryUnavailable|SignatureValidationFailed)$/;
 
-// Only the runtime's wording tells a missing image from a registry that is away. The image's name must not match.
+// Only the runtime's wording tells a missing image from an unreachable registry. The image's name must not match.
 const NOT_FOUND = /code = NotFound|: not found\b|manifest unknown|name unknown|manifest for \S+ not found/;
 /** A lost layer, or one source of several that gave no answer, does not show that the image is missing. */
 const INCONCLUSIVE =
@@ -51,7 +51,7 @@ export function pullTrouble(
   };
 }
 
-/** A bare Pod's image can be mended in place, and for a while its status then still complains of the former one. */
+/** A bare Pod's image can be fixed in place, and its status then reports the former image's error for a while. */
 export function withoutStaleImageError(container: Container, { object, written }: HealthContext): Container {
   const { name, waiting, image } = container;
   if (!written || object.kind !== 'Pod' || !waiting?.reason.includes('Image')) return container;

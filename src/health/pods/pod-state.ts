@@ -24,16 +24,16 @@ export interface PodState {
   troubles: Trouble[];
 }
 
-const LONGEST_MOUNT_BACKOFF_MS = 122_000;
+const MAX_MOUNT_BACKOFF_MS = 122_000;
 const SANDBOX_MS = 3000;
 
-/** Where an active pod stands. One that `mayFinish` is not expected to become ready. */
+/** The stage and troubles of an active pod. A pod that `mayFinish` is not expected to become ready. */
 export function podState(pod: Pod, context: HealthContext, mayFinish = false): PodState {
-  const { stage, troubles } = examine(pod, context, mayFinish);
+  const { stage, troubles } = stageAndTroubles(pod, context, mayFinish);
   return { stage, troubles: troubles.map((trouble) => ({ ...trouble, pod: pod.metadata.name })) };
 }
 
-function examine(pod: Pod, context: HealthContext, mayFinish: boolean): PodState {
+function stageAndTroubles(pod: Pod, context: HealthContext, mayFinish: boolean): PodState {
   if (!pod.spec?.nodeName) return { stage: 'being scheduled', troubles: schedulingTroubles(pod) };
 
   const containers = containersIn(pod).map((container) => withoutStaleImageError(container, context));
@@ -59,7 +59,8 @@ function examine(pod: Pod, context: HealthContext, mayFinish: boolean): PodState
 
   const pulls = events.filter(({ reason }) => reason === 'Pulling' || reason === 'Pulled');
   const isPulling = pulls.filter(({ reason }) => reason === 'Pulling').length * 2 > pulls.length;
-  // Images are pulled only once the volumes and the network are set up, so earlier warnings about those are history.
+  // Images are pulled only once the volumes and the network are set up, so earlier warnings about those no longer
+  // apply.
   const isSetUp = pulls.length > 0 || condition(pod, 'PodReadyToStartContainers', 'True');
   return { stage: isPulling ? 'pulling image' : 'starting', troubles: isSetUp ? [] : setupTroubles(events, context) };
 }
@@ -75,7 +76,7 @@ function schedulingTroubles(pod: Pod): Trouble[] {
   return [
     {
       reason: 'Unschedulable',
-      message: `no node can take the pod: ${refusal.message.replace(/\s*(no new claims to deallocate, )?preemption:.*$/s, '')}`,
+      message: `no node can run the pod: ${refusal.message.replace(/\s*(no new claims to deallocate, )?preemption:.*$/s, '')}`,
       hint: "Check the pod's requests, node selector, tolerations and volumes against the nodes.",
       // A cluster autoscaler takes minutes to add a node.
       graceMs: UNTIL_TIMEOUT,
@@ -104,5 +105,5 @@ function setupTroubles(events: ClusterEvent[], context: HealthContext): Trouble[
 // grace shows only at the first try after it.
 function untilNextMount(graceMs: number): number {
   const nextTry = (2 ** Math.ceil(Math.log2(graceMs / 500 + 1)) - 1) * 500;
-  return graceMs && Math.min(nextTry, graceMs + LONGEST_MOUNT_BACKOFF_MS) + SANDBOX_MS;
+  return graceMs && Math.min(nextTry, graceMs + MAX_MOUNT_BACKOFF_MS) + SANDBOX_MS;
 }

@@ -37,7 +37,7 @@ export function isBeingRelabeled(pod: Pod, selector: Labels, context: HealthCont
   );
 }
 
-// The template that made this pod is in a ControllerRevision, which a narrow account may not read.
+// The template that made this pod is in a ControllerRevision, which a restricted account may not read.
 function wasCreatedWith(pod: Pod, key: string): boolean {
   return digObjects(pod.metadata.managedFields).some((entry) =>
     ['controller-revision-hash', key].every((label) => dig(entry, 'fieldsV1', 'f:metadata', 'f:labels', `f:${label}`)),

@@ -11,7 +11,7 @@ import { podState, type Stage } from './pod-state.js';
 
 export interface Rollout {
   desired: number;
-  /** How many pods of the present template have to be ready. */
+  /** How many pods of the current template have to be ready. */
   needed: number;
   /** How many the controller counts as available. */
   available: number;
@@ -31,12 +31,12 @@ export function rolloutHealth(rollout: Rollout, context: HealthContext): Health 
   const states = pods?.current.filter(isActive).map((pod) => podState(pod, context)) ?? [];
   const settled = pods ? states.filter(({ stage }) => stage === 'ready').length : available;
   const readyCount = Math.min(settled, available, desired);
-  const tally = `${readyCount}/${desired} ready`;
+  const summary = `${readyCount}/${desired} ready`;
 
   if (readyCount >= needed && surplus <= 0) {
     const unproven =
       !pods && needed > 0 && lacksProbe(context.object) && !context.hasLasted('available', context.settleMs);
-    return unproven ? waiting(`${tally}, settling`) : ready(tally, { notice });
+    return unproven ? waiting(`${summary}, settling`) : ready(summary, { notice });
   }
 
   const outdated = pods?.outdated.filter((pod) => !isTerminal(pod)) ?? [];
@@ -55,7 +55,7 @@ export function rolloutHealth(rollout: Rollout, context: HealthContext): Health 
   );
   return waiting(
     [
-      tally,
+      summary,
       ...describeStages(stages),
       ...(uncreated > 0 ? [`${uncreated} not created yet`] : []),
       ...(surplus > 0 ? [`${count(surplus, 'old pod')} left`] : []),
@@ -80,7 +80,7 @@ export function describeStages(stages: Stage[]): string[] {
   return [...new Set(stages)].sort().map((stage) => `${stages.filter((other) => other === stage).length} ${stage}`);
 }
 
-/** It wants no pod and has none, so no controller has anything to prove. */
+/** A workload that wants no pods and has none is ready without waiting for its controller. */
 export function isScaledToZero(workload: Deployment | ReplicaSet | StatefulSet): boolean {
   return desiredReplicas(workload) === 0 && !workload.status?.replicas;
 }

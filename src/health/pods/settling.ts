@@ -5,7 +5,7 @@ import type { HealthContext } from '../context.js';
 
 /** How long a busy node may go on reporting a dead container as running. */
 const LATE_REPORT_MS = 10_000;
-const LONGEST_PROBATION_MS = 30_000;
+const MAX_EXTRA_SETTLE_MS = 30_000;
 
 /** Without a probe, ready only means started. After a crash, a container has to outlive its previous run. */
 export function isSettled(pod: Pod, container: Container, context: HealthContext): boolean {
@@ -21,9 +21,9 @@ export function isSettled(pod: Pod, container: Container, context: HealthContext
     context.hasLasted(`${pod.metadata.uid}/${name}/${restarts}`, context.settleMs + extraMs, since);
   if (previousExit) {
     const previousRunMs = Date.parse(previousExit.finishedAt ?? '') - Date.parse(previousExit.startedAt ?? '') || 0;
-    return hasRun(Math.min(Math.max(previousRunMs, probed ? 0 : LATE_REPORT_MS), LONGEST_PROBATION_MS));
+    return hasRun(Math.min(Math.max(previousRunMs, probed ? 0 : LATE_REPORT_MS), MAX_EXTRA_SETTLE_MS));
   }
-  // All that its status shows is that no exit has been reported.
+  // A running status only shows that no exit has been reported yet, so until then the node is asked.
   if (hasRun(LATE_REPORT_MS)) return true;
   const isDue = hasRun(0);
   return !context.mayHaveExited(pod, name, isDue ? 0 : context.settleMs) && isDue;

@@ -11,7 +11,7 @@ import { exitCause } from './causes.js';
 const PAST_DEADLINE: Cause = {
   reason: 'DeadlineExceeded',
   message: 'it ran past its activeDeadlineSeconds',
-  hint: 'Raise the deadline if it needs longer.',
+  hint: 'Raise the deadline if it needs more time.',
 };
 
 /** The verdict for a task's ending. `pods` are a Job's own, newest first. */
@@ -60,7 +60,7 @@ function jobFailure(failure: Condition, newestFirst: Pod[]): Cause {
   if (failure.reason === 'DeadlineExceeded') return PAST_DEADLINE;
   const reason = failure.reason === 'BackoffLimitExceeded' ? failure.reason : 'JobFailed';
   const crash = lastCrash(newestFirst);
-  if (!crash) return { reason, message: describeCondition(failure), hint: 'Mend the cause, then deploy again.' };
+  if (!crash) return { reason, message: describeCondition(failure), hint: 'Fix the cause, then deploy again.' };
   const ending = reason === 'JobFailed' ? failure.message : 'the Job has no retries left';
   return { ...crash, reason, message: `${crash.message}; ${ending}` };
 }
@@ -74,8 +74,8 @@ export function lastCrash(newestFirst: Pod[]): Cause | undefined {
   return undefined;
 }
 
-/** Some containers have ended and others run on: perhaps a sidecar that never exits. */
-export function lingering(pod: Pod, context: HealthContext): Waiting | undefined {
+/** Reports a pod in which some containers have exited while others, perhaps sidecars, keep running. */
+export function stillRunning(pod: Pod, context: HealthContext): Waiting | undefined {
   if (context.directives.mainContainer) return undefined;
   const containers = containersIn(pod).filter(({ role }) => role === 'app');
   const isFinal = pod.spec?.restartPolicy === 'Never';

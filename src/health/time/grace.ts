@@ -2,11 +2,11 @@ import { formatDuration } from '../../model/duration.js';
 import { failed, type Outcome, type Trouble, UNTIL_TIMEOUT, unverified, type Waiting } from '../health.js';
 import type { Limit } from './limit.js';
 
-/** What the failure grace remembers from one look at an object to the next. */
+/** What the failure grace remembers between evaluations. */
 export interface GraceState {
   bestProgress?: number;
   draining?: boolean;
-  /** When the grace of each present trouble began, by reason and pod. */
+  /** When the grace of each current trouble began, by reason and pod. */
   since: Record<string, number>;
 }
 
@@ -14,13 +14,13 @@ export interface GraceStep {
   grace: GraceState;
   /** Set if some trouble has used up its grace. */
   outcome?: Outcome;
-  /** When the next one will have. */
+  /** When the next grace runs out. */
   dueAt: number;
 }
 
 export function advanceGrace(before: GraceState, health: Waiting, now: number, failureGraceMs: number): GraceStep {
   const { progress, draining, troubles = [] } = health;
-  // Only a new high counts, or a pod that flaps between ready and crashed would be progress for ever.
+  // Only a new maximum counts. Otherwise a pod that flaps between ready and crashed would reset the grace forever.
   const hasAdvanced = progress !== undefined && progress > (before.bestProgress ?? Number.NEGATIVE_INFINITY);
   const earlier = hasAdvanced || draining || before.draining ? {} : before.since;
   const keyOf = ({ reason, pod = '' }: Trouble) => `${reason} ${pod}`;
@@ -41,7 +41,7 @@ export function worstTrouble({ troubles = [] }: Waiting): Trouble | undefined {
   return troubles.find(({ graceMs }) => graceMs !== UNTIL_TIMEOUT) ?? troubles[0];
 }
 
-/** What no amount of waiting mends, even where it is left to the timeout. */
+/** Reasons that a longer timeout would not fix, so the hint does not suggest one. */
 const NEEDS_A_CHANGE = [
   'ContainerCannotStart',
   'NoMatchingPods',

@@ -4,7 +4,7 @@ const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 const DEFAULT_GLOBAL_MS = 5 * MINUTE;
 
-/** krane's. A Deployment has its progress deadline instead, and kinds that only need to exist are never waited for. */
+/** The same limits as krane's. A Deployment has its progress deadline instead. */
 const KIND_LIMITS: Record<string, number> = {
   'CustomResourceDefinition.apiextensions.k8s.io': 2 * MINUTE,
   'Deployment.apps': Number.POSITIVE_INFINITY,
@@ -14,7 +14,7 @@ const KIND_LIMITS: Record<string, number> = {
   'PodDisruptionBudget.policy': 10 * SECOND,
   ResourceQuota: 30 * SECOND,
   Service: 7 * MINUTE,
-  // `service apply --wait-timeout` has to be able to reach kn's ten minutes and more.
+  // `service apply --wait-timeout` must allow kn's default of ten minutes, and longer.
   'Service.serving.knative.dev': Number.POSITIVE_INFINITY,
   'StatefulSet.apps': 10 * MINUTE,
 };
@@ -27,7 +27,7 @@ export interface Limit {
 }
 
 export function globalLimit(globalMs: number | undefined, flag = '--global-timeout'): Limit {
-  return { ms: globalMs ?? DEFAULT_GLOBAL_MS, hint: `If it only needs longer, raise ${flag}.` };
+  return { ms: globalMs ?? DEFAULT_GLOBAL_MS, hint: `If it only needs more time, raise ${flag}.` };
 }
 
 /** How long one object is waited for. `globalMs` is `--global-timeout`, if it was given. */
@@ -42,5 +42,5 @@ export function limitFor(
   const beatsDefault = overrideMs !== undefined && globalMs === undefined;
   if (!beatsDefault && global.ms < ms) return global;
   const verb = overrideMs === undefined ? 'add' : 'raise';
-  return { ms, hint: `If it only needs longer, ${verb} the annotation davit/timeout-override.` };
+  return { ms, hint: `If it only needs more time, ${verb} the annotation davit/timeout-override.` };
 }

@@ -21,7 +21,8 @@ export function reportProgress(spec: WaitSpec, { state, health, live }: Assessme
 }
 
 /**
- * The objects whose Secrets may appear in a message about the target. Its own template stands in for pods that are gone,
+ * The objects whose Secrets may appear in a message about the target. Its own template stands in for pods that are
+ * gone,
  * and for those whose errors an operator such as Knative copies into its status.
  */
 export function quotable({ object }: WaitTarget, pods: Pod[]): KubeObject[] {

@@ -113,7 +113,9 @@ function keepWaiting(spec: WaitSpec, assessment: Assessment, view: ClusterView):
   };
 }
 
-/** A long silence may only mean that a watch has died, so an outcome that rests on time is checked against fresh lists. */
+/**
+ * A long silence may only mean that a watch has died, so an outcome that rests on time is checked against fresh lists.
+ */
 function confirm(spec: WaitSpec, state: WaitState, needs: Needs, view: ClusterView): Step {
   const kinds = [spec.target.type, ...kindsIn(needs)].filter((type) => view.informer(type)?.state === 'live');
   return {

@@ -13,7 +13,7 @@ const warnings = (events) =>
     .join('\n');
 const through = ({ kubeconfig }, rest = {}) => ({ connection: { kubeconfig }, ...rest });
 
-describe('following with narrow permissions', () => {
+describe('waiting with restricted permissions', () => {
   it('judges a Deployment by its own status if it may only get that', async () => {
     const box = await sandbox();
     const { judge, events } = await observing(box, through(await account(box, [rule('get', 'deployments', 'apps')])));
@@ -37,7 +37,7 @@ describe('following with narrow permissions', () => {
   });
 });
 
-describe('following through a faulty connection', () => {
+describe('waiting through a faulty connection', () => {
   // The client would give these watches up after a few seconds, and hide what is tested.
   const behindSilentWatches = async (box, rest = {}) => {
     const { kubeconfig } = await faultProxy({ decide: ({ query }) => (query.watch ? { silent: true } : undefined) });

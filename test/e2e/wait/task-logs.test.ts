@@ -6,7 +6,7 @@ import { observing } from '../../support/waiter.js';
 const task = { task: true };
 const numbers = (last) => Array.from({ length: last }, (_, index) => `${index + 1}`);
 
-describe('following a task', () => {
+describe('waiting for a task', () => {
   it('shows the whole log of a Pod that ended unseen, init container first, before the verdict', async () => {
     const box = await sandbox();
     const order = [];
@@ -67,13 +67,13 @@ describe('following a task', () => {
     const { waiter, write, said } = await observing(box);
     const obliging = taskPod('cut-short', 'trap "exit 0" TERM; echo started; sleep 600 & wait');
     const patient = taskPod('other', 'until [ -e /tmp/go ]; do sleep 0.2; done; sleep 1');
-    const following = waiter.waitForHealth('predeploy', await write([obliging, patient], task));
+    const waiting = waiter.waitForHealth('predeploy', await write([obliging, patient], task));
     await said(/^started$/);
     await box.kubectl('delete', 'pod/cut-short', '--wait=false');
     await said(/deleted/);
     await box.kubectl('wait', 'pod/other', '--for=condition=Ready', '--timeout=120s');
     await box.kubectl('exec', 'other', '--', 'sh', '-c', 'mkdir -p /tmp; touch /tmp/go');
-    const [first, second] = await following;
+    const [first, second] = await waiting;
     assert.deepEqual([first.reason, second.verdict], ['Deleted', 'ready']);
   });
 });

@@ -8,7 +8,7 @@ const unprobed = (name, options = {}) =>
   deployment(name, { containers: container('app', 'exec sleep 600'), ...options });
 const neverReady = server({ readinessProbe: { tcpSocket: { port: 1 }, periodSeconds: 1 } });
 
-describe('following workloads', () => {
+describe('waiting for workloads', () => {
   it('asks nothing about objects that prove their own verdict', async () => {
     const { waiter, write, calls } = await observing(await sandbox());
     const targets = await write([
@@ -82,7 +82,7 @@ describe('following workloads', () => {
     assert.equal((await waiter.waitForHealth('rollout', targets))[0].reason, 'Deleted');
   });
 
-  it('judges a Job that ended and deleted itself before the first look', async () => {
+  it('judges a Job that ended and deleted itself before it was first observed', async () => {
     const box = await sandbox();
     const { waiter, write } = await observing(box);
     const spec = { ttlSecondsAfterFinished: 0 };
