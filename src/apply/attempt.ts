@@ -4,13 +4,13 @@ import type { Write } from '../model/write.js';
 import { CLIENT_SIDE_MANAGER } from './merge/managers.js';
 import type { MergeSchema } from './merge/merge-schema.js';
 
-/** One try at a write, or at its dry run. */
+/** One attempt at a write or a dry run. */
 export interface Attempt {
   cluster: Cluster;
-  /** Its `live` is the latest that is known. */
+  /** Its `live` is the latest known version. */
   write: Write;
   schema: MergeSchema | undefined;
-  /** Whether `live` was read for this very try. The plan's may be as old as the migration was long. */
+  /** Whether `live` was read for this attempt. The plan's copy may date from before a long migration. */
   fresh: boolean;
   dryRun: boolean;
   /** For server-side apply. */
@@ -18,7 +18,8 @@ export interface Attempt {
   forceConflicts: boolean;
   timeoutMs: number;
   signal: AbortSignal;
-  /** Set when kubectl is to make the write. Resolves to the stored object. */
+  deleteLive(write: Write): Promise<void>;
+  /** Set when kubectl makes the write. Resolves to the stored object. */
   delegate?(verb: 'apply' | 'server-side' | 'create' | 'replace', body: KubeObject): Promise<KubeObject>;
 }
 
@@ -30,7 +31,7 @@ export function readLive({ cluster, write, signal }: Pick<Attempt, 'cluster' | '
   return cluster.get(write.type, addressOf(write), { signal });
 }
 
-/** For every request but a server-side apply. */
+/** The options for every request except a server-side apply. */
 export function updateOptions({ dryRun, signal }: Attempt): WriteOptions {
   return { dryRun, signal, fieldManager: CLIENT_SIDE_MANAGER };
 }

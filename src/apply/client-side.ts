@@ -14,27 +14,27 @@ export async function applyClientSide(attempt: Attempt): Promise<KubeObject> {
   if (!live) return delegate ? delegate('apply', asWritten(attempt)) : create(attempt);
 
   const start = migrateToClientSide(write, live, attempt.fieldManager);
-  if (delegate && start === live && kubectlCanFollow(live)) return delegate('apply', asWritten(attempt));
+  if (delegate && start === live && kubectlCanApply(live)) return delegate('apply', asWritten(attempt));
 
   const target = clientSideTarget(write, start, lastAppliedOf(write.object), schema);
   const strategic = schema && start === live ? strategicPatch(live, target, declaredObject(write), schema) : undefined;
   const patch = strategic ?? mergePatch(live, target);
   if (isEmpty(patch)) return live;
 
-  // On a fresh read, a patch that holds only our own values goes unguarded, or a busy controller could starve it.
+  // After a fresh read, a patch of only our own values has no precondition, or a busy controller could starve it.
   const holdsForeignValues = start !== live || (schema && !strategic);
   const guarded = !attempt.dryRun && (!attempt.fresh || holdsForeignValues);
   const body = guarded ? guardedBy(live, patch) : patch;
   return cluster.patch(write.type, addressOf(write), strategic ? 'strategic' : 'merge', body, updateOptions(attempt));
 }
 
-/** The patch, made to fail with a conflict if the object has changed since it was read. */
+/** Adds a precondition, so that the patch fails with a conflict if the object has changed since it was read. */
 export function guardedBy({ metadata: { resourceVersion } }: KubeObject, patch: JsonObject): JsonObject {
   return { ...patch, metadata: { ...(isJsonObject(patch.metadata) && patch.metadata), resourceVersion } };
 }
 
-/** It ignores qbec's record, so would keep the dropped fields for ever, and it gives up on a corrupt one. */
-function kubectlCanFollow(live: KubeObject): boolean {
+/** kubectl ignores qbec's last-applied annotation, so it would keep dropped fields, and it fails on a corrupt one. */
+function kubectlCanApply(live: KubeObject): boolean {
   return live.metadata.annotations?.[QBEC_LAST_APPLIED] === undefined && !hasCorruptLastApplied(live);
 }
 

@@ -9,7 +9,7 @@ export interface Conflict {
 
 const OWNER = /conflict with "((?:[^"\\]|\\.)*)"(?: with subresource "([^"]*)")?/;
 
-/** The fields over which a server-side apply was refused. None for any other error. */
+/** The field conflicts that a server-side apply was rejected for. Empty for any other error. */
 export function conflictsIn(error: unknown): Conflict[] {
   if (!hasStatus(error, 409)) return [];
   return error.causes
@@ -18,6 +18,11 @@ export function conflictsIn(error: unknown): Conflict[] {
       const [, manager = message, subresource] = OWNER.exec(message) ?? [];
       return { field: field.replace(/^\./, ''), manager, subresource };
     });
+}
+
+/** Whether the conflict is with an autoscaler, or with someone who ran `kubectl scale`. */
+export function isScaleConflict({ field, subresource }: Conflict): boolean {
+  return field === 'spec.replicas' && subresource === 'scale';
 }
 
 export function conflictError(conflicts: Conflict[]): DavitError {

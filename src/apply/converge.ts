@@ -1,4 +1,4 @@
-// Takes one object from whatever state it is found in to its declared one.
+// Brings one object from its current state to its declared state.
 import { ApiError, hasStatus, LostAnswerError } from '../kube/errors.js';
 import { DavitError } from '../model/errors.js';
 import type { WriteAction } from '../model/events.js';
@@ -7,20 +7,20 @@ import type { Write, Written } from '../model/write.js';
 import { type Attempt, readLive } from './attempt.js';
 import { applyClientSide } from './client-side.js';
 import { adopt, create } from './create.js';
+import { clarifyDecodeError } from './decode-errors.js';
 import { LAST_APPLIED, lastAppliedOrStub } from './merge/last-applied.js';
 import { isKnownUnchanged, sameState } from './merge/needs-write.js';
 import { creationBody } from './merge/replacement.js';
-import { onceQuotaIsFreed, rehearseCreate, remove } from './recreate.js';
-import { clarified } from './refusals.js';
+import { deleteAndWait, dryRunCreate, retryUntilQuotaIsFreed } from './recreate.js';
 import { replace } from './replace.js';
-import { rewriting } from './retry.js';
+import { retryOnConflict } from './retry.js';
 import { applyServerSide } from './server-side.js';
 
-/** What one try leaves for the next. */
+/** State that is carried from one attempt to the next. */
 interface Progress {
   /** The state that the action is measured from. */
   before: KubeObject | undefined;
-  /** What has, or after a lost answer may have, taken effect. */
+  /** What has taken effect, or may have if a response was lost. */
   done: Set<'removal' | 'creation' | 'change'>;
 }
 
@@ -28,16 +28,16 @@ export function converge(first: Attempt): Promise<Written> {
   const { write: planned, signal } = first;
   const progress: Progress = { before: planned.live, done: new Set() };
 
-  return rewriting(async (again) => {
+  return retryOnConflict(async (again) => {
     const fresh = again || (planned.live !== undefined && planned.live.apiVersion !== planned.object.apiVersion);
     const live = fresh ? await readLive(first) : planned.live;
     if (progress.done.size === 0) progress.before = live;
     try {
-      const object = await step({ ...first, write: { ...planned, live }, fresh }, planned.live, progress);
+      const object = await attemptWrite({ ...first, write: { ...planned, live }, fresh }, planned.live, progress);
       if (object.metadata.deletionTimestamp) throw deletedMeanwhile();
       return { action: actionOf(first, progress.before, object), object };
     } catch (caught) {
-      const error = await clarified(first, caught);
+      const error = await clarifyDecodeError(first, caught);
       if (error instanceof LostAnswerError)
         progress.done.add(isPresent(live) && !progress.done.has('removal') ? 'change' : 'creation');
       throw live && hasStatus(error, 404) && !fresh ? deletedMeanwhile() : error;
@@ -45,43 +45,47 @@ export function converge(first: Attempt): Promise<Written> {
   }, signal);
 }
 
-async function step(attempt: Attempt, planned: KubeObject | undefined, progress: Progress): Promise<KubeObject> {
+async function attemptWrite(
+  attempt: Attempt,
+  planned: KubeObject | undefined,
+  progress: Progress,
+): Promise<KubeObject> {
   const { write } = attempt;
   const { live, method } = write;
-  if (!live || !isPresent(live)) return makeAnew(attempt, progress);
+  if (!live || !isPresent(live)) return recreate(attempt, progress);
   if (progress.done.has('creation') && method !== 'server-side') {
     // Applying it again could fail, if admission changed a field that is immutable.
-    if (isMadeBy(write, live)) return live;
+    if (wasCreatedBy(write, live)) return live;
     progress.before = live;
   }
   if (isKnownUnchanged(write, attempt.fieldManager)) return live;
   if (method !== 'replace-force') return send(attempt);
-  // The guards against losing data, or a running task, were applied to the object that the plan saw.
-  if (live.metadata.uid === planned?.metadata.uid) return makeAnew(attempt, progress);
+  // The delete guards checked only the object that the plan saw.
+  if (live.metadata.uid === planned?.metadata.uid) return recreate(attempt, progress);
   throw new DavitError('someone else created it while this deploy ran, so it was not replaced. Deploy again.');
 }
 
-async function makeAnew(attempt: Attempt, progress: Progress): Promise<KubeObject> {
+async function recreate(attempt: Attempt, progress: Progress): Promise<KubeObject> {
   const { live: old, ...write } = attempt.write;
   if (write.method !== 'replace-force') progress.before = undefined;
   if (old) {
-    const predicted = await rehearseCreate(attempt, old);
+    const predicted = await dryRunCreate(attempt, old);
     if (attempt.dryRun) return predicted;
-    await remove(attempt, old);
+    await deleteAndWait(attempt, old);
     if (write.method === 'replace-force') progress.done.add('removal');
   }
   const make = () => send({ ...attempt, write });
-  return old ? onceQuotaIsFreed(attempt, make) : make();
+  return old ? retryUntilQuotaIsFreed(attempt, make) : make();
 }
 
 function isPresent(live: KubeObject | undefined): boolean {
   return live !== undefined && !live.metadata.deletionTimestamp;
 }
 
-/** kubectl records the body that it is given, where davit records the manifest. */
-function isMadeBy(write: Write, live: KubeObject): boolean {
-  const record = live.metadata.annotations?.[LAST_APPLIED];
-  return record === lastAppliedOrStub(write.object) || record === lastAppliedOrStub(creationBody(write));
+/** kubectl stores the whole request body as last-applied, while davit stores the manifest. */
+function wasCreatedBy(write: Write, live: KubeObject): boolean {
+  const lastApplied = live.metadata.annotations?.[LAST_APPLIED];
+  return lastApplied === lastAppliedOrStub(write.object) || lastApplied === lastAppliedOrStub(creationBody(write));
 }
 
 function send(attempt: Attempt): Promise<KubeObject> {

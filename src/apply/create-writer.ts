@@ -1,5 +1,5 @@
 import type { Cluster } from '../kube/cluster.js';
-import type { Write, Written } from '../model/write.js';
+import type { Operation, Write, Written } from '../model/write.js';
 import type { Attempt } from './attempt.js';
 import { converge } from './converge.js';
 import { kubectlEngine } from './kubectl-engine.js';
@@ -7,26 +7,48 @@ import { builtInSchema } from './merge/client-side.js';
 import { DEFAULT_MANAGER } from './merge/managers.js';
 import { isKnownUnchanged } from './merge/needs-write.js';
 import { mergeSchemaLoader } from './merge-schemas.js';
+import { applyKnative, createUnmanaged, sendPatch, stopSidecars, undo } from './operations.js';
 import { rethrowRedacted } from './redact.js';
 import type { Writer, WriterOptions } from './writer.js';
 
 export function createWriter(cluster: Cluster, options: WriterOptions): Writer {
-  const { fieldManager = DEFAULT_MANAGER, forceConflicts = false, timeoutMs, signal } = options;
-  const settings = { cluster, fieldManager, forceConflicts, timeoutMs, signal };
+  const { fieldManager = DEFAULT_MANAGER, forceConflicts = false, timeoutMs, signal, deleteLive } = options;
+  const settings = { cluster, fieldManager, forceConflicts, timeoutMs, signal, deleteLive };
   const schemaOf = mergeSchemaLoader(cluster, signal);
   const kubectl = options.engine === 'kubectl' ? kubectlEngine(cluster, options) : undefined;
 
-  async function run(write: Write, dryRun: boolean): Promise<Written> {
+  async function writeManifest(write: Write, dryRun: boolean): Promise<Written> {
     await kubectl?.check();
     if (write.live && isKnownUnchanged(write, fieldManager)) return { action: 'unchanged', object: write.live };
     const schema = write.method === 'client-side' ? await schemaOf(write.type) : builtInSchema(write.type);
     const attempt: Attempt = { ...settings, write, schema, dryRun, fresh: false };
-    const delegate = dryRun ? undefined : kubectl?.delegateFor(attempt);
-    const written = await converge({ ...attempt, delegate }).catch(rethrowRedacted);
+    // kubectl can only force all conflicts or none.
+    const delegate = dryRun || write.takesReplicas ? undefined : kubectl?.delegateFor(attempt);
+    const written = await converge({ ...attempt, delegate });
     const mayDiffer = dryRun && write.method === 'client-side' && written.action === 'configured';
     if (!kubectl || !options.exactPreviews || !mayDiffer) return written;
-    return converge({ ...attempt, delegate: kubectl.previewFor(attempt) }).catch(rethrowRedacted);
+    return converge({ ...attempt, delegate: kubectl.previewFor(attempt) });
   }
 
-  return { preview: (write) => run(write, true), write: (write) => run(write, false) };
+  function perform(operation: Operation): Promise<Written> {
+    switch (operation.method) {
+      case 'create-unmanaged':
+        return createUnmanaged(settings, operation);
+      case 'patch':
+        return sendPatch(settings, operation);
+      case 'undo':
+        return undo(settings, operation);
+      case 'stop-sidecars':
+        return stopSidecars(settings, operation);
+      case 'knative':
+        return applyKnative(settings, operation);
+      default:
+        return writeManifest(operation, false);
+    }
+  }
+
+  return {
+    preview: (write) => writeManifest(write, true).catch(rethrowRedacted),
+    write: (operation) => perform(operation).catch(rethrowRedacted),
+  };
 }

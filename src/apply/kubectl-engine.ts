@@ -1,4 +1,4 @@
-// Hands writes to the user's kubectl, many to a run.
+// Sends writes through the user's kubectl, in batches.
 import type { Cluster } from '../kube/cluster.js';
 import { hasStatus, LostAnswerError } from '../kube/errors.js';
 import { runKubectl } from '../kube/kubectl.js';
@@ -12,12 +12,12 @@ import { converge } from './converge.js';
 import { LAST_APPLIED, lastAppliedOf } from './merge/last-applied.js';
 import { CLIENT_SIDE_MANAGER, DEFAULT_MANAGER } from './merge/managers.js';
 import { redactApiError } from './redact.js';
-import { rewriting } from './retry.js';
+import { retryOnConflict } from './retry.js';
 import type { WriterOptions } from './writer.js';
 
 type Verb = Parameters<NonNullable<Attempt['delegate']>>[0];
 
-interface Run {
+interface BatchResult {
   size: number;
   /** As `--output name` prints them: `deployment.apps/web`. */
   written: Set<string>;
@@ -34,17 +34,17 @@ export function kubectlEngine(cluster: Cluster, options: WriterOptions) {
     create: ['create', '--save-config', `--field-manager=${CLIENT_SIDE_MANAGER}`],
     replace: ['replace', '--save-config', `--field-manager=${CLIENT_SIDE_MANAGER}`],
   };
-  const queues = new Map<string, (body: KubeObject) => Promise<Run>>();
+  const queues = new Map<string, (body: KubeObject) => Promise<BatchResult>>();
   let checked: Promise<unknown> | undefined;
 
-  async function run(verb: Verb, bodies: KubeObject[]): Promise<Run> {
+  async function run(verb: Verb, bodies: KubeObject[]): Promise<BatchResult> {
     const input = bodies.map(stringifyJson).join('\n');
     const { stdout, stderr } = await kubectl([...commands[verb], '--filename=-', '--output=name'], input);
     return { size: bodies.length, written: new Set(stdout.split('\n')), stderr };
   }
 
-  function enqueue(verb: Verb, body: KubeObject): Promise<Run> {
-    // kubectl prints no namespace, so a run keeps to one.
+  function enqueue(verb: Verb, body: KubeObject): Promise<BatchResult> {
+    // kubectl prints no namespace, so each batch has only one.
     const key = `${verb} ${body.metadata.namespace}`;
     const queue = queues.get(key) ?? batched((bodies: KubeObject[]) => run(verb, bodies));
     queues.set(key, queue);
@@ -55,14 +55,14 @@ export function kubectlEngine(cluster: Cluster, options: WriterOptions) {
     const name = `${groupKind(body).toLowerCase()}/${body.metadata.name}`;
     let outcome = await enqueue(verb, body);
     if (!outcome.written.has(name)) {
-      await findRefusal(attempt, verb);
-      // Only in a run of its own is kubectl's complaint sure to be about this object.
+      await throwServerError(attempt, verb);
+      // kubectl's error is certain to be about this object only if the object is sent alone.
       if (outcome.size > 1) outcome = await run(verb, [body]);
       if (!outcome.written.has(name)) throw new DavitError(`kubectl failed: ${redactApiError(outcome.stderr)}`);
     }
     const stored = await readLive(attempt);
     if (!stored) throw new DavitError('it was deleted as soon as kubectl had written it.');
-    return verb === 'server-side' ? stored : mendRecord(attempt, stored);
+    return verb === 'server-side' ? stored : fixLastApplied(attempt, stored);
   }
 
   async function dryRun(bodies: KubeObject[]): Promise<{ objects: JsonObject[]; stderr: string }> {
@@ -76,7 +76,7 @@ export function kubectlEngine(cluster: Cluster, options: WriterOptions) {
   async function preview({ write }: Attempt, body: KubeObject): Promise<KubeObject> {
     const among = (objects: JsonObject[]) =>
       objects.find((object) => digString(object, 'metadata', 'uid') === write.live?.metadata.uid);
-    // One refusal leaves a whole run without output.
+    // If one object is rejected, kubectl prints nothing for the whole batch.
     const together = await dryRunTogether(body);
     const { objects, stderr } = among(together.objects) ? together : await dryRun([body]);
     if (!among(objects)) throw new DavitError(`kubectl failed: ${redactApiError(stderr)}`);
@@ -92,8 +92,8 @@ export function kubectlEngine(cluster: Cluster, options: WriterOptions) {
   };
 }
 
-/** Throws the server's own refusal, which unlike kubectl's text has its causes, or says to look again. */
-async function findRefusal(attempt: Attempt, verb: Verb): Promise<void> {
+/** Throws the server's own error, which has structured causes that kubectl's text lacks, or asks for a retry. */
+async function throwServerError(attempt: Attempt, verb: Verb): Promise<void> {
   const live = await readLive(attempt);
   if (live && verb === 'create') throw new LostAnswerError('kubectl failed to create it, yet it exists.');
   await converge({ ...attempt, write: { ...attempt.write, live }, dryRun: true }).catch((error: unknown) => {
@@ -101,11 +101,14 @@ async function findRefusal(attempt: Attempt, verb: Verb): Promise<void> {
   });
 }
 
-/** kubectl records all that it is given, stamps and drawn name too, which would look like a change next time. */
-async function mendRecord(attempt: Attempt, stored: KubeObject): Promise<KubeObject> {
+/** kubectl includes the stamps and the generated name in last-applied, which would look like a change next time. */
+async function fixLastApplied(attempt: Attempt, stored: KubeObject): Promise<KubeObject> {
   const { cluster, write, signal } = attempt;
-  const record = lastAppliedOf(write.object);
-  if (stored.metadata.annotations?.[LAST_APPLIED] === record) return stored;
-  const patch = { metadata: { annotations: { [LAST_APPLIED]: record } } };
-  return rewriting(() => cluster.patch(write.type, addressOf(write), 'merge', patch, updateOptions(attempt)), signal);
+  const lastApplied = lastAppliedOf(write.object);
+  if (stored.metadata.annotations?.[LAST_APPLIED] === lastApplied) return stored;
+  const patch = { metadata: { annotations: { [LAST_APPLIED]: lastApplied } } };
+  return retryOnConflict(
+    () => cluster.patch(write.type, addressOf(write), 'merge', patch, updateOptions(attempt)),
+    signal,
+  );
 }

@@ -1,4 +1,4 @@
-// The server quotes what it refuses, which may be a whole patch, a Secret's values included.
+// The server's errors quote what it rejects, which may be a whole patch with a Secret's values.
 import { ApiError, LostAnswerError } from '../kube/errors.js';
 
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
@@ -11,7 +11,7 @@ const KUBECTL_INPUTS = /creating patch with:\noriginal:\n.*?\nfor: /gs;
 const ILL_TYPED_VALUE = /, got &.*/g;
 const COMPOSITE = /Invalid value: [\w.&*[\]]*[{[]/g;
 const TOKEN = new RegExp(`${QUOTED}|[{}[\\]]`, 'g');
-/** A short value, such as a selector, helps more than it clutters. */
+/** A short value, such as a selector, is kept because it helps to understand the error. */
 const LONGEST_KEPT = 120;
 
 export function redactApiError(message: string): string {

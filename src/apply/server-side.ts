@@ -2,7 +2,7 @@ import { ApiError, hasStatus } from '../kube/errors.js';
 import type { KubeObject } from '../model/object.js';
 import { type Attempt, addressOf } from './attempt.js';
 import { guardedBy } from './client-side.js';
-import { conflictError, conflictsIn } from './conflicts.js';
+import { conflictError, conflictsIn, isScaleConflict } from './conflicts.js';
 import { mergePatch } from './merge/patch.js';
 import { serverSideBody, serverSideTarget, type Takeover, takeoverOf } from './merge/server-side.js';
 
@@ -13,8 +13,8 @@ export async function applyServerSide(attempt: Attempt): Promise<KubeObject> {
   const takeover = live && takeoverOf(write, live, fieldManager);
 
   if (takeover) {
-    // Also before a real write: a refused apply must not leave the object without its record.
-    const predicted = await rehearse(attempt, body, live, takeover);
+    // This also runs before a real write: a rejected apply must not leave the object without last-applied.
+    const predicted = await dryRunTakeover(attempt, body, live, takeover);
     if (dryRun) return predicted;
     const patch = guardedBy(live, mergePatch(live, takeover.object));
     await cluster.patch(write.type, addressOf(write), 'merge', patch, { fieldManager, signal });
@@ -29,7 +29,7 @@ export async function applyServerSide(attempt: Attempt): Promise<KubeObject> {
   } catch (error) {
     const conflicts = conflictsIn(error);
     if (conflicts.length === 0) throw error;
-    // An object that has appeared since the plan may only need taking over.
+    // An object that has appeared since the plan may only need its fields to be taken over.
     throw live || attempt.fresh ? conflictError(conflicts) : outdated();
   }
 }
@@ -38,25 +38,34 @@ function outdated(): ApiError {
   return new ApiError(409, 'Conflict', 'it was applied client-side while this deploy ran');
 }
 
-function send({ cluster, write, fieldManager, forceConflicts, dryRun, signal }: Attempt, body: KubeObject) {
-  const options = { fieldManager, force: forceConflicts, dryRun, signal };
-  return cluster.patch(write.type, addressOf(write), 'apply', body, options);
+async function send({ cluster, write, fieldManager, forceConflicts, dryRun, signal }: Attempt, body: KubeObject) {
+  const apply = (force: boolean) =>
+    cluster.patch(write.type, addressOf(write), 'apply', body, { fieldManager, force, dryRun, signal });
+  try {
+    return await apply(forceConflicts);
+  } catch (error) {
+    const conflicts = conflictsIn(error);
+    if (write.takesReplicas && conflicts.length > 0 && conflicts.every(isScaleConflict)) return apply(true);
+    throw error;
+  }
 }
 
 /**
- * The outcome of the takeover and the apply together, which no one dry run can give. A dry run of the apply finds the
- * conflicts. A dry run of its modelled effect, without the dropped fields, validates it and fills in the defaults.
+ * Predicts the result of the takeover and the apply together, which takes two dry runs. One of the apply finds the
+ * conflicts. One of its simulated result, without the dropped fields, validates that and fills in the defaults.
  */
-async function rehearse(attempt: Attempt, body: KubeObject, live: KubeObject, takeover: Takeover) {
+async function dryRunTakeover(attempt: Attempt, body: KubeObject, live: KubeObject, takeover: Takeover) {
   const { cluster, write, fieldManager, signal } = attempt;
   const target = serverSideTarget(body, takeover.object, fieldManager);
   const options = { fieldManager, dryRun: true, signal };
   const [conflicts, predicted] = await Promise.allSettled([
     send({ ...attempt, dryRun: true }, body).catch((error: unknown) => {
       const all = conflictsIn(error);
-      const real = all.filter(({ manager, subresource }) => subresource || !takeover.from.includes(manager));
+      const real = all
+        .filter(({ manager, subresource }) => subresource || !takeover.from.includes(manager))
+        .filter((conflict) => !(write.takesReplicas && isScaleConflict(conflict)));
       if (real.length > 0) throw conflictError(real);
-      // Until the takeover, dropped fields linger and may clash with new ones.
+      // Until the takeover, dropped fields remain and may be invalid next to new ones.
       if (all.length === 0 && !hasStatus(error, 400, 403, 422)) throw error;
     }),
     cluster.patch(write.type, addressOf(write), 'merge', mergePatch(live, target), options),

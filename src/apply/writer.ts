@@ -1,24 +1,26 @@
-import type { Write, Written } from '../model/write.js';
+import type { Operation, Write, Written } from '../model/write.js';
 
 export interface WriterOptions {
   engine: 'native' | 'kubectl';
-  /** `davit` if left out. */
+  /** Defaults to `davit`. */
   fieldManager?: string;
   forceConflicts?: boolean;
-  /** Previews are to be shown, so under the kubectl engine they have to be kubectl's own, with its faults. */
+  /** Previews will be shown to the user, so with the kubectl engine they have to come from kubectl itself. */
   exactPreviews?: boolean;
-  /** How long a replace-force may wait for the old object to go. */
+  /** How long a replace-force waits for the old object to be deleted. */
   timeoutMs: number;
   /** Passed on to kubectl. */
   kubeconfig?: string;
   /** Once it fires, no further write is sent. */
   signal: AbortSignal;
+  /** Deletes the live object of a replace-force. The Writer never sends a delete itself. */
+  deleteLive(write: Write): Promise<void>;
 }
 
-/** Brings single objects to their declared state. Calls may overlap. */
+/** The one path by which objects are written. Calls may overlap. */
 export interface Writer {
-  /** What `write` would do, by the server's dry run. Makes no request for an object that plainly needs no change. */
+  /** What `write` would do, according to a dry run. Makes no request for an object that is known to be unchanged. */
   preview(write: Write): Promise<Written>;
-  /** Sends nothing if the object needs no change. After a conflict or a lost answer it reads again and recomputes. */
-  write(write: Write): Promise<Written>;
+  /** Sends nothing if the object needs no change. After a conflict or a lost response, it reads the object again. */
+  write(operation: Operation): Promise<Written>;
 }

@@ -1,18 +1,17 @@
+import { announce, listInResult } from '../engine/announce.js';
+import type { ExecutionContext } from '../engine/context.js';
+import { execute, runStage } from '../engine/execute.js';
 import type { Host } from '../engine/host.js';
-import { amendInventory } from '../engine/inventory.js';
-import { NO_LOCK, takeLock } from '../engine/lock/lock.js';
-import { carryOut, type ExecutionContext } from '../engine/phases.js';
-import { rollBack } from '../engine/rollback.js';
-import { Halted, inPhase, type Run, runCommand } from '../engine/run.js';
+import { createLock, type SetLock } from '../engine/lock/lock.js';
+import { inPhase, type Run, runCommand } from '../engine/run.js';
 import { awaitUnfinishedTask } from '../engine/tasks.js';
-import { startWriting } from '../engine/writing.js';
-import { DavitError } from '../model/errors.js';
-import type { Phase, ResultEvent } from '../model/events.js';
+import type { ResultEvent } from '../model/events.js';
 import { refKey } from '../model/object.js';
+import type { Resource } from '../model/resource.js';
 import type { DeployOptions } from '../options/options.js';
-import { outlineOf, type Plan } from '../plan/plan.js';
-import { discoverKinds, type Loaded, load } from '../snapshot/load.js';
-import { validate } from '../snapshot/validate.js';
+import { discoverKinds } from '../snapshot/cluster-info.js';
+import { type Loaded, load } from './prepare/load.js';
+import { type Validated, validate } from './prepare/validate.js';
 
 export function deploy(options: DeployOptions, host?: Host): Promise<ResultEvent> {
   return runCommand('deploy', options, deploySet, host);
@@ -26,61 +25,55 @@ export function globalDeploy(
 }
 
 async function deploySet(run: Run): Promise<void> {
-  const { namespaceLabels, ...deployment } = await inPhase(run, 'validate', async () => prepare(await load(run)));
-  const { plan } = deployment;
-  const phases = outlineOf(plan, run.settings);
-  run.emit({ type: 'plan', phases, namespaceLabels });
-
-  await amendInventory(deployment, { add: plan.steps.map(({ ref }) => ref) });
-  for (const { phase } of phases) await runPhase(deployment, phase);
-  await amendInventory(deployment, { drop: plan.gone });
+  const { context, namespaceLabels } = await inPhase(run, 'validate', () => prepare(run));
+  announce(run, context.plan, namespaceLabels);
+  await execute(context);
 }
 
 /** Ends with the lock held, no earlier task running, and a plan that was made after both. */
-async function prepare(loaded: Loaded): Promise<ExecutionContext & Pick<Loaded, 'namespaceLabels'>> {
-  const { session, newNamespace, namespaceLabels } = loaded;
-  let lock = NO_LOCK;
-  const writing = startWriting(session, () => lock.mayWrite());
+async function prepare(run: Run): Promise<{ context: ExecutionContext } & Pick<Loaded, 'namespaceLabels'>> {
+  let lock: SetLock | undefined;
+  // A deploy that starts while this one's input is still being rendered has to count as the newer one.
+  let loaded = await load(run, (session) => {
+    lock = createLock(session);
+    return lock.enqueue();
+  });
+  const { session } = loaded;
+  lock ??= createLock(session);
 
-  // Input that is known to be bad takes no lock. This finds the rest of its problems, and throws.
+  // Invalid input takes no lock. This call finds the rest of its problems, and throws.
   if (loaded.problems.length > 0) await validate(loaded);
-  if (newNamespace) {
-    const draft = await validate(loaded);
-    openLedger(session, draft);
-    const step = draft.steps.filter(({ ref }) => refKey(ref) === refKey(newNamespace.ref));
-    if ((await writing.write(step)).length === 0) throw new Halted();
-  }
+  if (loaded.newNamespace) await createNamespace(loaded, loaded.newNamespace);
 
-  lock = await takeLock(session);
-  // After a wait, the cluster may serve kinds that it did not before.
-  let kinds = lock.queued ? await discoverKinds(session) : loaded.kinds;
-  const makePlan = () => validate({ ...loaded, kinds, newNamespace: undefined });
-  let plan = await makePlan();
-  while (plan.leftovers.length > 0) {
-    await Promise.all(plan.leftovers.map((task) => awaitUnfinishedTask(session, task)));
-    kinds = await discoverKinds(session);
-    plan = await makePlan();
+  let { waited } = await lock.acquire();
+  for (;;) {
+    // After a wait, the cluster may serve kinds that it did not serve before.
+    loaded = { ...loaded, newNamespace: undefined, kinds: waited ? await discoverKinds(session) : loaded.kinds };
+    const validated = await validate(loaded);
+    const { unfinishedTasks } = validated.plan;
+    if (unfinishedTasks.length === 0) {
+      // Even with nothing to write, this deploy now supersedes those that started before it.
+      await lock.check();
+      return {
+        context: { ...contextOf(loaded, validated), checkLock: lock.check },
+        namespaceLabels: loaded.namespaceLabels,
+      };
+    }
+    await Promise.all(unfinishedTasks.map((task) => awaitUnfinishedTask(session, task)));
+    waited = true;
   }
-  openLedger(session, plan);
-  // Also with nothing to write, this deploy now stands for the set, and supersedes those that started before it.
-  await lock.mayWrite();
-  return { session, plan, kinds, writing, namespaceLabels };
 }
 
-function openLedger({ ledger }: Run, { steps }: Plan): void {
-  for (const { ref, phase, manifest } of steps)
-    ledger.open({ ...ref, phase, action: 'not-attempted', ...manifest.source });
+/** The lock lives in the target namespace, so that one change of the plan has to be made before the lock is taken. */
+async function createNamespace(loaded: Loaded, { ref }: Resource): Promise<void> {
+  const validated = await validate(loaded);
+  const context = contextOf(loaded, validated);
+  listInResult(context, validated.plan);
+  const change = validated.plan.changes.find((change) => refKey(change.ref) === refKey(ref));
+  if (change) await runStage(context, { type: 'apply', phase: change.phase, changes: [change] });
 }
 
-async function runPhase(deployment: ExecutionContext, phase: Phase): Promise<void> {
-  const { session } = deployment;
-  try {
-    await inPhase(session, phase, () => carryOut(deployment, phase));
-  } catch (error) {
-    // By the time of pruning, the new version is known to work.
-    const undo = session.settings.rollbackOnFailure && phase !== 'prune' && !session.signal.aborted;
-    const problems = undo ? await rollBack(deployment) : [];
-    if (error instanceof DavitError) error.problems.push(...problems);
-    throw error;
-  }
+function contextOf({ session, resources, kinds }: Loaded, { plan, observedAt }: Validated): ExecutionContext {
+  const manifests = new Map(resources.map(({ ref, manifest }) => [refKey(ref), manifest]));
+  return { ...session, plan, observedAt, manifests, kinds };
 }

@@ -1,56 +1,50 @@
 import type { Host } from '../engine/host.js';
 import { inPhase, runCommand } from '../engine/run.js';
 import type { ChangeEvent, ResultEvent } from '../model/events.js';
-import { describeRef, refOf } from '../model/object.js';
+import { describeRef, refKey, refOf } from '../model/object.js';
 import type { Written } from '../model/write.js';
 import type { DeployOptions } from '../options/options.js';
-import { type Change, runs } from '../plan/change.js';
-import { WRITE_PHASES } from '../plan/placement.js';
-import { outlineOf, wavesOf } from '../plan/plan.js';
+import { type ResourceChange, startsTask } from '../plan/change.js';
+import { compareOrder } from '../plan/placement.js';
+import { phasesOf } from '../plan/stages.js';
 import { unifiedDiff } from '../plan/unified-diff.js';
-import { load } from '../snapshot/load.js';
-import { validate } from '../snapshot/validate.js';
+import { load } from './prepare/load.js';
+import { validate } from './prepare/validate.js';
 
+/** Builds the same plan as `deploy`, and emits it instead of running it. */
 export function diff(options: DeployOptions, host?: Host): Promise<ResultEvent> {
   return runCommand(
     'diff',
     options,
     async (run) => {
-      const previews = new Map<Change, Written>();
-      const { plan, namespaceLabels } = await inPhase(run, 'validate', async () => {
+      const { plan, snapshot, namespaceLabels } = await inPhase(run, 'validate', async () => {
         const loaded = await load(run);
-        const plan = await validate(loaded, (trial) => 'preview' in trial && previews.set(trial.step, trial.preview));
-        return { plan, namespaceLabels: loaded.namespaceLabels };
+        return { ...(await validate(loaded)), namespaceLabels: loaded.namespaceLabels };
       });
-      run.emit({ type: 'plan', phases: outlineOf(plan, run.settings), namespaceLabels });
-      for (const { object } of plan.leftovers) {
+      run.emit({ type: 'plan', phases: phasesOf(plan), namespaceLabels });
+      for (const { object } of plan.unfinishedTasks) {
         run.notice(
           'info',
           `A deploy would first wait for ${describeRef(refOf(object))}, which an earlier one left unfinished.`,
         );
       }
 
-      for (const step of WRITE_PHASES.flatMap((phase) => wavesOf(plan, phase).flat())) {
-        const { phase, ref: resource, write } = step;
-        const preview = previews.get(step);
-        const action = actionOf(step, preview);
-        const change: ChangeEvent = {
-          type: 'change',
-          phase,
-          resource,
-          action,
-          runs: runs(step),
-        };
-        if (action !== 'unchanged') change.diff = unifiedDiff(write, preview?.object);
-        if (change.diff === '' && !change.runs && action !== 'replaced')
-          change.message = 'only the record of how it was applied';
-        if (step.deferred) change.message = `shown as declared: the server cannot check it yet, since ${step.deferred}`;
-        run.ledger.open({ ...resource, phase, action, ...step.manifest.source });
-        run.emit(change);
+      for (const change of plan.changes.toSorted(compareOrder)) {
+        const { phase, ref: resource, write, deferred } = change;
+        const dryRun = snapshot.dryRuns[refKey(resource)];
+        const preview = dryRun?.state === 'accepted' ? dryRun.written : undefined;
+        const action = actionOf(change, preview);
+        const event: ChangeEvent = { type: 'change', phase, resource, action, runs: startsTask(change) };
+        if (action !== 'unchanged') event.diff = unifiedDiff(write, preview?.object);
+        if (event.diff === '' && !event.runs && action !== 'replaced')
+          event.message = 'only the metadata about how it was applied';
+        if (deferred) event.message = `shown as declared: the server cannot check it yet, since ${deferred}`;
+        run.journal.append({ type: 'planned', resource: { ...resource, phase, action, ...change.source } });
+        run.emit(event);
       }
-      for (const { object, spared } of plan.prunes) {
-        const outcome = spared
-          ? { action: 'prune-skipped' as const, reason: spared.guard, message: spared.message }
+      for (const { object, skip } of plan.prunes) {
+        const outcome = skip
+          ? { action: 'prune-skipped' as const, reason: skip.guard, message: skip.message }
           : { action: 'pruned' as const };
         run.emit({ type: 'change', phase: 'prune', resource: refOf(object), runs: false, ...outcome });
       }
@@ -59,10 +53,11 @@ export function diff(options: DeployOptions, host?: Host): Promise<ResultEvent> 
   );
 }
 
-function actionOf({ intent, write }: Change, preview: Written | undefined): Written['action'] {
-  if (intent !== 'write') return intent === 'keep' ? 'unchanged' : 'replaced';
+function actionOf({ action, write: { method } }: ResourceChange, preview: Written | undefined): Written['action'] {
+  if (action === 'keep') return 'unchanged';
+  if (action === 'recreate') return 'replaced';
   if (preview) return preview.action;
-  if (write.method === 'server-side') return 'serverside-applied';
-  if (!write.live) return 'created';
-  return write.method.startsWith('replace') ? 'replaced' : 'configured';
+  if (method === 'server-side') return 'serverside-applied';
+  if (action === 'create') return 'created';
+  return method === 'replace' ? 'replaced' : 'configured';
 }

@@ -1,42 +1,44 @@
 import { setMaxListeners } from 'node:events';
 import { onAbort, unlessAborted } from '../model/abort.js';
-import { DavitError, messageOf, type Problem, TimeoutError } from '../model/errors.js';
-import type { Command, Emit, NoticeEvent, Phase, ResourceResult, ResultEvent, Status } from '../model/events.js';
+import { DavitError, type Problem, problemsOf, TimeoutError } from '../model/errors.js';
+import type { Command, Emit, NoticeEvent, Phase, ResultEvent } from '../model/events.js';
 import { createMasker, type Masker } from '../model/masking.js';
 import type { DeployOptions } from '../options/options.js';
 import { type Settings, settingsOf } from '../options/settings.js';
 import { type Host, SYSTEM } from './host.js';
-import { createLedger, type Ledger } from './ledger.js';
+import { createJournal, type Journal, type StopCause } from './journal.js';
+import { resultOf } from './result.js';
 
 /** One run of a command, from its `start` event to its `result`. */
 export interface Run {
   command: Command;
   host: Host;
-  /** As the caller gave them. */
+  /** The options as the caller gave them, without defaults. */
   options: DeployOptions;
   settings: Settings;
   emit: Emit;
-  /** Says each thing once. */
+  /** Emits a notice, unless the same one has been emitted before. */
   notice(level: NoticeEvent['level'], what: string | Problem): void;
-  ledger: Ledger;
+  journal: Journal;
   masker: Masker;
   /** Fires on an interrupt, on `abort`, and when the run is over. */
   signal: AbortSignal;
   abort(reason: Error): void;
-  /** Runs before the result is made, however the run ends, last registered first. It may return problems to add. */
-  atEnd(cleanup: Cleanup): void;
+  /** Registers a cleanup that runs before the result, however the run ends. The last one registered runs first. */
+  atEnd(cleanup: () => Promise<void> | void): void;
 }
 
-type Cleanup = () => Promise<Problem[]> | Promise<void> | Problem[] | undefined;
-
-/** Stops the later phases. The reason is already in the ledger. */
+/** Stops the later stages. It adds no problems to the result, because its causes are already in the journal. */
 export class Halted extends DavitError {
-  constructor() {
+  constructor(readonly causes: readonly Problem[] = []) {
     super([]);
   }
 }
 
-/** Runs a command's work, or gives its refusal, and reports how it ended. This is the one place where events leave the engine. */
+/**
+ * Runs a command's work, or reports the error that was given in its place, and emits the result.
+ * This is the one place where events leave the engine, so secrets are masked here.
+ */
 export async function runCommand(
   command: Command,
   options: DeployOptions,
@@ -44,22 +46,22 @@ export async function runCommand(
   host: Host = SYSTEM,
 ): Promise<ResultEvent> {
   const startedAt = performance.now();
-  const ledger = createLedger();
+  const journal = createJournal();
   const masker = createMasker();
   const controller = new AbortController();
   const { signal } = controller;
-  const cleanups: Cleanup[] = [];
-  const said = new Set<string>();
+  const cleanups: Parameters<Run['atEnd']>[0][] = [];
+  const noticed = new Set<string>();
   const listenerErrors: unknown[] = [];
-  const listening: Promise<unknown>[] = [];
-  let over = false;
+  const listenerResults: Promise<unknown>[] = [];
+  let isOver = false;
 
   const emit: Emit = (event) => {
-    if (over) return;
-    ledger.hear(event);
+    if (isOver) return;
+    if (event.type === 'action' || event.type === 'change' || event.type === 'verdict') journal.append(event);
     try {
       const returned: unknown = options.onEvent?.(masker.mask(event));
-      if (returned instanceof Promise) listening.push(returned.catch((error) => listenerErrors.push(error)));
+      if (returned instanceof Promise) listenerResults.push(returned.catch((error) => listenerErrors.push(error)));
     } catch (error) {
       listenerErrors.push(error);
     }
@@ -67,44 +69,39 @@ export async function runCommand(
   const notice: Run['notice'] = (level, what) => {
     const problem = typeof what === 'string' ? { message: what } : what;
     const key = JSON.stringify(problem);
-    if (level === 'debug' || !said.has(key)) emit({ type: 'notice', level, ...problem });
-    if (level !== 'debug') said.add(key);
+    if (level === 'debug' || !noticed.has(key)) emit({ type: 'notice', level, ...problem });
+    if (level !== 'debug') noticed.add(key);
   };
 
-  const interrupted = new Halted();
+  const interrupt = new Halted();
   setMaxListeners(0, signal);
-  const stopListening = options.signal && onAbort(options.signal, () => controller.abort(interrupted));
+  const stopListening = options.signal && onAbort(options.signal, () => controller.abort(interrupt));
 
   emit({ type: 'start', command, context: options.context, namespace: options.namespace });
-  let failure: Error | undefined;
   try {
     signal.throwIfAborted();
     if (work instanceof DavitError) throw work;
     const settings = settingsOf(command, options);
     const abort = (reason: Error) => controller.abort(reason);
-    // Work that an interrupt overtook may still open something afterwards.
-    const atEnd = (cleanup: Cleanup) => void (over ? cleanup() : cleanups.push(cleanup));
-    await unlessAborted(
-      work({ command, host, options, settings, emit, notice, ledger, masker, signal, abort, atEnd }),
-      signal,
-    );
+    // After an interrupt, work that was still in flight may open something that has to be closed.
+    const atEnd: Run['atEnd'] = (cleanup) => void (isOver ? cleanup() : cleanups.push(cleanup));
+    const run = { command, host, options, settings, emit, notice, journal, masker, signal, abort, atEnd };
+    await unlessAborted(work(run), signal);
   } catch (error) {
-    failure = error instanceof Error ? error : new Error(String(error));
-    if (!(error instanceof DavitError)) notice('debug', failure.stack ?? failure.message);
+    if (error instanceof Error && !(error instanceof DavitError)) notice('debug', error.stack ?? error.message);
+    const cause = error === interrupt ? 'interrupted' : causeOf(error);
+    journal.append({ type: 'stopped', cause, problems: problemsOf(error) });
   }
   stopListening?.();
   controller.abort(new Halted());
+  for (let cleanup = cleanups.pop(); cleanup; cleanup = cleanups.pop()) await cleanup();
 
-  const errors = problemsOf(failure);
-  for (let cleanup = cleanups.pop(); cleanup; cleanup = cleanups.pop()) errors.push(...((await cleanup()) ?? []));
-
-  const resources = ledger.entries();
-  const status = failure === interrupted ? 'interrupted' : statusOf(failure, resources);
+  const { status, errors, resources } = resultOf(journal.entries);
   const durationMs = Math.round(performance.now() - startedAt);
   const result: ResultEvent = { type: 'result', schemaVersion: 1, status, durationMs, errors, resources };
   emit(result);
-  over = true;
-  await Promise.all(listening);
+  isOver = true;
+  await Promise.all(listenerResults);
   if (listenerErrors.length > 0) throw listenerErrors[0];
   return masker.mask(result);
 }
@@ -121,15 +118,7 @@ export async function inPhase<T>({ emit }: Run, phase: Phase, work: () => Promis
   }
 }
 
-export function problemsOf(error: unknown): Problem[] {
-  if (error === undefined) return [];
-  if (error instanceof DavitError) return [...error.problems];
-  return [{ message: `Unexpected error: ${messageOf(error)}. This is a bug in davit; DEBUG=1 shows where.` }];
-}
-
-function statusOf(failure: Error | undefined, resources: readonly ResourceResult[]): Status {
-  if (resources.some(({ action, verdict }) => action === 'failed' || verdict === 'failed')) return 'failure';
-  const timedOut = resources.some(({ verdict }) => verdict === 'timed-out');
-  if (failure instanceof TimeoutError || (timedOut && (!failure || failure instanceof Halted))) return 'timeout';
-  return failure ? 'failure' : 'success';
+function causeOf(error: unknown): StopCause {
+  if (error instanceof Halted) return 'halted';
+  return error instanceof TimeoutError ? 'timeout' : 'error';
 }

@@ -1,15 +1,13 @@
 import { createWriter } from '../apply/create-writer.js';
 import type { Writer } from '../apply/writer.js';
 import type { Cluster } from '../kube/cluster.js';
-import { messageOf } from '../model/errors.js';
-import type { KubeObject } from '../model/object.js';
-import { TYPES } from '../model/resource-type.js';
 import { createWaiter } from '../wait/create-waiter.js';
 import type { Waiter } from '../wait/waiter.js';
-import { dependenciesOf, podSpecOf } from '../workloads/pod-spec.js';
+import { deleteObject } from './delete-gate.js';
+import { secretLearner } from './learn-secrets.js';
 import type { Run } from './run.js';
 
-/** A run that has a cluster to work on. */
+/** A run that is connected to a cluster. */
 export interface Session extends Run {
   cluster: Cluster;
   waiter: Waiter;
@@ -51,6 +49,7 @@ export async function openSession(run: Run): Promise<Session> {
     kubeconfig,
     timeoutMs,
     signal,
+    deleteLive: ({ permit }) => deleteObject(cluster, permit, { signal }),
   });
   return { ...run, cluster, waiter, writer };
 }
@@ -59,30 +58,7 @@ function logLineLimit(text = ''): number {
   return /^\d+$/.test(text) ? Number(text) : 25;
 }
 
-/** Reads the Secrets that a pod uses, so that they are masked in its log even if they are no part of the set. */
-function secretLearner(run: Run, cluster: Cluster): (pod: KubeObject) => Promise<void> {
-  const reads = new Map<string, Promise<void>>();
-  const learn = async (namespace: string, name: string) => {
-    try {
-      const secret = await cluster.get(TYPES.secret, { namespace, name }, { signal: run.signal });
-      if (secret) run.masker.addSecret(secret);
-      else reads.delete(`${namespace}/${name}`);
-    } catch (error) {
-      if (!run.signal.aborted)
-        run.notice('warning', `Secret/${name} could not be read, so logs may show its values: ${messageOf(error)}`);
-    }
-  };
-
-  return async (pod) => {
-    const namespace = pod.metadata.namespace ?? '';
-    const { imagePullSecrets: _unseenByContainers, ...spec } = podSpecOf(pod) ?? {};
-    const secrets = dependenciesOf(spec).filter(({ kind }) => kind === 'Secret');
-    await Promise.all(
-      secrets.map(({ name }) => {
-        const read = reads.get(`${namespace}/${name}`) ?? learn(namespace, name);
-        reads.set(`${namespace}/${name}`, read);
-        return read;
-      }),
-    );
-  };
+/** The namespace of the lock and the inventory. */
+export function homeNamespaceOf({ settings, cluster }: Session): string {
+  return settings.namespace || cluster.defaultNamespace;
 }

@@ -1,130 +1,95 @@
-import { rewriting } from '../apply/retry.js';
+import type { WaitTarget } from '../health/context.js';
 import { hasStatus } from '../kube/errors.js';
-import type { Directives } from '../model/directives.js';
-import { messageOf, TimeoutError } from '../model/errors.js';
+import { DavitError, messageOf, TimeoutError } from '../model/errors.js';
 import type { Judgement, Phase } from '../model/events.js';
-import { describeRef, type KubeObject, refOf } from '../model/object.js';
+import { refOf } from '../model/object.js';
+import type { DeletePermit } from '../model/permit.js';
 import { TYPES } from '../model/resource-type.js';
 import { TASK_OUTCOME } from '../model/stored-keys.js';
-import { sleep } from '../model/time.js';
-import type { UnfinishedTask } from '../plan/leftovers.js';
-import type { Candidate } from '../plan/prune/guards.js';
-import { JOB_PODS } from '../snapshot/earlier-runs.js';
-import { hasEnded, isJob, taskStateOf } from '../workloads/tasks.js';
+import { poll } from '../model/time.js';
+import { deleteCommand, unfinishedTaskGuard } from '../plan/guards/tasks.js';
+import type { UnfinishedTask } from '../plan/unfinished-tasks.js';
+import { JOB_PODS } from '../snapshot/tasks.js';
+import { isJob } from '../workloads/tasks.js';
+import { deleteObject } from './delete-gate.js';
 import type { Session } from './session.js';
 
-const RECHECK_MS = 500;
-
-/** Sees a Pod or Job of an earlier deploy to its end. One that runs nothing and cannot finish is deleted. */
+/** Returns once an earlier deploy's task is no longer in the way: it has ended, or its guard let it be deleted. */
 export async function awaitUnfinishedTask(session: Session, task: UnfinishedTask): Promise<void> {
-  const { cluster, waiter, signal, settings } = session;
+  const { cluster, waiter, journal, signal, settings } = session;
+  const { type, directives } = task;
   const resource = refOf(task.object);
-  const { directives } = task;
-  const deadline = performance.now() + settings.globalTimeoutMs;
   let judgement: Judgement | undefined;
-  let following = false;
-  session.atEnd(() => (following ? [{ resource, message: 'this task of an earlier deploy is still running.' }] : []));
 
-  for (;;) {
+  async function check(): Promise<true | undefined> {
     const [object, pods] = await Promise.all([
-      cluster.get(task.type, resource, { signal }),
+      cluster.get(type, resource, { signal }),
       isJob(task.object) ? cluster.list(TYPES.pod, resource.namespace, { labelSelector: JOB_PODS, signal }) : [],
     ]);
-    if (!object || object.metadata.uid !== task.object.metadata.uid) return;
-    const state = taskStateOf(object, pods);
-    if (hasEnded(state)) return;
+    if (!object || object.metadata.uid !== task.object.metadata.uid) return true;
+    const hasFailed = judgement?.verdict === 'failed' || judgement?.verdict === 'timed-out';
+    const decision = unfinishedTaskGuard({ ...task, object }, pods, { hasFailed });
 
-    const hopeless = judgement?.verdict === 'failed' || judgement?.verdict === 'timed-out';
-    if (state === 'stuck' || (state === 'pending' && hopeless)) {
+    if (decision.action === 'ended' || decision.action === 'ignore') return true;
+    if (decision.action === 'block') throw new DavitError([{ resource, message: decision.message }]);
+    if (decision.action === 'delete') {
       session.notice('info', {
         resource,
-        message: 'left by an earlier deploy, and runs no container, so it is deleted',
+        message: 'an earlier deploy left it and it runs no container, so it is deleted',
       });
-      if (await discard(session, 'validate', { type: task.type, object }, 'if-unchanged')) return;
-    } else if (!judgement) {
-      session.notice('info', {
-        resource,
-        message: 'left running by an earlier deploy, so this one waits for it to end',
-      });
-      following = true;
-      [judgement] = await waiter.waitForHealth('validate', [
-        { type: task.type, object, directives, written: false, task: true },
-      ]);
-      following = false;
-      await stopSidecars(session, { type: task.type, object }, directives, judgement);
-    } else if (performance.now() > deadline || judgement.verdict === 'timed-out') {
-      const remove = `kubectl --namespace ${resource.namespace} delete ${describeRef(resource).toLowerCase()}`;
-      throw new TimeoutError([
-        {
-          resource,
-          message: `left by an earlier deploy, it is still running. Deploy again when it has ended, or stop it: ${remove}`,
-        },
-      ]);
-    } else {
-      await sleep(RECHECK_MS, signal);
+      // A conflict means that it has changed, and may have started.
+      return deleteTask(session, 'validate', decision.permit).then(
+        () => true,
+        (error) => (hasStatus(error, 409) ? undefined : Promise.reject(error)),
+      );
     }
+    if (judgement?.verdict === 'timed-out') throw stillRunning(task);
+    if (judgement) return undefined;
+
+    session.notice('info', { resource, message: 'an earlier deploy left it running, so this one waits for it to end' });
+    journal.append({ type: 'awaiting-earlier-task', resource });
+    const target = { type, object, directives, written: false, task: true };
+    [judgement] = await waiter.waitForHealth('validate', [target]);
+    await stopSidecars(session, target, judgement);
+    return check();
   }
+
+  if (!(await poll(check, { signal, timeoutMs: settings.globalTimeoutMs, intervalMs: 500 }))) throw stillRunning(task);
 }
 
-/** Deletes a Pod or Job and waits until it is gone. False if it had to be unchanged, and was not. */
-export async function discard(
-  session: Session,
+function stillRunning({ object }: UnfinishedTask): TimeoutError {
+  const message = `an earlier deploy left it, and it is still running. Deploy again when it has ended, or stop it: ${deleteCommand(object)}`;
+  return new TimeoutError([{ resource: refOf(object), message }]);
+}
+
+/** Deletes a Pod or Job, and waits until it is gone. */
+export async function deleteTask(
+  { cluster, waiter, signal }: Session,
   phase: Phase,
-  { type, object }: Candidate,
-  when: 'ended' | 'if-unchanged',
-): Promise<boolean> {
-  const { cluster, waiter, signal } = session;
-  const { uid = '', resourceVersion } = object.metadata;
-  // A Job that has not ended has pods that might yet start, so those have to go first.
-  const care = when === 'if-unchanged' && {
-    resourceVersion,
-    propagation: isJob(object) ? ('Foreground' as const) : undefined,
-  };
-  try {
-    await cluster.delete(type, refOf(object), { uid, signal, ...care });
-  } catch (error) {
-    if (care && hasStatus(error, 409)) return false;
-    throw error;
+  permit: DeletePermit | undefined,
+): Promise<void> {
+  await deleteObject(cluster, permit, { signal });
+  const left = permit && (await cluster.get(permit.type, permit.ref, { signal }));
+  if (left && left.metadata.uid === permit.uid) {
+    await waiter.until(phase, permit.type, left, { what: 'the earlier run to be deleted' });
   }
-  const left = await cluster.get(type, refOf(object), { signal });
-  if (left?.metadata.uid === uid) await waiter.until(phase, type, left, { what: 'the earlier run to be deleted' });
-  return true;
 }
 
-/**
- * Ends a Pod or Job whose main container has decided it while others run on. The object stays, with its outcome.
- * A Pod is given a deadline that has passed; a Job would count that as a failure and retry, so it is suspended.
- */
+/** Ends a task whose main container has exited while other containers are still running. The object stays. */
 export async function stopSidecars(
   session: Session,
-  { type, object }: Candidate,
-  { mainContainer }: Directives,
+  { type, object, directives }: WaitTarget,
   judgement: Judgement | undefined,
 ): Promise<void> {
-  // A Job that is not waited for passes with no exit code, and is still at work.
-  const decided = judgement?.exitCode !== undefined && judgement.verdict !== 'timed-out';
-  if (mainContainer === undefined || !decided || object.metadata.annotations?.[TASK_OUTCOME]) return;
-  const { cluster, signal } = session;
-  const resource = refOf(object);
-  const annotations = { [TASK_OUTCOME]: judgement.verdict === 'ready' ? 'succeeded' : 'failed' };
-  const spec = isJob(object) ? { suspend: true } : { activeDeadlineSeconds: 1 };
-
-  await rewriting(async () => {
-    const live = await cluster.get(type, resource, { signal });
-    if (!live || live.metadata.uid !== object.metadata.uid || endedByItself(live)) return;
-    await cluster.patch(
-      type,
-      resource,
-      'merge',
-      { metadata: { annotations, resourceVersion: live.metadata.resourceVersion }, spec },
-      { signal },
-    );
-  }, signal).catch((error) => {
-    signal.throwIfAborted();
-    session.notice('warning', { resource, message: `its other containers could not be stopped: ${messageOf(error)}` });
-  });
-}
-
-function endedByItself(live: KubeObject): boolean {
-  return hasEnded(taskStateOf({ ...live, metadata: { ...live.metadata, annotations: {} } }, []));
+  // A Job that is not waited for passes with no exit code, and is still working.
+  const hasExited = judgement?.exitCode !== undefined && judgement.verdict !== 'timed-out';
+  if (directives.mainContainer === undefined || !hasExited || object.metadata.annotations?.[TASK_OUTCOME]) return;
+  const outcome = judgement.verdict === 'ready' ? 'succeeded' : 'failed';
+  try {
+    await session.writer.write({ method: 'stop-sidecars', type, task: object, outcome });
+  } catch (error) {
+    session.signal.throwIfAborted();
+    const message = `its other containers could not be stopped: ${messageOf(error)}`;
+    session.notice('warning', { resource: refOf(object), message });
+  }
 }

@@ -34,3 +34,8 @@ export function formatProblem({ file, line, resource, message }: Problem): strin
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function problemsOf(error: unknown): Problem[] {
+  if (error instanceof DavitError) return [...error.problems];
+  return [{ message: `Unexpected error: ${messageOf(error)}. This is a bug in davit; DEBUG=1 shows where.` }];
+}

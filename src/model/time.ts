@@ -29,8 +29,8 @@ export interface PollOptions {
 }
 
 /**
- * Repeats a check until it returns a value, and gives undefined on a timeout.
- * The check always runs once at or after the deadline, with `isLast` set.
+ * Repeats a check until it returns a value. The check always runs once at or after the deadline, with `isLast` set.
+ * If it still returns nothing, the result is undefined.
  */
 export async function poll<T>(
   check: (isLast: boolean) => Promise<T | undefined>,
@@ -43,4 +43,19 @@ export async function poll<T>(
     if (value !== undefined || isLast) return value;
     await sleep(Math.ceil(Math.min(ms, deadline - performance.now())), signal);
   }
+}
+
+/** Repeats work for as long as it fails with a temporary error. After the timeout, that error is thrown. */
+export async function retryWhile<T extends object>(
+  isTemporary: (error: unknown) => boolean,
+  work: () => Promise<T>,
+  options: PollOptions,
+): Promise<T> {
+  const attempt = (isLast: boolean) =>
+    work().catch((error: unknown) => {
+      if (isLast || !isTemporary(error)) throw error;
+      return undefined;
+    });
+  // The last attempt either returns a value or throws.
+  return (await poll(attempt, options)) as T;
 }

@@ -1,30 +1,80 @@
 import type { WriteAction } from './events.js';
+import type { JsonObject } from './json.js';
 import type { KubeObject } from './object.js';
+import type { DeletePermit } from './permit.js';
 import type { ResourceType } from './resource-type.js';
 
 export type Method = 'client-side' | 'server-side' | 'create' | 'replace' | 'replace-force';
 
-/** Bookkeeping that goes on the object but stays out of the last-applied record, which keeps kubectl's bytes. */
+/** davit's own labels and annotations. They stay out of the last-applied annotation, so that it equals kubectl's. */
 export interface Stamps {
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
 }
 
-/** One object to be written. */
+/** Writes a manifest. */
 export interface Write {
   type: ResourceType;
-  /** As declared, with the namespace filled in or stripped. It has no name if it has a `generateName`. */
+  /** As declared, with the namespace filled in or removed. It has no name if it has a `generateName`. */
   object: KubeObject;
-  /** The declared name, or the one drawn for a `generateName`. */
+  /** The declared name, or the one generated from `generateName`. */
   name: string;
   method: Method;
   stamps?: Stamps;
   /** The object as last read, or undefined if it did not exist. */
   live?: KubeObject;
+  /** Allows `live` to be deleted, when the object has to be recreated. */
+  permit?: DeletePermit;
+  /** No autoscaler will remain, so a server-side apply takes `spec.replicas` back from the scale subresource. */
+  takesReplicas?: boolean;
 }
+
+/** Creates an object that has a random name and belongs to no set, so it gets no last-applied annotation. */
+export interface CreateUnmanaged {
+  method: 'create-unmanaged';
+  type: ResourceType;
+  object: KubeObject;
+}
+
+/** Sends a strategic merge patch that is safe to send twice. */
+export interface Patch {
+  method: 'patch';
+  type: ResourceType;
+  live: KubeObject;
+  patch: JsonObject;
+}
+
+/** Undoes one write, unless someone has changed the object since. */
+export interface Undo {
+  method: 'undo';
+  type: ResourceType;
+  before: KubeObject;
+  after: KubeObject;
+}
+
+/** Stops the remaining containers of a task whose main container has exited, and records the outcome on it. */
+export interface StopSidecars {
+  method: 'stop-sidecars';
+  type: ResourceType;
+  task: KubeObject;
+  outcome: 'succeeded' | 'failed';
+}
+
+/** Creates or updates a Knative Service, merging as `kn service apply` does. */
+export interface KnativeApply {
+  method: 'knative';
+  type: ResourceType;
+  object: KubeObject;
+  live?: KubeObject;
+}
+
+/** Every way in which a command writes an object. */
+export type Operation = Write | CreateUnmanaged | Patch | Undo | StopSidecars | KnativeApply;
 
 export interface Written {
   action: WriteAction;
   /** As the server stored it, or in a dry run would store it. */
   object: KubeObject;
+  /** Why the object was left as it was, if the operation's precondition no longer held. */
+  skipped?: string;
 }

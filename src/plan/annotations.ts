@@ -28,7 +28,7 @@ const OWN: Record<string, Reader> = {
   prunable: (value) => unused(flag(value)),
 };
 
-/** On a CRD, these speak of its instances. */
+/** On a CRD, these apply to its instances. */
 const FOR_INSTANCES: Record<string, Reader> = {
   predeployed: (value) => ({ predeployed: flag(value) }),
   'instance-timeout': (value) => ({ timeoutMs: timeout(value) }),
@@ -40,54 +40,57 @@ const NAMES = Object.keys({ ...OWN, ...FOR_INSTANCES });
 /** What an object's annotations ask for, and what is wrong with them. */
 export function readDirectives(manifest: Manifest): { directives: Directives; problems: Problem[] } {
   const own = read(manifest.object, OWN);
-  const faults = [...unknownNames(manifest.object), ...own.faults, ...read(manifest.object, FOR_INSTANCES).faults];
-  const problems = faults.map(({ key, message }) => problemAt(manifest, ['metadata', 'annotations', key], message));
+  const errors = [...unknownNames(manifest.object), ...own.errors, ...read(manifest.object, FOR_INSTANCES).errors];
+  const problems = errors.map(({ key, message }) => problemAt(manifest, ['metadata', 'annotations', key], message));
   return { directives: own.directives, problems };
 }
 
-/** For an object that has no manifest to blame: a bad value is passed over. */
+/** For a live object, which has no manifest to report errors in. Invalid values are ignored. */
 export function readLiveDirectives(object: KubeObject): Directives {
   return read(object, OWN).directives;
 }
 
 /** What a CRD asks for its instances, and what is wrong with that. */
-export function readInstanceDirectives(crd: KubeObject): { directives: Directives; faults: Fault[] } {
+export function readInstanceDirectives(crd: KubeObject): { directives: Directives; errors: AnnotationError[] } {
   return read(crd, FOR_INSTANCES);
 }
 
-interface Fault {
+interface AnnotationError {
   key: string;
   message: string;
 }
 
-function read(object: KubeObject, readers: Record<string, Reader>): { directives: Directives; faults: Fault[] } {
+function read(
+  object: KubeObject,
+  readers: Record<string, Reader>,
+): { directives: Directives; errors: AnnotationError[] } {
   const annotations = object.metadata.annotations ?? {};
   const directives: Directives = {};
-  const faults: Fault[] = [];
+  const errors: AnnotationError[] = [];
   for (const [name, reader] of Object.entries(readers)) {
-    const [key, twin] = PREFIXES.map((prefix) => prefix + name).filter((key) => annotations[key] !== undefined);
+    const [key, other] = PREFIXES.map((prefix) => prefix + name).filter((key) => annotations[key] !== undefined);
     if (key === undefined) continue;
     const value = annotations[key] ?? '';
-    if (twin !== undefined && annotations[twin] !== value) {
-      faults.push({ key, message: `${key} is "${value}", but ${twin} is "${annotations[twin]}". Keep one of them.` });
+    if (other !== undefined && annotations[other] !== value) {
+      errors.push({ key, message: `${key} is "${value}", but ${other} is "${annotations[other]}". Keep one of them.` });
       continue;
     }
     try {
       Object.assign(directives, reader(value, object));
     } catch (error) {
       if (!(error instanceof DavitError)) throw error;
-      faults.push({ key, message: `${key} has a bad value: ${error.message}` });
+      errors.push({ key, message: `${key} has an invalid value: ${error.message}` });
     }
   }
-  return { directives, faults };
+  return { directives, errors };
 }
 
-function unknownNames(object: KubeObject): Fault[] {
+function unknownNames(object: KubeObject): AnnotationError[] {
   return Object.keys(object.metadata.annotations ?? {})
     .filter((key) => key.startsWith('davit/') && !NAMES.includes(key.slice('davit/'.length)))
     .map((key) => ({
       key,
-      message: `there is no annotation ${key}. After "davit/" comes one of: ${NAMES.join(', ')}.`,
+      message: `unknown annotation ${key}. The names after "davit/" are: ${NAMES.join(', ')}.`,
     }));
 }
 
@@ -96,12 +99,12 @@ function unused(_checked: unknown): Directives {
   return {};
 }
 
-function refuse(value: string, expected: string): never {
+function invalid(value: string, expected: string): never {
   throw new DavitError(`"${value}". Use ${expected}.`);
 }
 
 function oneOf<const T extends string>(value: string, ...choices: T[]): T {
-  return choices.find((choice) => choice === value) ?? refuse(value, `one of: ${choices.join(', ')}`);
+  return choices.find((choice) => choice === value) ?? invalid(value, `one of: ${choices.join(', ')}`);
 }
 
 function flag(value: string): boolean {
@@ -109,12 +112,12 @@ function flag(value: string): boolean {
 }
 
 function wholeNumber(value: string): number {
-  return /^[+-]?\d{1,9}$/.test(value) ? Number(value) : refuse(value, 'a whole number in quotes, such as "-1"');
+  return /^[+-]?\d{1,9}$/.test(value) ? Number(value) : invalid(value, 'a whole number in quotes, such as "-1"');
 }
 
 function timeout(value: string): number {
   const ms = parseDuration(value) ?? 0;
-  return ms > 0 && ms <= DAY_MS ? ms : refuse(value, `a duration from 1s to 24h, ${DURATION_FORMS}`);
+  return ms > 0 && ms <= DAY_MS ? ms : invalid(value, `a duration from 1s to 24h, ${DURATION_FORMS}`);
 }
 
 function containerName(value: string, object: KubeObject): string {
@@ -129,5 +132,5 @@ function requiredRollout(value: string, object: KubeObject): RequiredRollout {
     throw new DavitError('maxUnavailable needs the RollingUpdate strategy. Use full, none or a percentage.');
   }
   const named = (['full', 'none', 'maxUnavailable'] as const).find((choice) => choice === value);
-  return named ?? refuse(value, 'full, none, maxUnavailable or a percentage such as 90%');
+  return named ?? invalid(value, 'full, none, maxUnavailable or a percentage such as 90%');
 }

@@ -1,31 +1,46 @@
+import { touches } from '../apply/merge/field-set.js';
+import { managedFieldsOf } from '../apply/merge/managers.js';
 import { dig, digString } from '../model/json.js';
-import { groupKind, type KubeObject } from '../model/object.js';
-import type { Resource } from './resources.js';
+import { groupKind, type KubeObject, type ObjectRef } from '../model/object.js';
+import type { Resource } from '../model/resource.js';
 
-export function isAutoscaler({ ref }: Resource): boolean {
-  return groupKind(ref) === 'HorizontalPodAutoscaler.autoscaling';
+export const HORIZONTAL_POD_AUTOSCALER = { group: 'autoscaling', kind: 'HorizontalPodAutoscaler' };
+
+/** The field managers of the HorizontalPodAutoscaler controller and of KEDA. */
+const AUTOSCALER_MANAGER = /^(kube-controller-manager|keda(-operator)?)$/;
+
+export function isAutoscaler({ ref }: { ref: Pick<ObjectRef, 'group' | 'kind'> }): boolean {
+  return groupKind(ref) === groupKind(HORIZONTAL_POD_AUTOSCALER);
 }
 
-/** Also of KEDA's ScaledObject, whose target is a Deployment unless it says otherwise. */
-export function scales(autoscaler: KubeObject, { ref }: Resource): boolean {
+/** Whether objects of this kind may have a `scaleTargetRef`, as a HorizontalPodAutoscaler or KEDA's ScaledObject has. */
+export function mayAutoscale({ kind }: Pick<ObjectRef, 'kind'>): boolean {
+  return /scale/i.test(kind);
+}
+
+/** Also works for KEDA's ScaledObject, whose target is a Deployment by default. */
+export function scales(autoscaler: KubeObject, { ref }: Pick<Resource, 'ref'>): boolean {
   const target = dig(autoscaler, 'spec', 'scaleTargetRef');
   const named = (digString(target, 'kind') ?? 'Deployment') === ref.kind && digString(target, 'name') === ref.name;
   return named && autoscaler.metadata.namespace === ref.namespace;
 }
 
-/** The members that declare `replicas`, and whose only autoscaler was among the pruned. */
-export function leftUnscaled<T extends Resource>(members: readonly T[], pruned: readonly KubeObject[]): T[] {
-  const former = pruned.filter((object) => dig(object, 'spec', 'scaleTargetRef'));
-  return members.filter(
-    (member) =>
-      typeof dig(member.object, 'spec', 'replicas') === 'number' &&
-      former.some((object) => scales(object, member)) &&
-      !members.some(({ object }) => scales(object, member)),
+export function declaresReplicas(object: KubeObject): boolean {
+  return typeof dig(object, 'spec', 'replicas') === 'number';
+}
+
+/** Whether an autoscaler manages this object's `spec.replicas`. That outlasts the autoscaler itself. */
+export function wasAutoscaled(live: KubeObject): boolean {
+  return managedFieldsOf(live).some(
+    ({ manager = '', subresource, fieldsV1 }) =>
+      subresource === 'scale' && AUTOSCALER_MANAGER.test(manager) && touches(fieldsV1, ['spec', 'replicas']),
   );
 }
 
-/** The workload that this autoscaler has to wait for, since it would fail without it. */
-export function lateTargetOf(autoscaler: Resource, members: readonly Resource[]): Resource | undefined {
+/** The postdeploy workload that this autoscaler has to wait for, because it would fail without its target. */
+export function lateTargetOf(autoscaler: Resource, resources: readonly Resource[]): Resource | undefined {
   if (!isAutoscaler(autoscaler) || autoscaler.directives.phase) return undefined;
-  return members.find((member) => member.directives.phase === 'postdeploy' && scales(autoscaler.object, member));
+  return resources.find(
+    (resource) => resource.directives.phase === 'postdeploy' && scales(autoscaler.object, resource),
+  );
 }

@@ -4,6 +4,7 @@ import { isKnownUnchanged } from '../apply/merge/needs-write.js';
 import { isEmpty, without } from '../apply/merge/values.js';
 import { dig, isJsonObject, type Json, type JsonObject, jsonEqual, parseJson } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
+import type { Resource } from '../model/resource.js';
 import { digest } from '../model/scope.js';
 import {
   OWNING_INVENTORY,
@@ -15,72 +16,71 @@ import {
 import type { Method, Stamps, Write } from '../model/write.js';
 import { isJob, isTask, runsToCompletion, type TaskState, taskStateOf } from '../workloads/tasks.js';
 import { type Placement, placementOf } from './placement.js';
-import type { Resource } from './resources.js';
+import type { Change } from './plan.js';
 
+/** The fields of a Job's spec that can be patched. Changing them is no reason to run the Job again. */
 const PATCHABLE = ['activeDeadlineSeconds', 'backoffLimit', 'parallelism', 'suspend', 'ttlSecondsAfterFinished'];
 
-/** What is to be done with one member of the set. */
-export interface Change extends Resource, Placement {
-  write: Write;
-  task: boolean;
-  /**
-   * `keep`: it needs no write. `write`: it may need one.
-   * `rerun`: the Pod or Job of its name has to end and be deleted, and it is then created anew.
-   */
-  intent: 'keep' | 'write' | 'rerun';
-  /** Why the server could not try it beforehand, if it could not. */
-  deferred?: string;
-}
+/** The change that a deploy makes to one declared object. */
+export type ResourceChange = Change<Write> & Readonly<Placement> & { readonly object: KubeObject };
 
-export interface StepContext {
+export interface ChangeContext {
   setId: string;
   inventoryId?: string;
   serverSide: boolean;
   fieldManager?: string;
-  /** Those of the set's Jobs at least. */
+  /** Has to include the pods of the set's Jobs. */
   pods: readonly KubeObject[];
 }
 
-export function stepFor(member: Resource, live: KubeObject | undefined, context: StepContext): Change {
-  const { object, directives } = member;
+export function planChange(resource: Resource, live: KubeObject | undefined, context: ChangeContext): ResourceChange {
+  const { ref, type, object, directives, manifest } = resource;
   const task = isTask(object, directives);
-  const method = methodOf(member, live, task, context);
-  const isDue = live && runsToCompletion(object) && isDueAgain(member, task, live, taskStateOf(live, context.pods));
-  const staying = isDue ? undefined : live;
+  const method = methodOf(resource, live, task, context);
+  const runsAgain =
+    live !== undefined && runsToCompletion(object) && isDueAgain(resource, task, live, taskStateOf(live, context.pods));
+  const existing = runsAgain ? undefined : live;
   const write: Write = {
-    type: member.type,
-    object: staying && method !== 'create' ? stillSuspended(object, staying) : object,
-    name: member.ref.name,
+    type,
+    object: existing && method !== 'create' ? stillSuspended(object, existing) : object,
+    name: ref.name,
     method,
-    stamps: stampsOf(member, staying, task, context),
+    stamps: stampsOf(resource, existing, task, context),
     live,
   };
-  const isUnchanged = staying && isKnownUnchanged(write, context.fieldManager);
-  const intent = isDue ? 'rerun' : isUnchanged ? 'keep' : 'write';
-  return { ...member, ...placementOf(object, directives), write, task, intent };
+
+  function decide(): Pick<Change, 'action' | 'reason'> {
+    if (!live) return { action: 'create', reason: 'Absent' };
+    if (runsAgain) return { action: 'recreate', reason: 'RunAgain' };
+    if (method === 'replace-force') return { action: 'recreate', reason: 'ReplaceForce' };
+    const action = isKnownUnchanged(write, context.fieldManager) ? 'keep' : 'update';
+    if (task && directives.method !== 'create') return { action, reason: 'AlreadyRan' };
+    return { action, reason: action === 'keep' ? 'Unchanged' : 'Differs' };
+  }
+  const { source } = manifest;
+  return { ref, type, object, source, directives, task, write, ...decide(), ...placementOf(object, directives) };
+}
+
+export function startsTask({ task, action }: Change): boolean {
+  return task && (action === 'create' || action === 'recreate');
+}
+
+/** Whether the change writes a manifest, as every change of a deploy does. */
+export function writesManifest(change: Change): change is Change<Write> {
+  return 'name' in change.write;
 }
 
 function methodOf(
   { object, directives }: Resource,
   live: KubeObject | undefined,
   task: boolean,
-  context: StepContext,
+  context: ChangeContext,
 ): Method {
   if (task || object.metadata.name === undefined) return 'create';
   return directives.method ?? (context.serverSide || !fitsInLastApplied(object, live) ? 'server-side' : 'client-side');
 }
 
-/** Whether the step starts a task. */
-export function runs({ task, intent, write }: Change): boolean {
-  return task && (intent === 'rerun' || !write.live);
-}
-
-/** Whether the step deletes the live object, to create it anew. */
-export function deletesFirst({ intent, write }: Change): boolean {
-  return intent === 'rerun' || (intent === 'write' && write.method === 'replace-force');
-}
-
-/** davit suspends a Job to stop its sidecars. Putting that back as drift would run it again. */
+/** davit suspends a Job to stop its sidecars. Reverting that as drift would run it again. */
 function stillSuspended(object: KubeObject, live: KubeObject): KubeObject {
   const { spec } = object;
   if (!live.metadata.annotations?.[TASK_OUTCOME] || !isJsonObject(spec)) return object;
@@ -88,35 +88,34 @@ function stillSuspended(object: KubeObject, live: KubeObject): KubeObject {
   return wouldResume ? { ...object, spec: { ...spec, suspend: true } } : object;
 }
 
-// By its record, since admission changes the live object's own fields.
+// Compares with last-applied, because admission changes the live object's own fields.
 function isDueAgain({ object, directives }: Resource, task: boolean, live: KubeObject, state: TaskState): boolean {
   if (directives.method === 'create') return false;
   if (live.metadata.deletionTimestamp || state === 'failed') return true;
-  const recorded = readLastApplied(live);
+  const lastApplied = readLastApplied(live);
   if (task)
     return !(
       directives.run === 'on-change' &&
       state === 'succeeded' &&
-      jsonEqual(recorded, parseJson(lastAppliedOf(object)))
+      jsonEqual(lastApplied, parseJson(lastAppliedOf(object)))
     );
   if (directives.run === 'always' || directives.method === 'replace-force') return true;
-  const madeFrom = recorded ? workOf(recorded) : live.metadata.annotations?.[SPEC_DIGEST];
-  return madeFrom !== undefined && madeFrom !== workOf(object);
+  const createdFrom = lastApplied ? specDigestOf(lastApplied) : live.metadata.annotations?.[SPEC_DIGEST];
+  return createdFrom !== undefined && createdFrom !== specDigestOf(object);
 }
 
-/** A digest of what a Job does. The rest of it can be patched, and is no reason to do the work again. */
-function workOf({ spec }: JsonObject): string {
+function specDigestOf({ spec }: JsonObject): string {
   return digest(canonicalJson(without(isJsonObject(spec) ? spec : {}, ...PATCHABLE)), 32);
 }
 
-function stampsOf({ object }: Resource, live: KubeObject | undefined, task: boolean, context: StepContext): Stamps {
+function stampsOf({ object }: Resource, live: KubeObject | undefined, task: boolean, context: ChangeContext): Stamps {
   const annotations: Record<string, string> = {};
   const existing = live?.metadata.annotations ?? {};
   // An empty owner releases an object that a deploy without an inventory has adopted.
   if (context.inventoryId || existing[OWNING_INVENTORY]) annotations[OWNING_INVENTORY] = context.inventoryId ?? '';
-  // Server-side apply leaves no record to compare the next manifest with.
-  if (isJob(object) && !task && context.serverSide) annotations[SPEC_DIGEST] = workOf(object);
-  // The server records no manager for an apply that sets nothing, and pruning would never find the object.
+  // Server-side apply leaves no last-applied annotation to compare the next manifest with.
+  if (isJob(object) && !task && context.serverSide) annotations[SPEC_DIGEST] = specDigestOf(object);
+  // The server records no manager for an apply that sets nothing, so pruning would never find the object.
   if (context.serverSide && isEmpty(annotations) && isOnlyAName(object)) annotations[PLACEHOLDER_ANNOTATION] = 'true';
   return { annotations, labels: task && !live ? { [TASK_OF_SET]: context.setId } : {} };
 }

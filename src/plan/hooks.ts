@@ -10,7 +10,7 @@ interface Dialect {
   annotation: string;
   weight: string;
   phases: Record<string, NonNullable<Directives['phase']>>;
-  /** Hooks that fire on the first install alone, and the phase that would run them each time. */
+  /** Hooks that run only on the first install, and the phase that would run them on every deploy. */
   once: Record<string, string>;
   /** Hooks for occasions other than a release. */
   other: string[];
@@ -18,7 +18,7 @@ interface Dialect {
 
 export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 
-// Argo CD's come first: it too ignores Helm's hooks where it finds its own.
+// Argo CD's come first, because it also ignores Helm's hooks on an object that has its own.
 const DIALECTS: Dialect[] = [
   {
     annotation: 'argocd.argoproj.io/hook',
@@ -51,7 +51,7 @@ export function readHook(object: KubeObject): Hook | undefined {
   const [phase, second] = Object.entries(dialect.phases).flatMap(([name, phase]) =>
     names.includes(name) ? phase : [],
   );
-  // What only has to be there, such as the ServiceAccount of other hooks, is still there later.
+  // An object that only has to exist, such as the ServiceAccount of other hooks, still exists in the later phase.
   if (second && runsToCompletion(object)) {
     return refuse(`this hook asks for both ${phase} and ${second}, but a task runs once. Choose with davit/phase.`);
   }
@@ -70,5 +70,9 @@ export function readHook(object: KubeObject): Hook | undefined {
         `Add "davit/phase: ${suggested}" to ${wayOut}.`,
     );
   }
-  return { use: 'skip', annotation, message: `skipped, since its hook (${names.join(', ')}) is no part of a deploy` };
+  return {
+    use: 'skip',
+    annotation,
+    message: `skipped, because its hook (${names.join(', ')}) is not part of a deploy`,
+  };
 }

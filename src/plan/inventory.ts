@@ -1,4 +1,4 @@
-// The record of a set, in the format of cli-utils, which kpt also reads and writes.
+// The list of a set's objects, in the format of cli-utils, which kpt also reads and writes.
 
 import { DavitError } from '../model/errors.js';
 import { isJsonObject } from '../model/json.js';
@@ -9,7 +9,7 @@ import { INVENTORY_ID } from '../model/stored-keys.js';
 export interface Inventory {
   namespace: string;
   name: string;
-  /** What its members carry in their `owning-inventory` annotation. */
+  /** The value that its objects have in their `owning-inventory` annotation. */
   id: string;
   refs: ObjectRef[];
   /** Undefined until the first deploy has written it. */
@@ -17,13 +17,13 @@ export interface Inventory {
 }
 
 export function parseInventory(namespace: string, name: string, configMap: KubeObject | undefined): Inventory {
-  // Not random: the members must be recognised again if the record is ever lost.
+  // The id is not random, so that the objects are recognised again if the ConfigMap is lost.
   if (!configMap)
     return { namespace, name, id: `${name.slice(0, 46)}-${digest(`${namespace}/${name}`, 16)}`, refs: [] };
   const id = configMap.metadata.labels?.[INVENTORY_ID];
   if (!id) {
     throw new DavitError(
-      `ConfigMap/${name} exists, but is no inventory: it has no label ${INVENTORY_ID}. Give --inventory another name.`,
+      `ConfigMap/${name} exists, but is not an inventory: it has no label ${INVENTORY_ID}. Give --inventory another name.`,
     );
   }
   const refs = Object.keys(isJsonObject(configMap.data) ? configMap.data : {}).map((key) => {
@@ -36,8 +36,11 @@ export function parseInventory(namespace: string, name: string, configMap: KubeO
   return { namespace, name, id, refs, configMap };
 }
 
-/** The ConfigMap that records these objects. It keeps the resourceVersion, so a stale write is refused. */
-export function recordOf({ namespace, name, id, configMap }: Inventory, refs: readonly ObjectRef[]): KubeObject {
+/** The ConfigMap that records these objects. It keeps the resourceVersion, so a stale write fails with a conflict. */
+export function inventoryConfigMap(
+  { namespace, name, id, configMap }: Inventory,
+  refs: readonly ObjectRef[],
+): KubeObject {
   const fresh = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace, name, labels: { [INVENTORY_ID]: id } } };
   return { ...(configMap ?? fresh), data: Object.fromEntries(refs.map((ref) => [keyOf(ref), ''])) };
 }

@@ -1,15 +1,13 @@
-import { canonicalJson } from '../apply/merge/canonical-json.js';
-import { LAST_APPLIED, lastAppliedOf, readLastApplied } from '../apply/merge/last-applied.js';
+import { mergeObjects } from '../apply/merge/knative.js';
 import { isEmpty } from '../apply/merge/values.js';
 import { uniqueBy } from '../model/collections.js';
-import { dig, digObjects, isJsonObject, type Json, type JsonObject, stringifyJson } from '../model/json.js';
+import { digObjects, isJsonObject, type JsonObject, stringifyJson } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
-import { ORIGIN } from '../model/stored-keys.js';
 
 export const KNATIVE_SERVICE = { group: 'serving.knative.dev', kind: 'Service' };
 export const KNATIVE_API_VERSION = 'serving.knative.dev/v1';
 
-/** What the flags of `service apply` say. */
+/** The flags of `service apply`. */
 export interface ServiceFlags {
   image?: string;
   env?: Record<string, string>;
@@ -26,7 +24,7 @@ export interface ServiceFlags {
   serviceAccount?: string;
 }
 
-/** The whole Service that one call states: the flags, laid over the file's content. */
+/** The complete Service that one call declares: the file's content, overridden by the flags. */
 export function declaredService(base: KubeObject, flags: ServiceFlags): KubeObject {
   const { labels, annotations = {}, scaleMin, scaleMax } = flags;
   const [first = {}, ...others] = digObjects(base, 'spec', 'template', 'spec', 'containers');
@@ -60,7 +58,7 @@ function withFlags(container: JsonObject, flags: ServiceFlags): JsonObject {
     image: flags.image,
     command: flags.command,
     args: flags.args,
-    // One that the file has too keeps its place.
+    // A variable that the file also sets keeps its position.
     env: [...new Map([...digObjects(container, 'env'), ...variables].map((item) => [item.name, item])).values()],
     envFrom: uniqueBy([...digObjects(container, 'envFrom'), ...sources], stringifyJson),
     ports: flags.port && [flags.port],
@@ -69,79 +67,10 @@ function withFlags(container: JsonObject, flags: ServiceFlags): JsonObject {
   return mergeObjects({}, compact(overlay), container);
 }
 
-/** The live Service with what was declared put in, what is no longer declared taken out, and the rest left alone. */
-export function mergedService(declared: KubeObject, live: KubeObject | undefined): KubeObject {
-  const annotations = {
-    ...declared.metadata.annotations,
-    [LAST_APPLIED]: lastAppliedOf(declared),
-    [ORIGIN]: 'service apply',
-  };
-  const wanted = { ...declared, metadata: { ...declared.metadata, annotations } };
-  return live ? (mergeObjects(readLastApplied(live) ?? {}, wanted, live) as KubeObject) : wanted;
-}
-
-/** Without what is undefined, and the mappings that this leaves empty. */
+/** Removes undefined fields, and the mappings that this leaves empty. */
 function compact(object: JsonObject): JsonObject {
   const entries = Object.entries(object).map(
     ([key, value]) => [key, isJsonObject(value) ? compact(value) : value] as const,
   );
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined && !isEmpty(value)));
-}
-
-// Not a JSON merge patch, which replaces `containers` whole and so would undo what others set inside it.
-function mergeObjects(last: JsonObject, wanted: JsonObject, live: JsonObject): JsonObject {
-  const keys = new Set([...Object.keys(live), ...Object.keys(wanted)]);
-  const entries = [...keys].map(
-    (key) => [key, mergeField(key, dig(last, key), dig(wanted, key), dig(live, key))] as const,
-  );
-  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
-}
-
-function mergeField(
-  key: string,
-  last: Json | undefined,
-  wanted: Json | undefined,
-  live: Json | undefined,
-): Json | undefined {
-  if (wanted === undefined && last === undefined) return live;
-  const merged = mergeCollection(key, last, wanted, live);
-  if (merged === undefined) return wanted ?? undefined;
-  return wanted === undefined && isEmpty(merged) ? undefined : merged;
-}
-
-function mergeCollection(
-  key: string,
-  last: Json | undefined,
-  wanted: Json | undefined,
-  live: Json | undefined,
-): Json | undefined {
-  const mapping = (value: Json | undefined) => (isJsonObject(value) ? value : {});
-  if (isJsonObject(live) && isJsonObject(wanted ?? last) && wanted !== null)
-    return mergeObjects(mapping(last), mapping(wanted), live);
-  if (!Array.isArray(live) || !['containers', 'env', 'envFrom'].includes(key)) return undefined;
-
-  const index = (list: Json | undefined) => itemsById(key, digObjects(list), digObjects(live));
-  const [lastItems, wantedItems, liveItems] = [index(last), index(wanted), index(live)];
-  const declared = [...wantedItems].map(([id, item]) =>
-    key !== 'containers' ? item : mergeObjects(lastItems.get(id) ?? {}, item, liveItems.get(id) ?? {}),
-  );
-  // A variable can refer only to those before it, so the declared ones take their places in the declared order.
-  const order = [...wantedItems.keys()];
-  let placed = 0;
-  const kept = [...liveItems].flatMap(([id, item]) => {
-    if (!wantedItems.has(id)) return lastItems.has(id) ? [] : [item];
-    const due = declared.slice(placed, order.indexOf(id) + 1);
-    placed += due.length;
-    return due;
-  });
-  return [...kept, ...declared.slice(placed)];
-}
-
-function itemsById(key: string, items: JsonObject[], live: JsonObject[]): Map<string, JsonObject> {
-  const idOf = (item: JsonObject, i: number) => (key === 'envFrom' ? canonicalJson(item) : String(item.name ?? i));
-  const [ids, liveIds] = [items.map(idOf), live.map(idOf)];
-  // The first container needs no name, and Knative gives it one.
-  const [first = '', liveFirst = ''] = [ids[0], liveIds[0]];
-  if (key === 'containers' && !liveIds.includes(first) && !ids.includes(liveFirst)) ids[0] = liveFirst;
-  return new Map(items.map((item, i) => [ids[i] ?? '', item]));
 }

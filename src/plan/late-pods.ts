@@ -1,21 +1,21 @@
 import type { Directives } from '../model/directives.js';
 import { dig, isJsonObject } from '../model/json.js';
 import { groupKind } from '../model/object.js';
+import type { Resource } from '../model/resource.js';
 import { isJob, isTask } from '../workloads/tasks.js';
 import { compareOrder, placementOf } from './placement.js';
-import type { Resource } from './resources.js';
 
-/** For a Service whose pods, as far as the set shows, need not be there when it is judged. */
-export function podlessDirectives(service: Resource, members: Resource[]): Directives {
+/** Directives for a Service whose pods, according to the set, may not exist yet when it is judged. */
+export function podlessDirectives(service: Resource, resources: Resource[]): Directives {
   const selector = dig(service.object, 'spec', 'selector');
   if (groupKind(service.object) !== 'Service' || !isJsonObject(selector)) return {};
   const wanted = Object.entries(selector);
-  const workloads = members.filter(
-    (member) =>
-      wanted.every(([key, value]) => podLabel(member, key) === value) &&
-      member.ref.namespace === service.ref.namespace &&
+  const workloads = resources.filter(
+    (resource) =>
+      wanted.every(([key, value]) => podLabel(resource, key) === value) &&
+      resource.ref.namespace === service.ref.namespace &&
       // A migration or a smoke test often shares the application's labels, but is not what the Service is for.
-      !isTask(member.object, member.directives),
+      !isTask(resource.object, resource.directives),
   );
   if (wanted.length === 0 || workloads.length === 0) return {};
   const lasting = workloads.filter(({ object }) => !['CronJob.batch', 'Job.batch'].includes(groupKind(object)));
@@ -23,9 +23,9 @@ export function podlessDirectives(service: Resource, members: Resource[]): Direc
   return lasting.every((workload) => startsAfter(workload, service)) ? { skipEndpointValidation: true } : {};
 }
 
-function podLabel(member: Resource, key: string) {
-  if (isJob(member.object) && ['job-name', 'batch.kubernetes.io/job-name'].includes(key)) return member.ref.name;
-  return dig(podOf(member), 'metadata', 'labels', key);
+function podLabel(resource: Resource, key: string) {
+  if (isJob(resource.object) && ['job-name', 'batch.kubernetes.io/job-name'].includes(key)) return resource.ref.name;
+  return dig(podOf(resource), 'metadata', 'labels', key);
 }
 
 function podOf({ object }: Resource) {

@@ -36,10 +36,10 @@ export function placementOf(object: KubeObject, directives: Directives): Placeme
   const weighted: Placement['rank'] = [WEIGHTED_TIER, directives.weight ?? 0, task ? 1 : 0];
   if (phase === 'postdeploy') return { phase, rank: weighted, judgedIn: phase };
 
-  // Saying `predeploy` on a ConfigMap must not make it later than it would have been.
+  // Annotating a ConfigMap `predeploy` must not move it later than its default tier.
   const keepsTier =
     tier !== undefined && directives.weight === undefined && !(tier === CUSTOM_TIER && directives.phase);
-  // A claim may bind, and a custom resource get ready, only once the workloads of this deploy exist.
+  // A PVC may only bind, and a custom resource only become ready, once this deploy's workloads exist.
   const later =
     groupKind(object) === 'PersistentVolumeClaim' ||
     (tier === CUSTOM_TIER && !directives.phase && !directives.rolloutConditions);
@@ -54,7 +54,7 @@ export function compareOrder(first: Placement, second: Placement): number {
   );
 }
 
-/** Higher for what depends on more, and so has to be deleted earlier. */
+/** Objects with a greater depth depend on those with a smaller one, so they are deleted first. */
 export function dependencyDepth(object: KubeObject): number {
   return priorityTier(object, {}) ?? WEIGHTED_TIER;
 }

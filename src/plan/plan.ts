@@ -1,40 +1,159 @@
-import { groupBy } from '../model/collections.js';
-import type { PlanEvent } from '../model/events.js';
-import { type ObjectRef, refOf } from '../model/object.js';
-import type { Change } from './change.js';
+// A Plan is plain, immutable JSON. Every command builds one, and engine/execute.ts runs it.
+import type { Directives } from '../model/directives.js';
+import type { Problem } from '../model/errors.js';
+import type { Phase } from '../model/events.js';
+import type { SourceLocation } from '../model/manifest.js';
+import type { KubeObject, ObjectRef } from '../model/object.js';
+import type { ResourceType } from '../model/resource-type.js';
+import type { Labels } from '../model/selector.js';
+import type { Operation } from '../model/write.js';
 import type { Inventory } from './inventory.js';
-import type { UnfinishedTask } from './leftovers.js';
-import { compareOrder, WRITE_PHASES, type WritePhase } from './placement.js';
-import type { Prune } from './prune/guards.js';
 
-/** All that a deploy will do. `deploy` carries it out, and `diff` prints it. */
 export interface Plan {
-  steps: Change[];
-  prunes: Prune[];
-  /** By UID, all that goes with what is pruned or made anew. No verdict may rest on it. */
-  doomed: Record<string, ObjectRef>;
-  /** Tasks that an earlier deploy left unfinished. They have to end before anything is written. */
-  leftovers: UnfinishedTask[];
-  inventory?: Inventory;
-  /** What the inventory records, but no longer exists. */
-  gone: ObjectRef[];
+  /** What happens to each declared object. The apply stages hold these same changes. */
+  readonly changes: readonly Change[];
+  readonly stages: readonly Stage[];
+  readonly endState?: EndState;
+  /** If a stage fails, undo the changes that were made. */
+  readonly rollbackOnFailure?: boolean;
+  /** Reasons why the plan must not be run. */
+  readonly problems: readonly Problem[];
+  readonly notices: readonly Notice[];
 }
 
-/** The steps of a phase, in groups that are written together, in their order. */
-export function wavesOf({ steps }: Plan, phase: WritePhase): Change[][] {
-  const ordered = steps.filter((step) => step.phase === phase).sort(compareOrder);
-  return [...groupBy(ordered, ({ rank }) => rank.join()).values()];
+export interface Notice extends Problem {
+  readonly level: 'debug' | 'info' | 'warning';
 }
 
-/** The phases that have work to do, in their order. */
-export function outlineOf(plan: Plan, options: { verifyResult: boolean; pruneEarly: boolean }): PlanEvent['phases'] {
-  const [predeploy, createReplace, apply, postdeploy] = WRITE_PHASES.map((phase) => ({
-    phase,
-    resources: wavesOf(plan, phase).flatMap((wave) => wave.map(({ ref }) => ref)),
-  }));
-  const judged = options.verifyResult ? plan.steps.filter(({ judgedIn }) => judgedIn === 'rollout') : [];
-  const rollout = { phase: 'rollout' as const, resources: judged.map(({ ref }) => ref) };
-  const prune = { phase: 'prune' as const, resources: plan.prunes.map(({ object }) => refOf(object)) };
-  const rest = options.pruneEarly ? [prune, rollout, postdeploy] : [rollout, postdeploy, prune];
-  return [predeploy, createReplace, apply, ...rest].flatMap((entry) => (entry?.resources.length ? entry : []));
+/** What the cluster will look like after the plan has run. */
+export interface EndState {
+  /** The declared objects, as the server is expected to store them. */
+  readonly objects: readonly KubeObject[];
+  /** Objects that the plan deletes, including by cascade, keyed by UID. Health checks ignore them. */
+  readonly pendingDeletion: Record<string, ObjectRef>;
+}
+
+export interface Change<W extends Operation = Operation> {
+  readonly ref: ObjectRef;
+  readonly type: ResourceType;
+  /** `recreate` deletes the live object first. `keep` sends no request. */
+  readonly action: 'create' | 'update' | 'recreate' | 'keep';
+  readonly reason: ChangeReason;
+  /** Its `live` object is the precondition: if that has changed, the write is computed again. */
+  readonly write: W;
+  /** A further precondition: one of these objects must have been pruned. */
+  readonly afterPruning?: readonly ObjectRef[];
+  /** The desired object, if a manifest declares it. */
+  readonly object?: KubeObject;
+  readonly source?: SourceLocation;
+  readonly directives: Directives;
+  /** It runs to completion, like a migration. */
+  readonly task: boolean;
+  /** The phase that waits for its verdict. */
+  readonly judgedIn: Phase;
+  /** Why a dry run could not check it. */
+  readonly deferred?: string;
+}
+
+export type ChangeReason =
+  | 'Absent'
+  | 'Differs'
+  | 'Unchanged'
+  | 'AlreadyRan'
+  | 'RunAgain'
+  | 'ReplaceForce'
+  | 'AutoscalerPruned'
+  | 'Restart'
+  | 'Rollback';
+
+/** A live object. It may hold only its metadata. */
+export interface LiveObject {
+  readonly type: ResourceType;
+  readonly object: KubeObject;
+}
+
+/** An object that has left the set. It is deleted unless a guard skips it. */
+export interface Prune extends LiveObject {
+  readonly skip?: Skip;
+}
+
+export interface Skip {
+  readonly guard:
+    | 'Controlled'
+    | 'CopiedAnnotation'
+    | 'Claimed'
+    | 'KeepMarker'
+    | 'EjsonKeys'
+    | 'ProtectedNamespace'
+    | 'HoldsTheSet'
+    | 'RunningTask'
+    | 'Data'
+    | 'InUse';
+  readonly message: string;
+}
+
+/** What the delete guards need to know about the set and the flags. */
+export interface GuardOptions {
+  /** The namespace of the lock and the inventory. */
+  readonly homeNamespace: string;
+  readonly selector: Labels;
+  readonly inventoryId?: string;
+  readonly protectedNamespaces: readonly string[];
+  readonly pruneData: boolean;
+}
+
+/** One unit of execution. `phase` is the public phase that it is reported in. */
+export type Stage = RecordStage | ApplyStage | WaitStage | ConfirmStage | DrainStage | ReplacePodsStage | PruneStage;
+
+/** Updates the inventory. It also removes what an earlier prune stage deleted or found to belong to someone else. */
+export interface RecordStage {
+  readonly type: 'record';
+  readonly phase?: Phase;
+  readonly inventory: Inventory;
+  readonly add: readonly ObjectRef[];
+  readonly remove: readonly ObjectRef[];
+}
+
+/** Makes changes in parallel. */
+export interface ApplyStage {
+  readonly type: 'apply';
+  readonly phase: Phase;
+  readonly changes: readonly Change[];
+  /** Report a failed write in the result's `errors`, and not as the object's action. */
+  readonly failuresAsErrors?: boolean;
+}
+
+/** Waits for a verdict on each of these objects that has been applied since its last one. */
+export interface WaitStage {
+  readonly type: 'wait';
+  readonly phase: Phase;
+  readonly resources: readonly ObjectRef[];
+  readonly requireVerified?: boolean;
+}
+
+/** Checks that these objects, which passed earlier, still exist. */
+export interface ConfirmStage {
+  readonly type: 'confirm';
+  readonly phase: Phase;
+  readonly resources: readonly ObjectRef[];
+}
+
+/** Waits until the pods of the old version are gone. */
+export interface DrainStage {
+  readonly type: 'drain';
+  readonly phase: Phase;
+}
+
+/** Deletes the pods of a workload that does not roll by itself, one at a time. */
+export interface ReplacePodsStage {
+  readonly type: 'replace-pods';
+  readonly phase: Phase;
+  readonly workload: ObjectRef;
+}
+
+export interface PruneStage {
+  readonly type: 'prune';
+  readonly phase: 'prune';
+  readonly prunes: readonly Prune[];
+  readonly guards: GuardOptions;
 }

@@ -1,8 +1,8 @@
-import type { Directives } from '../model/directives.js';
 import type { Problem } from '../model/errors.js';
 import { type Manifest, problemAt } from '../model/manifest.js';
 import { type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
 import { randomSuffix } from '../model/random.js';
+import type { Resource } from '../model/resource.js';
 import { apiVersionOf, type ResourceType } from '../model/resource-type.js';
 import type { Scope } from '../model/scope.js';
 import { formatSelector, matchesSelector } from '../model/selector.js';
@@ -12,91 +12,81 @@ import { readHook } from './hooks.js';
 import { explainUnknownKind, indexKinds, isCrd, type Kinds, typeOf, typesDefinedBy } from './kinds.js';
 import { podlessDirectives } from './late-pods.js';
 
-/** A member of the set: a manifest whose kind, namespace and name are settled. */
-export interface Resource {
-  manifest: Manifest;
-  /** The manifest's object, with its namespace filled in or stripped. */
-  object: KubeObject;
-  ref: ObjectRef;
-  type: ResourceType;
-  directives: Directives;
-}
-
-export interface Declared {
-  members: Resource[];
-  /** Objects of the input that the selector or their hook left out. They are neither written nor pruned. */
+export interface ResolvedResources {
+  resources: Resource[];
+  /** Objects that the selector or their hook annotation left out. They are neither written nor pruned. */
   filtered: ObjectRef[];
   problems: Problem[];
   notices: Problem[];
 }
 
-export interface DeclareOptions {
+export interface ResolveOptions {
   selectorAsFilter?: boolean;
   /** Accept cluster-scoped objects and other namespaces. */
   anywhere: boolean;
 }
 
-/** Checks all that can be checked without the live objects. With no `served` kinds, that is the annotations alone. */
+/** Checks everything that needs no live objects. Without `served` kinds, it checks only the annotations. */
 export function resolveResources(
   manifests: Manifest[],
   served: Kinds | undefined,
   scope: Scope,
-  options: DeclareOptions,
-): Declared {
-  const declared: Declared = { members: [], filtered: [], problems: [], notices: [] };
+  options: ResolveOptions,
+): ResolvedResources {
+  const resolved: ResolvedResources = { resources: [], filtered: [], problems: [], notices: [] };
   const defined = indexKinds(manifests.flatMap(({ object }) => (isCrd(object) ? typesDefinedBy(object) : [])));
   const seen = new Map<string, Manifest>();
 
   for (const manifest of manifests) {
     const type = typeOf(manifest.object, defined) ?? (served && typeOf(manifest.object, served));
-    const object = placed(manifest.object, type, scope);
+    const object = withNamespace(manifest.object, type, scope);
     if (options.selectorAsFilter && !matchesSelector(object, scope.selector)) {
-      declared.filtered.push(refOf(object));
+      resolved.filtered.push(refOf(object));
       continue;
     }
 
     const { directives, problems } = readDirectives(manifest);
     const hook = readHook(object);
     if (hook && hook.use !== 'deploy' && !directives.phase) {
-      const said = problemAt(manifest, ['metadata', 'annotations', hook.annotation], hook.message);
-      declared[hook.use === 'skip' ? 'notices' : 'problems'].push(said);
-      declared.filtered.push(refOf(object));
+      const problem = problemAt(manifest, ['metadata', 'annotations', hook.annotation], hook.message);
+      resolved[hook.use === 'skip' ? 'notices' : 'problems'].push(problem);
+      resolved.filtered.push(refOf(object));
       continue;
     }
-    declared.problems.push(...problems, ...selectorProblems(manifest, scope));
+    resolved.problems.push(...problems, ...selectorProblems(manifest, scope));
     if (!type) {
-      if (served) declared.problems.push(problemAt(manifest, ['kind'], explainUnknownKind(object, served)));
+      if (served) resolved.problems.push(problemAt(manifest, ['kind'], explainUnknownKind(object, served)));
       continue;
     }
 
-    const ref = { ...refOf(object), name: object.metadata.name ?? drawName(object.metadata.generateName ?? '') };
-    const unfit =
+    const ref = { ...refOf(object), name: object.metadata.name ?? generateName(object.metadata.generateName ?? '') };
+    const misfit =
       (options.anywhere ? undefined : scopeProblem(manifest, type, scope)) ??
-      twinProblem(manifest, seen.get(refKey(ref)));
-    if (unfit) {
-      declared.problems.push(unfit);
+      duplicateProblem(manifest, seen.get(refKey(ref)));
+    if (misfit) {
+      resolved.problems.push(misfit);
       continue;
     }
     seen.set(refKey(ref), manifest);
     const hooked = hook?.use === 'deploy' ? hook.directives : {};
-    declared.members.push({ manifest, object, ref, type, directives: { ...hooked, ...directives } });
+    resolved.resources.push({ manifest, object, ref, type, directives: { ...hooked, ...directives } });
   }
-  for (const member of declared.members) {
-    member.directives = { ...podlessDirectives(member, declared.members), ...member.directives };
-    const target = lateTargetOf(member, declared.members);
-    if (target) member.directives = { weight: target.directives.weight, ...member.directives, phase: 'postdeploy' };
+  for (const resource of resolved.resources) {
+    resource.directives = { ...podlessDirectives(resource, resolved.resources), ...resource.directives };
+    const target = lateTargetOf(resource, resolved.resources);
+    if (target) resource.directives = { weight: target.directives.weight, ...resource.directives, phase: 'postdeploy' };
   }
-  return declared;
+  return resolved;
 }
 
-function placed(object: KubeObject, type: ResourceType | undefined, scope: Scope): KubeObject {
+function withNamespace(object: KubeObject, type: ResourceType | undefined, scope: Scope): KubeObject {
   const { namespace, ...metadata } = object.metadata;
   if (type?.namespaced === false) return { ...object, metadata };
   return { ...object, metadata: { ...metadata, namespace: namespace || scope.namespace } };
 }
 
-/** As the server would, but only once, so that sending a create again cannot make a second object. */
-function drawName(prefix: string): string {
+/** The name is generated here and not by the server, so that repeating a create cannot make a second object. */
+function generateName(prefix: string): string {
   const alphabet = 'bcdfghjklmnpqrstvwxz2456789';
   return prefix.slice(0, 58) + randomSuffix(5, alphabet);
 }
@@ -127,8 +117,9 @@ function scopeProblem(manifest: Manifest, type: ResourceType, scope: Scope): Pro
   return problemAt(manifest, ['metadata', 'namespace'], message);
 }
 
-function twinProblem(manifest: Manifest, twin: Manifest | undefined): Problem | undefined {
+function duplicateProblem(manifest: Manifest, first: Manifest | undefined): Problem | undefined {
   return (
-    twin && problemAt(manifest, [], `it is also defined at ${twin.source.file}:${twin.source.line}. Keep one of them.`)
+    first &&
+    problemAt(manifest, [], `it is also defined at ${first.source.file}:${first.source.line}. Keep one of them.`)
   );
 }

@@ -13,7 +13,7 @@ const BOOKKEEPING = new RegExp(
 
 /**
  * The hunks from the live object to the one that the server would store, as YAML without noise.
- * Where that is unknown, from the last manifest to this one. Empty if they look the same.
+ * If that is unknown, from last-applied to this manifest. Empty if they look the same.
  */
 export function unifiedDiff({ live, object }: Write, stored: KubeObject | undefined): string {
   // Each new Job differs from the last in generated labels, and each new Pod in its node and its token's volume.

@@ -4,33 +4,37 @@ import { hasCorruptLastApplied, readLastApplied } from '../apply/merge/last-appl
 import { managedFieldsOf } from '../apply/merge/managers.js';
 import type { Problem } from '../model/errors.js';
 import { dig } from '../model/json.js';
-import { type FieldPath, problemAt } from '../model/manifest.js';
+import type { FieldPath } from '../model/manifest.js';
 import { describeRef, refOf } from '../model/object.js';
 import { podSpecOf } from '../workloads/pod-spec.js';
 import { isWorkload } from '../workloads/rollout.js';
 import { isJob, runsToCompletion } from '../workloads/tasks.js';
 import { isAutoscaler, scales } from './autoscalers.js';
-import type { Change } from './change.js';
+import type { ResourceChange } from './change.js';
 import { SYNC_WAVE } from './hooks.js';
-import type { Prune } from './prune/guards.js';
-import { NATIVE_SIDECARS } from './review.js';
+import type { Prune } from './plan.js';
+import { type Locate, NATIVE_SIDECARS } from './problems.js';
 
-export function stepWarnings(steps: readonly Change[], { serverSide }: { serverSide: boolean }): Problem[] {
-  const autoscalers = steps.filter(isAutoscaler);
-  return steps.flatMap((step) => {
-    const autoscaler = autoscalers.find(({ object }) => scales(object, step));
-    return doubtsAbout(step, autoscaler, serverSide).flatMap(([holds, message, path = []]) =>
-      holds ? problemAt(step.manifest, path, message) : [],
+export function changeWarnings(
+  changes: readonly ResourceChange[],
+  { serverSide }: { serverSide: boolean },
+  locate: Locate,
+): Problem[] {
+  const autoscalers = changes.filter(isAutoscaler);
+  return changes.flatMap((change) => {
+    const autoscaler = autoscalers.find(({ object }) => scales(object, change));
+    return checksFor(change, autoscaler, serverSide).flatMap(([applies, message, path = []]) =>
+      applies ? locate(change.ref, message, path) : [],
     );
   });
 }
 
-type Doubt = [holds: unknown, message: string, path?: FieldPath];
+type Check = [applies: unknown, message: string, path?: FieldPath];
 
-function doubtsAbout(step: Change, autoscaler: Change | undefined, serverSide: boolean): Doubt[] {
-  const { object, write, directives } = step;
+function checksFor(change: ResourceChange, autoscaler: ResourceChange | undefined, serverSide: boolean): Check[] {
+  const { object, write, directives } = change;
   const { annotations = {} } = object.metadata;
-  const isInRollout = step.judgedIn === 'rollout' && step.phase !== 'predeploy';
+  const isInRollout = change.judgedIn === 'rollout' && change.phase !== 'predeploy';
   const retriesPods = Number(dig(object, 'spec', 'backoffLimit')) > 0 && podSpecOf(object)?.restartPolicy === 'Never';
   return [
     [
@@ -44,10 +48,10 @@ function doubtsAbout(step: Change, autoscaler: Change | undefined, serverSide: b
     ],
     [
       write.live && hasCorruptLastApplied(write.live),
-      'the record of its last apply is corrupt, so this deploy removes no field from it',
+      'its last-applied annotation is corrupt, so this deploy removes no field from it',
     ],
     [
-      dropsServiceAccount(step),
+      dropsServiceAccount(change),
       'dropping serviceAccountName has no effect, since the server restores it from the older field serviceAccount. Set it to "default".',
     ],
     [
@@ -66,32 +70,32 @@ function doubtsAbout(step: Change, autoscaler: Change | undefined, serverSide: b
     ],
     [
       directives.run && !runsToCompletion(object),
-      'davit/run has no effect, since this is no Job or Pod that runs once. Remove it.',
+      'davit/run has no effect, because this is not a Job or a Pod that runs once. Remove it.',
     ],
   ];
 }
 
-function dropsServiceAccount({ object, type, intent, write: { live, method } }: Change): boolean {
-  const merges = intent === 'write' && (method === 'client-side' || method === 'server-side');
+function dropsServiceAccount({ object, type, action, write: { live, method } }: ResourceChange): boolean {
+  const merges = action === 'update' && (method === 'client-side' || method === 'server-side');
   if (!live || !merges || !['apps', 'batch'].includes(type.group)) return false;
   const [wanted, present] = [podSpecOf(object), podSpecOf(live)?.serviceAccountName];
   if (wanted?.serviceAccountName || wanted?.serviceAccount !== undefined || (present ?? 'default') === 'default')
     return false;
-  // One that a webhook put there was never declared.
+  // A ServiceAccount that a webhook set was never declared.
   const declaredBefore =
     readLastApplied(live) ?? managedFieldsOf(live).filter(({ operation }) => operation === 'Apply');
   return JSON.stringify(declaredBefore).includes('serviceAccountName"');
 }
 
 export function pruneWarnings(
-  steps: readonly Change[],
+  changes: readonly ResourceChange[],
   prunes: readonly Prune[],
   { pruneEarly }: { pruneEarly: boolean },
 ): Problem[] {
-  if (pruneEarly || !steps.some(({ phase, task }) => phase === 'postdeploy' && task)) return [];
+  if (pruneEarly || !changes.some(({ phase, task }) => phase === 'postdeploy' && task)) return [];
   const message =
     'it is pruned last, so its pods still run during postdeploy. If they must not, pass --prune-early, or drop it in a release of its own.';
   return prunes
-    .filter(({ object, spared }) => !spared && isWorkload(object))
+    .filter(({ object, skip }) => !skip && isWorkload(object))
     .map(({ object }) => ({ resource: refOf(object), message }));
 }

@@ -1,25 +1,26 @@
 import { groupKind, type KubeObject } from '../model/object.js';
+import { prunableTypes } from '../plan/candidates.js';
 import { crdNameOf, isCrd, type Kinds } from '../plan/kinds.js';
-import { prunableTypes } from '../plan/prune/candidates.js';
-import type { Surroundings } from '../plan/prune/surroundings.js';
-import type { Reads } from './reads.js';
+import { foundIn, type RelatedSnapshot } from '../plan/snapshot.js';
+import type { Reader } from './reader.js';
 
-/** The metadata of all that is in these Namespaces, and of all instances of these CRDs. */
+/** Reads the metadata of everything in these Namespaces, and of every instance of these CRDs. */
 export async function readContents(
-  reads: Reads,
+  reader: Reader,
   kinds: Kinds,
-  doomed: readonly KubeObject[],
-): Promise<Surroundings['contents']> {
-  const listsOf = (holder: KubeObject) => {
+  deleted: readonly KubeObject[],
+): Promise<RelatedSnapshot['contents']> {
+  const listingsOf = (holder: KubeObject) => {
     const name = holder.metadata.name ?? '';
     if (isCrd(holder))
-      return kinds.all.filter((type) => crdNameOf(type) === name).map((type) => reads.listMetadata(type, '', ''));
+      return kinds.all.filter((type) => crdNameOf(type) === name).map((type) => reader.listMetadata(type, ''));
     if (groupKind(holder) !== 'Namespace') return [];
-    return prunableTypes(kinds, { namespace: name, selector: {} }).map((type) => reads.listMetadata(type, name, ''));
+    return prunableTypes(kinds, { namespace: name }).map((type) => reader.listMetadata(type, name));
   };
-  const entries = doomed.map(async (holder) => {
-    const lists = await Promise.all(listsOf(holder));
-    return [holder.metadata.uid ?? '', lists.every((list) => Array.isArray(list)) ? lists.flat() : 'unknown'] as const;
+  const entries = deleted.map(async (holder) => {
+    const listings = await Promise.all(listingsOf(holder));
+    const isComplete = listings.every(({ state }) => state === 'found');
+    return [holder.metadata.uid ?? '', isComplete ? foundIn(listings).map(({ object }) => object) : 'unknown'] as const;
   });
-  return new Map(await Promise.all(entries));
+  return Object.fromEntries(await Promise.all(entries));
 }

@@ -1,64 +1,64 @@
-import type { Session } from '../engine/session.js';
+import { writeErrorProblems } from '../apply/error-problems.js';
+import type { Writer } from '../apply/writer.js';
 import { ApiError, hasStatus } from '../kube/errors.js';
 import { DavitError } from '../model/errors.js';
-import { describeRef } from '../model/object.js';
-import type { Written } from '../model/write.js';
-import type { Change } from '../plan/change.js';
+import { describeRef, refKey } from '../model/object.js';
+import type { ResourceChange } from '../plan/change.js';
+import type { PlannedChanges } from '../plan/changes.js';
 import { blockerOf } from '../plan/deferral.js';
 import { type Kinds, typeOf } from '../plan/kinds.js';
 import { compareOrder } from '../plan/placement.js';
-import type { Plan } from '../plan/plan.js';
+import type { DryRunResult } from '../plan/snapshot.js';
 
-type Outcome = { preview: Written } | { deferred: string } | { error: unknown };
-
-/** What the server makes of a step, without storing it. */
-export type DryRunResult = { step: Change } & Outcome;
-
-/** Tries each step that may need a write. */
-export function dryRun(
-  session: Session,
-  { steps, leftovers }: Pick<Plan, 'steps' | 'leftovers'>,
+/** Asks the server what it would do with each of these changes, without storing anything. */
+export async function dryRun(
+  { writer, signal }: { writer: Writer; signal: AbortSignal },
+  planned: PlannedChanges,
   kinds: Kinds,
-): Promise<DryRunResult[]> {
-  const pending = steps.filter(({ intent }) => intent !== 'keep');
+  changes = planned.changes,
+): Promise<Record<string, DryRunResult>> {
+  const needsWrite = ({ action }: ResourceChange) => action !== 'keep';
+  const pending = planned.changes.filter(needsWrite);
+  const manifests = new Map(planned.resources.map(({ ref, manifest }) => [refKey(ref), manifest]));
 
-  async function tryStep(step: Change): Promise<Outcome> {
-    if (!typeOf(step.object, kinds)) return { deferred: 'its CRD is yet to be written' };
+  async function tryChange(change: ResourceChange): Promise<DryRunResult> {
+    const { ref, object, action, write } = change;
+    if (!typeOf(object, kinds)) return { state: 'deferred', reason: 'its CRD has not been written yet' };
     try {
-      return {
-        preview: await session.writer.preview(
-          step.intent === 'rerun' ? { ...step.write, method: 'replace-force' } : step.write,
-        ),
-      };
-    } catch (error) {
-      session.signal.throwIfAborted();
-      return error instanceof ApiError ? weigh(error, step, pending, leftovers.length > 0) : { error };
+      const method = action === 'recreate' ? 'replace-force' : write.method;
+      return { state: 'accepted', written: await writer.preview({ ...write, method }) };
+    } catch (caught) {
+      signal.throwIfAborted();
+      const outcome = caught instanceof ApiError ? interpret(caught, change, pending, planned) : caught;
+      if (typeof outcome === 'string') return { state: 'deferred', reason: outcome };
+      const problems = writeErrorProblems(manifests.get(refKey(ref)), ref, outcome);
+      return { state: 'rejected', forbidden: hasStatus(outcome, 403), problems };
     }
   }
-  return Promise.all(pending.map(async (step) => ({ step, ...(await tryStep(step)) })));
+  const results = changes.filter(needsWrite).map(async (change) => [refKey(change.ref), await tryChange(change)]);
+  return Object.fromEntries(await Promise.all(results));
 }
 
-/** Whether a refusal says that the real write will fail too. */
-function weigh(error: ApiError, step: Change, pending: readonly Change[], hasLeftovers: boolean): Outcome {
-  const blocker = blockerOf(step, error, pending);
+/** Returns an error if the real write would fail too, or else the reason why this rejection proves nothing. */
+function interpret(
+  error: ApiError,
+  change: ResourceChange,
+  pending: readonly ResourceChange[],
+  { unfinishedTasks }: PlannedChanges,
+): DavitError | string {
+  const blocker = blockerOf(change, error, pending);
   if (blocker) {
     const needed = describeRef(blocker.ref);
-    if (compareOrder(blocker, step) <= 0) return { deferred: `it depends on ${needed}, which is yet to be written` };
-    return {
-      error: new DavitError(
-        `${error.message}. ${needed} is written after it: order them with davit/phase and davit/weight.`,
-      ),
-    };
+    if (compareOrder(blocker, change) <= 0) return `it depends on ${needed}, which has not been written yet`;
+    return new DavitError(
+      `${error.message}. ${needed} is written after it: order them with davit/phase and davit/weight.`,
+    );
   }
-  if (/does not support dry.?run/.test(error.message))
-    return { deferred: 'an admission webhook does not support dry runs' };
-  if (!hasStatus(error, 403)) return { error };
+  if (/does not support dry.?run/.test(error.message)) return 'an admission webhook does not support dry runs';
+  if (error.status !== 403) return error;
   if (error.message.includes('serviceaccount "default" not found'))
-    return { deferred: 'its namespace has no default ServiceAccount yet' };
-  // Earlier tasks, the object that it replaces, and the old pods that postdeploy waits out all still count.
-  const frees =
-    hasLeftovers || step.intent === 'rerun' || step.write.method === 'replace-force' || step.phase === 'postdeploy';
-  return frees && error.message.includes('exceeded quota')
-    ? { deferred: 'the quota may have room by then' }
-    : { error };
+    return 'its namespace has no default ServiceAccount yet';
+  // The quota still counts earlier tasks, the object that it replaces, and the old pods that postdeploy waits for.
+  const freesQuota = unfinishedTasks.length > 0 || change.action === 'recreate' || change.phase === 'postdeploy';
+  return freesQuota && error.message.includes('exceeded quota') ? 'the quota may have room by then' : error;
 }

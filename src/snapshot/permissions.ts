@@ -1,37 +1,39 @@
-import type { Session } from '../engine/session.js';
 import { hasStatus } from '../kube/errors.js';
 import { groupBy } from '../model/collections.js';
 import { DavitError, messageOf } from '../model/errors.js';
 import { dig } from '../model/json.js';
 import { groupKind } from '../model/object.js';
-import { gapProblems, type Permission } from '../plan/access.js';
+import { permissionProblems } from '../plan/permissions.js';
+import type { Permission } from '../plan/snapshot.js';
+import type { ReadContext } from './reader.js';
 
-/** Those of the needs that the account is denied. Access reviews, unlike rule reviews, know every authorizer. */
-export async function findGaps(session: Session, needs: readonly Permission[]): Promise<Permission[]> {
-  const alike = groupBy(needs, ({ verb, type, namespace }) => `${verb} ${groupKind(type)} ${namespace}`);
-  const gaps = [...alike.values()].map(async ([first, ...others]) => {
-    if (!first || !(await isDenied(session, { ...first, name: '' }))) return [];
-    // A Role may allow the verb on named objects alone.
-    for (const need of [first, ...others]) if (await isDenied(session, need)) return [need];
+/** Which of these the account lacks. It uses access reviews because, unlike rule reviews, they ask every authorizer. */
+export async function missingPermissions(context: ReadContext, required: readonly Permission[]): Promise<Permission[]> {
+  const groups = groupBy(required, ({ verb, type, namespace }) => `${verb} ${groupKind(type)} ${namespace}`);
+  const missing = [...groups.values()].map(async ([first, ...others]) => {
+    if (!first || !(await isDenied(context, { ...first, name: '' }))) return [];
+    // A Role may allow the verb only on named objects.
+    for (const permission of [first, ...others]) if (await isDenied(context, permission)) return [permission];
     return [];
   });
-  return (await Promise.all(gaps)).flat();
+  return (await Promise.all(missing)).flat();
 }
 
-/** The work's result. If it is forbidden, the error gives the rules for those of the needs that are denied. */
-export async function namingGaps<T>(session: Session, needs: readonly Permission[], work: Promise<T>): Promise<T> {
+/** Awaits the work. If that is forbidden, the error lists the rules for whichever of these permissions are missing. */
+export async function explainForbidden<T>(
+  context: ReadContext,
+  required: readonly Permission[],
+  work: Promise<T>,
+): Promise<T> {
   try {
     return await work;
   } catch (error) {
-    const gaps = hasStatus(error, 403) ? await findGaps(session, needs) : [];
-    throw gaps.length > 0 ? new DavitError(gapProblems(gaps)) : error;
+    const missing = hasStatus(error, 403) ? await missingPermissions(context, required) : [];
+    throw missing.length > 0 ? new DavitError(permissionProblems(missing)) : error;
   }
 }
 
-async function isDenied(
-  { cluster, signal, notice }: Session,
-  { verb, type, namespace, name }: Permission,
-): Promise<boolean> {
+async function isDenied({ cluster, signal, notice }: ReadContext, { verb, type, namespace, name }: Permission) {
   const body = {
     apiVersion: 'authorization.k8s.io/v1',
     kind: 'SelfSubjectAccessReview',

@@ -31,7 +31,7 @@ describe('bad input', () => {
 
     const expected = [
       /^absent\.yaml:undefined /,
-      /^annotation\.yaml:6 there is no annotation davit\/phse/,
+      /^annotation\.yaml:6 unknown annotation davit\/phse/,
       /^field\.yaml:18 unknown field "spec\.template\.spec\.containers\[0\]\.imagePullPolicey"/,
       /^kind\.yaml:2 .*It has "kind: Deployment" in "apiVersion: apps\/v1"/,
       /^namespace\.yaml:5 its namespace is "staging", but this deploy targets/,

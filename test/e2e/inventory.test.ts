@@ -147,7 +147,7 @@ describe('deploy --inventory', () => {
     };
     assert.match(
       exits(1, await box.deploy(forced, ...SHOP, '--prune-data')).stderr,
-      /Widget\/precious would go with it/,
+      /Widget\/precious would be deleted with it/,
     );
     await other.kubectl('annotate', `${resource}/precious`, 'davit/prune-');
     assert.match(
@@ -158,10 +158,10 @@ describe('deploy --inventory', () => {
     assert.deepEqual(await outcomes(), ['pruned', 'pruned']);
   });
 
-  it('refuses a ConfigMap of that name that is no inventory', async () => {
+  it('refuses a ConfigMap of that name that is not an inventory', async () => {
     const box = await sandbox();
     await kubectl(['create', '-n', box.namespace, '-f', '-'], { input: toYaml(configMap('shop')) });
-    assert.match(exits(1, await box.deploy(configMap('a'), ...SHOP)).stderr, /is no inventory/);
+    assert.match(exits(1, await box.deploy(configMap('a'), ...SHOP)).stderr, /is not an inventory/);
     assert.deepEqual((await box.get('configmap/shop')).data, { key: 'value' });
   });
 

@@ -74,7 +74,7 @@ describe('davit run', () => {
     assert.match(exits(1, await run(box, 'absent')).stderr, /no PodTemplate "absent".*console, misnamed/);
     assert.match(exits(1, await run(box, 'misnamed')).stderr, /no container named "task-runner"/);
     const { result, stderr } = exits(0, await run(box, 'console', '--no-verify-result', '--', 'sleep', '3600'));
-    assert.match(stderr, /starts again each time it ends/);
+    assert.match(stderr, /restarts each time it ends/);
     assert.deepEqual(await box.names('pods'), [result.resources[0].name]);
   });
 });

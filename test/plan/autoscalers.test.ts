@@ -13,7 +13,7 @@ describe('an autoscaler', () => {
     ['does not move for a target that is in time', {}, deployment('web'), [undefined, undefined]],
   ]) {
     it(behaviour, () => {
-      const [{ directives }] = declared(autoscaler('web', annotated(own)), target).members;
+      const [{ directives }] = declared(autoscaler('web', annotated(own)), target).resources;
       assert.deepEqual([directives.phase, directives.weight], expected);
     });
   }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { blockerOf } from '../../src/plan/deferral.js';
 import { configMap, crd, role, taskPod } from '../support/objects.js';
-import { named, stepOf } from '../support/planning.js';
+import { changeOf, named } from '../support/planning.js';
 
 const pod = taskPod('migrate', '');
 const account = named('v1', 'ServiceAccount', 'migrator');
@@ -66,7 +66,7 @@ describe('a refused dry run', () => {
   ];
   for (const [what, object, status, message, pending, excused] of table) {
     it(`is ${excused ? '' : 'not '}put down to ${what}`, () => {
-      assert.equal(blockerOf(stepOf(object), { status, message }, [stepOf(pending)]) !== undefined, excused);
+      assert.equal(blockerOf(changeOf(object), { status, message }, [changeOf(pending)]) !== undefined, excused);
     });
   }
 });

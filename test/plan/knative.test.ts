@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { declaredService, mergedService } from '../../src/plan/knative.js';
+import { mergedService } from '../../src/apply/merge/knative.js';
+import { declaredService } from '../../src/plan/knative.js';
 
 const serviceOf = (...containers) => ({
   apiVersion: 'serving.knative.dev/v1',

@@ -24,7 +24,7 @@ describe('a Service', () => {
     ['only a task has its labels', [front(), check], false],
   ]) {
     it(`${skips ? 'needs no' : 'needs a'} pod if ${when}`, () => {
-      const { members, problems } = declared(...objects);
+      const { resources: members, problems } = declared(...objects);
       const { skipEndpointValidation, servesJobs } = members[0].directives;
       assert.deepEqual([skipEndpointValidation ?? servesJobs ?? false, problems], [skips, []]);
     });

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { placementOf } from '../../src/plan/placement.js';
-import { outlineOf, wavesOf } from '../../src/plan/plan.js';
+import { deployStages, phasesOf } from '../../src/plan/stages.js';
 import { annotated, claim, configMap, crd, deployment, job, role, taskPod } from '../support/objects.js';
-import { named, stepOf } from '../support/planning.js';
+import { changeOf, named } from '../support/planning.js';
 
 const widget = named('example.com/v1', 'Widget', 'widget');
 const rollout = { ...deployment('canary'), apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout' };
@@ -47,11 +47,13 @@ describe('phases', () => {
       [configMap('two', {}, annotated({ weight: 2 }))],
       [configMap('ten', {}, annotated({ weight: 10 }))],
     ];
-    const steps = waves
+    const changes = waves
       .toReversed()
       .flat()
-      .map((object) => stepOf(object));
-    const names = wavesOf({ steps }, 'predeploy').map((wave) => wave.map(({ ref }) => ref.name));
+      .map((object) => changeOf(object));
+    const names = deployStages({ changes, prunes: [] }, {})
+      .filter(({ type }) => type === 'apply')
+      .map((stage) => stage.changes.map(({ ref }) => ref.name));
     assert.deepEqual(
       names,
       waves.map((wave) => wave.map(({ metadata }) => metadata.name)),
@@ -59,8 +61,8 @@ describe('phases', () => {
   });
 
   it('lists only the phases that have work', () => {
-    const plan = { steps: [stepOf(deployment('web'))], prunes: [{ object: configMap('old') }] };
-    const phases = (options) => outlineOf(plan, options).map(({ phase }) => phase);
+    const parts = { changes: [changeOf(deployment('web'))], rescales: [], prunes: [{ object: configMap('old') }] };
+    const phases = (options) => phasesOf({ stages: deployStages(parts, options) }).map(({ phase }) => phase);
     assert.deepEqual(phases({ verifyResult: true }), ['apply', 'rollout', 'prune']);
     assert.deepEqual(phases({ verifyResult: true, pruneEarly: true }), ['apply', 'prune', 'rollout']);
     assert.deepEqual(phases({ verifyResult: false }), ['apply', 'prune']);

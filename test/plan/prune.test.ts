@@ -1,28 +1,28 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { leftTheSet } from '../../src/plan/prune/candidates.js';
-import { guard } from '../../src/plan/prune/guards.js';
-import { massPruneProblem } from '../../src/plan/prune/mass-prune.js';
+import { pruneCandidates } from '../../src/plan/candidates.js';
+import { afterRollout, projectedObject } from '../../src/plan/end-state.js';
+import { massPruneProblem } from '../../src/plan/guards/mass-prune.js';
+import { guardPrunes } from '../../src/plan/guards/prune.js';
 import { annotated, claim, configMap, crd, deployment, job, secret, server, taskPod } from '../support/objects.js';
-import { applied, named, ownedBy, SCOPE, stepOf, typeFor } from '../support/planning.js';
+import { applied, changeOf, named, ownedBy, SCOPE, typeFor } from '../support/planning.js';
 
 const candidate = (object) => ({ type: typeFor(object), object });
 
-function guarded(objects, { around = [], podsUnknownIn = [], claimsUnknownIn = [], ...context } = {}) {
-  const defaults = {
-    steps: [],
-    home: 'shop',
+function guarded(objects, { related = [], podsUnknownIn = [], claimsUnknownIn = [], rollsOut, ...options } = {}) {
+  const context = {
+    changes: [],
+    homeNamespace: 'shop',
     protectedNamespaces: ['kube-system'],
     pruneData: false,
-    afterRollout: false,
+    related: { objects: related, podsUnknownIn, claimsUnknownIn },
+    ...options,
   };
-  return guard(objects.map(candidate), {
-    ...defaults,
-    ...context,
-    around: { objects: around, podsUnknownIn, claimsUnknownIn },
-  });
+  const projected = context.changes.map((change) => projectedObject(change));
+  const users = rollsOut ? afterRollout(context.related, context.changes, projected) : related;
+  return guardPrunes(objects.map(candidate), context, users);
 }
-const guardsOf = (...args) => guarded(...args).map(({ spared }) => spared?.guard);
+const guardsOf = (...args) => guarded(...args).map(({ skip }) => skip?.guard);
 
 describe('prune guards', () => {
   const marks = [
@@ -46,27 +46,27 @@ describe('prune guards', () => {
       assert.deepEqual(guardsOf([applied(configMap('a', {}, { [field]: { [key]: value } }))]), [expected]));
   }
 
-  it('spares a copy that a replicator made in another namespace, but not a generated name', () => {
+  it('skips a copy that a replicator made in another namespace, but not a generated name', () => {
     const mirrored = applied(secret('tls', {}, { namespace: 'certs' }), {}, { namespace: 'shop' });
     const generated = applied(taskPod('migrate-', ''), { status: { phase: 'Failed' } });
     assert.deepEqual(guardsOf([mirrored, generated]), ['CopiedAnnotation', undefined]);
   });
 
-  it('spares a task that runs or whose status is unknown', () => {
+  it('skips a task that runs or whose status is unknown', () => {
     const runs = applied(taskPod('a', ''), { status: { containerStatuses: [{ state: { running: {} } }] } });
     assert.deepEqual(guardsOf([runs, applied(taskPod('b', ''), { spec: undefined })]), ['RunningTask', 'RunningTask']);
   });
 
-  it('spares a stuck Job, unless none of its work has begun', () => {
+  it('skips a stuck Job, unless none of its work has begun', () => {
     const backfill = (status) => applied(job('backfill', ''), { status });
     const noImage = { status: { containerStatuses: [{ state: { waiting: { reason: 'ErrImagePull' } } }] } };
-    const around = [applied(taskPod('backfill-1', ''), noImage, ownedBy(backfill({})))];
+    const related = [applied(taskPod('backfill-1', ''), noImage, ownedBy(backfill({})))];
     const jobs = [
       backfill({}),
       backfill({ succeeded: 4 }),
       backfill({ conditions: [{ type: 'Suspended', status: 'True' }] }),
     ];
-    assert.deepEqual(guardsOf(jobs, { around }), [undefined, 'RunningTask', 'RunningTask']);
+    assert.deepEqual(guardsOf(jobs, { related }), [undefined, 'RunningTask', 'RunningTask']);
   });
 
   it('follows owners down to a claim, except the scratch volume of a pod', () => {
@@ -74,25 +74,25 @@ describe('prune guards', () => {
     const members = applied(named('apps/v1', 'StatefulSet', 'db', ownedBy(database)));
     const web = applied(deployment('web'));
     const pod = applied(named('v1', 'Pod', 'web', ownedBy(web)));
-    const around = [members, pod, applied(claim('data', ownedBy(members))), applied(claim('scratch', ownedBy(pod)))];
-    assert.deepEqual(guardsOf([database, web], { around }), ['Data', undefined]);
-    assert.deepEqual(guardsOf([database, web], { around, pruneData: true }), [undefined, undefined]);
+    const related = [members, pod, applied(claim('data', ownedBy(members))), applied(claim('scratch', ownedBy(pod)))];
+    assert.deepEqual(guardsOf([database, web], { related }), ['Data', undefined]);
+    assert.deepEqual(guardsOf([database, web], { related, pruneData: true }), [undefined, undefined]);
     assert.deepEqual(guardsOf([database, web], { claimsUnknownIn: ['shop'] }), ['Data', undefined]);
   });
 
-  it('deletes no Namespace, CRD or owner that would take a member or a spared object along', () => {
+  it('deletes no Namespace, CRD or owner that would take a declared or a skip object along', () => {
     const owner = applied(configMap('owner'));
-    const member = configMap('member');
-    const steps = [
-      stepOf(named('example.com/v1', 'Widget', 'w')),
-      stepOf(member, applied(member, {}, ownedBy(owner, false))),
+    const declared = configMap('declared');
+    const changes = [
+      changeOf(named('example.com/v1', 'Widget', 'w')),
+      changeOf(declared, applied(declared, {}, ownedBy(owner, false))),
     ];
     const [old, empty] = ['old', 'empty'].map((name) => applied(named('v1', 'Namespace', name)));
     const marked = applied(configMap('marked', {}, { namespace: 'old', ...annotated({ prune: false }) }));
     const system = applied(configMap('system', {}, { namespace: 'kube-system' }));
     const objects = [applied(crd('example.com', 'Widget')), owner, old, marked, system, empty];
     const expected = ['HoldsTheSet', 'HoldsTheSet', 'KeepMarker', 'KeepMarker', 'ProtectedNamespace', undefined];
-    assert.deepEqual(guardsOf(objects, { steps, pruneData: true }), expected);
+    assert.deepEqual(guardsOf(objects, { changes, pruneData: true }), expected);
   });
 
   describe('of what a pod uses', () => {
@@ -107,24 +107,24 @@ describe('prune guards', () => {
     const both = [applied(secret('a', {})), applied(configMap('a'))];
     for (const [how, pod] of Object.entries(uses)) {
       it(`sees ${how}`, () =>
-        assert.deepEqual(guardsOf(both, { around: [applied(taskPod('p', '', { pod }))] }), ['InUse', undefined]));
+        assert.deepEqual(guardsOf(both, { related: [applied(taskPod('p', '', { pod }))] }), ['InUse', undefined]));
     }
 
     it('does not count pods that ended, are going, or are elsewhere', () => {
       const user = taskPod('p', '', { pod: uses.envFrom });
-      const around = [
+      const related = [
         applied(user, { status: { phase: 'Succeeded' } }),
         applied(user, {}, { deletionTimestamp: 'now' }),
         applied(user, {}, { namespace: 'blog' }),
       ];
-      assert.deepEqual(guardsOf(both, { around }), [undefined, undefined]);
+      assert.deepEqual(guardsOf(both, { related }), [undefined, undefined]);
     });
 
     it('counts the old pods of a workload unless a full rollout will have replaced them', () => {
       const live = applied(deployment('web', { pod: uses.envFrom }));
-      const around = [live, applied(taskPod('web-1', '', { pod: uses.envFrom, metadata: ownedBy(live) }))];
-      const verdict = (afterRollout, metadata) =>
-        guardsOf(both, { around, afterRollout, steps: [stepOf(deployment('web', { metadata }), live)] })[0];
+      const related = [live, applied(taskPod('web-1', '', { pod: uses.envFrom, metadata: ownedBy(live) }))];
+      const verdict = (rollsOut, metadata) =>
+        guardsOf(both, { related, rollsOut, changes: [changeOf(deployment('web', { metadata }), live)] })[0];
       assert.deepEqual(
         [verdict(true), verdict(false), verdict(true, annotated({ 'required-rollout': 'none' }))],
         [undefined, 'InUse', 'InUse'],
@@ -138,20 +138,20 @@ describe('prune guards', () => {
         spec: { jobTemplate: { spec: job('nightly', '', { pod }).spec } },
       });
       const live = applied(cronJob(uses.envFrom));
-      const verdict = (afterRollout, intent) =>
-        guardsOf(both, { around: [live], afterRollout, steps: [{ ...stepOf(cronJob({}), live), intent }] })[0];
+      const verdict = (rollsOut, action) =>
+        guardsOf(both, { related: [live], rollsOut, changes: [{ ...changeOf(cronJob({}), live), action }] })[0];
       assert.deepEqual(
-        [verdict(true, 'write'), verdict(false, 'write'), verdict(true, 'keep')],
+        [verdict(true, 'update'), verdict(false, 'update'), verdict(true, 'keep')],
         [undefined, 'InUse', 'InUse'],
       );
     });
 
     it("counts the set's migration, which the next deploy runs again", () => {
-      const [{ spared }] = guarded(both, { steps: [stepOf(taskPod('migrate-', '', { pod: uses.envFrom }))] });
-      assert.match(spared.message, /^Pod\/migrate-\w+ still uses it/);
+      const [{ skip }] = guarded(both, { changes: [changeOf(taskPod('migrate-', '', { pod: uses.envFrom }))] });
+      assert.match(skip.message, /^Pod\/migrate-\w+ still uses it/);
     });
 
-    it('spares all that could be in use if pods cannot be listed', () => {
+    it('skips all that could be in use if pods cannot be listed', () => {
       assert.deepEqual(guardsOf([...both, applied(deployment('web'))], { podsUnknownIn: ['shop'] }), [
         'InUse',
         'InUse',
@@ -162,15 +162,23 @@ describe('prune guards', () => {
 });
 
 describe('candidates', () => {
+  const candidatesOf = (objects, changes) =>
+    pruneCandidates(
+      { resources: changes, filtered: [], changes },
+      {
+        listings: objects.map((object) => ({ type: typeFor(object), state: 'found', objects: [object] })),
+        recorded: [],
+      },
+      { scope: SCOPE, prune: true },
+    );
+
   it('are exactly the owned objects that the input lacks', () => {
     const names = fc.uniqueArray(fc.constantFrom(...'abcdef'));
     const property = fc.property(names, names, (owned, input) => {
-      const steps = input.map((name) => stepOf(configMap(name)));
-      const left = leftTheSet(
-        owned.map((name) => candidate(applied(configMap(name)))),
-        steps,
-        steps.map(({ ref }) => ref),
-        SCOPE,
+      const changes = input.map((name) => changeOf(configMap(name)));
+      const left = candidatesOf(
+        owned.map((name) => applied(configMap(name))),
+        changes,
       );
       assert.deepEqual(
         left.map(({ object }) => object.metadata.name),
@@ -180,20 +188,17 @@ describe('candidates', () => {
     fc.assert(property, { seed: 1 });
   });
 
-  it('do not include a member that a second group also serves', () => {
-    const member = named('new.example.com/v1', 'Widget', 'w');
-    const step = stepOf(member, applied(member));
-    assert.deepEqual(
-      leftTheSet([candidate(applied({ ...member, apiVersion: 'old.example.com/v1' }))], [step], [step.ref], SCOPE),
-      [],
-    );
+  it('do not include a declared that a second group also serves', () => {
+    const declared = named('new.example.com/v1', 'Widget', 'w');
+    const change = changeOf(declared, applied(declared));
+    assert.deepEqual(candidatesOf([applied({ ...declared, apiVersion: 'old.example.com/v1' })], [change]), []);
   });
 });
 
 describe('a mass prune', () => {
   const several = (amount, make) => Array.from({ length: amount }, (_, i) => make(i));
   const old = (amount) => several(amount, (i) => applied(configMap(`old-${i}`)));
-  const staying = (amount) => several(amount, (i) => stepOf(configMap(`keep-${i}`), applied(configMap(`keep-${i}`))));
+  const staying = (amount) => several(amount, (i) => changeOf(configMap(`keep-${i}`), applied(configMap(`keep-${i}`))));
   const hashed = several(6, (i) =>
     applied(configMap(`settings-4f9c01ab-0000000${i}`), {}, { creationTimestamp: `2030-01-0${i + 1}` }),
   );
@@ -205,7 +210,7 @@ describe('a mass prune', () => {
     ['four of four', old(4), [], false],
     ['five of ten', old(5), staying(5), false],
     ['five of nine', old(5), staying(4), true],
-    ['five, for fifty new ones', old(5), several(50, (i) => stepOf(configMap(`new-${i}`))), true],
+    ['five, for fifty new ones', old(5), several(50, (i) => changeOf(configMap(`new-${i}`))), true],
     ["five, among another tool's twenty", [...old(5), ...helms], [], true],
     [
       'six ended tasks',
@@ -213,12 +218,17 @@ describe('a mass prune', () => {
       [],
       false,
     ],
-    ['six that a new hash supersedes', hashed, [stepOf(configMap('settings-7ghk29bt5m'))], false],
-    ['six that were made together, for one new name', tenants, [stepOf(configMap('tenant-1000099'))], true],
-    ['five, where an older one stays', hashed.slice(1), [stepOf(configMap(hashed[0].metadata.name), hashed[0])], true],
+    ['six that a new hash supersedes', hashed, [changeOf(configMap('settings-7ghk29bt5m'))], false],
+    ['six that were made together, for one new name', tenants, [changeOf(configMap('tenant-1000099'))], true],
+    [
+      'five, where an older one stays',
+      hashed.slice(1),
+      [changeOf(configMap(hashed[0].metadata.name), hashed[0])],
+      true,
+    ],
   ];
-  for (const [what, objects, steps, refused] of table) {
+  for (const [what, objects, changes, refused] of table) {
     it(`of ${what} is ${refused ? 'refused' : 'allowed'}`, () =>
-      assert.equal(massPruneProblem(guarded(objects), { steps, blank: [] }) !== undefined, refused));
+      assert.equal(massPruneProblem(guarded(objects), { changes, blank: [] }) !== undefined, refused));
   }
 });

@@ -22,7 +22,7 @@ describe('annotations', () => {
   ];
   for (const [annotations, directives] of understood) {
     it(`reads ${JSON.stringify(annotations)}`, () => {
-      const { members, problems } = declared(web(annotations));
+      const { resources: members, problems } = declared(web(annotations));
       assert.deepEqual([members[0].directives, problems], [directives, []]);
     });
   }
@@ -36,8 +36,8 @@ describe('annotations', () => {
     [{ 'davit/prune': 'no' }, /one of: true, false/],
     [{ 'davit/main-container': 'web' }, /only for a Job, or a Pod that runs once/],
     [{ 'davit/required-rollout': '101%' }, /percentage/],
-    [{ 'davit/rollout-conditions': '{' }, /rollout-conditions has a bad value/],
-    [{ 'davit/constructor': 'x' }, /there is no annotation/],
+    [{ 'davit/rollout-conditions': '{' }, /rollout-conditions has an invalid value/],
+    [{ 'davit/constructor': 'x' }, /unknown annotation/],
   ];
   for (const [annotations, message] of refused) {
     it(`refuses ${JSON.stringify(annotations)}`, () => {
@@ -69,7 +69,7 @@ describe('hooks', () => {
   ];
   for (const [annotations, directives] of mapped) {
     it(`maps ${JSON.stringify(annotations)}`, () =>
-      assert.deepEqual(declared(hook(annotations)).members[0].directives, directives));
+      assert.deepEqual(declared(hook(annotations)).resources[0].directives, directives));
   }
 
   for (const annotations of [
@@ -78,7 +78,7 @@ describe('hooks', () => {
     { 'argocd.argoproj.io/hook': 'SyncFail' },
   ]) {
     it(`skips ${JSON.stringify(annotations)} with a notice`, () => {
-      const { members, filtered, notices, problems } = declared(hook(annotations));
+      const { resources: members, filtered, notices, problems } = declared(hook(annotations));
       assert.equal(filtered[0].name, 'hook');
       assert.deepEqual([members.length, notices.length, problems.length], [0, 1, 0]);
     });
@@ -86,7 +86,9 @@ describe('hooks', () => {
 
   it('predeploys what hooks of both phases need', () => {
     const annotations = { 'helm.sh/hook': 'post-install,post-upgrade,pre-install,pre-upgrade' };
-    assert.deepEqual(declared(configMap('shared', {}, { annotations })).members[0].directives, { phase: 'predeploy' });
+    assert.deepEqual(declared(configMap('shared', {}, { annotations })).resources[0].directives, {
+      phase: 'predeploy',
+    });
   });
 
   const refused = {
@@ -101,7 +103,7 @@ describe('hooks', () => {
 
 describe('names', () => {
   it('draws a name for each generateName, and leaves the manifest without one', () => {
-    const { members, problems } = declared(
+    const { resources: members, problems } = declared(
       taskPod('migrate-', 'true'),
       taskPod('migrate-', 'true'),
       taskPod(`${'x'.repeat(70)}-`, 'true'),

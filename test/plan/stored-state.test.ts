@@ -2,10 +2,10 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { setIdOf } from '../../src/model/scope.js';
-import { stepFor } from '../../src/plan/change.js';
-import { canRecord, parseInventory, recordOf } from '../../src/plan/inventory.js';
+import { planChange } from '../../src/plan/change.js';
+import { canRecord, inventoryConfigMap, parseInventory } from '../../src/plan/inventory.js';
 import { configMap, job, taskPod } from '../support/objects.js';
-import { declared, stepOf } from '../support/planning.js';
+import { changeOf, declared } from '../support/planning.js';
 
 describe('stored state', () => {
   it('names sets as ever', () => {
@@ -24,16 +24,16 @@ describe('stored state', () => {
   });
 
   it('marks tasks and Jobs as ever', () => {
-    assert.deepEqual(stepOf(taskPod('migrate', '')).write.stamps.labels, { 'state.davit/task-of': 'namespace' });
-    const [member] = declared({ ...job('seed', ''), spec: { template: {}, completions: 2, parallelism: 2 } }).members;
-    assert.deepEqual(stepFor(member, undefined, { serverSide: true }).write.stamps.annotations, {
+    assert.deepEqual(changeOf(taskPod('migrate', '')).write.stamps.labels, { 'state.davit/task-of': 'namespace' });
+    const [member] = declared({ ...job('seed', ''), spec: { template: {}, completions: 2, parallelism: 2 } }).resources;
+    assert.deepEqual(planChange(member, undefined, { serverSide: true }).write.stamps.annotations, {
       'state.davit/work': '2cdccb85f34c1ef683f273216fd260b9',
     });
   });
 
   it('gives a server-side apply of a bare name a field to own', () => {
     const stampsOn = (data) =>
-      stepFor(declared(configMap('a', data)).members[0], undefined, { serverSide: true }).write.stamps.annotations;
+      planChange(declared(configMap('a', data)).resources[0], undefined, { serverSide: true }).write.stamps.annotations;
     assert.deepEqual([stampsOn({}), stampsOn({ key: '' })], [{ 'state.davit/bare': 'true' }, {}]);
   });
 
@@ -42,7 +42,7 @@ describe('stored state', () => {
       { group: 'apps', kind: 'Deployment', namespace: 'shop', name: 'web' },
       { group: 'rbac.authorization.k8s.io', kind: 'ClusterRole', namespace: '', name: 'shop:reader' },
     ];
-    assert.deepEqual(recordOf(parseInventory('shop', 'web', undefined), refs), {
+    assert.deepEqual(inventoryConfigMap(parseInventory('shop', 'web', undefined), refs), {
       apiVersion: 'v1',
       kind: 'ConfigMap',
       metadata: {
@@ -62,7 +62,11 @@ describe('stored state', () => {
       name: fc.stringMatching(/^[a_:.@-]{1,6}$/),
     });
     const property = fc.property(ref.filter(canRecord), (one) => {
-      const { refs } = parseInventory('shop', 'web', recordOf(parseInventory('shop', 'web', undefined), [one]));
+      const { refs } = parseInventory(
+        'shop',
+        'web',
+        inventoryConfigMap(parseInventory('shop', 'web', undefined), [one]),
+      );
       assert.deepEqual(refs, [{ ...one }]);
     });
     fc.assert(property, { seed: 1 });

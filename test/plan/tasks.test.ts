@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { taskStateOf } from '../../src/workloads/tasks.js';
 import { annotated, container, job, taskPod } from '../support/objects.js';
-import { applied, ownedBy, stepOf } from '../support/planning.js';
+import { applied, changeOf, ownedBy } from '../support/planning.js';
 
 const running = (name) => ({ name, state: { running: {} } });
 const exited = (name, exitCode) => ({ name, state: { terminated: { exitCode } } });
@@ -81,11 +81,11 @@ describe('whether a Job of the apply phase runs again', () => {
   const complete = { status: { conditions: [{ type: 'Complete', status: 'True' }] } };
 
   it('does not if kubectl made it from the same manifest', () => {
-    assert.equal(stepOf(job('seed', 'a'), applied(job('seed', 'a'), complete)).intent, 'keep');
+    assert.equal(changeOf(job('seed', 'a'), applied(job('seed', 'a'), complete)).action, 'keep');
   });
 
   it('does if the manifest differs', () => {
-    assert.equal(stepOf(job('seed', 'b'), applied(job('seed', 'a'), complete)).intent, 'rerun');
+    assert.equal(changeOf(job('seed', 'b'), applied(job('seed', 'a'), complete)).action, 'recreate');
   });
 
   it('does not for a change that can be patched', () => {
@@ -93,7 +93,7 @@ describe('whether a Job of the apply phase runs again', () => {
       metadata: { labels: { chart: '2' } },
       spec: { ttlSecondsAfterFinished: 60 },
     });
-    assert.equal(stepOf(relabelled, applied(job('seed', 'a'), complete)).intent, 'write');
+    assert.equal(changeOf(relabelled, applied(job('seed', 'a'), complete)).action, 'update');
   });
 
   it('is not resumed once davit has suspended it to stop its sidecars', () => {
@@ -101,22 +101,22 @@ describe('whether a Job of the apply phase runs again', () => {
     const live = applied(manifest, { spec: { ...manifest.spec, suspend: true } });
     live.metadata.annotations['state.davit/outcome'] = 'succeeded';
     const labelled = { ...manifest, metadata: { ...manifest.metadata, labels: { keep: 'yes' } } };
-    const { intent, write } = stepOf(labelled, live);
+    const { action, write } = changeOf(labelled, live);
     assert.deepEqual(
-      [intent, write.object.spec.suspend, write.object.metadata.labels],
-      ['write', true, { keep: 'yes' }],
+      [action, write.object.spec.suspend, write.object.metadata.labels],
+      ['update', true, { keep: 'yes' }],
     );
-    assert.equal(stepOf(job('seed', 'a', withMain), live).write.object.spec.suspend, true);
-    const other = stepOf(job('seed', 'b', { ...withMain, spec: { suspend: false } }), live);
-    assert.deepEqual([other.intent, other.write.object.spec.suspend], ['rerun', false]);
+    assert.equal(changeOf(job('seed', 'a', withMain), live).write.object.spec.suspend, true);
+    const other = changeOf(job('seed', 'b', { ...withMain, spec: { suspend: false } }), live);
+    assert.deepEqual([other.action, other.write.object.spec.suspend], ['recreate', false]);
   });
 
   it("does on every deploy if it is Argo CD's Sync hook", () => {
     const hook = job('seed', 'a', { metadata: { annotations: { 'argocd.argoproj.io/hook': 'Sync' } } });
-    assert.equal(stepOf(hook, applied(hook, complete)).intent, 'rerun');
+    assert.equal(changeOf(hook, applied(hook, complete)).action, 'recreate');
   });
 
   it('does not if nothing says what it was made from', () => {
-    assert.equal(stepOf(job('seed', 'a'), applied(job('seed', 'a'), complete, { annotations: {} })).intent, 'write');
+    assert.equal(changeOf(job('seed', 'a'), applied(job('seed', 'a'), complete, { annotations: {} })).action, 'update');
   });
 });

@@ -2,7 +2,7 @@
 import { LAST_APPLIED, lastAppliedOf } from '../../src/apply/merge/last-applied.js';
 import { groupOf } from '../../src/model/object.js';
 import { TYPES } from '../../src/model/resource-type.js';
-import { stepFor } from '../../src/plan/change.js';
+import { planChange } from '../../src/plan/change.js';
 import { indexKinds } from '../../src/plan/kinds.js';
 import { resolveResources } from '../../src/plan/resources.js';
 
@@ -32,8 +32,8 @@ export function declared(...objects) {
   return resolveResources(manifests, indexKinds(objects.map(typeFor)), SCOPE, { anywhere: true });
 }
 
-export function stepOf(object, live, pods = []) {
-  return stepFor(declared(object).members[0], live, { setId: 'namespace', serverSide: false, pods });
+export function changeOf(object, live, pods = []) {
+  return planChange(declared(object).resources[0], live, { setId: 'namespace', serverSide: false, pods });
 }
 
 /** The object as `kubectl apply` would have left it. Its UID is `Kind/name`. */

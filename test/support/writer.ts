@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { createWriter } from '../../src/apply/create-writer.js';
 import { connect } from '../../src/kube/connect.js';
+import { refOf } from '../../src/model/object.js';
 import { apiVersionOf } from '../../src/model/resource-type.js';
 import { afterTest } from './cleanup.js';
 import { sandbox } from './sandbox.js';
@@ -31,6 +32,7 @@ export async function writerBox({ kubeconfig, ...defaults } = {}) {
     createWriter(watched, {
       engine: 'native',
       timeoutMs: 60_000,
+      deleteLive: ({ type, live }) => watched.delete(type, refOf(live), { uid: live.metadata.uid }),
       signal: new AbortController().signal,
       ...defaults,
       ...options,

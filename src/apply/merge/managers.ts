@@ -3,6 +3,8 @@ import type { KubeObject } from '../../model/object.js';
 import { type FieldSet, union } from './field-set.js';
 
 export const DEFAULT_MANAGER = 'davit';
+/** Owns the fields that a rollback restored, until the earlier managers are restored too. */
+export const ROLLBACK_MANAGER = 'davit-rollback';
 /** kubectl's own name for a client-side apply, so that it treats davit's writes as its own. */
 export const CLIENT_SIDE_MANAGER = 'kubectl-client-side-apply';
 

@@ -12,6 +12,7 @@ import {
   isClientSide,
   type ManagedFieldsEntry,
   managedFieldsOf,
+  ROLLBACK_MANAGER,
   transferOwnership,
 } from './managers.js';
 import type { MergeSchema } from './merge-schema.js';
@@ -81,7 +82,9 @@ function obsoleteDefaults({ type, object }: Write, live: KubeObject): FieldSet |
 function wroteRecord(entry: ManagedFieldsEntry): boolean {
   if (entry.operation !== 'Update' || entry.subresource) return false;
   const annotations = childOf(childOf(entry.fieldsV1, 'metadata'), 'annotations');
-  return isClientSide(entry) || RECORDS.some((name) => touches(annotations, [name]));
+  return (
+    isClientSide(entry) || entry.manager === ROLLBACK_MANAGER || RECORDS.some((name) => touches(annotations, [name]))
+  );
 }
 
 /** What a server-side apply of this body makes of the live object, short of defaults and admission. */

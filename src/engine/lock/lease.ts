@@ -8,15 +8,21 @@ import { DEPLOYED_TICKET, LAST_TICKET } from '../../model/stored-keys.js';
 
 export const LEASE_MS = 15_000;
 
-/** One deploy's side of a Lease. */
+/** One deploy's handle on the set's Lease. */
 export interface LeaseLock {
   cluster: Cluster;
   address: Address;
   identity: string;
+  /** This deploy's place in the queue, once it has one. It is valid only for the Lease with this UID. */
+  place?: { uid?: string; ticket: number };
+  /** Set while this deploy knows that it holds the Lease. After a lost response it may hold it without knowing. */
+  held?: { lease: KubeObject; renewedAt: number };
+  /** Whether this deploy has passed validation, and so supersedes those that queued before it. */
+  hasDeployed: boolean;
 }
 
-/** Tells a person who waits where to look, and is unique to this run. */
-export function identify(env: NodeJS.ProcessEnv): string {
+/** A holder identity that is unique to this run, and tells a waiting person where to look. */
+export function holderIdentity(env: NodeJS.ProcessEnv): string {
   const github =
     env.GITHUB_RUN_ID && `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}/actions/runs/${env.GITHUB_RUN_ID}`;
   const job = github || env.CI_JOB_URL || env.BUILDKITE_BUILD_URL || env.CIRCLE_BUILD_URL || env.BUILD_URL;
@@ -27,33 +33,43 @@ export function holderOf(lease: KubeObject | undefined): string | undefined {
   return digString(lease, 'spec', 'holderIdentity') || undefined;
 }
 
-/** Deploys are ordered by tickets drawn from the Lease, since their machines' clocks need not agree. */
+/** Deploys are ordered by tickets from the Lease, because the clocks of their machines may differ. */
 export function ticketsOf(lease: KubeObject): { last: number; deployed: number } {
   const { annotations = {} } = lease.metadata;
   return { last: Number(annotations[LAST_TICKET]) || 0, deployed: Number(annotations[DEPLOYED_TICKET]) || 0 };
 }
 
-/** A MicroTime, which has to have six digits. */
-export function now(): string {
+/** The annotation that tells the deploys with earlier tickets that they are superseded. */
+export function deployedAnnotation({ place, held, hasDeployed }: LeaseLock): Record<string, string> {
+  return place && held && hasDeployed ? { [DEPLOYED_TICKET]: String(place.ticket) } : {};
+}
+
+/** The current time as a MicroTime, which needs six fractional digits. */
+export function microTime(): string {
   return new Date().toISOString().replace('Z', '000Z');
 }
 
 export function heldBy(identity: string): JsonObject {
-  return { holderIdentity: identity, leaseDurationSeconds: LEASE_MS / 1000, acquireTime: now(), renewTime: now() };
+  const now = microTime();
+  return { holderIdentity: identity, leaseDurationSeconds: LEASE_MS / 1000, acquireTime: now, renewTime: now };
 }
 
 export function readLease({ cluster, address }: LeaseLock, signal: AbortSignal): Promise<KubeObject | undefined> {
   return cluster.get(TYPES.lease, address, { signal });
 }
 
-export function createLease({ cluster, address, identity }: LeaseLock, signal: AbortSignal): Promise<KubeObject> {
+export function createLease(
+  { cluster, address }: LeaseLock,
+  spec: JsonObject,
+  signal: AbortSignal,
+): Promise<KubeObject> {
   const metadata = { ...address, annotations: { [LAST_TICKET]: '1' } };
-  const lease = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata, spec: heldBy(identity) };
+  const lease = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata, spec };
   return cluster.create(TYPES.lease, lease, { signal, urgent: true });
 }
 
 /** Rejects with 409 if the Lease has changed since it was read. */
-export function amendLease(
+export function patchLease(
   { cluster, address }: LeaseLock,
   lease: KubeObject,
   { spec = {}, annotations = {} }: { spec?: JsonObject; annotations?: Record<string, string> },

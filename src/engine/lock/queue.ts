@@ -1,92 +1,106 @@
+import { retryOnConflict } from '../../apply/retry.js';
 import { hasStatus, LostAnswerError } from '../../kube/errors.js';
 import { formatDuration } from '../../model/duration.js';
 import { DavitError, TimeoutError } from '../../model/errors.js';
 import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { LAST_TICKET } from '../../model/stored-keys.js';
-import { sleep } from '../../model/time.js';
-import { amendLease, createLease, heldBy, holderOf, LEASE_MS, type LeaseLock, readLease, ticketsOf } from './lease.js';
+import { poll, sleep } from '../../model/time.js';
+import { createLease, heldBy, holderOf, LEASE_MS, type LeaseLock, patchLease, readLease, ticketsOf } from './lease.js';
 
 const POLL_MS = 500;
-const MOST_LOST_ANSWERS = 20;
+const MAX_LOST_ANSWERS = 20;
 
-export interface Turn {
-  lease: KubeObject;
-  ticket: number;
-  /** A moment before the write that took the Lease was sent. */
-  since: number;
+/** Takes a place in the queue without taking the Lease, so that a deploy that starts later gets a later ticket. */
+export async function drawTicket(lock: LeaseLock, signal: AbortSignal): Promise<void> {
+  const lease = await retryOnConflict(async (again) => {
+    const existing = again ? await readLease(lock, signal) : undefined;
+    if (!existing) return createLease(lock, {}, signal);
+    return patchLease(lock, existing, { annotations: { [LAST_TICKET]: String(ticketsOf(existing).last + 1) } }, signal);
+  }, signal);
+  lock.place = { uid: lease.metadata.uid, ticket: ticketsOf(lease).last };
 }
 
 /** Takes the Lease, waiting while another deploy holds it. */
-export async function takeTurn(
-  claim: LeaseLock,
+export async function acquire(
+  lock: LeaseLock,
   timeoutMs: number,
   signal: AbortSignal,
   onWait: (holder: string) => void,
-): Promise<Turn> {
-  const deadline = performance.now() + timeoutMs;
-  const hasExpired = expiryClock();
-  let place: { uid?: string; ticket: number } | undefined;
-  let lease: KubeObject | undefined;
-  let since = Date.now();
+): Promise<NonNullable<LeaseLock['held']>> {
+  const hasExpired = expiryTracker();
+  let sentAt = Date.now();
   let lostAnswers = 0;
+  let holder: string | undefined;
+  // The Lease usually does not exist, so the first request tries to create it.
+  let mayExist = lock.place !== undefined;
 
-  for (;;) {
-    const holder = holderOf(lease);
-    if (place?.uid !== lease?.metadata.uid) place = undefined;
-    if (lease && holder === claim.identity) return { lease, since, ticket: place?.ticket ?? 1 };
+  /** Sends one write that takes the Lease, or a ticket. Undefined if there is nothing to do but wait. */
+  async function advance(lease: KubeObject | undefined): Promise<KubeObject | undefined> {
+    const { place } = lock;
     if (lease && place && ticketsOf(lease).deployed > place.ticket) {
       throw new DavitError(
         'Superseded: a deploy that started after this one has run meanwhile. To put this version back, deploy it again.',
       );
     }
+    const isFree = !lease || !holderOf(lease) || hasExpired(lease);
+    if (!isFree && place) return undefined;
+    sentAt = Date.now();
+    if (!lease) return createLease(lock, heldBy(lock.identity), signal);
 
-    const free = !lease || !holder || hasExpired(lease);
-    try {
-      if (!lease || free || !place) {
-        since = Date.now();
-        if (!lease) {
-          lease = await createLease(claim, signal);
-          continue;
-        }
-        const ticket = place?.ticket ?? ticketsOf(lease).last + 1;
-        const annotations = { [LAST_TICKET]: String(Math.max(ticket, ticketsOf(lease).last)) };
-        const before = place;
-        place = { uid: lease.metadata.uid, ticket };
-        lease = await amendLease(claim, lease, { annotations, spec: free ? heldBy(claim.identity) : {} }, signal).catch(
-          (error) => {
-            // After a lost answer the ticket may be this deploy's. After a refusal it is someone else's.
-            if (!(error instanceof LostAnswerError && free)) place = before;
-            throw error;
-          },
-        );
-        continue;
-      }
-      onWait(holder ?? '');
-      if (performance.now() >= deadline) {
-        throw new TimeoutError(
-          `Another deploy still holds the lock after ${formatDuration(timeoutMs)}: ${holder}. Wait for it, or raise --lock-timeout.`,
-        );
-      }
-      await sleep(POLL_MS, signal);
-    } catch (error) {
-      const raced = hasStatus(error, 409) || (lease !== undefined && hasStatus(error, 404));
-      if (error instanceof LostAnswerError && ++lostAnswers <= MOST_LOST_ANSWERS) await sleep(POLL_MS, signal);
-      else if (!raced) throw error;
-    }
-    lease = await readLease(claim, signal);
+    const { last } = ticketsOf(lease);
+    const ticket = place?.ticket ?? last + 1;
+    const annotations = { [LAST_TICKET]: String(Math.max(ticket, last)) };
+    lock.place = { uid: lease.metadata.uid, ticket };
+    return patchLease(lock, lease, { annotations, spec: isFree ? heldBy(lock.identity) : {} }, signal).catch(
+      (error) => {
+        // After a lost response the ticket may be this deploy's. After a rejection it is someone else's.
+        if (!(error instanceof LostAnswerError && isFree)) lock.place = place;
+        throw error;
+      },
+    );
   }
+
+  async function tryToAcquire(): Promise<LeaseLock['held']> {
+    let lease = mayExist ? await readLease(lock, signal) : undefined;
+    mayExist = true;
+    for (;;) {
+      holder = holderOf(lease);
+      if (lock.place?.uid !== lease?.metadata.uid) lock.place = undefined;
+      if (lease && holder === lock.identity) {
+        lock.place ??= { uid: lease.metadata.uid, ticket: 1 };
+        return { lease, renewedAt: sentAt };
+      }
+      try {
+        lease = await advance(lease);
+        if (lease) continue;
+        onWait(holder ?? '');
+        return undefined;
+      } catch (error) {
+        const lostRace = hasStatus(error, 409) || (lease !== undefined && hasStatus(error, 404));
+        if (error instanceof LostAnswerError && ++lostAnswers <= MAX_LOST_ANSWERS) await sleep(POLL_MS, signal);
+        else if (!lostRace) throw error;
+      }
+      lease = await readLease(lock, signal);
+    }
+  }
+
+  const held = await poll(tryToAcquire, { signal, timeoutMs, intervalMs: POLL_MS });
+  if (held) return held;
+  throw new TimeoutError(
+    `Another deploy still holds the lock after ${formatDuration(timeoutMs)}: ${holder}. Wait for it, or raise --lock-timeout.`,
+  );
 }
 
-/** Says whether a Lease has gone unrenewed for its whole duration, as seen from here. */
-function expiryClock(): (lease: KubeObject) => boolean {
+/** Tells whether a Lease has not been renewed for its whole duration, measured on this machine's clock. */
+function expiryTracker(): (lease: KubeObject) => boolean {
   let seen = { renewal: '', first: 0, last: 0 };
   return (lease) => {
-    const at = performance.now();
+    const now = performance.now();
     const renewal = `${holderOf(lease)} ${digString(lease, 'spec', 'renewTime')}`;
-    // While the API server was away the holder could not renew either, so that time does not count.
-    const away = at - seen.last > LEASE_MS / 3;
-    seen = { renewal, first: renewal === seen.renewal && !away ? seen.first : at, last: at };
-    return at - seen.first >= LEASE_MS;
+    // While the API server was unreachable the holder could not renew either, so that time does not count.
+    const wasUnreachable = now - seen.last > LEASE_MS / 3;
+    seen = { renewal, first: renewal === seen.renewal && !wasUnreachable ? seen.first : now, last: now };
+    return now - seen.first >= LEASE_MS;
   };
 }

@@ -1,68 +1,56 @@
-import { rewriting } from '../../apply/retry.js';
+import { retryOnConflict } from '../../apply/retry.js';
 import { hasStatus } from '../../kube/errors.js';
 import { onAbort } from '../../model/abort.js';
 import { formatDuration } from '../../model/duration.js';
 import { messageOf } from '../../model/errors.js';
 import type { KubeObject } from '../../model/object.js';
-import { TYPES } from '../../model/resource-type.js';
-import { DEPLOYED_TICKET } from '../../model/stored-keys.js';
-import type { Session } from '../session.js';
-import { amendLease, holderOf, LEASE_MS, type LeaseLock, readLease, ticketsOf } from './lease.js';
-import type { Turn } from './queue.js';
+import { leaseGuard } from '../../plan/guards/own-objects.js';
+import { deleteObject } from '../delete-gate.js';
+import type { Run } from '../run.js';
+import { deployedAnnotation, holderOf, LEASE_MS, type LeaseLock, patchLease, readLease } from './lease.js';
 
 const INTERRUPTED_RELEASE_MS = 1200;
 
-/** What is known of this deploy's hold on the Lease. */
-export interface Held {
-  /** Without one it may still be the holder: the answer that said so may never have come. */
-  turn?: Turn;
-  wrote: boolean;
-}
-
-/** Tells the deploys that queued before this one that they are superseded. */
-export function deployedMark({ turn, wrote }: Held): Record<string, string> {
-  return turn && wrote ? { [DEPLOYED_TICKET]: String(turn.ticket) } : {};
-}
-
-/** Gives the Lease up, if this deploy has it. It never fails the run, since the Lease expires anyway. */
-export async function release({ options, notice }: Session, claim: LeaseLock, held: Held): Promise<void> {
-  const patience = new AbortController();
-  const { signal } = patience;
+/** Releases the Lease if this deploy holds it. That never fails the run, because the Lease expires anyway. */
+export async function release({ options, notice }: Run, lock: LeaseLock): Promise<void> {
+  const deadline = new AbortController();
+  const { signal } = deadline;
+  const timers: NodeJS.Timeout[] = [];
   const giveUpIn = (ms: number) =>
-    setTimeout(() => patience.abort(new Error('the API server did not answer')), ms).unref();
+    timers.push(setTimeout(() => deadline.abort(new Error('the API server did not answer')), ms));
   // A slow server gets until the Lease would have expired anyway.
   giveUpIn(LEASE_MS);
   const stopListening = options.signal && onAbort(options.signal, () => giveUpIn(INTERRUPTED_RELEASE_MS));
 
   try {
-    await rewriting(async (again) => {
-      const lease = (!again && held.turn?.lease) || (await readLease(claim, signal));
-      if (!lease || holderOf(lease) !== claim.identity) return;
-      // Once others have queued, the Lease stays: it tells them whether they are superseded.
-      if (ticketsOf(lease).last === 1 && (await remove(claim, lease, signal))) return;
-      await amendLease(claim, lease, { spec: { holderIdentity: null }, annotations: deployedMark(held) }, signal);
+    await retryOnConflict(async (again) => {
+      const lease = (!again && lock.held?.lease) || (await readLease(lock, signal));
+      if (!lease) return;
+      const isHolder = holderOf(lease) === lock.identity;
+      const hasTicket = lock.place !== undefined && lock.place.uid === lease.metadata.uid;
+      if ((isHolder || hasTicket) && (await deleteIfUnused(lock, lease, signal))) return;
+      const patch = { spec: { holderIdentity: null }, annotations: deployedAnnotation(lock) };
+      if (isHolder) await patchLease(lock, lease, patch, signal);
     }, signal);
   } catch (error) {
-    if (held.turn && !hasStatus(error, 404))
+    if (lock.held && !hasStatus(error, 404)) {
       notice('warning', `The lock was not released, and expires in ${formatDuration(LEASE_MS)}: ${messageOf(error)}`);
+    }
   } finally {
     stopListening?.();
+    for (const timer of timers) clearTimeout(timer);
   }
 }
 
-async function remove(
-  { cluster, address }: LeaseLock,
-  { metadata }: KubeObject,
+async function deleteIfUnused(
+  { cluster, identity }: LeaseLock,
+  lease: KubeObject,
   signal: AbortSignal,
 ): Promise<boolean> {
+  const permit = leaseGuard(lease, identity);
   try {
-    await cluster.delete(TYPES.lease, address, {
-      uid: metadata.uid ?? '',
-      resourceVersion: metadata.resourceVersion,
-      urgent: true,
-      signal,
-    });
-    return true;
+    if (permit) await deleteObject(cluster, permit, { signal, urgent: true });
+    return permit !== undefined;
   } catch (error) {
     if (hasStatus(error, 403)) return false;
     throw error;

@@ -1,0 +1,52 @@
+import { dig, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../model/json.js';
+import type { KubeObject } from '../../model/object.js';
+import { OWNING_INVENTORY } from '../../model/stored-keys.js';
+import { podSpecOf } from '../../workloads/pod-spec.js';
+import { isEmpty, without } from './values.js';
+
+const NEVER_UNDONE = [
+  // Controllers count these up, also for a rollback.
+  'deployment.kubernetes.io/revision',
+  'deprecated.daemonset.template.generation',
+  // The inventory still lists the object, and could never prune it without this.
+  OWNING_INVENTORY,
+];
+
+/**
+ * The JSON merge patch that undoes one write and keeps what others have changed since. Undefined if the object is
+ * superseded: someone else has replaced it, or changed its pod spec or a field that the patch would overwrite.
+ */
+export function undoPatch(before: KubeObject, after: KubeObject, live: KubeObject): JsonObject | undefined {
+  const isKnownPodSpec = [before, after].some((version) => jsonEqual(podSpecOf(version), podSpecOf(live)));
+  if (live.metadata.uid !== after.metadata.uid || !isKnownPodSpec) return undefined;
+  // Scaling does not supersede a release. The count that was scaled to stays.
+  const wasScaled = dig(live, 'spec', 'replicas') !== dig(after, 'spec', 'replicas');
+  const content = (object: KubeObject) => contentOf(object, wasScaled);
+  return revert(content(before), content(after), content(live));
+}
+
+function contentOf({ status: _status, metadata, ...rest }: KubeObject, withoutReplicas: boolean): JsonObject {
+  return {
+    ...rest,
+    ...(withoutReplicas && isJsonObject(rest.spec) && { spec: without(rest.spec, 'replicas') }),
+    metadata: { labels: metadata.labels ?? {}, annotations: without(metadata.annotations ?? {}, ...NEVER_UNDONE) },
+  };
+}
+
+function revert(before: JsonObject, after: JsonObject, live: JsonObject): JsonObject | undefined {
+  const entries: [string, Json][] = [];
+  for (const key of new Set([...Object.keys(before), ...Object.keys(after)])) {
+    const [old, written, present] = [dig(before, key), dig(after, key), dig(live, key)];
+    if (jsonEqual(old, written) || jsonEqual(old, present)) continue;
+    if (isJsonObject(old) && isJsonObject(written) && isJsonObject(present)) {
+      const nested = revert(old, written, present);
+      if (!nested) return undefined;
+      if (!isEmpty(nested)) entries.push([key, nested]);
+    } else if (jsonEqual(written, present)) {
+      entries.push([key, old ?? null]);
+    } else {
+      return undefined;
+    }
+  }
+  return Object.fromEntries(entries);
+}

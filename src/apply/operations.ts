@@ -1,0 +1,98 @@
+// The operations that do not write a manifest. They always use the API directly, never kubectl.
+import type { Cluster } from '../kube/cluster.js';
+import { DavitError } from '../model/errors.js';
+import { jsonEqual } from '../model/json.js';
+import { type KubeObject, refOf } from '../model/object.js';
+import { TASK_OUTCOME } from '../model/stored-keys.js';
+import type { CreateUnmanaged, KnativeApply, Patch, StopSidecars, Undo, Written } from '../model/write.js';
+import { hasEnded, isJob, taskStateOf } from '../workloads/tasks.js';
+import { guardedBy } from './client-side.js';
+import { mergedService } from './merge/knative.js';
+import { ROLLBACK_MANAGER } from './merge/managers.js';
+import { undoPatch } from './merge/undo.js';
+import { isEmpty } from './merge/values.js';
+import { retryOnConflict } from './retry.js';
+
+interface Connection {
+  cluster: Cluster;
+  signal: AbortSignal;
+}
+
+export function createUnmanaged({ cluster, signal }: Connection, { type, object }: CreateUnmanaged): Promise<Written> {
+  return retryOnConflict(async (again) => {
+    // The name is random, so an object that has it is the one whose response was lost.
+    const existing = again ? await cluster.get(type, refOf(object), { signal }) : undefined;
+    return { action: 'created', object: existing ?? (await cluster.create(type, object, { signal })) };
+  }, signal);
+}
+
+export async function sendPatch({ cluster, signal }: Connection, { type, live, patch }: Patch): Promise<Written> {
+  const object = await retryOnConflict(() => cluster.patch(type, refOf(live), 'strategic', patch, { signal }), signal);
+  return { action: 'configured', object };
+}
+
+export async function undo({ cluster, signal }: Connection, { type, before, after }: Undo): Promise<Written> {
+  const ref = refOf(after);
+  const options = { fieldManager: ROLLBACK_MANAGER, signal };
+  const written = await retryOnConflict(async (): Promise<Written> => {
+    const live = await cluster.get(type, ref, { signal });
+    if (!live) throw new DavitError('someone else deleted it. Deploy the earlier release to create it again.');
+    const patch = undoPatch(before, after, live);
+    if (!patch) {
+      const skipped = 'someone else changed it after this deploy wrote it, so it was not rolled back';
+      return { action: 'unchanged', object: live, skipped };
+    }
+    const object = isEmpty(patch) ? live : await cluster.patch(type, ref, 'merge', guardedBy(live, patch), options);
+    return { action: 'configured', object };
+  }, signal);
+
+  // The patch became the manager of the fields that it restored, which would conflict with other tools' applies.
+  // If davit is stopped before this second patch, its next server-side apply takes those fields back.
+  const { managedFields } = before.metadata;
+  if (managedFields && !written.skipped) {
+    await retryOnConflict(() => cluster.patch(type, ref, 'merge', { metadata: { managedFields } }, options), signal);
+  }
+  return written;
+}
+
+/** A Pod gets a deadline that has already passed. A Job would count that as a failure and retry, so it is suspended. */
+export function stopSidecars({ cluster, signal }: Connection, { type, task, outcome }: StopSidecars): Promise<Written> {
+  const patch = {
+    metadata: { annotations: { [TASK_OUTCOME]: outcome } },
+    spec: isJob(task) ? { suspend: true } : { activeDeadlineSeconds: 1 },
+  };
+  return retryOnConflict(async () => {
+    const live = await cluster.get(type, refOf(task), { signal });
+    if (!live || live.metadata.uid !== task.metadata.uid || hasEndedByItself(live)) {
+      return { action: 'unchanged', object: task };
+    }
+    const object = await cluster.patch(type, refOf(task), 'merge', guardedBy(live, patch), { signal });
+    return { action: 'configured', object };
+  }, signal);
+}
+
+function hasEndedByItself(task: KubeObject): boolean {
+  return hasEnded(taskStateOf({ ...task, metadata: { ...task.metadata, annotations: {} } }, []));
+}
+
+export function applyKnative({ cluster, signal }: Connection, operation: KnativeApply): Promise<Written> {
+  const { type, object } = operation;
+  // After a lost response the object looks unchanged, although this call changed it.
+  let attempted: Written['action'] = 'unchanged';
+  return retryOnConflict(async (again) => {
+    const live = again ? await cluster.get(type, refOf(object), { signal }) : operation.live;
+    const merged = mergedService(object, live);
+    // Knative fills in defaults and rewrites quantities, so only its dry run can show that nothing would change.
+    const isUnchanged =
+      live &&
+      (jsonEqual(merged, live) || sameContent(live, await cluster.replace(type, merged, { dryRun: true, signal })));
+    if (isUnchanged) return { action: attempted, object: live };
+    attempted = live ? 'configured' : 'created';
+    return { action: attempted, object: await cluster[live ? 'replace' : 'create'](type, merged, { signal }) };
+  }, signal);
+}
+
+function sameContent(a: KubeObject, b: KubeObject): boolean {
+  const content = ({ spec, metadata: { labels, annotations } }: KubeObject) => ({ spec, labels, annotations });
+  return jsonEqual(content(a), content(b));
+}

@@ -1,0 +1,87 @@
+import { homeNamespaceOf } from '../../engine/session.js';
+import { DavitError } from '../../model/errors.js';
+import { refKey } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
+import { buildPlan, type DeployPlan } from '../../plan/build-plan.js';
+import { planChanges } from '../../plan/changes.js';
+import type { PlanOptions } from '../../plan/options.js';
+import { likelyPermissions, permissionProblems, permissionsOn, prunePermissions } from '../../plan/permissions.js';
+import { inFileOrder } from '../../plan/problems.js';
+import type { ClusterSnapshot, Permission } from '../../plan/snapshot.js';
+import { readInventory } from '../../snapshot/cluster-info.js';
+import { dryRun } from '../../snapshot/dry-run.js';
+import { explainForbidden, missingPermissions } from '../../snapshot/permissions.js';
+import { readSnapshot } from '../../snapshot/read-snapshot.js';
+import { createReader } from '../../snapshot/reader.js';
+import type { Loaded } from './load.js';
+
+export interface Validated {
+  plan: DeployPlan;
+  snapshot: ClusterSnapshot;
+  /** The `performance.now()` at which the declared objects were read. */
+  observedAt: number;
+}
+
+/** Reads the snapshot and builds the plan. Throws all the problems of the input and of the plan at once. */
+export async function validate(loaded: Loaded): Promise<Validated> {
+  const { session, resources, kinds } = loaded;
+  const options = planOptionsOf(loaded);
+  const findMissing = (required: readonly Permission[]) => missingPermissions(session, checkable(loaded, required));
+
+  const reads = readSnapshot(createReader(session), {
+    resources,
+    kinds,
+    options,
+    inventory: await inventoryOf(loaded),
+  });
+  const first = await reads.forChanges;
+  const observedAt = performance.now();
+  const planned = planChanges(loaded, first, options);
+
+  const [dryRuns, denied, rest] = await Promise.all([
+    dryRun(session, planned, kinds),
+    findMissing(planned.requiredPermissions),
+    reads.forDeletes(planned),
+  ]);
+  let snapshot: ClusterSnapshot = { ...first, ...rest, dryRuns, denied };
+  let plan = buildPlan(planned, snapshot, options);
+
+  // Only the full plan shows which autoscalers will be gone, so a conflict with one of them gets a second dry run.
+  const unblocked = plan.changes.filter(
+    ({ ref, write }) => write.takesReplicas && dryRuns[refKey(ref)]?.state === 'rejected',
+  );
+  if (unblocked.length > 0) {
+    snapshot = { ...snapshot, dryRuns: { ...dryRuns, ...(await dryRun(session, planned, kinds, unblocked)) } };
+    plan = buildPlan(planned, snapshot, options);
+  }
+
+  for (const { level, ...notice } of plan.notices) session.notice(level, notice);
+  const missing = [...plan.missingPermissions, ...(await findMissing(prunePermissions(plan)))];
+  const problems = [...inFileOrder([...loaded.problems, ...plan.problems]), ...permissionProblems(missing)];
+  if (problems.length > 0) throw new DavitError(problems);
+  return { plan, snapshot, observedAt };
+}
+
+function planOptionsOf({ session, problems, blankInputs }: Loaded): PlanOptions {
+  const { settings } = session;
+  // If part of the input is invalid, that part would seem to have left the set.
+  const prune = settings.prune && problems.length === 0;
+  return { ...settings, prune, blankInputs, homeNamespace: homeNamespaceOf(session) };
+}
+
+/** `diff` needs no permission to delete, and a namespace that does not exist yet has no Roles to check. */
+function checkable({ session, newNamespace }: Loaded, required: readonly Permission[]): Permission[] {
+  return session.command === 'diff' ? [] : required.filter(({ namespace }) => namespace !== newNamespace?.ref.name);
+}
+
+function inventoryOf(loaded: Loaded) {
+  const { session, resources } = loaded;
+  const { namespace, inventory: name } = session.settings;
+  if (name === undefined) return undefined;
+  // Without the inventory there is no plan, so the error has to guess at the other permissions.
+  const required = [
+    ...permissionsOn(TYPES.configMap, { namespace, name }, ['get', 'create', 'update']),
+    ...resources.flatMap(likelyPermissions),
+  ];
+  return explainForbidden(session, checkable(loaded, required), readInventory(session, namespace, name));
+}

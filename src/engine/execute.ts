@@ -1,0 +1,84 @@
+// The one executor. Every command that writes or waits hands its plan to `execute`.
+import { problemsOf } from '../model/errors.js';
+import type { Phase } from '../model/events.js';
+import type { Stage } from '../plan/plan.js';
+import { planRollback } from '../plan/rollback.js';
+import type { ExecutionContext } from './context.js';
+import { appliedObjects } from './journal.js';
+import { Halted, inPhase } from './run.js';
+import { apply } from './stages/apply.js';
+import { confirm } from './stages/confirm.js';
+import { drain } from './stages/drain.js';
+import { prune } from './stages/prune.js';
+import { record } from './stages/record.js';
+import { replacePods } from './stages/replace-pods.js';
+import { wait } from './stages/wait.js';
+
+/** Runs the stages in order, and stops at the first that fails. */
+export async function execute(context: ExecutionContext): Promise<void> {
+  const { plan, signal } = context;
+  for (const { phase, stages } of byPhase(plan.stages)) {
+    const runStages = async () => {
+      for (const stage of stages) await runStage(context, stage);
+    };
+    try {
+      await (phase ? inPhase(context, phase, runStages) : runStages());
+    } catch (error) {
+      // By the time of pruning, the new version is known to work.
+      if (plan.rollbackOnFailure && phase && phase !== 'prune' && !signal.aborted) await rollBack(context);
+      throw error;
+    }
+  }
+}
+
+export function runStage(context: ExecutionContext, stage: Stage): Promise<void> {
+  switch (stage.type) {
+    case 'record':
+      return record(context, stage);
+    case 'apply':
+      return apply(context, stage);
+    case 'wait':
+      return wait(context, stage);
+    case 'confirm':
+      return confirm(context, stage);
+    case 'drain':
+      return drain(context, stage);
+    case 'replace-pods':
+      return replacePods(context, stage);
+    case 'prune':
+      return prune(context, stage);
+  }
+}
+
+/** Groups consecutive stages that are reported in the same phase. */
+function byPhase(stages: readonly Stage[]): { phase?: Phase; stages: Stage[] }[] {
+  const groups: { phase?: Phase; stages: Stage[] }[] = [];
+  for (const stage of stages) {
+    const last = groups.at(-1);
+    if (last && last.phase === stage.phase) last.stages.push(stage);
+    else groups.push({ phase: stage.phase, stages: [stage] });
+  }
+  return groups;
+}
+
+/** Plans a rollback from the journal and runs it. It goes on after a failed stage, to restore as much as it can. */
+async function rollBack(failed: ExecutionContext): Promise<void> {
+  const { journal, signal } = failed;
+  const plan = planRollback([...appliedObjects(journal.entries).values()]);
+  for (const { level, ...notice } of plan.notices) failed.notice(level, notice);
+  if (plan.stages.length === 0) return;
+
+  const context = { ...failed, plan, manifests: undefined };
+  let hasFailed = false;
+  context.emit({ type: 'phase', phase: 'rollback', state: 'started' });
+  for (const stage of plan.stages) {
+    await runStage(context, stage).catch((error: unknown) => {
+      signal.throwIfAborted();
+      hasFailed = true;
+      const causes = error instanceof Halted ? error.causes : problemsOf(error);
+      const problems = causes.map((cause) => ({ ...cause, message: `the rollback failed: ${cause.message}` }));
+      journal.append({ type: 'rollback-failed', problems });
+    });
+  }
+  context.emit({ type: 'phase', phase: 'rollback', state: hasFailed ? 'failed' : 'succeeded' });
+}

@@ -1,0 +1,62 @@
+import type { Problem } from '../model/errors.js';
+import type { ActionEvent, ChangeEvent, Phase, ResourceResult, VerdictEvent } from '../model/events.js';
+import { type ObjectRef, refKey } from '../model/object.js';
+import type { Inventory } from '../plan/inventory.js';
+import type { ApplyResult } from '../plan/rollback.js';
+
+/** Something that happened during a command. */
+export type JournalEntry =
+  | ActionEvent
+  | ChangeEvent
+  | VerdictEvent
+  /** The object is part of the command, and appears in its result. */
+  | { type: 'planned'; resource: ResourceResult }
+  /** A write is about to be sent. Until its outcome is journalled, it may or may not have taken effect. */
+  | { type: 'sending'; phase: Phase; resource: ObjectRef }
+  | AppliedEntry
+  | { type: 'not-applied'; phase: Phase; resource: ObjectRef; line?: number }
+  | { type: 'awaiting-earlier-task'; resource: ObjectRef }
+  /** The object was deleted or now belongs to someone else, so the inventory no longer has to list it. */
+  | { type: 'released'; resource: ObjectRef }
+  | { type: 'recorded'; inventory: Inventory }
+  | { type: 'rollback-failed'; problems: readonly Problem[] }
+  | { type: 'stopped'; cause: StopCause; problems: readonly Problem[] };
+
+/** `halted` means that the reason is in earlier entries. */
+export type StopCause = 'interrupted' | 'timeout' | 'error' | 'halted';
+
+export interface AppliedEntry extends ApplyResult {
+  type: 'applied';
+  phase: Phase;
+  /** The `performance.now()` at which the server gave `object`. */
+  observedAt: number;
+}
+
+/** The append-only record of a command. The result and the exit code are derived from it, in result.ts. */
+export interface Journal {
+  append(entry: JournalEntry): void;
+  readonly entries: readonly JournalEntry[];
+}
+
+export function createJournal(): Journal {
+  const entries: JournalEntry[] = [];
+  return { entries, append: (entry) => void entries.push(entry) };
+}
+
+/** The last time that each object was applied, by `refKey`, and whether it has had a verdict since. */
+export function appliedObjects(entries: readonly JournalEntry[]): Map<string, AppliedEntry & { judged: boolean }> {
+  const applied = new Map<string, AppliedEntry & { judged: boolean }>();
+  for (const entry of entries) {
+    if (entry.type === 'applied') applied.set(refKey(entry.change.ref), { ...entry, judged: false });
+    const earlier = entry.type === 'verdict' && applied.get(refKey(entry.resource));
+    if (earlier) earlier.judged = true;
+  }
+  return applied;
+}
+
+/** The `refKey` of each object that has been pruned. */
+export function prunedObjects(entries: readonly JournalEntry[]): Set<string> {
+  return new Set(
+    entries.flatMap((entry) => (entry.type === 'action' && entry.action === 'pruned' ? refKey(entry.resource) : [])),
+  );
+}

@@ -1,0 +1,34 @@
+import type { Cluster } from '../kube/cluster.js';
+import { messageOf } from '../model/errors.js';
+import type { KubeObject } from '../model/object.js';
+import { TYPES } from '../model/resource-type.js';
+import { dependenciesOf, podSpecOf } from '../workloads/pod-spec.js';
+import type { Run } from './run.js';
+
+/** Reads the Secrets that a pod uses, so that they are masked in its output even if they are not part of the set. */
+export function secretLearner(run: Run, cluster: Cluster): (pod: KubeObject) => Promise<void> {
+  const reads = new Map<string, Promise<void>>();
+  const learn = async (namespace: string, name: string) => {
+    try {
+      const secret = await cluster.get(TYPES.secret, { namespace, name }, { signal: run.signal });
+      if (secret) run.masker.addSecret(secret);
+      else reads.delete(`${namespace}/${name}`);
+    } catch (error) {
+      if (!run.signal.aborted)
+        run.notice('warning', `Secret/${name} could not be read, so logs may show its values: ${messageOf(error)}`);
+    }
+  };
+
+  return async (pod) => {
+    const namespace = pod.metadata.namespace ?? '';
+    const { imagePullSecrets: _unseenByContainers, ...spec } = podSpecOf(pod) ?? {};
+    const secrets = dependenciesOf(spec).filter(({ kind }) => kind === 'Secret');
+    await Promise.all(
+      secrets.map(({ name }) => {
+        const read = reads.get(`${namespace}/${name}`) ?? learn(namespace, name);
+        reads.set(`${namespace}/${name}`, read);
+        return read;
+      }),
+    );
+  };
+}

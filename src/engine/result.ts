@@ -1,0 +1,86 @@
+// Derives a command's result from its journal. Nothing else decides whether a command succeeded.
+import type { Problem } from '../model/errors.js';
+import type { ResourceResult, ResultEvent, Status } from '../model/events.js';
+import { type ObjectRef, refKey } from '../model/object.js';
+import { TASK_OF_SET } from '../model/stored-keys.js';
+import { startsTask } from '../plan/change.js';
+import { appliedObjects, type JournalEntry } from './journal.js';
+
+export function resultOf(entries: readonly JournalEntry[]): Pick<ResultEvent, 'status' | 'errors' | 'resources'> {
+  const stopped = entries.findLast((entry) => entry.type === 'stopped');
+  const resources = resourcesOf(entries);
+  const rollbackProblems = entries.flatMap((entry) => (entry.type === 'rollback-failed' ? entry.problems : []));
+  const errors = [...(stopped?.problems ?? []), ...rollbackProblems, ...(stopped ? runningTasks(entries) : [])];
+
+  function status(): Status {
+    if (stopped?.cause === 'interrupted') return 'interrupted';
+    const hasFailed = resources.some(({ action, verdict }) => action === 'failed' || verdict === 'failed');
+    if (hasFailed || rollbackProblems.length > 0 || stopped?.cause === 'error') return 'failure';
+    if (stopped?.cause === 'timeout' || resources.some(({ verdict }) => verdict === 'timed-out')) return 'timeout';
+    return stopped || resources.some(({ action }) => action === 'not-attempted') ? 'failure' : 'success';
+  }
+  return { status: status(), errors, resources };
+}
+
+function resourcesOf(entries: readonly JournalEntry[]): ResourceResult[] {
+  const results = new Map<string, ResourceResult>();
+  const inFlight = new Map<string, ObjectRef>();
+  const add = (result: ResourceResult) => results.has(refKey(result)) || results.set(refKey(result), { ...result });
+  const update = (ref: ObjectRef, fields: Partial<ResourceResult>) =>
+    Object.assign(results.get(refKey(ref)) ?? {}, fields);
+
+  for (const entry of entries) {
+    if (entry.type === 'applied' && entry.phase === 'rollback') update(entry.change.ref, { rolledBack: true });
+    // The rest of a rollback is about the old version, so it is not this deploy's outcome.
+    if ('phase' in entry && entry.phase === 'rollback') continue;
+    switch (entry.type) {
+      case 'planned':
+        add(entry.resource);
+        break;
+      case 'sending':
+        inFlight.set(refKey(entry.resource), entry.resource);
+        break;
+      case 'applied':
+        inFlight.delete(refKey(entry.change.ref));
+        break;
+      case 'not-applied':
+        inFlight.delete(refKey(entry.resource));
+        if (entry.line !== undefined) update(entry.resource, { line: entry.line });
+        break;
+      case 'action':
+      case 'change': {
+        const { resource, phase, action, reason, message } = entry;
+        add({ ...resource, phase, action });
+        update(resource, { action, ...(reason && { reason }), ...(message && { message }) });
+        break;
+      }
+      case 'verdict': {
+        const { type: _type, phase, resource, ...judgement } = entry;
+        // In validate, the verdict is on an earlier deploy's task, which may have the same name as this one's.
+        if (phase !== 'validate') update(resource, judgement);
+      }
+    }
+  }
+  const message = 'the deploy stopped during its write, which may have taken effect';
+  for (const ref of inFlight.values()) update(ref, { action: 'failed', reason: 'Interrupted', message });
+  return [...results.values()];
+}
+
+function runningTasks(entries: readonly JournalEntry[]): Problem[] {
+  const earlier = new Map<string, ObjectRef>();
+  for (const entry of entries) {
+    if (entry.type === 'awaiting-earlier-task') earlier.set(refKey(entry.resource), entry.resource);
+    if (entry.type === 'verdict') earlier.delete(refKey(entry.resource));
+  }
+  const own = [...appliedObjects(entries).values()].filter(({ change, judged }) => startsTask(change) && !judged);
+  return [
+    ...own.map(({ change, object }) => {
+      const advice = object.metadata.labels?.[TASK_OF_SET] ? ' The next deploy waits for it to end.' : '';
+      return { resource: change.ref, message: `this task is still running.${advice}` };
+    }),
+    ...[...earlier.values()].map((resource) => ({
+      resource,
+      message: 'this task of an earlier deploy is still running.',
+    })),
+  ];
+}

@@ -1,0 +1,63 @@
+import type { WaitTarget } from '../../health/context.js';
+import { DavitError } from '../../model/errors.js';
+import type { Judgement, Phase } from '../../model/events.js';
+import { refKey, refOf } from '../../model/object.js';
+import type { WaitStage } from '../../plan/plan.js';
+import { hasEnded, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
+import { type ExecutionContext, isStale } from '../context.js';
+import { type AppliedEntry, appliedObjects } from '../journal.js';
+import { Halted } from '../run.js';
+import type { Session } from '../session.js';
+import { stopSidecars } from '../tasks.js';
+
+export function wait(context: ExecutionContext, { phase, resources, requireVerified }: WaitStage): Promise<void> {
+  const applied = appliedObjects(context.journal.entries);
+  const entries = resources.flatMap((ref) => applied.get(refKey(ref)) ?? []).filter(({ judged }) => !judged);
+  return awaitVerdicts(
+    context,
+    phase,
+    entries.map((entry) => targetOf(context, entry)),
+    requireVerified,
+  );
+}
+
+export function targetOf(context: ExecutionContext, { change, object, action, observedAt }: AppliedEntry): WaitTarget {
+  // That a task has ended stays true, even if its Job has since deleted itself.
+  const isFinal = runsToCompletion(object) && hasEnded(taskStateOf(object, []));
+  return {
+    type: change.type,
+    object,
+    observedAt: isFinal || !isStale(context, observedAt) ? performance.now() : undefined,
+    manifest: change.object,
+    directives: change.directives,
+    written: action !== 'unchanged',
+    // A task that is not run again has no run to follow, and its old log would look like a new one.
+    task: change.task && change.reason !== 'AlreadyRan',
+    pendingDeletion: context.plan.endState?.pendingDeletion,
+  };
+}
+
+/** Throws unless every target passes. */
+export async function awaitVerdicts(
+  session: Session,
+  phase: Phase,
+  targets: WaitTarget[],
+  requireVerified = false,
+): Promise<void> {
+  if (targets.length === 0) return;
+  const judgements = await session.waiter.waitForHealth(phase, targets);
+  await Promise.all(targets.map((target, i) => stopSidecars(session, target, judgements[i])));
+
+  const where = (test: (judgement: Judgement | undefined) => boolean, prefix = '') =>
+    targets.flatMap(({ object }, i) => {
+      const message = judgements[i]?.message ?? 'the wait ended before it was ready';
+      return test(judgements[i]) ? { resource: refOf(object), message: prefix + message } : [];
+    });
+  const failed = where((judgement) => judgement?.verdict !== 'ready' && judgement?.verdict !== 'unverified');
+  if (failed.length > 0) throw new Halted(failed);
+  const unverified = where(
+    (judgement) => judgement?.verdict === 'unverified',
+    'unverified, which --require-verified forbids: ',
+  );
+  if (requireVerified && unverified.length > 0) throw new DavitError(unverified);
+}

@@ -1,0 +1,104 @@
+// Which live objects have left the set. The guards then decide which of them are deleted.
+import { LAST_APPLIED } from '../apply/merge/last-applied.js';
+import { appliedServerSide, DEFAULT_MANAGER } from '../apply/merge/managers.js';
+import { describeRef, groupKind, type KubeObject, refKey, refOf } from '../model/object.js';
+import type { ResourceType } from '../model/resource-type.js';
+import type { Scope } from '../model/scope.js';
+import { matchesSelector } from '../model/selector.js';
+import { TASK_OF_SET } from '../model/stored-keys.js';
+import { listSome } from '../model/text.js';
+import type { PlannedChanges } from './changes.js';
+import { notOursGuard } from './guards/ownership.js';
+import type { Kinds } from './kinds.js';
+import type { PlanOptions } from './options.js';
+import type { LiveObject, Notice } from './plan.js';
+import { foundIn, type OwnedSnapshot } from './snapshot.js';
+
+// Nobody deploys these. ControllerRevisions only copy their owner's annotation, and a Node is only ever labelled.
+const NEVER_DEPLOYED = ['Event', 'Event.events.k8s.io', 'ControllerRevision.apps', 'Node'];
+const MAX_NAMED = 40;
+
+type Declared = Pick<PlannedChanges, 'resources' | 'filtered' | 'changes'>;
+type Options = Pick<PlanOptions, 'scope' | 'fieldManager' | 'prune'>;
+
+/** The kinds to search for objects that left a set with no inventory. */
+export function prunableTypes(kinds: Kinds, { namespace }: Pick<Scope, 'namespace'>): ResourceType[] {
+  return kinds.all.filter(
+    (type) =>
+      type.namespaced === (namespace !== '') &&
+      type.verbs.includes('list') &&
+      type.verbs.includes('delete') &&
+      !NEVER_DEPLOYED.includes(groupKind(type)),
+  );
+}
+
+/** The set's live objects that the input no longer has. */
+export function pruneCandidates(declared: Declared, owned: OwnedSnapshot, options: Options): LiveObject[] {
+  if (!options.prune) return [];
+  const recorded = owned.recorded.flatMap(({ type, lookup }) =>
+    type && lookup.state === 'found' ? { type, object: lookup.object } : [],
+  );
+  return undeclared(options.scope.inventory ? recorded : applied(owned, options), declared, options);
+}
+
+/** Warns about objects that have left the set, or may have, and that this deploy cannot prune. */
+export function candidateNotices(declared: Declared, owned: OwnedSnapshot, options: Options): Notice[] {
+  if (!options.scope.inventory) return unreadableNotices(owned.listings, owned.unavailable);
+  const recorded = owned.recorded.flatMap(({ type, lookup }) => (type ? { type, ...lookup } : []));
+  const notices = unreadableNotices(recorded, owned.unavailable);
+  const orphans = undeclared(applied(owned, options), declared, options)
+    .filter(({ object }) => !notOursGuard(object, undefined))
+    .map(({ object }) => describeRef(refOf(object)));
+  if (orphans.length === 0) return notices;
+  const message =
+    `The new inventory does not list these objects, which were applied earlier and are not in the input: ${listSome(orphans, MAX_NAMED)}. ` +
+    'Deploys with this --inventory will never prune them. Delete any that belonged to this set.';
+  return [...notices, { level: 'warning', message }];
+}
+
+/** Whether a deploy by davit or kubectl wrote this object. */
+export function wasApplied(object: KubeObject, fieldManager = DEFAULT_MANAGER): boolean {
+  const { annotations, labels } = object.metadata;
+  if (annotations?.[LAST_APPLIED] !== undefined || labels?.[TASK_OF_SET] !== undefined) return true;
+  return appliedServerSide(object, DEFAULT_MANAGER) || appliedServerSide(object, fieldManager);
+}
+
+function applied({ listings }: OwnedSnapshot, { fieldManager }: Options): LiveObject[] {
+  return foundIn(listings).filter(({ object }) => wasApplied(object, fieldManager));
+}
+
+function undeclared(objects: readonly LiveObject[], { resources, filtered, changes }: Declared, { scope }: Options) {
+  const names = new Set([...filtered, ...resources.map(({ ref }) => ref)].map(refKey));
+  // Compare UIDs too, because a cluster may serve one object in two API groups.
+  const uids = new Set(changes.flatMap(({ write }) => write.live?.metadata.uid ?? []));
+  return objects.filter(
+    ({ object }) =>
+      !names.has(refKey(refOf(object))) &&
+      !uids.has(object.metadata.uid ?? '') &&
+      !object.metadata.deletionTimestamp &&
+      matchesSelector(object, scope.selector),
+  );
+}
+
+function unreadableNotices(
+  reads: readonly { type: ResourceType; state: string; forbidden?: boolean; message?: string }[],
+  unavailable: readonly string[],
+): Notice[] {
+  const failed = reads.filter(({ state }) => state === 'unreadable');
+  const forbidden = [...new Set(failed.flatMap(({ type, forbidden }) => (forbidden ? groupKind(type) : [])))].sort();
+  const notices: Notice[] = [];
+  const warn = (message: string) => notices.push({ level: 'warning', message });
+  for (const { type, message } of failed.filter(({ forbidden }) => !forbidden)) {
+    warn(`${groupKind(type)} is not pruned, since it could not be listed: ${message}`);
+  }
+  if (forbidden.length > 0) {
+    warn(`These kinds are not pruned, since this account may not list them: ${listSome(forbidden, MAX_NAMED)}`);
+  }
+  if (forbidden.length > MAX_NAMED) {
+    notices.push({ level: 'debug', message: `Kinds that may not be listed: ${forbidden.join(', ')}` });
+  }
+  if (unavailable.length > 0) {
+    warn(`The kinds of ${unavailable.join(', ')} are not pruned, since their API server is not answering.`);
+  }
+  return notices;
+}

@@ -1,0 +1,20 @@
+// Guards for deletes that are not part of pruning.
+import { digString } from '../../model/json.js';
+import { controllerOf, type KubeObject } from '../../model/object.js';
+import type { DeletePermit } from '../../model/permit.js';
+import { TYPES } from '../../model/resource-type.js';
+import { LAST_TICKET } from '../../model/stored-keys.js';
+import { issuePermit } from './permit.js';
+
+/** `restart` may delete a pod that the restarted workload controls, and will therefore replace. */
+export function podReplacementGuard(pod: KubeObject, workload: KubeObject): DeletePermit | undefined {
+  return controllerOf(pod)?.uid === workload.metadata.uid ? issuePermit(TYPES.pod, pod) : undefined;
+}
+
+/** Once a second deploy has queued, the Lease has to stay: it tells the queued deploys whether they are superseded. */
+export function leaseGuard(lease: KubeObject, identity: string): DeletePermit | undefined {
+  const isOnlyOurs =
+    lease.metadata.annotations?.[LAST_TICKET] === '1' &&
+    (digString(lease, 'spec', 'holderIdentity') || identity) === identity;
+  return isOnlyOurs ? issuePermit(TYPES.lease, lease, { resourceVersion: lease.metadata.resourceVersion }) : undefined;
+}

@@ -1,0 +1,71 @@
+// Whether a Pod or Job that has not ended may be deleted.
+import { dig } from '../../model/json.js';
+import { describeRef, groupKind, type KubeObject, refOf } from '../../model/object.js';
+import type { DeletePermit } from '../../model/permit.js';
+import { hasEnded, isJob, neverStarted, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
+import type { LiveObject, Skip } from '../plan.js';
+import { issuePermit } from './permit.js';
+
+/** Pruning skips a task until it has ended, unless it never started. */
+export function runningTaskGuard(object: KubeObject, pods: readonly KubeObject[]): Skip | undefined {
+  const isMetadataOnly = object.spec === undefined && ['Pod', 'Job.batch'].includes(groupKind(object));
+  if (isMetadataOnly)
+    return { guard: 'RunningTask', message: 'it may still be running, and its status could not be read' };
+  if (!runsToCompletion(object) || hasEnded(taskStateOf(object, pods)) || neverStarted(object, pods)) return undefined;
+  return { guard: 'RunningTask', message: 'it has not ended yet' };
+}
+
+export interface EarlierTask extends LiveObject {
+  /** False if a deploy with another --selector or --inventory started it. Such a task is never deleted. */
+  isOurs: boolean;
+  /** This deploy needs its name, or starts a task that could overlap with it. */
+  isInTheWay: boolean;
+}
+
+export type TaskDecision =
+  | { action: 'ended' | 'wait' }
+  | { action: 'delete'; permit: DeletePermit }
+  | { action: 'ignore' | 'block'; message: string };
+
+/**
+ * What a deploy does about an earlier deploy's task. It is deleted only if that loses nothing: no container is running,
+ * no attempt has succeeded, and nobody has suspended it. `hasFailed` says that waiting for it gave a bad verdict.
+ */
+export function unfinishedTaskGuard(
+  { type, object, isOurs, isInTheWay }: EarlierTask,
+  pods: readonly KubeObject[],
+  { hasFailed }: { hasFailed: boolean },
+): TaskDecision {
+  const state = taskStateOf(object, pods);
+  if (hasEnded(state)) return { action: 'ended' };
+  if (state === 'running' || (state === 'pending' && !hasFailed)) return { action: 'wait' };
+
+  const orDelete = `or delete it: ${deleteCommand(object)}`;
+  if (dig(object, 'spec', 'suspend') === true) {
+    const cause = 'an earlier deploy left it unfinished, and it is suspended';
+    return isInTheWay || state !== 'stuck'
+      ? { action: 'block', message: `${cause}. Resume it and deploy again, ${orDelete}` }
+      : { action: 'ignore', message: `${cause}, so this deploy leaves it alone` };
+  }
+  if (isOurs && !dig(object, 'status', 'succeeded')) {
+    // It may start at any moment, so the decision holds only for this version, and a Job's pods have to go first.
+    const { resourceVersion } = object.metadata;
+    const propagation = isJob(object) ? 'Foreground' : undefined;
+    return { action: 'delete', permit: issuePermit(type, object, { resourceVersion, propagation }) };
+  }
+  if (neverStarted(object, pods)) {
+    const cause = 'a deploy with another --selector or --inventory left it, and it cannot start';
+    return { action: 'ignore', message: `${cause}. Delete it: ${deleteCommand(object)}` };
+  }
+  if (!hasFailed) return { action: 'wait' };
+  const cause = isOurs ? 'it has done part of its work' : 'it was started with another --selector or --inventory';
+  return {
+    action: 'block',
+    message: `an earlier deploy left it unfinished, and it cannot go on. davit does not delete it, because ${cause}. Fix it and deploy again, ${orDelete}`,
+  };
+}
+
+export function deleteCommand(object: KubeObject): string {
+  const ref = refOf(object);
+  return `kubectl --namespace ${ref.namespace} delete ${describeRef(ref).toLowerCase()}`;
+}

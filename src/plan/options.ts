@@ -1,0 +1,25 @@
+import type { Scope } from '../model/scope.js';
+
+/** The options that a deploy's plan depends on. */
+export interface PlanOptions {
+  scope: Scope;
+  /** The namespace of the lock and the inventory. */
+  homeNamespace: string;
+  /** Files and directories that were named and hold no object. */
+  blankInputs: readonly string[];
+
+  serverSide: boolean;
+  fieldManager?: string;
+  engine: 'native' | 'kubectl';
+  adopt: boolean;
+
+  verifyResult: boolean;
+  requireVerified: boolean;
+  rollbackOnFailure: boolean;
+
+  prune: boolean;
+  pruneEarly: boolean;
+  pruneData: boolean;
+  allowMassPrune: boolean;
+  protectedNamespaces: readonly string[];
+}

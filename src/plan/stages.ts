@@ -1,0 +1,99 @@
+import { groupBy } from '../model/collections.js';
+import type { Phase, PlanEvent } from '../model/events.js';
+import { type ObjectRef, refOf } from '../model/object.js';
+import { isCustomGroup } from '../model/resource-type.js';
+import { runsToCompletion } from '../workloads/tasks.js';
+import type { ResourceChange } from './change.js';
+import type { Inventory } from './inventory.js';
+import type { PlanOptions } from './options.js';
+import { compareOrder, type WritePhase } from './placement.js';
+import type { Change, GuardOptions, Plan, Prune, Stage } from './plan.js';
+
+type WaitOptions = Pick<PlanOptions, 'verifyResult' | 'requireVerified'>;
+
+export interface DeployParts {
+  changes: readonly ResourceChange[];
+  rescales: readonly ResourceChange[];
+  prunes: readonly Prune[];
+  guards: GuardOptions;
+  inventory?: Inventory;
+  /** What the inventory lists and no longer exists. */
+  absent: readonly ObjectRef[];
+}
+
+/** The stages of a deploy, in order. */
+export function deployStages(parts: DeployParts, options: WaitOptions & Pick<PlanOptions, 'pruneEarly'>): Stage[] {
+  const { changes, prunes, inventory, absent } = parts;
+  const write = (phase: WritePhase) => writeStages(changes, phase, options);
+  const postdeploy = write('postdeploy');
+  const drain: Stage[] = postdeploy.length > 0 ? [{ type: 'drain', phase: 'postdeploy' }] : [];
+  const verify = [...rolloutStages(changes, options), ...drain, ...postdeploy];
+  const prune = pruneStages(parts, options);
+
+  const before = [...write('predeploy'), ...write('create-replace'), ...write('apply')];
+  const confirm = options.verifyResult ? confirmStages(changes, [...before, ...verify].at(-1)?.phase) : [];
+  const after =
+    options.pruneEarly && verify.length > 0 ? [...prune, ...verify, ...confirm] : [...verify, ...confirm, ...prune];
+  if (!inventory) return [...before, ...after];
+
+  // Objects are recorded before they are written, so that the inventory lists all that exists wherever a deploy stops.
+  const add: Stage = { type: 'record', inventory, add: changes.map(({ ref }) => ref), remove: [] };
+  const remove: Stage[] = prunes.length === 0 && absent.length > 0 ? [{ ...add, add: [], remove: absent }] : [];
+  return [add, ...before, ...after, ...remove];
+}
+
+export function rolloutStages(changes: readonly Change[], options: WaitOptions): Stage[] {
+  const judged = options.verifyResult ? changes.filter(({ judgedIn }) => judgedIn === 'rollout') : [];
+  return waitStages('rollout', judged, options);
+}
+
+function waitStages(phase: Phase, changes: readonly Change[], { requireVerified }: WaitOptions): Stage[] {
+  return changes.length > 0 ? [{ type: 'wait', phase, resources: changes.map(({ ref }) => ref), requireVerified }] : [];
+}
+
+/** Changes of equal rank are applied together, and each group has to pass before the next starts. */
+function writeStages(changes: readonly ResourceChange[], phase: WritePhase, options: WaitOptions): Stage[] {
+  const ordered = changes.filter((change) => change.phase === phase).sort(compareOrder);
+  return [...groupBy(ordered, ({ rank }) => rank.join()).values()].flatMap((group): Stage[] => {
+    const judged = group.filter(({ judgedIn }) => judgedIn === phase);
+    return [{ type: 'apply', phase, changes: group }, ...waitStages(phase, judged, options)];
+  });
+}
+
+function confirmStages(changes: readonly ResourceChange[], phase: Phase | undefined): Stage[] {
+  const resources = changes.filter((change) => !mayDeleteItself(change)).map(({ ref }) => ref);
+  return phase && resources.length > 0 ? [{ type: 'confirm', phase, resources }] : [];
+}
+
+/** A Job with a time to live, or a custom resource that is used like a task, may be gone once it has finished. */
+function mayDeleteItself({ ref, object, directives }: ResourceChange): boolean {
+  const actsAsTask = directives.phase || directives.rolloutConditions || object.metadata.generateName;
+  return runsToCompletion(object) || (isCustomGroup(ref.group) && Boolean(actsAsTask));
+}
+
+function pruneStages(
+  { prunes, guards, rescales, inventory, absent }: DeployParts,
+  options: WaitOptions & Pick<PlanOptions, 'pruneEarly'>,
+): Stage[] {
+  if (prunes.length === 0) return [];
+  const phase = 'prune';
+  const stages: Stage[] = [{ type: 'prune', phase, prunes, guards }];
+  if (inventory) stages.push({ type: 'record', phase, inventory, add: [], remove: absent });
+  if (rescales.length > 0) stages.push({ type: 'apply', phase, changes: rescales });
+  const judged = rescales.filter(
+    ({ judgedIn }) => options.verifyResult && !(options.pruneEarly && judgedIn === 'rollout'),
+  );
+  return [...stages, ...waitStages(phase, judged, options)];
+}
+
+/** The `plan` event's view of the stages: each phase with the objects that it writes, prunes or judges. */
+export function phasesOf({ stages }: Pick<Plan, 'stages'>): PlanEvent['phases'] {
+  const resourcesOf = (stage: Stage): readonly ObjectRef[] => {
+    if (stage.type === 'prune') return stage.prunes.map(({ object }) => refOf(object));
+    if (stage.type === 'apply' && stage.phase !== 'prune') return stage.changes.map(({ ref }) => ref);
+    return stage.type === 'wait' && stage.phase === 'rollout' ? stage.resources : [];
+  };
+  return [...groupBy(stages, ({ phase }) => phase)].flatMap(([phase, group]) =>
+    phase ? { phase, resources: group.flatMap(resourcesOf) } : [],
+  );
+}

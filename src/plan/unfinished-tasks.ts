@@ -1,0 +1,84 @@
+import { uniqueBy } from '../model/collections.js';
+import type { Directives } from '../model/directives.js';
+import type { Problem } from '../model/errors.js';
+import { groupKind, type KubeObject, refOf } from '../model/object.js';
+import { type Scope, setIdOf } from '../model/scope.js';
+import type { Labels } from '../model/selector.js';
+import { TASK_OF_SET } from '../model/stored-keys.js';
+import { containersOf, podSpecOf } from '../workloads/pod-spec.js';
+import { readLiveDirectives } from './annotations.js';
+import { type ResourceChange, startsTask } from './change.js';
+import { familyOf } from './family.js';
+import { type EarlierTask, unfinishedTaskGuard } from './guards/tasks.js';
+import type { PlanOptions } from './options.js';
+import type { LiveObject, Notice } from './plan.js';
+import { foundIn, type ResourceSnapshot } from './snapshot.js';
+
+/** A Pod or Job that has to end before the deploy writes anything. */
+export interface UnfinishedTask extends EarlierTask {
+  directives: Directives;
+}
+
+/** Looks at the tasks of earlier deploys, and at the Pods and Jobs whose names this deploy needs. */
+export function findUnfinishedTasks(
+  changes: readonly ResourceChange[],
+  snapshot: ResourceSnapshot,
+  { scope, adopt }: Pick<PlanOptions, 'scope' | 'adopt'>,
+): { tasks: UnfinishedTask[]; problems: Problem[]; notices: Notice[] } {
+  const setId = setIdOf(scope);
+  const starting = changes.filter(startsTask);
+  const replaced = changes.flatMap(({ type, reason, write: { live } }) =>
+    reason === 'RunAgain' && live ? { type, object: live, isOurs: true, isInTheWay: true } : [],
+  );
+  const earlier = foundIn(snapshot.tasks).flatMap((task) => {
+    const isOurs = task.object.metadata.labels?.[TASK_OF_SET] === setId;
+    const isRelevant = isOurs || starting.some(({ object }) => isPredecessor(task, object, scope, adopt));
+    return isRelevant ? { ...task, isOurs, isInTheWay: starting.length > 0 } : [];
+  });
+
+  const found: ReturnType<typeof findUnfinishedTasks> = { tasks: [], problems: [], notices: [] };
+  const pods = foundIn(snapshot.jobPods).map(({ object }) => object);
+  for (const task of uniqueBy([...replaced, ...earlier], ({ object }) => object.metadata.uid)) {
+    const resource = refOf(task.object);
+    const decision = unfinishedTaskGuard(task, pods, { hasFailed: false });
+    if (decision.action === 'ended') continue;
+    if (decision.action === 'block') found.problems.push({ resource, message: decision.message });
+    else if (decision.action === 'ignore')
+      found.notices.push({ level: 'warning', resource, message: decision.message });
+    else found.tasks.push({ ...task, directives: directivesOf(task.object, changes) });
+  }
+  return found;
+}
+
+/**
+ * Adding or changing --selector or --inventory gives a set a new id. So a task with another id still counts if it is an
+ * earlier run of this manifest, started by a set that could have held the manifest.
+ */
+function isPredecessor({ object: task }: LiveObject, manifest: KubeObject, { namespace }: Scope, adopt: boolean) {
+  if (familyOf(task) !== familyOf(manifest)) return false;
+  const { [TASK_OF_SET]: earlierId = '', ...labels } = task.metadata.labels ?? {};
+  if (earlierId.startsWith('inventory-')) return adopt;
+  const shared = Object.entries(labels).filter(([key, value]) => manifest.metadata.labels?.[key] === value);
+  return selectorsOf(shared).some((selector) => setIdOf({ namespace, selector }) === earlierId);
+}
+
+/** An id holds only a hash of its selector, so every selector of up to four of these labels is tried. */
+function selectorsOf(labels: [string, string][]): Labels[] {
+  const subsets: [string, string][][] = [[]];
+  for (const label of labels) {
+    for (const subset of subsets.filter(({ length }) => length < 4)) subsets.push([...subset, label]);
+  }
+  return subsets.map((subset) => Object.fromEntries(subset));
+}
+
+/** The fix for a task that hangs on its sidecar is davit/main-container, which only the new manifest has. */
+function directivesOf(task: KubeObject, changes: readonly ResourceChange[]): Directives {
+  const namesOf = (object: KubeObject) => containersOf(podSpecOf(object)).map(({ name }) => name);
+  const successor = changes.find(
+    ({ object, directives }) =>
+      directives.mainContainer &&
+      groupKind(object) === groupKind(task) &&
+      namesOf(object).every((name) => namesOf(task).includes(name)),
+  );
+  return { mainContainer: successor?.directives.mainContainer, ...readLiveDirectives(task) };
+}

@@ -1,0 +1,46 @@
+import { refKey } from '../model/object.js';
+import type { Resource } from '../model/resource.js';
+import { isCustomGroup, TYPES } from '../model/resource-type.js';
+import { crdNameOf, isCrd, type Kinds } from '../plan/kinds.js';
+import type { Lookup, ResourceSnapshot } from '../plan/snapshot.js';
+import type { Reader } from './reader.js';
+
+/** Reads the live version of each resource, and the CRDs that may have directives for them. */
+export async function readResources(
+  reader: Reader,
+  resources: readonly Resource[],
+  kinds: Kinds,
+): Promise<Pick<ResourceSnapshot, 'live' | 'crds'>> {
+  const live: Record<string, Lookup> = {};
+  const wanted = resources.flatMap(({ type, ref, object }) => {
+    const served = kinds.find(type, type.version);
+    if (served && object.metadata.name !== undefined) return { type: served, ref };
+    // Its CRD has not been created yet, or its name was just generated.
+    live[refKey(ref)] = { state: 'absent' };
+    return [];
+  });
+  const [found, crds] = await Promise.all([reader.lookUp(wanted), readCrds(reader, resources)]);
+  return { live: { ...live, ...found }, crds };
+}
+
+async function readCrds(reader: Reader, resources: readonly Resource[]): Promise<Record<string, Lookup>> {
+  const names = new Set(resources.filter(({ type }) => isCustomGroup(type.group)).map(({ type }) => crdNameOf(type)));
+  for (const { object, ref } of resources) if (isCrd(object)) names.delete(ref.name);
+  // One at a time, because a list of all CRDs can be many megabytes.
+  const entries = [...names].map(async (name) => {
+    const ref = { group: TYPES.crd.group, kind: TYPES.crd.kind, namespace: '', name };
+    return Object.values(await reader.lookUp([{ type: TYPES.crd, ref }])).map((lookup) => [name, lookup] as const);
+  });
+  return Object.fromEntries((await Promise.all(entries)).flat());
+}
+
+/** For `watch`: a resource with a `generateName` stands for the newest object that was created from it. */
+export async function readNewestGenerated(reader: Reader, { type, ref, object }: Resource): Promise<Lookup> {
+  const listing = await reader.list(type, ref.namespace);
+  if (listing.state === 'unreadable') return listing;
+  const newest = listing.objects
+    .filter(({ metadata }) => metadata.generateName === object.metadata.generateName)
+    .sort((a, b) => (a.metadata.creationTimestamp ?? '').localeCompare(b.metadata.creationTimestamp ?? ''))
+    .at(-1);
+  return newest ? { state: 'found', object: newest } : { state: 'absent' };
+}
