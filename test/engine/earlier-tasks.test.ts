@@ -1,0 +1,120 @@
+import assert from 'node:assert/strict';
+import { configMap, migration, simulate } from '../sim/harness.js';
+import { concurrencyOf, ends, errorsOf, isRunning, warningsOf } from './support.js';
+
+async function interrupted(sim, objects, options = {}, when = () => isRunning(sim, 'migrate')) {
+  const run = sim.start('deploy', objects, options);
+  await sim.until(when);
+  run.interrupt();
+  return ends('interrupted', await run.done);
+}
+
+describe("an earlier deploy's task that has done part of its work", () => {
+  const backfill = (name = 'migrate') => migration(name, { kind: 'Job', runMs: 5000, spec: { completions: 3 } });
+  async function leavePartDone(sim, name) {
+    await interrupted(sim, [backfill(name)], {}, () => sim.cluster.list('Job')[0]?.status.succeeded);
+    return sim.cluster.list('Job')[0].metadata;
+  }
+  async function suspend(sim, { name }) {
+    sim.cluster.update('Job', name, ({ spec }) => Object.assign(spec, { suspend: true }), 'ops');
+    await sim.sleep(5000);
+  }
+
+  for (const prune of [true, false]) {
+    it(`is left alone by a deploy with no task if it is suspended, with prune ${prune}`, () =>
+      simulate(async (sim) => {
+        const job = await leavePartDone(sim);
+        await suspend(sim, job);
+        assert.match(warningsOf(ends('success', await sim.deploy([configMap()], { prune })))[0].message, /suspended/);
+        assert.equal(sim.cluster.get('Job', job.name).metadata.uid, job.uid);
+      }));
+  }
+
+  for (const name of ['migrate', 'migrate-']) {
+    it(`stops both diff and a deploy that would run ${name} if it is suspended`, () =>
+      simulate(async (sim) => {
+        const job = await leavePartDone(sim, name);
+        await suspend(sim, job);
+        for (const command of ['diff', 'deploy']) {
+          const run = await sim[command]([configMap(), backfill(name)], { prune: false });
+          assert.match(errorsOf(ends('failure', run)), /suspended\. Resume it .* delete job\/migrate/);
+        }
+        assert.deepEqual(
+          sim.cluster.list('Job').map(({ metadata }) => metadata.uid),
+          [job.uid],
+        );
+        assert.equal(sim.cluster.get('ConfigMap', 'settings'), undefined);
+      }));
+  }
+
+  it('is not deleted if its next pod cannot start', () =>
+    simulate(async (sim) => {
+      const job = migration('migrate', { kind: 'Job', runMs: 5000, configMaps: ['outside'], spec: { completions: 3 } });
+      sim.cluster.create(configMap('outside'), 'ops');
+      await interrupted(sim, [job]);
+      sim.cluster.delete('ConfigMap', 'outside', 'ops');
+      await sim.sleep(20_000);
+      const { uid } = sim.cluster.get('Job', 'migrate').metadata;
+      assert.match(errorsOf(ends('failure', await sim.deploy([backfill()]))), /has done part of its work/);
+      assert.equal(sim.cluster.get('Job', 'migrate').metadata.uid, uid);
+    }));
+});
+
+describe("an earlier deploy's task that runs nothing", () => {
+  for (const [what, options] of Object.entries({
+    'has no image': { image: 'missing' },
+    'keeps crashing': { restartPolicy: 'OnFailure', exitCode: 1 },
+  })) {
+    it(`is deleted if it ${what}`, () =>
+      simulate(async (sim) => {
+        ends('failure', await sim.deploy([migration('migrate-', options)]));
+        ends('success', await sim.deploy([migration('migrate-')], { prune: false }));
+        assert.equal(sim.cluster.list('Pod').length, 1);
+      }));
+  }
+});
+
+describe("an earlier deploy's task that is still running", () => {
+  const labels = { app: 'shop', tier: 'web' };
+  const task = (name, options = {}) => migration(name, { runMs: 60_000, labels, ...options });
+  const selector = 'app=shop';
+
+  for (const [before, after] of [
+    [{}, {}],
+    [{}, { selector }],
+    [{}, { inventory: 'shop' }],
+    [{ selector }, { selector: 'app=shop,tier=web' }],
+    [{ selector }, { selector, inventory: 'shop' }],
+    [{ selector }, {}],
+    [{ inventory: 'shop' }, { inventory: 'renamed', adopt: true }],
+  ]) {
+    for (const [kind, first, second] of [
+      ['Pod', 'migrate-', 'migrate-'],
+      ['Job', 'migrate-4f9c01a', 'migrate-77b02e1'],
+    ]) {
+      it(`is waited for: a ${kind} ${first}, from ${JSON.stringify(before)} to ${JSON.stringify(after)}`, () =>
+        simulate(async (sim) => {
+          const containers = concurrencyOf(sim, 'migrate');
+          await interrupted(sim, [task(first, { kind })], before);
+          ends('success', await sim.deploy([task(second, { kind })], after));
+          assert.deepEqual([containers.started, containers.most], [2, 1]);
+        }));
+    }
+  }
+
+  it("is not waited for if it is a neighbour's with the same generateName", () =>
+    simulate(async (sim) => {
+      const containers = concurrencyOf(sim, 'migrate');
+      await interrupted(sim, [task('migrate-', { labels: { app: 'blog' } })], { selector: 'app=blog' });
+      ends('success', await sim.deploy([task('migrate-')], { selector }));
+      assert.equal(containers.most, 2);
+    }));
+
+  it('times the deploy out, with nothing written, if it does not end', () =>
+    simulate(async (sim) => {
+      await interrupted(sim, [task('migrate', { runMs: undefined })]);
+      assert.match(errorsOf(ends('timeout', await sim.deploy([configMap()]))), /still running.*delete pod\/migrate/);
+      assert.equal(sim.cluster.get('ConfigMap', 'settings'), undefined);
+      assert.ok(isRunning(sim, 'migrate'));
+    }));
+});

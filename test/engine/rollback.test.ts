@@ -1,0 +1,103 @@
+import assert from 'node:assert/strict';
+import { ApiError, LostAnswerError } from '../../src/kube/errors.js';
+import { configMap, deployment, simulate } from '../sim/harness.js';
+import { ends, errorsOf, resultFor, warningsOf } from './support.js';
+
+const good = [configMap('settings', { a: '1' }), deployment('web', { image: 'shop:1' })];
+const neverReady = [configMap('settings', { a: '2' }), deployment('web', { image: 'shop:2', readyAfterMs: -1 })];
+const containerOf = (sim) => sim.cluster.get('Deployment', 'web').spec.template.spec.containers[0];
+
+/** Starts a release that never gets ready. `onRollback` intercepts each patch of the rollback. */
+async function startBadRelease(sim, options = {}, onRollback = (_call, perform) => perform()) {
+  ends('success', await sim.deploy(good, options));
+  let isRollingBack = false;
+  const run = sim.start('deploy', neverReady, {
+    ...options,
+    rollbackOnFailure: true,
+    onEvent: ({ phase }) => (isRollingBack ||= phase === 'rollback'),
+    intercept: (call, perform) =>
+      isRollingBack && call.verb === 'patch' && call.kind !== 'Lease' ? onRollback(call, perform, run) : perform(),
+  });
+  await sim.until(() => containerOf(sim).image === 'shop:2');
+  await sim.sleep(2000);
+  return run;
+}
+
+describe('a rollback', () => {
+  for (const serverSide of [false, true]) {
+    it(`restores the old version after a timeout, with serverSide ${serverSide}`, () =>
+      simulate(async (sim) => {
+        const run = ends('timeout', await (await startBadRelease(sim, { serverSide })).done);
+        assert.equal(resultFor(run, 'Deployment/web').rolledBack, true);
+        const again = ends('success', await sim.deploy(good, { serverSide }));
+        assert.deepEqual(
+          again.result.resources.map(({ action }) => action),
+          ['unchanged', 'unchanged'],
+        );
+      }));
+
+    for (const patches of [1, 2, 3, 4]) {
+      it(`converges after SIGTERM at its patch ${patches}, with serverSide ${serverSide}`, () =>
+        simulate(async (sim) => {
+          let sent = 0;
+          const stop = async (_call, perform, run) => {
+            const object = await perform();
+            if (++sent === patches) run.interrupt();
+            return object;
+          };
+          ends('interrupted', await (await startBadRelease(sim, { serverSide }, stop)).done);
+          const next = [configMap('settings', { b: '3' }), deployment('web', { image: 'shop:3' })];
+          ends('success', await sim.deploy(next, { serverSide }));
+          assert.equal(containerOf(sim).image, 'shop:3');
+          assert.deepEqual(sim.cluster.get('ConfigMap', 'settings').data, { b: '3' });
+        }));
+    }
+  }
+
+  it("leaves someone's hotfix alone, and says so", () =>
+    simulate(async (sim) => {
+      const running = await startBadRelease(sim);
+      const fix = { name: 'HOTFIX', value: '1' };
+      sim.cluster.update('Deployment', 'web', ({ spec }) => spec.template.spec.containers[0].env.push(fix), 'ops');
+      const run = await running.done;
+      assert.notEqual(run.result.status, 'success');
+      assert.deepEqual(containerOf(sim).env.at(-1), fix);
+      assert.equal(resultFor(run, 'Deployment/web').rolledBack, undefined);
+      assert.ok(
+        warningsOf(run).some(({ resource, message }) => resource?.name === 'web' && /not rolled back/.test(message)),
+      );
+    }));
+
+  it('restores a Deployment that was only scaled, and keeps its new count', () =>
+    simulate(async (sim) => {
+      const running = await startBadRelease(sim);
+      sim.cluster.scale('Deployment', 'web', 3, 'ops');
+      assert.equal(resultFor(await running.done, 'Deployment/web').rolledBack, true);
+      assert.deepEqual([containerOf(sim).image, sim.cluster.get('Deployment', 'web').spec.replicas], ['shop:1', 3]);
+    }));
+
+  it('makes a timeout a failure if it is forbidden, and still restores the rest', () =>
+    simulate(async (sim) => {
+      const forbid = ({ kind }, perform) =>
+        kind === 'ConfigMap' ? Promise.reject(new ApiError(403, 'Forbidden', 'denied')) : perform();
+      const run = ends('failure', await (await startBadRelease(sim, {}, forbid)).done);
+      assert.equal(errorsOf(run), 'the rollback failed: denied');
+      assert.equal(containerOf(sim).image, 'shop:1');
+    }));
+
+  it('counts as done when the response to its patch is lost', () =>
+    simulate(async (sim) => {
+      const lost = new Set();
+      const lose = async ({ kind }, perform) => {
+        const object = await perform();
+        if (lost.has(kind)) return object;
+        lost.add(kind);
+        throw new LostAnswerError('the connection was reset');
+      };
+      const run = ends('timeout', await (await startBadRelease(sim, {}, lose)).done);
+      assert.deepEqual(
+        run.result.resources.map(({ rolledBack }) => rolledBack),
+        [true, true],
+      );
+    }));
+});

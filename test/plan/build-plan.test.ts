@@ -1,0 +1,128 @@
+import assert from 'node:assert/strict';
+import { refKey } from '../../src/model/object.js';
+import { buildPlan } from '../../src/plan/build-plan.js';
+import { planChanges } from '../../src/plan/changes.js';
+import { parseInventory } from '../../src/plan/inventory.js';
+import { annotated, configMap, deployment, taskPod } from '../support/objects.js';
+import { applied, declared, SCOPE, typeFor } from '../support/planning.js';
+
+const OPTIONS = {
+  scope: SCOPE,
+  homeNamespace: 'shop',
+  blankInputs: [],
+  protectedNamespaces: [],
+  prune: true,
+  verifyResult: true,
+};
+const UNREADABLE = { state: 'unreadable', forbidden: false, message: 'the server is away' };
+
+function deepFreeze(value) {
+  if (typeof value === 'object' && value !== null) Object.values(Object.freeze(value)).forEach(deepFreeze);
+  return value;
+}
+
+/** Plans the manifests against these live objects. Every input is frozen, so the planner cannot change it. */
+function planOf(manifests, liveObjects = [], overrides = {}, given = {}) {
+  const input = declared(...manifests);
+  const lookUp = ({ kind, name }) =>
+    liveObjects.find((object) => object.kind === kind && object.metadata.name === name);
+  const listings = liveObjects.map((object) => ({
+    type: typeFor(object),
+    namespace: 'shop',
+    state: 'found',
+    objects: [object],
+  }));
+  const snapshot = deepFreeze({
+    live: Object.fromEntries(
+      input.resources.map(({ ref }) => [
+        refKey(ref),
+        lookUp(ref) ? { state: 'found', object: lookUp(ref) } : { state: 'absent' },
+      ]),
+    ),
+    crds: {},
+    tasks: [],
+    jobPods: [],
+    owned: { listings, recorded: [], unavailable: [] },
+    related: { objects: liveObjects, podsUnknownIn: [], claimsUnknownIn: [] },
+    autoscalers: [],
+    dryRuns: {},
+    denied: [],
+    ...overrides,
+  });
+  const options = deepFreeze({ ...OPTIONS, ...given });
+  return buildPlan(deepFreeze(planChanges(deepFreeze(input), snapshot, options)), snapshot, options);
+}
+
+const outline = ({ stages }) => stages.map(({ type, phase }) => (phase ? `${phase}:${type}` : type));
+const release = [
+  configMap('settings'),
+  taskPod('migrate', ''),
+  deployment('web'),
+  taskPod('check', '', { metadata: annotated({ phase: 'postdeploy' }) }),
+];
+const live = [
+  applied(configMap('settings')),
+  applied(configMap('old')),
+  applied(taskPod('migrate', ''), { status: { phase: 'Succeeded' } }),
+];
+
+describe('buildPlan', () => {
+  it('gives each object one change, with its reason', () => {
+    const { changes, prunes, endState } = planOf(release, live);
+    assert.deepEqual(
+      changes.map(({ action, reason }) => `${action} ${reason}`),
+      ['keep Unchanged', 'recreate RunAgain', 'create Absent', 'create Absent'],
+    );
+    assert.deepEqual(
+      prunes.map(({ object, skip }) => [object.metadata.name, skip]),
+      [['old', undefined]],
+    );
+    assert.deepEqual(Object.keys(endState.pendingDeletion).sort(), ['ConfigMap/old', 'Pod/migrate']);
+  });
+
+  const predeploy = ['predeploy:apply', 'predeploy:wait', 'predeploy:apply', 'predeploy:wait'];
+  const verify = ['rollout:wait', 'postdeploy:drain', 'postdeploy:apply', 'postdeploy:wait', 'postdeploy:confirm'];
+  it('prunes only after everything has been verified', () =>
+    assert.deepEqual(outline(planOf(release, live)), [...predeploy, 'apply:apply', ...verify, 'prune:prune']));
+
+  it('prunes before the rollout with pruneEarly', () =>
+    assert.deepEqual(outline(planOf(release, live, {}, { pruneEarly: true })), [
+      ...predeploy,
+      'apply:apply',
+      'prune:prune',
+      ...verify,
+    ]));
+
+  it('records objects in the inventory before it writes any', () => {
+    const inventory = parseInventory('shop', 'set', undefined);
+    const [first] = planOf(release, [], { inventory }, { scope: { ...SCOPE, inventory: 'set' } }).stages;
+    assert.deepEqual([first.type, first.add.length], ['record', release.length]);
+  });
+
+  it('is plain JSON', () => {
+    const plan = planOf(release, live);
+    // structuredClone throws on a function, and a Map or a Set would be lost in JSON.
+    assert.deepEqual(structuredClone(plan), plan);
+    JSON.stringify(plan, (_key, value) => {
+      assert.ok(typeof value !== 'object' || value === null || [Object, Array].includes(value.constructor));
+      return value;
+    });
+  });
+
+  it('permits deleting an earlier run only once that has ended', () => {
+    const permitFor = (status) => planOf([release[1]], [applied(release[1], { status })]).changes[0].write.permit;
+    assert.equal(permitFor({ phase: 'Succeeded' }).uid, 'Pod/migrate');
+    assert.equal(permitFor({ phase: 'Running', containerStatuses: [{ state: { running: {} } }] }), undefined);
+  });
+
+  it('does not take an unreadable object for an absent one', () => {
+    const plan = planOf([release[0]], live.slice(0, 1), { live: { '/ConfigMap/shop/settings': UNREADABLE } });
+    assert.deepEqual([plan.changes, plan.prunes], [[], []]);
+    assert.match(plan.problems[0].message, /ConfigMap could not be read: the server is away/);
+  });
+
+  it('does not take unreadable earlier tasks for none', () => {
+    const tasks = [{ type: typeFor(release[1]), namespace: 'shop', ...UNREADABLE }];
+    assert.match(planOf(release, [], { tasks }).problems[0].message, /Pod could not be read/);
+  });
+});
