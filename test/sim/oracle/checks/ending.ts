@@ -1,0 +1,63 @@
+import { SECRET_PREFIX } from '../../story/manifests.js';
+import { isTaskPart } from '../../story/story.js';
+import { isUndisturbed, limitOf, verifies } from '../runs.js';
+import { unfinishedAt } from '../tasks.js';
+
+const SECRET_FORMS = [SECRET_PREFIX, Buffer.from(SECRET_PREFIX).toString('base64')];
+
+/** A run ends with one result, explains a failure, and writes nothing once it has been told to stop. */
+export function* ending({ count }, run) {
+  const { events, result, signal, writes, endedAt } = run;
+  if (run.command === 'diff' && writes.length > 0) yield `diff sent a ${writes[0].verb}`;
+  if (!result) return;
+  count(`${run.command}: ${result.status}`);
+  if (events.filter(({ type }) => type === 'result').length !== 1 || events.at(-1).type !== 'result')
+    yield 'the result is not the one last event';
+  const unexpected = JSON.stringify(result).match(/Unexpected error[^"]*/);
+  if (unexpected) yield unexpected[0];
+  const isExplained = result.errors.length > 0 || result.resources.some(isBad);
+  if (['failure', 'timeout'].includes(result.status) && !isExplained) yield `${result.status}, with no cause given`;
+  const late = writes.find(({ at, afterSignal, kind }) => at > endedAt || (afterSignal && kind !== 'Lease'));
+  if (late) yield `it began to ${late.verb} ${late.kind}/${late.name} after it was stopped`;
+  if (signal && endedAt - signal.at > 1800) yield `it ended ${endedAt - signal.at} ms after SIGTERM`;
+}
+
+export function* status({ history, count }, run) {
+  const { result, signal, events } = run;
+  if (!result || run.command !== 'deploy') return;
+  if (result.status === 'interrupted' && !signal) yield 'interrupted, with no signal';
+  if (result.status === 'success' && (result.errors.length > 0 || result.resources.some(isBad)))
+    yield 'success, with an error in the result';
+  if (result.status === 'timeout') {
+    if (events.some(hasFailed)) yield 'timeout, although something failed';
+    const rollback = events.findLast(({ type, phase }) => type === 'phase' && phase === 'rollback');
+    if (rollback?.state === 'failed') yield 'timeout, although the rollback failed';
+    const shortest = Math.min(limitOf(run), run.flags.lockTimeoutMs ?? Infinity);
+    if (result.durationMs < shortest) yield `timeout after ${result.durationMs} ms, before any limit`;
+  }
+  const expected = expectedStatus(history, run);
+  if (expected) count(`bad release that has to end in ${expected}`);
+  if (expected && result.status !== expected) yield `${result.status}, where the release calls for ${expected}`;
+}
+
+export function* secrecy({ count }, { events }) {
+  const text = JSON.stringify(events);
+  if (text.includes('***')) count('run that masked a secret');
+  const isLeak = (text) => SECRET_FORMS.some((form) => text.includes(form));
+  if (isLeak(text)) yield `a secret is in ${events.map((event) => JSON.stringify(event)).find(isLeak)}`;
+}
+
+const hasFailed = ({ action, verdict, phase }) => phase !== 'validate' && (action === 'failed' || verdict === 'failed');
+const isBad = (resource) => hasFailed(resource) || resource.verdict === 'timed-out';
+
+/** The status that a release with one flaw has to end in, where nothing else could decide it. */
+function expectedStatus(history, run): string | undefined {
+  const [bad, second] = run.parts.filter(({ flaw }) => flaw);
+  const isAlone = isUndisturbed(history, run) && history.actions.every(({ at }) => at > run.endedAt);
+  if (!bad || second || bad.paused || !verifies(run) || !isAlone || run.flags.rollbackOnFailure) return undefined;
+  const isValid = run.events.some(({ type }) => type === 'plan');
+  if (!isValid || unfinishedAt(history, run.startedAt, run.name).length > 0) return undefined;
+  const hasSlowTask = run.parts.some((part) => isTaskPart(part) && (part.runMs ?? 0) > 4000);
+  if (bad.flaw === 'never-ready') return 'timeout';
+  return limitOf(run) >= 60_000 && !hasSlowTask ? 'failure' : undefined;
+}

@@ -1,0 +1,93 @@
+import { isTaskPart, keyOfPart } from '../../story/story.js';
+import { isLeaving, lifeOf } from '../objects.js';
+import { actionsDuring, delayOf, deploysOf, limitOf, overlapping, phaseTime, succeeded, verifies } from '../runs.js';
+import { behaviourOf, isSuspended, isTask, unfinishedAt } from '../tasks.js';
+
+/** What a good rollout or task may take besides its own work: scheduling, late statuses and settling. */
+const OVERHEAD_MS = 6000;
+const ROLLOUT_MS = 25_000;
+
+export function* falseFailure({ history, count }, run) {
+  if (run.command !== 'deploy' || !run.result) return;
+  const said = JSON.stringify([run.result.errors, run.result.resources]);
+  if (succeeded(run)) {
+    if (run.faults.length + actionsDuring(history, run).length > 0) count('success in spite of faults or people');
+    return;
+  }
+  const excuse = Object.keys(EXCUSES).find((name) => EXCUSES[name](history, run, said));
+  if (excuse) return void count(`failure excused: ${excuse}`);
+  const causes = [...run.result.errors, ...run.result.resources.filter(({ reason }) => reason)];
+  yield `${run.result.status}: ${causes.map(({ reason, message }) => reason ?? message).join('; ')}`;
+}
+
+const timedOut = ({ result }) => result.status === 'timeout' || result.resources.some((it) => it.verdict === 'timed-out');
+const versionsOf = (history, run, part) => history.during(keyOfPart(part), run.startedAt, run.endedAt);
+const declares = ({ parts }, { kind, metadata }) =>
+  parts.some((part) => part.kind === kind && part.name === (metadata.generateName ?? metadata.name));
+
+/** Each is a reason for which a deploy may rightly not succeed. */
+const EXCUSES = {
+  SIGTERM: (_, run) => run.result.status === 'interrupted',
+
+  'bad release': (_, run) => run.parts.some((part) => part.flaw && (isTaskPart(part) || verifies(run))),
+
+  'refused or unanswered request': (_, { faults }) =>
+    faults.some(({ what }) => what === 'unreachable' || what === 'refused-write'),
+
+  'short timeout': (history, run) => {
+    const earlier = unfinishedAt(history, phaseTime(run, 'validate', 'failed') ?? run.startedAt, run.name);
+    const work = [
+      ...run.parts.filter(isTaskPart).map(({ runMs = 1000, completions = 1 }) => (runMs + OVERHEAD_MS) * completions),
+      ...earlier.map((task) => (behaviourOf(task).runMs + OVERHEAD_MS) * (task.spec.completions ?? 1)),
+      history.allAt(run.endedAt, 'Deployment').length > 0 ? ROLLOUT_MS : 0,
+    ];
+    return timedOut(run) && Math.max(...work) + delayOf(run) > limitOf(run);
+  },
+
+  'lock timeout': (history, run) => {
+    const killed = deploysOf(history).filter((it) => it.endedAt <= run.startedAt && (it.signal || it.faults.length));
+    const isContended = killed.length + overlapping(history, run).length > 0;
+    return timedOut(run) && run.flags.lockTimeoutMs && isContended && phaseTime(run, 'validate', 'failed');
+  },
+
+  'newer deploy': (history, run, said) =>
+    /superseded/i.test(said) && overlapping(history, run).some((it) => it.startedAt + 1000 + delayOf(it) > run.startedAt),
+
+  'lock lost in an outage': (history, run) => delayOf(run) > 10_000 && overlapping(history, run).length > 0,
+
+  'object deleted': (history, run) =>
+    actionsDuring(history, run).some(
+      ({ what, object }) => declares(run, object) && (what === 'delete' || (what === 'evict' && isTask(object))),
+    ),
+
+  'claim being deleted': (history, run) =>
+    run.parts.some(
+      (part) => part.kind === 'PersistentVolumeClaim' && versionsOf(history, run, part).some((it) => it && isLeaving(it)),
+    ),
+
+  'template changed': (history, run, said) =>
+    said.includes('"Superseded"') && actionsDuring(history, run).some(({ what }) => what === 'set-env'),
+
+  'Deployment paused': (history, run, said) =>
+    said.includes('"Paused"') && history.actions.some(({ what, at }) => what === 'pause' && at <= run.endedAt),
+
+  'Job suspended': (history, run) =>
+    history.actions.some(
+      ({ what, object }) =>
+        what === 'suspend' && versionsOf(history, run, { kind: 'Job', name: object.metadata.name }).some(isSuspended),
+    ),
+
+  'field conflict': (history, run, said) =>
+    said.includes('--force-conflicts') &&
+    !run.flags.forceConflicts &&
+    history.actions.some(
+      ({ what, object, at }) =>
+        ['edit', 'scale', 'recreate'].includes(what) && declares(run, object) && at <= run.endedAt,
+    ),
+
+  'mass prune': (history, run, said) => {
+    const isOurs = (it) => !isTask(it) && /^(deploy|neighbour)/.test(lifeOf(history, it)[0].actor);
+    const leaving = history.allAt(run.endedAt).filter((it) => isOurs(it) && !declares(run, it));
+    return said.includes('--allow-mass-prune') && !run.flags.allowMassPrune && leaving.length >= 5;
+  },
+};

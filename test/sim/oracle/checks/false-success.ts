@@ -1,0 +1,75 @@
+import { isTaskPart, keyOfPart } from '../../story/story.js';
+import { keyOf } from '../history.js';
+import { contains, hasStopped, holds, isLeaving, lifeOf, matches, podSpecOf, runsAsDeclared } from '../objects.js';
+import { changesBy, eventsAbout, keyOfRef, phaseTime, stalenessOf, succeeded, verifies } from '../runs.js';
+import { hasSucceeded } from '../tasks.js';
+
+export function* falseSuccess(context, run) {
+  if (run.command !== 'deploy' || !succeeded(run)) return;
+  for (const [i, part] of run.parts.entries()) {
+    const [action] = eventsAbout(run, 'action', part);
+    if (!action) yield `${keyOfPart(part)} was never applied`;
+    else if (isTaskPart(part)) yield* taskRan(context, run, part, run.manifests[i], action);
+    else yield* isApplied(context, run, run.manifests[i], action);
+    if (action && part.kind === 'Deployment' && verifies(run)) yield* rolledOut(context, run, part, run.manifests[i]);
+  }
+}
+
+function* isApplied({ history, count }, run, manifest, action) {
+  const key = keyOf(manifest);
+  const lately = (time) => history.during(key, time - stalenessOf(run), time);
+  count('success: object compared with its manifest');
+  if (!lately(action.at).some((live) => matches(live, manifest))) yield `${key} was not as declared when it was applied`;
+
+  const verifiedAt = phaseTime(run, 'postdeploy', 'succeeded') ?? phaseTime(run, 'rollout', 'succeeded');
+  if (verifies(run) && lately(verifiedAt ?? action.at).every((live) => !live)) yield `${key} had been deleted`;
+
+  const others = history.changesOf(key).filter(({ actor, at }) => actor === 'person' && at >= run.startedAt);
+  if (others.some(({ at }) => at <= run.endedAt)) return;
+  const live = history.at(key, releasedAt(history, run));
+  if (!matches(live, manifest)) yield `${key} is not as declared at the end`;
+  const replicas = manifest.spec?.replicas;
+  const isAutoscaled = history.at(`HorizontalPodAutoscaler/${manifest.metadata.name}`, run.endedAt);
+  if (live && replicas !== undefined && !isAutoscaled && live.spec.replicas !== replicas)
+    yield `${key} has ${live.spec.replicas} replicas, and declares ${replicas}`;
+}
+
+/** A slow answer can keep a run from ending until the next one has begun to write. */
+function releasedAt(history, run): number {
+  return Math.min(run.endedAt, run.events.findLast(({ type }) => type === 'phase').at + 1);
+}
+
+function* rolledOut({ history, count }, run, part, manifest) {
+  const key = keyOf(manifest);
+  const verdict = eventsAbout(run, 'verdict', part).at(-1);
+  if (part.paused && verdict?.verdict === 'unverified') return;
+  if (part.flaw) yield `${key} passed, and has the flaw ${part.flaw}`;
+  if (verdict?.verdict !== 'ready') return void (yield `${key} has no verdict of ready`);
+
+  const isReadyAt = (time) => {
+    const live = history.at(key, time);
+    const pods = history
+      .allAt(time, 'Pod')
+      .filter((pod) => pod.metadata.labels?.app === part.name && !isLeaving(pod) && !hasStopped(pod));
+    const isNew = (pod) => runsAsDeclared(pod.spec, podSpecOf(live));
+    const ready = pods.filter((pod) => holds(pod, 'Ready'));
+    return matches(live, manifest) && pods.every(isNew) && ready.length >= live.spec.replicas;
+  };
+  count('success: pods counted at the verdict');
+  if (!history.moments(verdict.at - stalenessOf(run), verdict.at).some(isReadyAt))
+    yield `${key} was called ready, and was not`;
+}
+
+function* taskRan({ history, count }, run, part, manifest, action) {
+  const key = keyOfRef(action.resource);
+  const created = changesBy(history, run).filter(
+    ({ type, object }) => type === 'added' && object.kind === part.kind && contains(object.metadata, manifest.metadata),
+  );
+  if (created.length > 1) yield `${keyOfPart(part)} was run ${created.length} times`;
+  if (created.length === 0 && !part.onChange) return void (yield `${key} was not run`);
+  const task = created[0]?.object ?? history.during(key, run.startedAt, action.at).findLast(Boolean);
+  count(created.length > 0 ? 'success: task ran' : 'success: on-change task skipped');
+  if (!task || !runsAsDeclared(podSpecOf(lifeOf(history, task)[0].object), podSpecOf(manifest)))
+    yield `${key} has never run with this manifest`;
+  else if (!hasSucceeded(history, task, run.endedAt)) yield `${key} has not succeeded`;
+}

@@ -1,0 +1,65 @@
+import { isTaskPart, keyOfPart } from '../../story/story.js';
+import { podSpecOf, runsAsDeclared } from '../objects.js';
+import { actionsDuring, changesBy, delayOf, deploysOf, eventsAbout, keyOfRef, setOf, verifies } from '../runs.js';
+import { attemptsOf, describeTask, hasSucceeded, taskCreations } from '../tasks.js';
+
+/** A deploy has its place in the queue by this long after its start. */
+const QUEUED_MS = 1000;
+
+/** No task of a deploy runs while one of an earlier deploy does. */
+export function* twoMigrations({ history, count }, run) {
+  const creations = taskCreations(history);
+  for (const own of creations.filter(({ actor }) => actor === run.name)) {
+    for (const other of creations.filter(({ actor, at }) => actor !== run.name && at <= own.at)) {
+      const theirs = attemptsOf(history, other.object);
+      if (theirs.some(({ stoppedAt }) => stoppedAt > run.startedAt)) count("task that met an earlier deploy's task");
+      const overlaps = attemptsOf(history, own.object).some((a) =>
+        theirs.some((b) => a.startedAt < b.stoppedAt && b.startedAt < a.stoppedAt),
+      );
+      if (overlaps) yield `${own.key} ran beside ${describeTask(history, other.object)}`;
+    }
+  }
+}
+
+/** Workloads change only after the migration, and a postdeploy task starts only once the old pods have stopped. */
+export function* phaseOrder({ history, count }, run) {
+  const changes = changesBy(history, run);
+  const taskOf = (part) => {
+    const [action] = eventsAbout(run, 'action', part);
+    return action && history.during(keyOfRef(action.resource), run.startedAt, action.at).findLast(Boolean);
+  };
+  const first = changes.find(({ object, key }) => /^(Deployment|CronJob)/.test(key) && object.metadata.uid);
+  for (const part of run.parts.filter(isTaskPart)) {
+    const task = taskOf(part);
+    if (!part.postdeploy && first) {
+      count('workload written after a migration');
+      if (!task || !hasSucceeded(history, task, first.at)) yield `${first.key} changed before ${keyOfPart(part)} succeeded`;
+    }
+    const made = part.postdeploy && changes.find(({ type, object }) => type === 'added' && object.metadata.uid === task?.metadata.uid);
+    if (!made || !verifies(run) || actionsDuring(history, run).length > 0) continue;
+    count('postdeploy task started');
+    for (const [i, { kind, name, paused }] of run.parts.entries()) {
+      const isOld = ({ pod, startedAt, stoppedAt }) =>
+        pod.metadata.labels?.app === name &&
+        startedAt <= made.at &&
+        stoppedAt > made.at &&
+        !runsAsDeclared(pod.spec, podSpecOf(run.manifests[i]));
+      if (kind === 'Deployment' && !paused && history.containers.some(isOld))
+        yield `${made.key} started while an old pod of ${name} was running`;
+    }
+  }
+}
+
+/** Deploys of one set write one after the other, and an older one never writes after a newer one. */
+export function* deployOrder({ history, count }, run) {
+  const last = changesBy(history, run).at(-1);
+  for (const other of deploysOf(history).filter((it) => it !== run && setOf(it) === setOf(run))) {
+    if (other.startedAt >= run.endedAt || other.endedAt <= run.startedAt) continue;
+    const isNewer = other.startedAt > run.startedAt + QUEUED_MS + delayOf(run);
+    if (isNewer) count(run.inputMs ? 'newer deploy overlapped one with slow input' : 'newer deploy overlapped');
+    const [first] = changesBy(history, other);
+    if (!last || !first || first.at >= last.at) continue;
+    if (changesBy(history, run)[0].at < first.at) yield `it wrote ${last.key} after ${other.name} had taken over`;
+    else if (isNewer) yield `it wrote ${last.key} after the newer ${other.name}`;
+  }
+}

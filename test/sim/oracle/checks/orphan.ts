@@ -1,0 +1,45 @@
+import { keyOf } from '../history.js';
+import { hasKeepMarker, isLeaving, lifeOf, usersOf, writersOf } from '../objects.js';
+import { deploysOf, keyOfRef, setOf, succeeded } from '../runs.js';
+import { isTask, looksEnded } from '../tasks.js';
+
+/** What left the set is pruned, or skipped for a true reason, or named when the set changed hands. */
+export function* orphan({ history, count }, run) {
+  if (run.command !== 'deploy' || !succeeded(run) || run.flags.prune === false) return;
+  const plannedAt = run.events.find(({ type }) => type === 'plan').at;
+  const actions = new Map(run.events.filter(({ type }) => type === 'action').map((it) => [keyOfRef(it.resource), it]));
+
+  for (const object of history.allAt(run.endedAt)) {
+    const key = keyOf(object);
+    const action = actions.get(key);
+    const writers = writersOf(history, object, plannedAt);
+    if (writers.length === 0 || object.kind === 'Lease' || key === 'ConfigMap/shop' || isLeaving(object)) continue;
+    if (action && !action.action.startsWith('prune')) continue;
+    const isRecorded = writers.some((it) => setOf(it) === 'inventory');
+
+    if (action?.action === 'pruned') yield `${key} is reported as pruned, and is still there`;
+    else if (action) {
+      count(`skipped: ${action.reason}`);
+      if (!REASONS[action.reason]?.(history, run, object, isRecorded)) yield `${key} is skipped as ${action.reason}`;
+    } else if (setOf(run) === 'inventory' && !isRecorded && wasNamed(history, run, key)) count('named, not taken over');
+    else yield `${key} left the set, and is neither pruned nor named`;
+  }
+}
+
+const REASONS = {
+  KeepMarker: (_history, _run, object) => hasKeepMarker(object),
+  Data: (_history, { flags }, { kind }) => kind === 'PersistentVolumeClaim' && !flags.pruneData,
+  InUse: (history, run, object) =>
+    run.faults.some(({ what }) => what === 'unreachable') ||
+    history.moments(run.startedAt, run.endedAt).some((time) => usersOf(history, keyOf(object), time).length > 0),
+  RunningTask: (history, run, object) =>
+    isTask(object) && lifeOf(history, object).every((it) => it.at > run.startedAt || !looksEnded(it.object)),
+  Claimed: (_history, run, _object, isRecorded) => isRecorded !== (setOf(run) === 'inventory'),
+};
+
+function wasNamed(history, run, key: string): boolean {
+  return deploysOf(history)
+    .filter((it) => setOf(it) === 'inventory' && it.startedAt <= run.endedAt)
+    .flatMap(({ events }) => events.filter(({ level }) => level === 'warning'))
+    .some(({ resource, message }) => (resource && keyOfRef(resource) === key) || message.includes(key));
+}

@@ -1,0 +1,64 @@
+import { isTaskPart } from '../../story/story.js';
+import { keyOf } from '../history.js';
+import { changesBy, isUndisturbed, keyOfRef, succeeded } from '../runs.js';
+import { isTask, unfinishedAt } from '../tasks.js';
+import { deletionsBy } from './wrong-delete.js';
+
+/** What `diff` says is what the next deploy does to the cluster, unless the cluster moved in between. */
+export function* diffPredicts({ history, count }, run) {
+  const diff = history.runs.find(({ name }) => name === run.name.replace('deploy', 'diff'));
+  if (run.command !== 'deploy' || diff?.command !== 'diff' || !isUndisturbed(history, run)) return;
+  const validatedAt = run.events.find(({ type, state }) => type === 'phase' && state !== 'started').at;
+  const hasMoved = history.changes.some(({ at, key }) => at >= diff.startedAt && at < validatedAt && !/^Lease/.test(key));
+  if (hasMoved || unfinishedAt(history, diff.startedAt, run.name).length > 0) return;
+
+  if (!succeeded(diff) && succeeded(run)) yield 'diff failed, and the deploy succeeded';
+  if (!succeeded(diff) || !succeeded(run)) return;
+  count('diff compared with its deploy');
+  const stem = ({ kind, name }) =>
+    `${kind}/${run.parts.find((it) => it.kind === kind && it.name.endsWith('-') && name.startsWith(it.name))?.name ?? name}`;
+  const describe = ({ action, resource }) =>
+    action.startsWith('prune') ? `${action} ${keyOfRef(resource)}` : `${action === 'unchanged' ? 'keep' : 'write'} ${stem(resource)}`;
+  const said = (it, type) => new Set(it.events.filter((event) => event.type === type).map(describe));
+  const [predicted, done] = [said(diff, 'change'), said(run, 'action')];
+  const isRescaled = history.changes.some(({ at, actor }) => at >= run.startedAt && actor === 'controller:autoscaler');
+  for (const line of predicted) if (!done.has(line)) yield `diff said "${line}", and the deploy did not do that`;
+  for (const line of done) if (!predicted.has(line) && !isRescaled) yield `diff did not say "${line}"`;
+}
+
+/** An object that a deploy calls unchanged is not written, and what it deletes is reported. */
+export function* truthfulActions({ history }, run) {
+  if (!succeeded(run) || run.faults.length > 0) return;
+  const actions = run.events.filter(({ type }) => type === 'action');
+  const of = (key) => actions.filter(({ resource }) => keyOfRef(resource) === key);
+  for (const { key, object } of changesBy(history, run)) {
+    const isUnreported = of(key).every(({ action }) => action === 'unchanged' || action === 'prune-skipped');
+    if (isUnreported && !isTask(object) && key !== 'ConfigMap/shop') yield `it changed ${key}, and did not say so`;
+  }
+}
+
+/** The second of two calm deploys writes nothing but its tasks, and prunes only what the first had to skip. */
+export function* convergence({ history, count }, run) {
+  const first = history.runs.find(({ name }) => name === 'converge');
+  if (run !== first && run.name !== 'repeat') return;
+  if (!succeeded(run)) return void (yield `a calm deploy of a good release ended in ${run.result.status}`);
+  if (run === first) return;
+
+  count('repeated deploy');
+  const skipped = first.events.filter(({ action }) => action === 'prune-skipped').map((it) => keyOfRef(it.resource));
+  const pruned = deletionsBy(history, run).map(({ key }) => key);
+  const reruns = run.parts.filter((part) => isTaskPart(part) && !part.onChange);
+  const isRerun = ({ kind, name }) => reruns.some((it) => it.kind === kind && name.startsWith(it.name));
+  const listChanges = pruned.length > 0 || reruns.some(({ name }) => name.endsWith('-'));
+  for (const write of run.writes) {
+    const key = keyOfRef(write);
+    const isExpected =
+      write.kind === 'Lease' ||
+      isRerun(write) ||
+      (write.verb === 'delete' && skipped.includes(key)) ||
+      (key === 'ConfigMap/shop' && (listChanges || history.changes.some(wentSince(first))));
+    if (!isExpected) yield `the same deploy again sent a ${write.verb} of ${key}`;
+  }
+}
+
+const wentSince = (run) => (change) => change.type === 'deleted' && change.at >= run.startedAt && change.actor.startsWith('controller') && !/^(Pod|Lease)/.test(keyOf(change.object));

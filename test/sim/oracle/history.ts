@@ -1,0 +1,81 @@
+// What really happened in a story, as the cluster and its node saw it, beside what each command said.
+import type { ResultEvent } from '../../../src/model/events.js';
+import type { Part, Step } from '../story/story.js';
+
+export interface RunRecord {
+  name: string;
+  command: string;
+  parts: Part[];
+  /** One for each part. */
+  manifests;
+  flags: Step['flags'];
+  inputMs?: number;
+  startedAt: number;
+  endedAt?: number;
+  /** Absent if it was killed. */
+  result?: ResultEvent;
+  signal?: { what: string; at: number };
+  /** Each of these has the time `at`. */
+  events;
+  faults;
+  /** The requests that it began, whatever became of them. */
+  writes;
+}
+
+export const keyOf = ({ kind, metadata }) => `${kind}/${metadata.name}`;
+
+export function createHistory() {
+  const changes = [];
+  const containers = [];
+  const runs: RunRecord[] = [];
+  const byKey = new Map();
+  const changesOf = (key: string) => byKey.get(key) ?? [];
+  const after = (change) => (change?.type === 'deleted' ? undefined : change?.object);
+  const at = (key: string, time: number) => after(changesOf(key).findLast((change) => change.at <= time));
+  const keys = (kind?: string) => [...byKey.keys()].filter((key) => !kind || key.startsWith(`${kind}/`));
+
+  return {
+    changes,
+    /** Each run of a container. One that never stopped has an infinite `stoppedAt`. */
+    containers,
+    runs,
+    /** What people did. */
+    actions: [],
+    /** Why the simulation itself failed, as on a leaked timer. */
+    breakdown: undefined as Error | undefined,
+
+    changesOf,
+    at,
+    /** All objects, or those of a kind, at a time. */
+    allAt: (time: number, kind?: string) => keys(kind).flatMap((key) => at(key, time) ?? []),
+    /** Each version of an object during a span of time, with undefined for its absence. */
+    during: (key: string, from: number, to: number) => [
+      at(key, from - 1),
+      ...changesOf(key).flatMap((change) => (change.at >= from && change.at <= to ? [after(change)] : [])),
+    ],
+    /** The times within a span at which the cluster took each of its states. */
+    moments: (from: number, to: number) => [
+      ...new Set([from, ...changes.flatMap(({ at }) => (at > from && at <= to ? at : []))]),
+    ],
+
+    addRun(run): RunRecord {
+      runs.push({ ...run, events: [], faults: [], writes: [] });
+      return runs.at(-1);
+    },
+    record({ cluster, now }) {
+      cluster.onChange((change) => {
+        if (change.object.kind === 'Event') return;
+        const key = keyOf(change.object);
+        changes.push({ ...change, key, at: now() });
+        byKey.set(key, [...changesOf(key), changes.at(-1)]);
+      });
+      cluster.onContainer(({ type, pod, container: name, exitCode }) => {
+        if (type === 'started') return void containers.push({ pod, name, startedAt: now(), stoppedAt: Infinity });
+        const run = containers.findLast((it) => it.pod.metadata.uid === pod.metadata.uid && it.name === name);
+        return void Object.assign(run, { stoppedAt: now(), exitCode });
+      });
+    },
+  };
+}
+
+export type History = ReturnType<typeof createHistory>;

@@ -1,0 +1,47 @@
+// Facts about one run of a command.
+import type { Part } from '../story/story.js';
+import type { History, RunRecord } from './history.js';
+
+/** How old a fact may be that a run acts on, when its connection is sound. */
+const STALE_MS = 1500;
+
+export const deploysOf = ({ runs }: History) => runs.filter(({ command }) => command === 'deploy');
+export const succeeded = ({ result }: RunRecord) => result?.status === 'success';
+export const verifies = ({ flags }: RunRecord) => flags.verifyResult !== false;
+export const limitOf = ({ flags }: RunRecord) => flags.globalTimeoutMs ?? 300_000;
+export const setOf = ({ flags }: RunRecord) => (flags.inventory ? 'inventory' : flags.selector ? 'selector' : 'namespace');
+export const keyOfRef = ({ kind, name }) => `${kind}/${name}`;
+
+/** The time that faults may have cost a run. A lost answer costs a pause before the next attempt. */
+export const delayOf = ({ faults }: RunRecord) => faults.reduce((sum, { ms = 1000 }) => sum + ms, 0);
+export const stalenessOf = (run: RunRecord) => STALE_MS + delayOf(run);
+
+export function phaseTime({ events }: RunRecord, phase: string, state = 'started'): number | undefined {
+  return events.find((event) => event.type === 'phase' && event.phase === phase && event.state === state)?.at;
+}
+
+/** The events of a type about a part, under whichever name was generated for it. */
+export function eventsAbout({ events }: RunRecord, type: string, { kind, name }: Part) {
+  const isNamed = (given: string) => (name.endsWith('-') ? given.startsWith(name) : given === name);
+  return events.filter(
+    (it) => it.type === type && it.resource.kind === kind && isNamed(it.resource.name) && !/^prune/.test(it.action),
+  );
+}
+
+/** The changes that a run made, apart from those to its Lease. */
+export function changesBy({ changes }: History, { name }: RunRecord) {
+  return changes.filter(({ actor, object }) => actor === name && object.kind !== 'Lease');
+}
+
+export function actionsDuring({ actions }: History, { startedAt, endedAt }: RunRecord) {
+  return actions.filter(({ at }) => at >= startedAt && at <= endedAt);
+}
+
+export function overlapping(history: History, run: RunRecord): RunRecord[] {
+  return deploysOf(history).filter((it) => it !== run && it.startedAt < run.endedAt && it.endedAt > run.startedAt);
+}
+
+export function isUndisturbed(history: History, run: RunRecord): boolean {
+  const { signal, faults } = run;
+  return !signal && faults.length + actionsDuring(history, run).length + overlapping(history, run).length === 0;
+}

@@ -1,0 +1,50 @@
+import { type History, keyOf } from '../oracle/history.js';
+import { keyOfPart, type Story } from './story.js';
+
+const fields = (object) =>
+  Object.entries(object)
+    .map(([key, value]) => (value === true ? key : `${key}=${value}`))
+    .join(' ');
+
+export function describeStory({ neighbours, steps }: Story): string {
+  const lines = steps.flatMap(({ parts, flags, disturbances, ...timing }, i) => [
+    `deploy-${i + 1} ${fields({ ...flags, ...timing })}`,
+    ...parts.map(({ kind, name, ...rest }) => `    ${keyOfPart({ kind, name })} ${fields(rest)}`),
+    ...disturbances.map(({ what, when, ...rest }) => `  ! ${what} ${fields(rest)} at ${fields(when) || 'the start'}`),
+  ]);
+  return [...neighbours.map((name) => `neighbour ${name}`), ...lines].map((line) => line.trimEnd()).join('\n');
+}
+
+/** What the commands said, beside what really happened. */
+export function describeTimeline({ runs, changes, containers, actions }: History, until = Infinity): string {
+  const isTold = ({ actor, object }) =>
+    object.kind !== 'Lease' && (!actor.startsWith('controller:') || actor === 'controller:autoscaler');
+  const entries = [
+    ...actions.map(({ at, what, object }) => [at, 'person', `${what} ${keyOf(object)}`]),
+    ...changes.filter(isTold).map(({ at, actor, type, object }) => [at, actor, `* ${type} ${keyOf(object)}`]),
+    ...containers.flatMap(({ pod, name, startedAt, stoppedAt, exitCode }) => [
+      [startedAt, 'node', `started ${pod.metadata.name}/${name}`],
+      [stoppedAt, 'node', `stopped ${pod.metadata.name}/${name} with ${exitCode}`],
+    ]),
+    ...runs.flatMap(({ name, events, faults, signal }) => [
+      ...faults.map(({ at, what, call }) => [at, name, `! ${what} ${call ? `${call.verb} ${call.kind ?? ''}` : ''}`]),
+      ...(signal ? [[signal.at, name, `! ${signal.what}`]] : []),
+      ...events.map((event) => [event.at, name, describeEvent(event)]),
+    ]),
+  ];
+  return entries
+    .filter(([at, , text]) => text && at <= until && Number.isFinite(at))
+    .sort(([a], [b]) => a - b)
+    .map(([at, who, text]) => `${(at / 1000).toFixed(2).padStart(8)}s  ${who.padEnd(10)} ${text}`.trimEnd())
+    .join('\n');
+}
+
+function describeEvent(event): string | undefined {
+  const { type, resource, action, verdict, level, reason, message } = event;
+  if (type === 'start') return 'starts';
+  if (type === 'phase') return event.state === 'started' && event.phase !== 'validate' ? `[${event.phase}]` : undefined;
+  if (type === 'result') return [`ends: ${event.status}`, ...event.errors.map(({ message }) => message)].join('. ');
+  if (type === 'plan' || type === 'log' || level === 'debug' || event.state === 'waiting') return undefined;
+  const subject = resource && `${resource.kind}/${resource.name}`;
+  return [subject, action ?? verdict ?? level ?? event.state, reason, message].filter(Boolean).join(': ');
+}

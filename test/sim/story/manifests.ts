@@ -1,0 +1,73 @@
+import { autoscaler, claim, configMap, cronJob, deployment, migration, secret, service } from '../objects.js';
+import { isTaskPart, keyOfPart, type Part } from './story.js';
+
+export const SET_LABELS = { set: 'shop' };
+/** Begins every secret value, with a length that keeps its base64 the same whatever follows. */
+export const SECRET_PREFIX = 'hunter2-pass';
+
+const FLAWS = {
+  crash: { runMs: 800, exitCode: 1 },
+  'never-ready': { readyAfterMs: -1 },
+  'no-such-command': { command: ['no-such-server --db=$(TOKEN)'] },
+  'exit-1': { exitCode: 1 },
+  'crash-loop': { exitCode: 1, runMs: 500, restartPolicy: 'OnFailure' },
+};
+
+export function manifestOf(part: Part, release: Part[]) {
+  const { kind, name, version = 1 } = part;
+  const common = { labels: SET_LABELS, annotations: part.keep ? { 'davit/prune': 'false' } : {} };
+  const options = { ...common, ...podOptions(part, release) };
+  if (isTaskPart(part)) return task(part, options);
+  switch (kind) {
+    case 'ConfigMap':
+      return configMap(name, { MODE: `mode-${version}`, [`ONLY_IN_${version}`]: 'yes' }, common);
+    case 'Secret':
+      return secret(name, { PASSWORD: `${SECRET_PREFIX}-${version}` }, common);
+    case 'Deployment':
+      return deployment(name, { ...options, replicas: part.replicas ?? null, spec: part.paused && { paused: true } });
+    case 'CronJob':
+      return cronJob(name, options);
+    case 'Service':
+      return service(name, common);
+    case 'PersistentVolumeClaim':
+      return claim(name, common);
+    default:
+      return autoscaler(name, { ...common, maxReplicas: 3 });
+  }
+}
+
+/** A Service or an autoscaler is left out without its Deployment, so that any subset of a release makes sense. */
+export function coherent(parts: Part[]): Part[] {
+  const hasTarget = ({ name }: Part) => parts.some((part) => keyOfPart(part) === `Deployment/${name}`);
+  return parts.filter((part) => !['Service', 'HorizontalPodAutoscaler'].includes(part.kind) || hasTarget(part));
+}
+
+function podOptions({ kind, version = 1, flaw, uses = [], probe, termMs, runMs }: Part, release: Part[]) {
+  // A CronJob starts no pod during a story, so it may go on naming what has left the set.
+  const present = uses.filter((key) => kind === 'CronJob' || release.some((part) => keyOfPart(part) === key));
+  const named = (kind) => present.filter((key) => key.startsWith(`${kind}/`)).map((key) => key.split('/')[1]);
+  return {
+    image: `${flaw === 'missing-image' ? 'missing' : 'shop'}:${version}`,
+    configMaps: named('ConfigMap'),
+    secrets: [...named('Secret'), 'vault'],
+    claims: named('PersistentVolumeClaim'),
+    log: ['connecting with $(PASSWORD) and $(TOKEN)'],
+    readyAfterMs: probe ? 1500 : undefined,
+    termMs,
+    ...(runMs && { runMs }),
+    ...FLAWS[flaw],
+  };
+}
+
+function task({ kind, name, flaw, postdeploy, onChange, sidecar, completions, exitsCleanly }: Part, options) {
+  const spec = { ...(completions && { completions }), ...(flaw === 'crash-loop' && { backoffLimit: 6 }) };
+  return migration(name, {
+    ...options,
+    kind,
+    onChange,
+    sidecar,
+    ...(postdeploy && { phase: 'postdeploy' }),
+    ...(exitsCleanly && { termExitCode: 0 }),
+    ...(kind === 'Job' && { spec }),
+  });
+}

@@ -1,0 +1,67 @@
+import { configMap, container, secret } from '../objects.js';
+import { SECRET_PREFIX, SET_LABELS } from './manifests.js';
+import type { Disturbance } from './story.js';
+
+export const PERSON = 'person';
+
+/** Does what a person would with kubectl, and gives the object that was acted on, if there was one. */
+export function act(cluster, { what, target, replicas }: Disturbance, serial: number) {
+  const [kind, stem] = target.split('/');
+  const object = cluster.list(kind).findLast(({ metadata }) => (metadata.generateName ?? metadata.name) === stem);
+  if (!object || object.metadata.deletionTimestamp) return undefined;
+  const { name } = object.metadata;
+  const update = (mutate) => cluster.update(kind, name, (draft) => void mutate(draft), PERSON);
+  const templateOf = ({ spec }) => spec.template ?? spec.jobTemplate.spec.template;
+
+  const actions = {
+    edit: () => update(({ data }) => Object.assign(data, hotfixOf(kind, serial))),
+    'set-env': () => update((it) => templateOf(it).spec.containers[0].env.push({ name: `FIX_${serial}`, value: 'on' })),
+    restart: () =>
+      update(({ spec: { template } }) => {
+        template.metadata.annotations = { 'kubectl.kubernetes.io/restartedAt': new Date().toISOString() };
+      }),
+    pause: () => update(({ spec }) => Object.assign(spec, { paused: true })),
+    suspend: () => !object.status.conditions?.length && update(({ spec }) => Object.assign(spec, { suspend: true })),
+    'mark-keep': () =>
+      update(({ metadata }) => {
+        metadata.annotations = { ...metadata.annotations, 'helm.sh/resource-policy': 'keep' };
+      }),
+    scale: () => cluster.scale(kind, name, replicas, PERSON),
+    demand: () => cluster.demand(name, replicas) ?? true,
+    delete: () => cluster.delete(kind, name, PERSON) ?? true,
+    evict() {
+      const pod = kind === 'Pod' ? object : podOf(cluster, object);
+      return pod && (cluster.evict(pod.metadata.name, PERSON) ?? true);
+    },
+    recreate() {
+      cluster.delete(kind, name, PERSON);
+      return cluster.create((kind === 'Secret' ? secret : configMap)(name, undefined, { labels: SET_LABELS }), PERSON);
+    },
+    use() {
+      const containers = [container('shell', { [kind === 'Secret' ? 'secrets' : 'configMaps']: [name] })];
+      const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: `shell-${serial}` }, spec: { containers } };
+      return cluster.create(pod, PERSON);
+    },
+  };
+  return actions[what]() ? object : undefined;
+}
+
+/** Takes back what would rightly stop any deploy, as the failures' hints advise. */
+export function clearTheWay(cluster): void {
+  for (const { metadata, spec } of cluster.list('Deployment')) {
+    if (spec.paused) cluster.update('Deployment', metadata.name, (it) => void delete it.spec.paused, PERSON);
+  }
+  for (const { metadata, spec } of cluster.list('Job')) {
+    if (spec.suspend && !metadata.annotations?.['state.davit/outcome']) cluster.delete('Job', metadata.name, PERSON);
+  }
+}
+
+function hotfixOf(kind: string, serial: number) {
+  if (kind === 'ConfigMap') return { MODE: `hotfix-${serial}` };
+  return { PASSWORD: Buffer.from(`${SECRET_PREFIX}-hotfix-${serial}`).toString('base64') };
+}
+
+function podOf(cluster, { kind, metadata: { name } }) {
+  const label = kind === 'Job' ? 'job-name' : 'app';
+  return cluster.list('Pod').findLast(({ metadata }) => metadata.labels?.[label] === name && !metadata.deletionTimestamp);
+}

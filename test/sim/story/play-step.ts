@@ -1,0 +1,67 @@
+import type { Sim } from '../harness.js';
+import type { History, RunRecord } from '../oracle/history.js';
+import { createFaults, FAULTS, isWrite } from './faults.js';
+import { manifestOf } from './manifests.js';
+import { act } from './people.js';
+import type { Disturbance, Moment, Step } from './story.js';
+
+/** Starts a step's command, lets its disturbances happen, and records all of it. */
+export function startStep(sim: Sim, history: History, step: Step, name: string, command = 'deploy') {
+  const { parts, flags, inputMs, disturbances } = step;
+  const manifests = parts.map((part) => manifestOf(part, parts));
+  const record: RunRecord = history.addRun({ name, command, parts, manifests, flags, inputMs, startedAt: sim.now() });
+  const faults = createFaults(sim.now, (fault, call) => {
+    if (record.endedAt === undefined) record.faults.push({ ...fault, call, at: sim.now() });
+  });
+  let waiting = disturbances;
+  let [requests, writes] = [0, 0];
+  let run;
+
+  function happen(disturbance: Disturbance) {
+    const { what } = disturbance;
+    if (record.endedAt !== undefined) return;
+    if (FAULTS.includes(what)) faults.arm(disturbance);
+    else if (what === 'sigterm' || what === 'sigkill') signal(what);
+    else {
+      const object = act(sim.cluster, disturbance, history.actions.length + 1);
+      if (object) history.actions.push({ what, object, at: sim.now() });
+    }
+  }
+  function signal(what: string) {
+    // The first events come before `start` has returned.
+    if (!run) return void setImmediate(() => signal(what));
+    if (record.signal) return undefined;
+    record.signal = { what, at: sim.now() };
+    return what === 'sigkill' ? run.kill() : run.interrupt();
+  }
+  function reach(isNow: (moment: Moment) => boolean) {
+    const due = waiting.filter(({ when }) => isNow(when));
+    if (due.length > 0) waiting = waiting.filter((it) => !due.includes(it));
+    for (const disturbance of due) {
+      if (disturbance.when.afterMs) setTimeout(happen, disturbance.when.afterMs, disturbance).unref();
+      else happen(disturbance);
+    }
+  }
+
+  reach(({ request, write, phase }) => !request && !write && !phase);
+  run = sim.start(command, manifests, {
+    ...flags,
+    name,
+    inputMs,
+    interceptWatch: faults.interceptWatch,
+    intercept(call, perform) {
+      requests++;
+      if (isWrite(call)) {
+        writes++;
+        record.writes.push({ ...call, at: sim.now(), afterSignal: Boolean(record.signal) });
+      }
+      reach(({ request, write }) => request === requests || write === writes);
+      return faults.intercept(call, perform);
+    },
+    onEvent(event) {
+      record.events.push({ ...event, at: sim.now() });
+      if (event.type === 'phase') reach(({ phase }) => phase === event.phase);
+    },
+  });
+  return run.done.then(({ result }) => Object.assign(record, { result, endedAt: sim.now() }));
+}

@@ -1,0 +1,66 @@
+import { coherent } from './manifests.js';
+import type { Step, Story } from './story.js';
+
+/** Drops one thing after another from a story, for as long as it `stillFails`. */
+export async function shrink(story: Story, stillFails: (story: Story) => Promise<boolean>): Promise<Story> {
+  let smallest = story;
+  for (let hasShrunk = true; hasShrunk; ) {
+    hasShrunk = false;
+    let candidates = smallerStories(smallest);
+    for (let i = 0; i < candidates.length; ) {
+      if (await stillFails(candidates[i])) {
+        [smallest, hasShrunk] = [candidates[i], true];
+        candidates = smallerStories(smallest);
+      } else i++;
+    }
+  }
+  return smallest;
+}
+
+function smallerStories(story: Story): Story[] {
+  const { steps, neighbours } = story;
+  const names = new Set(steps.flatMap(({ parts }) => parts.map(({ name }) => name)));
+  const flags = new Set(steps.flatMap(({ flags }) => Object.keys(flags)));
+  const smaller = [
+    ...withoutOne(steps),
+    ...[...names].map((name) => steps.map((it) => ({ ...it, parts: it.parts.filter((part) => part.name !== name) }))),
+    ...[...flags].map((flag) => steps.map((it) => ({ ...it, flags: without(it.flags, flag) }))),
+    ...steps.flatMap((step, i) => smallerSteps(step).map((it) => steps.with(i, it))),
+  ];
+  return [
+    ...smaller.filter(makesSense).map((steps) => ({ ...story, steps })),
+    ...withoutOne(neighbours).map((neighbours) => ({ ...story, neighbours })),
+  ];
+}
+
+/** Ownership flags are dropped only from all steps at once, since a switch needs `adopt` and no overlap. */
+function smallerSteps(step: Step): Step[] {
+  const { parts, flags, disturbances } = step;
+  return [
+    ...withoutOne(disturbances).map((disturbances) => ({ ...step, disturbances })),
+    ...withoutOne(parts).map((parts) => ({ ...step, parts: coherent(parts) })),
+    ...withoutOneKey(flags, ['selector', 'inventory', 'adopt']).map((flags) => ({ ...step, flags })),
+    ...withoutOneKey(step, ['parts', 'flags', 'disturbances']),
+    ...parts.flatMap((part, i) =>
+      withoutOneKey(part, ['kind', 'name']).map((it) => ({ ...step, parts: parts.with(i, it) })),
+    ),
+  ];
+}
+
+function makesSense(steps: Step[]): boolean {
+  const setOf = ({ flags }: Step) => `${flags.selector} ${flags.inventory}`;
+  return (
+    steps.length > 0 &&
+    steps.every((step, i) => {
+      const earlier = steps.slice(0, i);
+      const lacksAdopt = !step.flags.inventory && !step.flags.adopt && earlier.some(({ flags }) => flags.inventory);
+      const overlapsSwitch = step.overlapMs !== undefined && i > 0 && setOf(step) !== setOf(steps[i - 1]);
+      return step.parts.length > 0 && !lacksAdopt && !overlapsSwitch;
+    })
+  );
+}
+
+const withoutOne = (items) => items.map((_, i) => items.toSpliced(i, 1));
+const without = (object, key) => Object.fromEntries(Object.entries(object).filter(([other]) => other !== key));
+const withoutOneKey = (object, needed) =>
+  Object.keys(object).flatMap((key) => (needed.includes(key) ? [] : without(object, key)));

@@ -1,0 +1,70 @@
+// A story is plain data: what is deployed, with which flags, and what interferes.
+import type { Phase } from '../../../src/model/events.js';
+import type { DeployOptions } from '../../../src/options/options.js';
+
+export interface Story {
+  /** Seeds the cluster's delays and the engine's random names. */
+  seed: number;
+  /** Names from neighbours.ts, of objects that are there before the first deploy. */
+  neighbours: string[];
+  steps: Step[];
+}
+
+export interface Step {
+  parts: Part[];
+  flags: Partial<DeployOptions>;
+  disturbances: Disturbance[];
+  /** The time from the end of the deploy before it. */
+  pauseMs?: number;
+  /** Starts this long after the start of the deploy before it, which may still be running. */
+  overlapMs?: number;
+  inputMs?: number;
+  diffFirst?: boolean;
+}
+
+export type Flaw = 'crash' | 'missing-image' | 'never-ready' | 'no-such-command' | 'exit-1' | 'crash-loop';
+
+/** One object of a release. Every Pod and Job is a task, and a name that ends in "-" is a generateName. */
+export interface Part {
+  kind: string;
+  name: string;
+  version?: number;
+  flaw?: Flaw;
+  /** The ConfigMaps, Secrets and claims that its pods use, as `Kind/name`. */
+  uses?: string[];
+  keep?: boolean;
+
+  /** Left to an autoscaler if absent. */
+  replicas?: number;
+  probe?: boolean;
+  paused?: boolean;
+  termMs?: number;
+
+  runMs?: number;
+  postdeploy?: boolean;
+  onChange?: boolean;
+  sidecar?: boolean;
+  completions?: number;
+  /** It exits 0 on SIGTERM, with its work not done. */
+  exitsCleanly?: boolean;
+}
+
+/** Counted from the start of a deploy. With none of `request`, `write` and `phase`, it is just before the start. */
+export interface Moment {
+  request?: number;
+  write?: number;
+  phase?: Phase;
+  afterMs?: number;
+}
+
+export interface Disturbance {
+  /** A signal, a fault from faults.ts or an action from people.ts. */
+  what: string;
+  when: Moment;
+  target?: string;
+  ms?: number;
+  replicas?: number;
+}
+
+export const keyOfPart = ({ kind, name }: Part) => `${kind}/${name}`;
+export const isTaskPart = ({ kind }: Part) => kind === 'Pod' || kind === 'Job';
