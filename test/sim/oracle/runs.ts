@@ -9,7 +9,8 @@ export const deploysOf = ({ runs }: History) => runs.filter(({ command }) => com
 export const succeeded = ({ result }: RunRecord) => result?.status === 'success';
 export const verifies = ({ flags }: RunRecord) => flags.verifyResult !== false;
 export const limitOf = ({ flags }: RunRecord) => flags.globalTimeoutMs ?? 300_000;
-export const setOf = ({ flags }: RunRecord) => (flags.inventory ? 'inventory' : flags.selector ? 'selector' : 'namespace');
+export const setOf = ({ flags }: RunRecord) =>
+  flags.inventory ? 'inventory' : flags.selector ? 'selector' : 'namespace';
 export const keyOfRef = ({ kind, name }) => `${kind}/${name}`;
 
 /** The time that faults may have cost a run. A lost answer costs a pause before the next attempt. */

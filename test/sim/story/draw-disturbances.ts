@@ -21,7 +21,10 @@ function drawMoment({ between, chance, pick }: Dice, { parts, flags }): Moment {
   if (chance(0.2)) return { request: between(1, 70) };
   if (chance(0.35)) return { write: between(1, parts.length + 4), afterMs: pick([0, 0, 1, 15]) };
   const phase = pick(['validate', 'apply', 'rollout', 'rollout', 'prune', ...tasks, ...tasks]);
-  return { phase, afterMs: ['rollout', ...tasks].includes(phase) ? between(0, pick([500, 3000, 7000])) : between(0, 20) };
+  return {
+    phase,
+    afterMs: ['rollout', ...tasks].includes(phase) ? between(0, pick([500, 3000, 7000])) : between(0, 20),
+  };
 }
 
 function drawFault({ pick }: Dice, when: Moment): Disturbance {

@@ -39,7 +39,8 @@ export function drawRelease(dice: Dice, n: number, before: Part[] | undefined): 
   offer('CronJob', 'report', 0.25, () => ({ uses: uses(), ...marker() }));
   offer('HorizontalPodAutoscaler', 'web', 0.15);
   const web = parts.find((part) => keyOfPart(part) === 'Deployment/web');
-  if (web) web.replicas = parts.some(({ kind }) => kind === 'HorizontalPodAutoscaler') ? undefined : (web.replicas ?? 1);
+  if (web)
+    web.replicas = parts.some(({ kind }) => kind === 'HorizontalPodAutoscaler') ? undefined : (web.replicas ?? 1);
 
   for (const [stem, likelihood] of [
     ['migrate', 0.6],

@@ -2,7 +2,7 @@ import { type Dice, dice as diceOf } from '../random.js';
 import { drawDisturbances } from './draw-disturbances.js';
 import { drawRelease } from './draw-release.js';
 import { NEIGHBOURS } from './neighbours.js';
-import type { Step, Story } from './story.js';
+import type { Part, Step, Story } from './story.js';
 
 const OWNERSHIPS = [{}, {}, { selector: 'set=shop' }, { inventory: 'shop' }, { inventory: 'shop' }];
 
@@ -23,7 +23,11 @@ export function drawStory(seed: number): Story {
     const isEasy = n === 1 && chance(0.6);
     const drawn = before && chance(0.12) ? before : drawRelease(dice, n, before);
     const parts = isEasy ? drawn.map((part) => ({ ...part, flaw: undefined })) : drawn;
-    const flags = { ...ownership, ...(serverSide && { serverSide }), ...(!isEasy && drawFlags(dice, serverSide)) };
+    const flags = {
+      ...ownership,
+      ...(serverSide && { serverSide }),
+      ...(!isEasy && drawFlags(dice, serverSide, parts)),
+    };
     const disturbances = isEasy ? [] : drawDisturbances(dice, { parts, flags }, before ?? []);
     const step: Step = { parts, flags, disturbances };
 
@@ -45,14 +49,14 @@ function switchFrom({ pick }: Dice, from) {
   return from.inventory ? { ...to, adopt: true } : to;
 }
 
-function drawFlags({ chance, pick }: Dice, serverSide: boolean): Step['flags'] {
+function drawFlags({ chance, pick }: Dice, serverSide: boolean, parts: Part[]): Step['flags'] {
   const rollbackOnFailure = chance(0.35);
   return {
     ...(rollbackOnFailure && { rollbackOnFailure }),
     ...(!rollbackOnFailure && chance(0.15) && { pruneEarly: true }),
     ...(chance(0.1) && { prune: false }),
     ...(chance(0.15) && { pruneData: true }),
-    ...(chance(0.08) && { verifyResult: false }),
+    ...(chance(0.1) && !parts.some(({ postdeploy }) => postdeploy) && { verifyResult: false }),
     ...(serverSide && chance(0.3) && { forceConflicts: true }),
     ...(chance(0.5) && { allowMassPrune: true }),
     ...(chance(0.05) && { lockTimeoutMs: 5000 }),

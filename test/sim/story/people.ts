@@ -63,5 +63,7 @@ function hotfixOf(kind: string, serial: number) {
 
 function podOf(cluster, { kind, metadata: { name } }) {
   const label = kind === 'Job' ? 'job-name' : 'app';
-  return cluster.list('Pod').findLast(({ metadata }) => metadata.labels?.[label] === name && !metadata.deletionTimestamp);
+  return cluster
+    .list('Pod')
+    .findLast(({ metadata }) => metadata.labels?.[label] === name && !metadata.deletionTimestamp);
 }

@@ -28,7 +28,8 @@ async function playSteps(sim: Sim, history: History, { steps }: Story): Promise<
   for (const [i, step] of steps.entries()) {
     if (step.overlapMs === undefined) await Promise.all(running);
     await sim.sleep(step.overlapMs ?? step.pauseMs ?? 0);
-    if (step.diffFirst) await startStep(sim, history, { ...step, disturbances: [], inputMs: 0 }, `diff-${i + 1}`, 'diff');
+    if (step.diffFirst)
+      await startStep(sim, history, { ...step, disturbances: [], inputMs: 0 }, `diff-${i + 1}`, 'diff');
     running.push(startStep(sim, history, step, `deploy-${i + 1}`));
   }
   await Promise.all(running);

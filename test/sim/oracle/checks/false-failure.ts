@@ -20,7 +20,8 @@ export function* falseFailure({ history, count }, run) {
   yield `${run.result.status}: ${causes.map(({ reason, message }) => reason ?? message).join('; ')}`;
 }
 
-const timedOut = ({ result }) => result.status === 'timeout' || result.resources.some((it) => it.verdict === 'timed-out');
+const timedOut = ({ result }) =>
+  result.status === 'timeout' || result.resources.some((it) => it.verdict === 'timed-out');
 const versionsOf = (history, run, part) => history.during(keyOfPart(part), run.startedAt, run.endedAt);
 const declares = ({ parts }, { kind, metadata }) =>
   parts.some((part) => part.kind === kind && part.name === (metadata.generateName ?? metadata.name));
@@ -51,7 +52,8 @@ const EXCUSES = {
   },
 
   'newer deploy': (history, run, said) =>
-    /superseded/i.test(said) && overlapping(history, run).some((it) => it.startedAt + 1000 + delayOf(it) > run.startedAt),
+    /superseded/i.test(said) &&
+    overlapping(history, run).some((it) => it.startedAt + 1000 + delayOf(it) > run.startedAt),
 
   'lock lost in an outage': (history, run) => delayOf(run) > 10_000 && overlapping(history, run).length > 0,
 
@@ -62,7 +64,8 @@ const EXCUSES = {
 
   'claim being deleted': (history, run) =>
     run.parts.some(
-      (part) => part.kind === 'PersistentVolumeClaim' && versionsOf(history, run, part).some((it) => it && isLeaving(it)),
+      (part) =>
+        part.kind === 'PersistentVolumeClaim' && versionsOf(history, run, part).some((it) => it && isLeaving(it)),
     ),
 
   'template changed': (history, run, said) =>
@@ -70,6 +73,9 @@ const EXCUSES = {
 
   'Deployment paused': (history, run, said) =>
     said.includes('"Paused"') && history.actions.some(({ what, at }) => what === 'pause' && at <= run.endedAt),
+
+  'Service of a paused Deployment': (_, run, said) =>
+    said.includes('"NoMatchingPods"') && run.parts.some(({ name, paused }) => name === 'web' && paused),
 
   'Job suspended': (history, run) =>
     history.actions.some(

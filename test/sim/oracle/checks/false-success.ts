@@ -19,7 +19,8 @@ function* isApplied({ history, count }, run, manifest, action) {
   const key = keyOf(manifest);
   const lately = (time) => history.during(key, time - stalenessOf(run), time);
   count('success: object compared with its manifest');
-  if (!lately(action.at).some((live) => matches(live, manifest))) yield `${key} was not as declared when it was applied`;
+  if (!lately(action.at).some((live) => matches(live, manifest)))
+    yield `${key} was not as declared when it was applied`;
 
   const verifiedAt = phaseTime(run, 'postdeploy', 'succeeded') ?? phaseTime(run, 'rollout', 'succeeded');
   if (verifies(run) && lately(verifiedAt ?? action.at).every((live) => !live)) yield `${key} had been deleted`;

@@ -33,9 +33,12 @@ export function* phaseOrder({ history, count }, run) {
     const task = taskOf(part);
     if (!part.postdeploy && first) {
       count('workload written after a migration');
-      if (!task || !hasSucceeded(history, task, first.at)) yield `${first.key} changed before ${keyOfPart(part)} succeeded`;
+      if (!task || !hasSucceeded(history, task, first.at))
+        yield `${first.key} changed before ${keyOfPart(part)} succeeded`;
     }
-    const made = part.postdeploy && changes.find(({ type, object }) => type === 'added' && object.metadata.uid === task?.metadata.uid);
+    const made =
+      part.postdeploy &&
+      changes.find(({ type, object }) => type === 'added' && object.metadata.uid === task?.metadata.uid);
     if (!made || !verifies(run) || actionsDuring(history, run).length > 0) continue;
     count('postdeploy task started');
     for (const [i, { kind, name, paused }] of run.parts.entries()) {

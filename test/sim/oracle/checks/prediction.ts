@@ -9,7 +9,9 @@ export function* diffPredicts({ history, count }, run) {
   const diff = history.runs.find(({ name }) => name === run.name.replace('deploy', 'diff'));
   if (run.command !== 'deploy' || diff?.command !== 'diff' || !isUndisturbed(history, run)) return;
   const validatedAt = run.events.find(({ type, state }) => type === 'phase' && state !== 'started').at;
-  const hasMoved = history.changes.some(({ at, key }) => at >= diff.startedAt && at < validatedAt && !/^Lease/.test(key));
+  const hasMoved = history.changes.some(
+    ({ at, key }) => at >= diff.startedAt && at < validatedAt && !/^Lease/.test(key),
+  );
   if (hasMoved || unfinishedAt(history, diff.startedAt, run.name).length > 0) return;
 
   if (!succeeded(diff) && succeeded(run)) yield 'diff failed, and the deploy succeeded';
@@ -18,7 +20,9 @@ export function* diffPredicts({ history, count }, run) {
   const stem = ({ kind, name }) =>
     `${kind}/${run.parts.find((it) => it.kind === kind && it.name.endsWith('-') && name.startsWith(it.name))?.name ?? name}`;
   const describe = ({ action, resource }) =>
-    action.startsWith('prune') ? `${action} ${keyOfRef(resource)}` : `${action === 'unchanged' ? 'keep' : 'write'} ${stem(resource)}`;
+    action.startsWith('prune')
+      ? `${action} ${keyOfRef(resource)}`
+      : `${action === 'unchanged' ? 'keep' : 'write'} ${stem(resource)}`;
   const said = (it, type) => new Set(it.events.filter((event) => event.type === type).map(describe));
   const [predicted, done] = [said(diff, 'change'), said(run, 'action')];
   const isRescaled = history.changes.some(({ at, actor }) => at >= run.startedAt && actor === 'controller:autoscaler');
@@ -61,4 +65,8 @@ export function* convergence({ history, count }, run) {
   }
 }
 
-const wentSince = (run) => (change) => change.type === 'deleted' && change.at >= run.startedAt && change.actor.startsWith('controller') && !/^(Pod|Lease)/.test(keyOf(change.object));
+const wentSince = (run) => (change) =>
+  change.type === 'deleted' &&
+  change.at >= run.startedAt &&
+  change.actor.startsWith('controller') &&
+  !/^(Pod|Lease)/.test(keyOf(change.object));

@@ -17,7 +17,10 @@ export function* rollback({ history, count }, run) {
   if (!run.flags.rollbackOnFailure || run.command !== 'deploy') return;
   const changes = changesBy(history, run).filter(({ type, key }) => type === 'modified' && key !== 'ConfigMap/shop');
   const startedAt = phaseTime(run, 'rollback') ?? Infinity;
-  if (startedAt < Infinity && changes.some(({ key }) => history.at(key, startedAt) && hotfixesIn(history.at(key, startedAt)).length > 0))
+  if (
+    startedAt < Infinity &&
+    changes.some(({ key }) => history.at(key, startedAt) && hotfixesIn(history.at(key, startedAt)).length > 0)
+  )
     count('rollback that met a hotfix');
   for (const { key, object, previous } of changes.filter(({ at }) => at > startedAt)) {
     const erased = hotfixesIn(previous).find((hotfix) => !hotfixesIn(object).includes(hotfix));

@@ -15,7 +15,9 @@ export const deletionsBy = (history, run) =>
 export function* wrongDelete({ history, count }, run) {
   for (const { previous: object, at } of deletionsBy(history, run)) {
     count(`delete: ${object.kind}`);
-    const objection = isTask(object) ? againstTask(history, run, object, at, count) : againstPrune(history, run, object, at);
+    const objection = isTask(object)
+      ? againstTask(history, run, object, at, count)
+      : againstPrune(history, run, object, at);
     if (objection) yield `it deleted ${keyOf(object)}, which ${objection}`;
   }
 }
@@ -77,7 +79,9 @@ function againstPrune(history, run, object, at): string | undefined {
     isTaskPart(part) ? !(part.postdeploy && flags.pruneEarly) : verifies(run) && !flags.pruneEarly;
   const hasPassed = (part) =>
     eventsAbout(run, 'verdict', part).some((it) => it.at <= at && ['ready', 'unverified'].includes(it.verdict));
-  const unproven = run.parts.find((part) => /Pod|Job$|Deployment/.test(part.kind) && isAwaited(part) && !hasPassed(part));
+  const unproven = run.parts.find(
+    (part) => /Pod|Job$|Deployment/.test(part.kind) && isAwaited(part) && !hasPassed(part),
+  );
   return unproven && `has to stay until ${unproven.kind}/${unproven.name} has passed`;
 }
 
