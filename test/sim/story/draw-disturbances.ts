@@ -55,6 +55,8 @@ function drawAction(dice: Dice, step, before: Part[]): Disturbance | undefined {
     Deployment: ['set-env', 'set-env', 'scale', 'evict', 'delete', 'pause', 'restart'],
     CronJob: ['set-env', 'delete', 'delete'],
     HorizontalPodAutoscaler: ['demand'],
+    // A claim that is deleted stays until its pods are gone, and no deploy can make it anew.
+    PersistentVolumeClaim: ['mark-keep'],
     Job: ['evict', 'delete', 'suspend', 'suspend'],
     Pod: ['evict', 'evict', 'delete'],
   }[part.kind] ?? ['delete'];

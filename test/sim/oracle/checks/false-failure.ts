@@ -1,11 +1,13 @@
 import { isTaskPart, keyOfPart } from '../../story/story.js';
-import { isLeaving, lifeOf } from '../objects.js';
+import { lifeOf } from '../objects.js';
 import { actionsDuring, delayOf, deploysOf, limitOf, overlapping, phaseTime, succeeded, verifies } from '../runs.js';
 import { behaviourOf, isSuspended, isTask, unfinishedAt } from '../tasks.js';
 
 /** What a good rollout or task may take besides its own work: scheduling, late statuses and settling. */
 const OVERHEAD_MS = 6000;
 const ROLLOUT_MS = 25_000;
+/** The autoscaler looks every 15 s, and its first look may only correct the count. */
+const AUTOSCALER_MS = 32_000;
 
 export function* falseFailure({ history, count }, run) {
   if (run.command !== 'deploy' || !run.result) return;
@@ -41,6 +43,7 @@ const EXCUSES = {
       ...run.parts.filter(isTaskPart).map(({ runMs = 1000, completions = 1 }) => (runMs + OVERHEAD_MS) * completions),
       ...earlier.map((task) => (behaviourOf(task).runMs + OVERHEAD_MS) * (task.spec.completions ?? 1)),
       history.allAt(run.endedAt, 'Deployment').length > 0 ? ROLLOUT_MS : 0,
+      run.parts.some(({ kind }) => kind === 'HorizontalPodAutoscaler') ? AUTOSCALER_MS : 0,
     ];
     return timedOut(run) && Math.max(...work) + delayOf(run) > limitOf(run);
   },
@@ -60,12 +63,6 @@ const EXCUSES = {
   'object deleted': (history, run) =>
     actionsDuring(history, run).some(
       ({ what, object }) => declares(run, object) && (what === 'delete' || (what === 'evict' && isTask(object))),
-    ),
-
-  'claim being deleted': (history, run) =>
-    run.parts.some(
-      (part) =>
-        part.kind === 'PersistentVolumeClaim' && versionsOf(history, run, part).some((it) => it && isLeaving(it)),
     ),
 
   'template changed': (history, run, said) =>

@@ -27,7 +27,7 @@ function* isApplied({ history, count }, run, manifest, action) {
 
   const others = history.changesOf(key).filter(({ actor, at }) => actor === 'person' && at >= run.startedAt);
   if (others.some(({ at }) => at <= run.endedAt)) return;
-  const live = history.at(key, releasedAt(history, run));
+  const live = history.at(key, releasedAt(run));
   if (!matches(live, manifest)) yield `${key} is not as declared at the end`;
   const replicas = manifest.spec?.replicas;
   const isAutoscaled = history.at(`HorizontalPodAutoscaler/${manifest.metadata.name}`, run.endedAt);
@@ -36,7 +36,7 @@ function* isApplied({ history, count }, run, manifest, action) {
 }
 
 /** A slow answer can keep a run from ending until the next one has begun to write. */
-function releasedAt(history, run): number {
+function releasedAt(run): number {
   return Math.min(run.endedAt, run.events.findLast(({ type }) => type === 'phase').at + 1);
 }
 

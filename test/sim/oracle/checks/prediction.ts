@@ -1,5 +1,4 @@
 import { isTaskPart } from '../../story/story.js';
-import { keyOf } from '../history.js';
 import { changesBy, isUndisturbed, keyOfRef, succeeded } from '../runs.js';
 import { isTask, unfinishedAt } from '../tasks.js';
 import { deletionsBy } from './wrong-delete.js';
@@ -60,13 +59,7 @@ export function* convergence({ history, count }, run) {
       write.kind === 'Lease' ||
       isRerun(write) ||
       (write.verb === 'delete' && skipped.includes(key)) ||
-      (key === 'ConfigMap/shop' && (listChanges || history.changes.some(wentSince(first))));
+      (key === 'ConfigMap/shop' && listChanges);
     if (!isExpected) yield `the same deploy again sent a ${write.verb} of ${key}`;
   }
 }
-
-const wentSince = (run) => (change) =>
-  change.type === 'deleted' &&
-  change.at >= run.startedAt &&
-  change.actor.startsWith('controller') &&
-  !/^(Pod|Lease)/.test(keyOf(change.object));

@@ -52,9 +52,7 @@ function cannotStart(history, task, at): boolean {
   const isOwn = ({ metadata }) => (metadata.ownerReferences?.[0].uid ?? metadata.uid) === task.metadata.uid;
   const isBlocked = ({ state }) => state.waiting && !/Creating|Initializing/.test(state.waiting.reason);
   const pods = history.allAt(at, 'Pod').filter(isOwn);
-  const mounts = (pod) => pod.spec.volumes?.map((it) => `PersistentVolumeClaim/${it.persistentVolumeClaim?.claimName}`);
-  const lacksClaim = (pod) => mounts(pod)?.some((key) => !history.at(key, at) || isLeaving(history.at(key, at)));
-  return pods.some((pod) => pod.status.containerStatuses?.some(isBlocked) || lacksClaim(pod));
+  return pods.some((pod) => pod.status.containerStatuses?.some(isBlocked));
 }
 
 function againstPrune(history, run, object, at): string | undefined {
