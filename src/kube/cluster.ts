@@ -4,30 +4,30 @@ import type { ResourceType } from '../model/resource-type.js';
 import type { Timing } from './timing.js';
 
 export interface ConnectOptions {
-  /** The kubeconfig's current context if left out. */
+  /** Defaults to the kubeconfig's current context. */
   context?: string;
-  /** Takes the place of `KUBECONFIG`. */
+  /** Overrides `KUBECONFIG`. */
   kubeconfig?: string;
-  /** The most writes in flight at once. Fewer are sent while the server answers 429. */
+  /** The maximum number of writes in flight. It is reduced while the server responds with 429. */
   concurrency?: number;
   env?: NodeJS.ProcessEnv;
-  /** Told of retries and faults (`debug`) and of the server's warnings on writes (`warning`, once each). */
+  /** Receives retries and network errors (`debug`), and each distinct API warning on a write (`warning`). */
   onNotice?(level: 'debug' | 'warning', message: string): void;
-  /** Told of each token or password as it is loaded, so that it can be masked. */
+  /** Receives each token or password as it is loaded, so that it can be masked. */
   onCredential?(secret: string): void;
-  /** Where a pod's service account is mounted, if not in the usual place. */
+  /** Overrides the directory where a pod's service account is mounted. */
   serviceAccountDir?: string;
   timing?: Partial<Timing>;
 }
 
-/** A namespace of '' means cluster scope, or for a list, every namespace. */
+/** An empty namespace means cluster scope or, for a list, all namespaces. */
 export interface Address {
   namespace: string;
   name: string;
 }
 
 export interface CallOptions {
-  /** Ends the call, which then rejects with the signal's reason. A queued write is never sent. */
+  /** Cancels the call, which rejects with the signal's reason. A write that is still queued is never sent. */
   signal?: AbortSignal;
 }
 
@@ -42,16 +42,16 @@ export interface ListOptions extends CallOptions {
 export interface WriteOptions extends CallOptions {
   dryRun?: boolean;
   fieldManager?: string;
-  /** For a server-side apply. */
+  /** Forces conflicts in a server-side apply. */
   force?: boolean;
-  /** Skips the queue of writes, so that a Lease is renewed on time. */
+  /** Bypasses the write queue, so that a Lease is renewed on time. */
   urgent?: boolean;
 }
 
 export interface DeleteOptions extends WriteOptions {
   uid: string;
   resourceVersion?: string;
-  /** Background if left out. */
+  /** Defaults to Background. */
   propagation?: 'Background' | 'Foreground';
 }
 
@@ -60,27 +60,27 @@ export type PatchType = 'strategic' | 'merge' | 'json' | 'apply';
 export interface Discovery {
   /** Every served version of every kind. Within a group, the preferred version comes first. */
   types: ResourceType[];
-  /** Group versions whose kinds are unknown, such as those of an aggregated server that is down. */
+  /** Group versions whose discovery failed, such as those of an aggregated API server that is down. */
   unavailable: string[];
 }
 
 export interface WatchHandlers {
-  /** The whole current state: at the start, after a relist, and at each poll where watch is unavailable. */
+  /** Receives the full current state: at the start, after a relist, and on each poll if watch is unavailable. */
   onSync(objects: KubeObject[]): void;
   onChange(object: KubeObject, deleted: boolean): void;
 }
 
 export interface LogAddress extends Address {
   container: string;
-  /** The log of the container's previous run. */
+  /** Reads the log of the container's previous instance. */
   previous?: boolean;
 }
 
 /**
- * One connection to an API server, which passes objects as plain JSON.
+ * A connection to an API server. Objects are plain JSON.
  *
- * Reads, dry runs and deletes are retried on passing faults. Other writes are sent again only when they are known
- * not to have taken effect, and otherwise reject with a LostAnswerError. A refusal is an ApiError.
+ * Reads, dry runs and deletes are retried on transient errors. Other writes are retried only if they are known not to
+ * have taken effect, and otherwise reject with a LostAnswerError. An error response becomes an ApiError.
  */
 export interface Cluster {
   readonly context: string;
@@ -88,22 +88,22 @@ export interface Cluster {
   readonly defaultNamespace: string;
 
   discover(options?: CallOptions): Promise<Discovery>;
-  /** Undefined if there is no such object. */
+  /** Returns undefined if the object does not exist. */
   get(type: ResourceType, address: Address, options?: CallOptions): Promise<KubeObject | undefined>;
-  /** All pages. Each item has its `apiVersion` and `kind`. */
+  /** Reads all pages. Each item has its `apiVersion` and `kind` set. */
   list(type: ResourceType, namespace: string, options?: ListOptions): Promise<KubeObject[]>;
 
   create(type: ResourceType, object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
   replace(type: ResourceType, object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
   patch(type: ResourceType, address: Address, as: PatchType, patch: Json, options?: WriteOptions): Promise<KubeObject>;
-  /** Also succeeds if the object of that UID is already gone. Rejects with 409 if `resourceVersion` is outdated. */
+  /** Also succeeds if the object with that UID is already gone. Rejects with 409 if `resourceVersion` is stale. */
   delete(type: ResourceType, address: Address, options: DeleteOptions): Promise<void>;
-  /** From now on, this is awaited before each attempt at a write that is neither urgent nor a dry run. */
+  /** Sets a check that is awaited before each attempt at a write, except for urgent writes and dry runs. */
   guardWrites(guard: () => Promise<void>): void;
 
   /**
-   * Lists, then watches, until the signal ends it, and then resolves. It resumes, relists and falls back to polling
-   * by itself, and rejects only if the kind cannot be listed.
+   * Lists and then watches, and resolves when the signal aborts. It resumes, relists and falls back to polling by
+   * itself, and rejects only if the kind cannot be listed.
    */
   watch(
     type: ResourceType,
@@ -112,17 +112,20 @@ export interface Cluster {
     options: ListOptions & { signal: AbortSignal },
   ): Promise<void>;
 
-  /** What a deleted object was at its end, if the server still has its history from this version on. */
+  /** The final state of a deleted object, if the server can still replay events from this resourceVersion. */
   lastVersion(type: ResourceType, object: KubeObject, options?: CallOptions): Promise<KubeObject | undefined>;
 
-  /** Gives each line of one run of a started container once, across lost connections, until that run ends. */
+  /** Streams each log line of one container instance exactly once, across reconnects, until that instance exits. */
   followLog(address: LogAddress, onLine: (line: string) => void, options?: CallOptions): Promise<void>;
-  /** The lines so far, or the last of them. */
+  /** Reads the log so far, or its last `tailLines` lines. */
   readLog(address: LogAddress, options?: CallOptions & { tailLines?: number }): Promise<string[]>;
-  /** Whether a container runs for this long yet, by its node, which knows before the pod's status does. Undefined if it will not say. */
+  /**
+   * Asks the kubelet whether a container keeps running for `ms`. The kubelet knows before the pod's status is updated.
+   * Returns undefined if it cannot be asked.
+   */
   keepsRunning(address: LogAddress, ms: number, options?: CallOptions): Promise<boolean | undefined>;
 
-  /** Any other JSON endpoint that changes nothing: OpenAPI, or with a body, an access review. */
+  /** Calls any other read-only JSON endpoint, such as OpenAPI or, with a body, an access review. */
   query(path: string, options?: CallOptions & { body?: Json }): Promise<Json>;
 
   close(): void;

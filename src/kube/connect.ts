@@ -13,7 +13,7 @@ import { TIMING } from './timing.js';
 import { lastVersion, watch } from './watch.js';
 import { createWrites } from './writes.js';
 
-/** Reads and checks the kubeconfig. Nothing is sent, and no plugin is run, until the first call. */
+/** Reads and validates the kubeconfig. No request is sent and no plugin is run until the first call. */
 export async function connect(options: ConnectOptions): Promise<Cluster> {
   const { env = process.env, concurrency = 32 } = options;
   if (!Number.isInteger(concurrency) || concurrency < 1) {
@@ -29,7 +29,7 @@ export async function connect(options: ConnectOptions): Promise<Cluster> {
   const client = createClient({ target, env, masker, timing, closed }, options.onNotice);
   const signalOf = ({ signal }: CallOptions = {}) => {
     const either = AbortSignal.any(signal ? [signal, closed] : [closed]);
-    // One call may make many requests at once, and past ten listeners Node prints a warning.
+    // One call may make many concurrent requests, and Node prints a warning above ten listeners.
     setMaxListeners(0, either);
     return either;
   };

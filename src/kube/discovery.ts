@@ -6,8 +6,8 @@ import { ApiError } from './errors.js';
 import type { Client } from './http/client.js';
 import { notKubernetes } from './objects.js';
 
-/** The kinds of one group version, or no `types` if they are unknown. */
-interface Served {
+/** The kinds of one group version. `types` is missing if discovery failed for it. */
+interface GroupVersion {
   group: string;
   version: string;
   types?: ResourceType[];
@@ -36,7 +36,7 @@ export async function discover(client: Client, signal: AbortSignal): Promise<Dis
   };
 }
 
-function aggregated(item: JsonObject): Served[] {
+function aggregated(item: JsonObject): GroupVersion[] {
   const group = digString(item, 'metadata', 'name') ?? '';
   return digObjects(item, 'versions').map((entry) => {
     const version = String(entry.version);
@@ -56,7 +56,7 @@ function aggregated(item: JsonObject): Served[] {
   });
 }
 
-function legacyVersions(answer: Json): Served[] {
+function legacyVersions(answer: Json): GroupVersion[] {
   if (dig(answer, 'kind') === 'APIVersions')
     return textsOf(answer, 'versions').map((version) => ({ group: '', version }));
   if (dig(answer, 'kind') !== 'APIGroupList') throw notKubernetes('a list of API groups');
@@ -69,7 +69,12 @@ function legacyVersions(answer: Json): Served[] {
   });
 }
 
-async function legacyTypes(client: Client, root: string, served: Served, signal: AbortSignal): Promise<Served> {
+async function legacyTypes(
+  client: Client,
+  root: string,
+  served: GroupVersion,
+  signal: AbortSignal,
+): Promise<GroupVersion> {
   let resources: JsonObject[];
   try {
     resources = digObjects(await client.json({ path: `${root}/${apiVersionOf(served)}`, signal }), 'resources');

@@ -6,7 +6,7 @@ export interface StatusCause {
   field?: string;
 }
 
-/** The API server answered, and said no. */
+/** An error response from the API server. */
 export class ApiError extends DavitError {
   override name = 'ApiError';
 
@@ -21,12 +21,12 @@ export class ApiError extends DavitError {
   }
 }
 
-/** A write was sent and may or may not have taken effect. Read the object before sending it again. */
+/** A write was sent but got no response, so it may have taken effect. Read the object before retrying. */
 export class LostAnswerError extends DavitError {
   override name = 'LostAnswerError';
 }
 
-/** The server gave no answer, for as long as it was worth asking. */
+/** The server could not be reached, and the retries ran out. */
 export class UnreachableError extends DavitError {
   override name = 'UnreachableError';
 }

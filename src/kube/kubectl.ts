@@ -2,7 +2,7 @@ import { DavitError } from '../model/errors.js';
 
 export interface KubectlOptions {
   context: string;
-  /** Takes the place of `KUBECONFIG`. */
+  /** Overrides `KUBECONFIG`. */
   kubeconfig?: string;
   signal: AbortSignal;
 }
@@ -13,7 +13,7 @@ export interface KubectlResult {
   stderr: string;
 }
 
-/** Runs the user's kubectl. Manifests go in by `input`, so that none reaches a file or a command line. */
+/** Runs the user's kubectl. Manifests go through stdin, so that they never appear in a file or on a command line. */
 export async function runKubectl(args: string[], input: string, options: KubectlOptions): Promise<KubectlResult> {
   const { context, kubeconfig, signal } = options;
   const { execa } = await import('execa');

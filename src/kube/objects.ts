@@ -9,10 +9,10 @@ import { collectionPath, objectPath, withQuery } from './paths.js';
 
 export type Selection = ListOptions & { signal: AbortSignal };
 
-/** Each page is a round trip, and a list is held whole in any case. */
+/** Pages are large because each costs a round trip, and the whole list is kept in memory anyway. */
 const PAGE_SIZE = 2000;
 
-/** Items of a built-in list have no kind, and metadata-only ones have the wrong one. */
+/** Sets apiVersion and kind. Items of a built-in list have none, and metadata-only items have the wrong ones. */
 export function toObject(type: ResourceType, item: Json | undefined, metadataOnly = false): KubeObject {
   if (!isJsonObject(item) || !isJsonObject(item.metadata)) throw notKubernetes(`a ${type.kind}`);
   const object = metadataOnly ? { metadata: item.metadata } : item;
@@ -23,7 +23,7 @@ export function notKubernetes(expected: string): DavitError {
   return new DavitError(`The server's answer is not ${expected}. Check that the kubeconfig names an API server.`);
 }
 
-/** An aggregated server may not offer metadata alone, so whole objects are acceptable too. */
+/** An aggregated API server may not support metadata-only responses, so full objects are accepted too. */
 export function acceptMetadata(as: 'PartialObjectMetadata' | 'PartialObjectMetadataList'): string {
   return `application/json;as=${as};g=meta.k8s.io;v=v1,application/json`;
 }
@@ -37,7 +37,7 @@ export async function getObject(client: Client, type: ResourceType, address: Add
   }
 }
 
-/** Every page of one snapshot, and the version from which to watch it. */
+/** Lists all pages of one consistent snapshot, and returns the resourceVersion to watch from. */
 export async function listObjects(
   client: Client,
   type: ResourceType,
@@ -55,10 +55,10 @@ export async function listObjects(
       page = await client.json({ path, accept, signal });
     } catch (error) {
       if (!token || !hasStatus(error, 410)) throw error;
-      // The snapshot is gone. Going on from a newer one could miss objects, and a list without pages cannot expire.
+      // The continue token expired. Resuming from a newer snapshot could miss objects, so list again without paging.
       return listObjects(client, type, namespace, selection, false);
     }
-    // An answer that is no list must never pass for an empty one. Go writes an empty one as null.
+    // A response that is not a list must never count as an empty list. Go serializes an empty list as null.
     const items = dig(page, 'items');
     if (items !== null && !Array.isArray(items)) throw notKubernetes(`a list of ${type.plural}`);
     for (const item of items ?? []) objects.push(toObject(type, item, metadataOnly));

@@ -11,7 +11,7 @@ export function objectPath(type: ResourceType, { namespace, name }: Address): st
   return `${collectionPath(type, namespace)}/${segment(name)}`;
 }
 
-/** The server decodes and tidies a path, so these names would address something else: the whole collection, even. */
+/** The server decodes and cleans the path, so these names would address something else, even the whole collection. */
 function segment(name: string): string {
   if (/^\.{0,2}$|\//.test(name))
     throw new DavitError(`"${name}" is not a valid name: it is empty, a dot, or has a "/".`);

@@ -1,22 +1,22 @@
-/** How long the connection waits, in milliseconds. */
+/** The connection's timeouts and intervals, in milliseconds. */
 export const TIMING = {
   /** For TCP, a proxy and TLS together. */
   connectMs: 10_000,
-  /** For a read to be answered. Each attempt that runs out doubles it. */
+  /** For the response to a read. It doubles after each attempt that times out. */
   readMs: 10_000,
-  /** The server abandons a write after 34 s, so one that is unanswered by now can no longer land. */
+  /** The server abandons a write after 34 s, so a write with no response by now can no longer take effect. */
   writeMs: 35_000,
   urgentMs: 4000,
-  /** A watch or a log has nothing to compute before it answers. */
+  /** For the response headers of a watch or a log, which the server sends immediately. */
   streamMs: 5000,
-  /** The length of one watch request. Its end is the sign of life that a quiet watch otherwise lacks. */
+  /** The duration of one watch request. Its end shows that a watch with no events is still alive. */
   watchMs: 10_000,
   pollMs: 1000,
   /** Between HTTP/2 pings. A connection that misses three is dead. */
   pingMs: 5000,
-  /** For a server that has never answered. */
+  /** How long to retry a server that has never responded. */
   firstContactMs: 2000,
-  /** For one that has. */
+  /** How long to retry a server that has responded before. */
   outageMs: 90_000,
 };
 

@@ -4,8 +4,8 @@ import type { ResourceType } from '../model/resource-type.js';
 import { sleep } from '../model/time.js';
 import type { WatchHandlers } from './cluster.js';
 import { ApiError, hasStatus, UnreachableError } from './errors.js';
-import { type Client, parseAnswer } from './http/client.js';
-import { Fault } from './http/exchange.js';
+import { type Client, parseResponse } from './http/client.js';
+import { TransportError } from './http/exchange.js';
 import { splitLines } from './http/lines.js';
 import { backoff } from './http/retry.js';
 import { statusError } from './http/status.js';
@@ -20,60 +20,60 @@ export interface Watch {
   selection: Selection;
 }
 
-/** How a stretch of watching ended, and whether it had worked until then. */
-interface Stretch {
+/** Why a watch ended, and whether it had worked until then. */
+interface WatchOutcome {
   end: 'expired' | 'forbidden' | 'broken';
   worked: boolean;
 }
 
-const FRUITLESS_ATTEMPTS = 3;
-const MOST_POLLS = 60;
+const MAX_STALLED_ATTEMPTS = 3;
+const MAX_POLLS = 60;
 
-export async function watch(subject: Watch): Promise<void> {
+export async function watch(spec: Watch): Promise<void> {
   try {
-    await keepInSync(subject);
+    await keepInSync(spec);
   } catch (error) {
-    if (!subject.selection.signal.aborted) throw error;
+    if (!spec.selection.signal.aborted) throw error;
   }
 }
 
 export async function lastVersion(client: Client, type: ResourceType, object: KubeObject, signal: AbortSignal) {
   const { namespace = '', name, uid, resourceVersion = '' } = object.metadata;
-  const enough = new AbortController();
-  const timer = setTimeout(() => enough.abort(), client.timing.watchMs);
+  const done = new AbortController();
+  const timer = setTimeout(() => done.abort(), client.timing.watchMs);
   let last: KubeObject | undefined;
   const onChange = (version: KubeObject, deleted: boolean) => {
     if (!deleted || version.metadata.uid !== uid) return;
     last = version;
-    enough.abort();
+    done.abort();
   };
-  const selection = { fieldSelector: `metadata.name=${name}`, signal: AbortSignal.any([signal, enough.signal]) };
-  await follow({ client, type, namespace, handlers: { onSync() {}, onChange }, selection }, resourceVersion)
+  const selection = { fieldSelector: `metadata.name=${name}`, signal: AbortSignal.any([signal, done.signal]) };
+  await watchFrom({ client, type, namespace, handlers: { onSync() {}, onChange }, selection }, resourceVersion)
     .catch(() => signal.throwIfAborted())
     .finally(() => clearTimeout(timer));
   return last;
 }
 
-async function keepInSync(subject: Watch): Promise<never> {
-  const { client, type, namespace, handlers, selection } = subject;
+async function keepInSync(spec: Watch): Promise<never> {
+  const { client, type, namespace, handlers, selection } = spec;
   let synced = false;
-  let breakdowns = 0;
+  let failures = 0;
   let polls = type.verbs.includes('watch') ? 0 : Number.POSITIVE_INFINITY;
   for (;;) {
     const began = performance.now();
     const listed = await listObjects(client, type, namespace, selection).catch((error) => {
-      const away = error instanceof UnreachableError && client.isKnown();
-      const ailing = synced && error instanceof ApiError && (error.status >= 500 || error.status === 429);
-      if (!away && !ailing) throw error;
+      const unreachable = error instanceof UnreachableError && client.hasResponded();
+      const transient = synced && error instanceof ApiError && (error.status >= 500 || error.status === 429);
+      if (!unreachable && !transient) throw error;
     });
     selection.signal.throwIfAborted();
     if (listed) {
       synced = true;
       handlers.onSync(listed.objects);
       if (polls-- <= 0) {
-        const { end, worked } = await follow(subject, listed.resourceVersion);
-        breakdowns = worked ? 0 : breakdowns + 1;
-        polls = end === 'forbidden' ? MOST_POLLS : Math.min(Math.floor(2 ** (breakdowns - 1)) - 1, MOST_POLLS);
+        const { end, worked } = await watchFrom(spec, listed.resourceVersion);
+        failures = worked ? 0 : failures + 1;
+        polls = end === 'forbidden' ? MAX_POLLS : Math.min(Math.floor(2 ** (failures - 1)) - 1, MAX_POLLS);
         client.debug(`The watch of ${type.plural} is ${end}; listing them again`);
       }
     }
@@ -81,37 +81,37 @@ async function keepInSync(subject: Watch): Promise<never> {
   }
 }
 
-/** Watches from this version on, over as many requests as it takes, until only a new list can help. */
-async function follow(subject: Watch, from: string): Promise<Stretch> {
-  const { client, type, selection } = subject;
+/** Watches from this resourceVersion, reconnecting as needed, until a relist is required. */
+async function watchFrom(spec: Watch, from: string): Promise<WatchOutcome> {
+  const { client, type, selection } = spec;
   let version = from;
   let worked = false;
-  for (let fruitless = 0; fruitless < FRUITLESS_ATTEMPTS; ) {
+  for (let stalled = 0; stalled < MAX_STALLED_ATTEMPTS; ) {
     const [began, before] = [performance.now(), version];
-    let failure: Fault | ApiError | undefined;
+    let failure: TransportError | ApiError | undefined;
     try {
-      await readEvents(subject, version, (reached) => {
+      await readEvents(spec, version, (reached) => {
         version = reached;
       });
     } catch (error) {
-      if (!(error instanceof Fault || error instanceof ApiError)) throw error;
+      if (!(error instanceof TransportError || error instanceof ApiError)) throw error;
       client.debug(`The watch of ${type.plural} was interrupted: ${error.message}`);
       failure = error;
     }
-    const fruitful = version !== before || (!failure && performance.now() - began > client.timing.watchMs / 2);
-    worked ||= fruitful;
+    const progressed = version !== before || (!failure && performance.now() - began > client.timing.watchMs / 2);
+    worked ||= progressed;
     if (hasStatus(failure, 410)) return { end: 'expired', worked };
     if (hasStatus(failure, 403, 405)) return { end: 'forbidden', worked };
-    if (failure instanceof Fault && failure.kind === 'silent') break;
-    fruitless = fruitful ? 0 : fruitless + 1;
-    await sleep(backoff(fruitless), selection.signal);
+    if (failure instanceof TransportError && failure.kind === 'silent') break;
+    stalled = progressed ? 0 : stalled + 1;
+    await sleep(backoff(stalled), selection.signal);
   }
   return { end: 'broken', worked };
 }
 
-async function readEvents(subject: Watch, resourceVersion: string, onVersion: (version: string) => void) {
-  const { client, type, namespace, handlers } = subject;
-  const { labelSelector, fieldSelector, metadataOnly, signal } = subject.selection;
+async function readEvents(spec: Watch, resourceVersion: string, onVersion: (version: string) => void) {
+  const { client, type, namespace, handlers } = spec;
+  const { labelSelector, fieldSelector, metadataOnly, signal } = spec.selection;
   const path = withQuery(collectionPath(type, namespace), {
     watch: true,
     allowWatchBookmarks: true,
@@ -126,10 +126,10 @@ async function readEvents(subject: Watch, resourceVersion: string, onVersion: (v
   for await (const chunk of body) {
     for (const line of lines.push(chunk).filter(Boolean)) {
       signal.throwIfAborted();
-      const event = parseAnswer(line);
+      const event = parseResponse(line);
       const change = dig(event, 'type');
       if (change === 'ERROR') throw statusError(dig(event, 'object'));
-      if (!change) throw new Fault('broken', 'its answer is not a stream of events');
+      if (!change) throw new TransportError('broken', 'its answer is not a stream of events');
       const object = toObject(type, dig(event, 'object'), metadataOnly);
       onVersion(object.metadata.resourceVersion ?? resourceVersion);
       if (change !== 'BOOKMARK') handlers.onChange(object, change === 'DELETED');

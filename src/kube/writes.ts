@@ -53,7 +53,7 @@ export function createWrites(
     },
     async delete(type, address, options) {
       const { uid, resourceVersion, propagation = 'Background', dryRun } = options;
-      // The server reads a delete's options from its body alone. The query only shows a dry run in access logs.
+      // The server reads DeleteOptions only from the body. The query parameter just marks a dry run in access logs.
       const path = withQuery(objectPath(type, address), { dryRun: dryRun && 'All' });
       const body = {
         apiVersion: 'v1',
@@ -68,7 +68,7 @@ export function createWrites(
         if (hasStatus(error, 404)) return;
         if (!hasStatus(error, 409)) throw error;
         if (/UID in (the )?precondition/.test(error.message)) return;
-        // An attempt whose answer was lost may itself have changed the version, by starting the deletion.
+        // An earlier attempt whose response was lost may have changed the resourceVersion by starting the deletion.
         const live = await getObject(client, type, address, signalOf(options)).catch((cause) => {
           throw hasStatus(cause, 403) ? error : cause;
         });

@@ -9,7 +9,7 @@ import { fileProblem } from './files.js';
 
 const CSV_FIELD = /[ \t]*"((?:[^"]|"")*)"[ \t]*(?:,|$)|(?![ \t]*")([^,]*)(?:,|$)/gy;
 
-/** The variables that `--bindings` items give: `@file`, a JSON object, or `k=v,k=v`, merged deeply from left to right. */
+/** Parses `--bindings` items (`@file`, a JSON object or `k=v,k=v`) and deep-merges them from left to right. */
 export async function parseBindings(items: readonly string[]): Promise<JsonObject> {
   const bindings: JsonObject = {};
   const problems: Problem[] = [];
@@ -18,7 +18,7 @@ export async function parseBindings(items: readonly string[]): Promise<JsonObjec
     try {
       merge(bindings, file === undefined ? fromText(item) : await fromFile(file));
     } catch (error) {
-      // An item is named by its position, since it may hold a password.
+      // An item is identified by its position, because it may contain a password.
       if (file === undefined) problems.push({ message: `item ${index + 1} of --bindings ${(error as Error).message}` });
       else problems.push(fileProblem(file, error));
     }

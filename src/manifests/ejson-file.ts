@@ -3,7 +3,7 @@ import type { FieldPath } from '../model/manifest.js';
 import type { Document } from '../model/yaml/documents.js';
 import type { Findings } from './options.js';
 
-/** A file of secrets whose shape is right, still encrypted. */
+/** A structurally valid EJSON file, still encrypted. */
 export interface EjsonFile {
   file: string;
   publicKey: string;
@@ -14,10 +14,12 @@ export interface EjsonFile {
 /** The sender's public key, the nonce and the box, each in base64. */
 export const ENCRYPTED = /^EJ\[1:([\w+/]{43}=):([\w+/]{32}):([\w+/]+={0,2})\]$/;
 
-/** Checks all that can be checked without the key. Gives nothing for a file that is faulty or has no secrets. */
+/**
+ * Validates everything that does not need the private key. Returns nothing if the file is invalid or has no secrets.
+ */
 export function readEjson({ value, lineOf }: Document, file: string, { problems, notices }: Findings): EjsonFile[] {
   const known = problems.length;
-  const fault = (path: FieldPath, message: string) => problems.push({ file, line: lineOf(path), message });
+  const report = (path: FieldPath, message: string) => problems.push({ file, line: lineOf(path), message });
 
   const entries = dig(value, 'kubernetes_secrets');
   if (entries === undefined || entries === null) {
@@ -26,9 +28,12 @@ export function readEjson({ value, lineOf }: Document, file: string, { problems,
   }
   const publicKey = digString(value, '_public_key') ?? '';
   if (!/^[\da-f]{64}$/i.test(publicKey))
-    fault(['_public_key'], '"_public_key" has to be 64 hex digits, as from "ejson keygen".');
+    report(['_public_key'], '"_public_key" has to be 64 hex digits, as from "ejson keygen".');
   if (!isJsonObject(entries)) {
-    fault(['kubernetes_secrets'], '"kubernetes_secrets" has to map the name of each Secret to its "_type" and "data".');
+    report(
+      ['kubernetes_secrets'],
+      '"kubernetes_secrets" has to map the name of each Secret to its "_type" and "data".',
+    );
     return [];
   }
 
@@ -36,11 +41,11 @@ export function readEjson({ value, lineOf }: Document, file: string, { problems,
     const at = (...path: string[]) => ['kubernetes_secrets', name, ...path];
     const type = digString(entry, '_type') ?? '';
     const data = dig(entry, 'data');
-    if (!name) fault(at(), 'a Secret needs a name.');
-    if (!type) fault(at('_type'), `Secret "${name}" needs a "_type", such as "Opaque".`);
-    if (!isJsonObject(data)) fault(at('data'), `Secret "${name}" needs "data", a map of names to strings.`);
+    if (!name) report(at(), 'a Secret needs a name.');
+    if (!type) report(at('_type'), `Secret "${name}" needs a "_type", such as "Opaque".`);
+    if (!isJsonObject(data)) report(at('data'), `Secret "${name}" needs "data", a map of names to strings.`);
     for (const [key, item] of isJsonObject(data) ? Object.entries(data) : []) {
-      const refuse = (cause: string) => fault(at('data', key), `"${key}" of Secret "${name}" ${cause}`);
+      const refuse = (cause: string) => report(at('data', key), `"${key}" of Secret "${name}" ${cause}`);
       if (typeof item !== 'string') refuse('has to be a string. Put it in quotes.');
       else if (key.startsWith('_')) continue;
       else if (!ENCRYPTED.test(item)) refuse('is not encrypted, or is cut short. Run "ejson encrypt" on the file.');

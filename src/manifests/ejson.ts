@@ -6,7 +6,7 @@ import { type EjsonFile, ENCRYPTED } from './ejson-file.js';
 
 const fromBase64 = (text: string) => Buffer.from(text, 'base64');
 
-/** The Secrets of a file. `keys` is the namespace's `ejson-keys` Secret, and `labels` are the selector's. */
+/** Decrypts a file into Secrets. `keys` is the namespace's `ejson-keys` Secret, and `labels` come from the selector. */
 export async function decryptEjson(
   { file, publicKey, secrets, lineOf }: EjsonFile,
   keys: KubeObject | undefined,
@@ -28,7 +28,7 @@ export async function decryptEjson(
     return refuse('the private key in "ejson-keys" is the wrong one for this file.');
   }
 
-  // Key agreement is the slow step, and the values of one `ejson encrypt` share a sender.
+  // Key agreement is slow, and all values from one `ejson encrypt` run share a sender key.
   const agreed = new Map<string, Uint8Array>();
   function open(encrypted: string): Uint8Array | null {
     const [, sender = '', nonce = '', sealed = ''] = ENCRYPTED.exec(encrypted) ?? [];

@@ -12,7 +12,7 @@ const SERVER_METADATA = [
   'selfLink',
 ];
 
-const STAMP = new RegExp(
+const SYSTEM_KEY = new RegExp(
   `^(${[
     'state\\.davit/.*',
     'config\\.k8s\\.io/owning-inventory',
@@ -33,19 +33,19 @@ const STAMP = new RegExp(
 const JOB_LABEL = /^(batch\.kubernetes\.io\/)?(controller-uid|job-name)$/;
 
 /**
- * Takes out of the output of `kubectl get` what the cluster added and would refuse or misread in a manifest.
- * Any other object stays as written, `creationTimestamp: null` and `status: {}` included, as it does in kubectl.
+ * Removes the server-set fields from `kubectl get` output, which the server would reject or misread in a manifest. As
+ * in kubectl, any other object is left as written, including `creationTimestamp: null` and `status: {}`.
  */
 export function stripExport(object: KubeObject): void {
   const { metadata } = object;
   const signs = [metadata.uid, metadata.resourceVersion, metadata.creationTimestamp, metadata.managedFields];
-  // A resourceVersion alone is how a person asks for an optimistic lock.
+  // A resourceVersion on its own is a deliberate request for optimistic locking.
   if (!metadata.uid && signs.filter(Boolean).length < 2) return;
 
   delete object.status;
   for (const field of SERVER_METADATA) delete metadata[field];
-  dropKeys(metadata, 'labels', STAMP);
-  dropKeys(metadata, 'annotations', STAMP);
+  dropKeys(metadata, 'labels', SYSTEM_KEY);
+  dropKeys(metadata, 'annotations', SYSTEM_KEY);
   if (metadata.name) delete metadata.generateName;
   if (metadata.finalizers && Array.isArray(metadata.finalizers)) {
     metadata.finalizers = metadata.finalizers.filter((name) => !/^kubernetes\.io\/pvc?-protection$/.test(name));
@@ -57,7 +57,7 @@ export function stripExport(object: KubeObject): void {
   const template = dig(spec, 'template', 'metadata');
   if (isJsonObject(template)) dropKeys(template, 'labels', /^state\.davit\//);
   const kind = groupKind(object);
-  // The address and the selector were allotted to that one object, and no new one may ask for them.
+  // The cluster IP and the Job selector were allocated to the exported object, and a new object cannot reuse them.
   if (kind === 'Service' && digString(spec, 'clusterIP') !== 'None') {
     delete spec.clusterIP;
     delete spec.clusterIPs;

@@ -6,8 +6,9 @@ const BRACKET = /^\[((?:"(?:[^"\\]|\\.)*"|[^\]"])*)\]/;
 const LIST_KEY = /([\w.-]*)=("(?:[^"\\]|\\.)*"|[^,]*)/g;
 
 /**
- * A field as the API server names it: `spec.containers[0].image`, `metadata.labels[app.kubernetes.io/name]`,
- * `data.my.dotted.key` or `.spec.containers[name="web"].image`. The object tells which dots belong to a key.
+ * Parses a field path from an API error: `spec.containers[0].image`, `metadata.labels[app.kubernetes.io/name]`,
+ * `data.my.dotted.key` or `.spec.containers[name="web"].image`. The object is used to tell which dots are part of a
+ * key.
  */
 export function parseFieldPath(text: string, object: KubeObject): FieldPath {
   const path: (string | number)[] = [];
@@ -39,7 +40,7 @@ function keyIn(parent: Json | undefined, text: string): string {
   return fitting.sort((a, b) => b.length - a.length)[0] ?? /^\[?[^.[]*/.exec(text)?.[0] ?? '';
 }
 
-/** From `0`, `name="web"`, `containerPort=80,protocol="TCP"`, `="a-finalizer"` or a bare name. */
+/** Finds a list item by `0`, `name="web"`, `containerPort=80,protocol="TCP"`, `="a-finalizer"` or a bare name. */
 function indexIn(list: Json[] | undefined, selector: string): number | undefined {
   if (/^\d+$/.test(selector)) return Number(selector);
   const keys = [...selector.matchAll(LIST_KEY)].map(([, key = '', value = '']) => ({ key, value }));
@@ -58,7 +59,7 @@ function indexIn(list: Json[] | undefined, selector: string): number | undefined
   return best > 0 ? scores.indexOf(best) : undefined;
 }
 
-/** `spec.containers[0].image`, with a key that is no plain word in brackets. */
+/** Formats a path like `spec.containers[0].image`. A key with special characters goes in brackets. */
 export function formatFieldPath(path: FieldPath): string {
   const steps = path.map((step) => (typeof step === 'string' && /^[\w-]+$/.test(step) ? `.${step}` : `[${step}]`));
   return steps.join('').replace(/^\./, '');

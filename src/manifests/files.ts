@@ -6,7 +6,7 @@ import type { Findings, InputOptions } from './options.js';
 
 const MANIFEST = /\.(json|ya?ml(\.erb|\.ejs)?)$/;
 const KUSTOMIZATION = /^(kustomization\.ya?ml|Kustomization)$/;
-const PASSED_OVER = 'If it was deployed before, its objects count as removed.';
+const PRUNE_WARNING = 'If it was deployed before, its objects count as removed.';
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'no such file or directory. Check the path, and the target if it is a link.',
@@ -22,13 +22,13 @@ export function fileProblem(file: string, error: unknown): Problem {
 }
 
 /**
- * The files that the options name, in order and each once. `-` stands for standard input.
- * The calls are synchronous since, for small local files, that is several times as fast.
+ * Lists the input files in order, without duplicates. `-` means standard input. The calls are synchronous because that
+ * is several times faster for small local files.
  */
 export function findFiles({ filenames = [], recursive }: InputOptions, { problems, notices }: Findings): string[] {
   const files = new Map<string, string>();
   const directories = new Set<string>();
-  const passedOver = new Map<string, Problem>();
+  const ignored = new Map<string, Problem>();
 
   function attempt(path: string, step: () => void): void {
     try {
@@ -56,14 +56,14 @@ export function findFiles({ filenames = [], recursive }: InputOptions, { problem
     for (const name of readdirSync(directory).sort()) {
       const path = join(directory, name);
       const wanted = MANIFEST.test(name) || name === 'secrets.ejson';
-      // An editor's lock, macOS's resource fork, and the second view of a mounted volume.
+      // Ignore editor lock files, macOS resource forks, and the `..data` directories of a mounted volume.
       if (/^\.[#_.]/.test(name)) continue;
       attempt(path, () => {
         const stats = statSync(path, { throwIfNoEntry: wanted });
         if (stats?.isDirectory()) enter(path, name);
         else if (stats?.isFile() && wanted) add(path, stats);
         else if (stats?.isFile() && looksLikeManifest(path)) {
-          passOver(
+          ignore(
             path,
             'this looks like a manifest, but is not read because of its name. Rename it, or pass it with -f.',
           );
@@ -75,12 +75,12 @@ export function findFiles({ filenames = [], recursive }: InputOptions, { problem
   function enter(directory: string, name: string): void {
     if (name === 'partials' || name === '.git') return;
     if (recursive) walk(directory);
-    else if (holdsManifests(directory))
-      passOver(directory, 'this directory holds manifests, which are read only with -R.');
+    else if (containsManifests(directory))
+      ignore(directory, 'this directory holds manifests, which are read only with -R.');
   }
 
-  function passOver(file: string, message: string): void {
-    passedOver.set(realpathSync.native(file), { file, message: `${message} ${PASSED_OVER}` });
+  function ignore(file: string, message: string): void {
+    ignored.set(realpathSync.native(file), { file, message: `${message} ${PRUNE_WARNING}` });
   }
 
   for (const path of filenames) {
@@ -95,18 +95,18 @@ export function findFiles({ filenames = [], recursive }: InputOptions, { problem
       });
     }
   }
-  for (const [identity, notice] of passedOver) {
+  for (const [identity, notice] of ignored) {
     if (!files.has(identity) && !directories.has(identity)) notices.push(notice);
   }
   return [...files.values()];
 }
 
-function holdsManifests(directory: string, depth = 3): boolean {
+function containsManifests(directory: string, depth = 3): boolean {
   try {
     return readdirSync(directory, { withFileTypes: true }).some((entry) => {
       const path = join(directory, entry.name);
       if (!entry.isDirectory()) return MANIFEST.test(entry.name) && looksLikeManifest(path);
-      return depth > 1 && !/^(\.|partials$|node_modules$)/.test(entry.name) && holdsManifests(path, depth - 1);
+      return depth > 1 && !/^(\.|partials$|node_modules$)/.test(entry.name) && containsManifests(path, depth - 1);
     });
   } catch {
     return false;
@@ -123,7 +123,7 @@ function looksLikeManifest(path: string): boolean {
   } catch {
     return false;
   }
-  // Without its zero bytes and its mark, UTF-16 reads as ASCII.
+  // Removing zero bytes and the byte order mark makes UTF-16 searchable as ASCII.
   const text = head.toString('latin1').replace(/\0|[\x80-\xFF]/g, '');
   const has = (key: string) => new RegExp(`^${key} *:|"${key}" *:`, 'm').test(text);
   return (has('apiVersion') && has('kind')) || has('kubernetes_secrets');

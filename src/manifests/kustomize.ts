@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { MAX_BYTES, TOO_LARGE } from './limits.js';
 import type { Findings, InputOptions } from './options.js';
-import { kustomized, type SourceText } from './text.js';
+import { kustomizeSourceName, type SourceText } from './source.js';
 
 const NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
@@ -23,7 +23,7 @@ const CAUSES: [RegExp, string][] = [
   [/must specify --enable-helm/, 'it uses Helm charts, so pipe "kubectl kustomize --enable-helm" to "-f -" instead'],
 ];
 
-/** What `kubectl kustomize` builds from a directory. Lines are those of its output. */
+/** Runs `kubectl kustomize` on a directory. Line numbers refer to its output. */
 export async function kustomize(
   directory: string,
   { env, signal }: InputOptions,
@@ -58,5 +58,5 @@ export async function kustomize(
   }
   for (const [, warning] of stderr.matchAll(/^# Warning: (.*)/gm))
     notices.push({ file: directory, message: `kustomize: ${warning}` });
-  return [{ file: kustomized(directory), text: run.stdout }];
+  return [{ file: kustomizeSourceName(directory), text: run.stdout }];
 }

@@ -4,24 +4,24 @@ import type { FieldPath, Manifest } from '../model/manifest.js';
 import { groupOf, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { Document } from '../model/yaml/documents.js';
 import { stripExport } from './exported.js';
-import { type Fault, misplacedValues, typeName } from './strings.js';
-import { placeOf, type SourceText } from './text.js';
+import { originOf, type SourceText } from './source.js';
+import { type FieldError, findNonStrings, typeName } from './string-fields.js';
 
-/** The manifests of a document: itself, or its items if it is a list. What is wrong goes to `problems`. */
+/** Yields the document's object, or its items if it is a list. Errors are added to `problems`. */
 export function* manifestsOf(document: Document, source: SourceText, problems: Problem[]): Generator<Manifest> {
   for (const [value, root] of expand(document.value, [])) {
-    const place = (path: FieldPath) => placeOf(source, document.lineOf([...root, ...path]));
-    const faults = faultsOf(value);
-    for (const { path, message } of faults) problems.push({ ...place(path), ...resourceOf(value), message });
-    if (faults.length > 0) continue;
+    const place = (path: FieldPath) => originOf(source, document.lineOf([...root, ...path]));
+    const errors = validateObject(value);
+    for (const { path, message } of errors) problems.push({ ...place(path), ...resourceOf(value), message });
+    if (errors.length > 0) continue;
 
     const object = value as KubeObject;
     stripExport(object);
-    settleNulls(object.metadata);
+    normalizeNulls(object.metadata);
     const start = place([]);
     const lineOf = (path: FieldPath): number => {
       const { file, line } = place(path);
-      // A field from a partial is placed at its nearest ancestor in the object's own file.
+      // A field that comes from a partial is reported at its nearest ancestor in the object's own file.
       return file === start.file ? line : lineOf(path.slice(0, -1));
     };
     yield { object, source: start, lineOf };
@@ -42,7 +42,7 @@ function* expand(value: Json, path: FieldPath): Generator<[Json, FieldPath]> {
     return;
   }
   for (const [index, item] of (items ?? []).entries()) {
-    // The API leaves these out of the items of a typed list.
+    // The API server omits apiVersion and kind from the items of a typed list.
     if (kind !== 'List' && isJsonObject(item) && !item.kind && !item.apiVersion) {
       Object.assign(item, { apiVersion: dig(value, 'apiVersion'), kind: kind.slice(0, -'List'.length) });
     }
@@ -50,7 +50,7 @@ function* expand(value: Json, path: FieldPath): Generator<[Json, FieldPath]> {
   }
 }
 
-function faultsOf(value: Json): Fault[] {
+function validateObject(value: Json): FieldError[] {
   if (!isJsonObject(value)) {
     return [
       { path: [], message: `this is ${typeName(value)}, not a Kubernetes object with apiVersion, kind and metadata.` },
@@ -66,27 +66,27 @@ function faultsOf(value: Json): Fault[] {
   }
   if (value.kind === 'List') return [{ path: ['items'], message: 'a List needs "items", a list of objects.' }];
 
-  const faults: Fault[] = [];
+  const errors: FieldError[] = [];
   for (const [field, example] of [
     ['apiVersion', 'apps/v1'],
     ['kind', 'Deployment'],
   ] as const) {
     if (digString(value, field)) continue;
     const cause = value[field] ? 'has to be a string' : 'is missing';
-    faults.push({ path: [field], message: `${field} ${cause}. Write it like "${field}: ${example}".` });
+    errors.push({ path: [field], message: `${field} ${cause}. Write it like "${field}: ${example}".` });
   }
   const unset = (field: string) => (dig(value, 'metadata', field) ?? '') === '';
   if (unset('name') && unset('generateName')) {
-    faults.push({
+    errors.push({
       path: ['metadata', 'name'],
       message: 'metadata.name is missing. Give the object a name or a generateName.',
     });
   }
   if (value.sops && dig(value, 'sops', 'mac')) {
-    faults.push({ path: ['sops'], message: 'this is still encrypted with SOPS. Decrypt it, and pipe it to "-f -".' });
+    errors.push({ path: ['sops'], message: 'this is still encrypted with SOPS. Decrypt it, and pipe it to "-f -".' });
   }
   const builtIn = /^[^.]*$|\.k8s\.io$/.test(groupOf(digString(value, 'apiVersion') ?? ''));
-  return [...faults, ...misplacedValues(value, builtIn)];
+  return [...errors, ...findNonStrings(value, builtIn)];
 }
 
 function resourceOf(value: Json): { resource?: ObjectRef } {
@@ -97,8 +97,10 @@ function resourceOf(value: Json): { resource?: ObjectRef } {
   return { resource: { group: groupOf(digString(value, 'apiVersion') ?? ''), kind, namespace, name } };
 }
 
-/** Templates leave keys with nothing after them. As in kubectl, such a label is absent and such an annotation empty. */
-function settleNulls(metadata: JsonObject): void {
+/**
+ * Templates often leave a key with no value. As in kubectl, such a label is dropped and such an annotation is empty.
+ */
+function normalizeNulls(metadata: JsonObject): void {
   for (const field of ['name', 'generateName', 'namespace']) if (!metadata[field]) delete metadata[field];
   for (const field of ['labels', 'annotations']) {
     const map = metadata[field];

@@ -7,18 +7,18 @@ export interface InputOptions {
   recursive?: boolean;
   /** Directories for `kubectl kustomize` to build. */
   kustomize?: readonly string[];
-  /** What `-` reads. By default, the process's standard input. */
+  /** The stream that `-` reads. Defaults to the process's standard input. */
   stdin?: AsyncIterable<Uint8Array | string>;
-  /** The variables of templates. */
+  /** Template variables. */
   bindings?: JsonObject;
   currentSha?: string;
   partialsDir?: string;
-  /** The environment of templates and of the programs that are run. By default, the process's. */
+  /** The environment for templates and child processes. Defaults to `process.env`. */
   env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;
 }
 
-/** Each step adds to these and goes on, so that one run shows everything that is wrong. */
+/** Each step adds to these and continues, so that one run reports every problem. */
 export interface Findings {
   problems: Problem[];
   notices: Problem[];

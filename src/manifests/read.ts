@@ -3,29 +3,29 @@ import type { Problem } from '../model/errors.js';
 import type { Manifest } from '../model/manifest.js';
 import { TextError } from '../model/source-text.js';
 import { readDocuments } from '../model/yaml/documents.js';
-import { findBlanks } from './blank.js';
 import { type EjsonFile, readEjson } from './ejson-file.js';
+import { findEmptyInputs } from './empty-inputs.js';
 import { MAX_OBJECTS } from './limits.js';
 import { manifestsOf } from './objects.js';
 import type { InputOptions } from './options.js';
+import { problemIn } from './source.js';
 import { isEjson, loadSources } from './sources.js';
-import { problemIn } from './text.js';
 
 export type { EjsonFile, InputOptions };
 
 export interface Input {
   manifests: Manifest[];
-  /** Secrets whose key is in the cluster. */
+  /** EJSON files, whose private key is in the cluster. */
   encrypted: EjsonFile[];
   problems: Problem[];
   notices: Problem[];
-  /** Named files and directories that hold no object. */
+  /** The named files and directories that contain no objects. */
   blank: string[];
 }
 
 const BUSY_MS = 5;
 
-/** Reads all of the input. Bad input does not throw: every problem comes back beside the manifests that are sound. */
+/** Reads all input. Invalid input does not throw: every problem is returned along with the valid manifests. */
 export async function readManifests(options: InputOptions): Promise<Input> {
   const input: Input = { manifests: [], encrypted: [], problems: [], notices: [], blank: [] };
   let pauseAt = 0;
@@ -41,7 +41,7 @@ export async function readManifests(options: InputOptions): Promise<Input> {
         const message = `the input passes the limit of ${MAX_OBJECTS} objects. Check the paths, or split the deploy.`;
         return { ...input, manifests: [], problems: [{ file: source.file, message }] };
       }
-      // Lets the caller's requests to the cluster make progress meanwhile.
+      // Yield to the event loop, so that the caller's API requests make progress during parsing.
       if (performance.now() > pauseAt) {
         await setImmediate();
         options.signal?.throwIfAborted();
@@ -49,14 +49,14 @@ export async function readManifests(options: InputOptions): Promise<Input> {
       }
     }
   }
-  return input.problems.length > 0 ? input : withBlanks(input, options);
+  return input.problems.length > 0 ? input : withEmptyInputs(input, options);
 }
 
-function withBlanks(input: Input, options: InputOptions): Input {
+function withEmptyInputs(input: Input, options: InputOptions): Input {
   const files = [...input.manifests.map(({ source }) => source.file), ...input.encrypted.map(({ file }) => file)];
-  // Wholly empty input is for the caller to refuse.
+  // If the whole input is empty, the caller decides whether that is an error.
   if (files.length === 0) return input;
-  const { pipes, paths } = findBlanks(options, new Set(files));
+  const { pipes, paths } = findEmptyInputs(options, new Set(files));
   const message =
     'this pipe gave no objects, so the command before it may have failed. Mend that command, or leave the pipe out.';
   return { ...input, blank: paths, problems: pipes.map((file) => ({ file, message })) };

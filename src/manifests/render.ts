@@ -3,13 +3,16 @@ import { isJsonObject } from '../model/json.js';
 import { TextError } from '../model/source-text.js';
 import { readDocuments } from '../model/yaml/documents.js';
 import type { Findings, InputOptions } from './options.js';
+import { originOf, problemIn, type SourceText } from './source.js';
 import { isEjson, isTemplate, loadSources, STDIN } from './sources.js';
-import { typeName } from './strings.js';
-import { placeOf, problemIn, type SourceText } from './text.js';
+import { typeName } from './string-fields.js';
 
 const OWN_MARKER = /^(?:[ \t]*(?:#[^\n]*)?\n)*---(?:\s|$)/;
 
-/** All of the input as one YAML stream. If any file fails there is no output, since a part would prune the rest. */
+/**
+ * Renders all input as one YAML stream. If any file fails there is no output, because deploying a part would prune the
+ * rest.
+ */
 export async function renderTemplates(options: InputOptions): Promise<{ output: string; notices: Problem[] }> {
   const findings: Findings = { problems: [], notices: [] };
   const { problems, notices } = findings;
@@ -28,7 +31,7 @@ export async function renderTemplates(options: InputOptions): Promise<{ output: 
       if (document instanceof TextError) problems.push(problemIn(source, document));
       else if (![document.value].flat().every(isJsonObject)) {
         const message = `this is ${typeName(document.value)}, but each document has to be a mapping.`;
-        problems.push({ ...placeOf(source, document.lineOf([])), message });
+        problems.push({ ...originOf(source, document.lineOf([])), message });
       }
     }
     output += delimited(source.text);
@@ -39,7 +42,7 @@ export async function renderTemplates(options: InputOptions): Promise<{ output: 
 
 function delimited(text: string): string {
   if (text.trim() === '') return '';
-  // Leading white space would become part of a block scalar that ends the file before.
+  // Leading white space would become part of a block scalar at the end of the previous file.
   const started = OWN_MARKER.test(text) ? text.trimStart() : `---\n${text}`;
   return started.endsWith('\n') ? started : `${started}\n`;
 }

@@ -4,14 +4,14 @@ import { decodeText } from '../model/source-text.js';
 import { fileProblem, findFiles } from './files.js';
 import { MAX_BYTES, TOO_LARGE } from './limits.js';
 import type { Findings, InputOptions } from './options.js';
-import type { SourceText } from './text.js';
+import type { SourceText } from './source.js';
 
 export const STDIN = '<stdin>';
 
 export const isEjson = ({ file }: SourceText) => /\.ejson$/i.test(file);
 export const isTemplate = ({ file }: SourceText) => /\.(erb|ejs)$/i.test(file);
 
-/** The text of every input, in order, with those that `evaluates` picks run as templates. */
+/** Loads the text of every input, in order. Those that `evaluates` selects are rendered as templates. */
 export async function loadSources(
   options: InputOptions,
   findings: Findings,
@@ -54,7 +54,7 @@ async function readSources(options: InputOptions, findings: Findings): Promise<S
   return sources;
 }
 
-/** Undefined if there are more than `room`. */
+/** Returns undefined if the input has more than `room` bytes. */
 async function readBytes(path: string, room: number, { stdin, signal }: InputOptions): Promise<Buffer | undefined> {
   if (path === '-') return collect(stdin ?? (signal ? addAbortSignal(signal, process.stdin) : process.stdin), room);
   const stats = statSync(path);

@@ -9,13 +9,13 @@ export interface RolloutCondition {
 }
 
 export interface RolloutConditions {
-  /** All must hold. */
+  /** All of these must match. */
   success: RolloutCondition[];
-  /** Any one fails the object. */
+  /** The object fails if any of these matches. */
   failure: RolloutCondition[];
 }
 
-/** What an object's annotations ask of davit. A custom resource inherits the last three from its CRD. */
+/** An object's parsed davit annotations. A custom resource inherits the last three from its CRD. */
 export interface Directives {
   phase?: 'predeploy' | 'apply' | 'postdeploy';
   weight?: number;
@@ -24,7 +24,9 @@ export interface Directives {
   method?: 'create' | 'replace' | 'replace-force';
   requiredRollout?: RequiredRollout;
   skipEndpointValidation?: boolean;
-  /** No annotation: the set shows that this Service's pods come from Jobs, and so come and go. */
+  /**
+   * Derived from the manifests, not from an annotation: this Service's pods belong to Jobs, so they are short-lived.
+   */
   servesJobs?: boolean;
   timeoutMs?: number;
   rolloutConditions?: RolloutConditions;

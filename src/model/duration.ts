@@ -4,19 +4,21 @@ const ISO_8601 = new RegExp(`^p(?:${AMOUNT}w)?(?:${AMOUNT}d)?(?:t(?=\\d)${TIME})
 const UNIT_SECONDS = [604_800, 86_400, 3600, 60, 1];
 
 /** Timers overflow at 24.8 days, and would then fire at once. */
-const LONGEST_SECONDS = 24 * 86_400;
+const MAX_SECONDS = 24 * 86_400;
 
 export const DURATION_FORMS = 'such as 300, 90s, 10m, 1h30m or PT5M';
 
-/** Milliseconds, cut to whole seconds, from ISO 8601, its time part alone, or a bare number of seconds. */
+/**
+ * Parses ISO 8601, its time part alone, or a number of seconds. Returns milliseconds, rounded down to whole seconds.
+ */
 export function parseDuration(input: string): number | undefined {
   const text = input.trim();
   const iso = /^p/i.test(text) ? text : `PT${text}${/^\d+$/.test(text) ? 's' : ''}`;
   const amounts = ISO_8601.exec(iso)?.slice(1);
   if (!amounts?.some(Boolean)) return undefined;
   const seconds = UNIT_SECONDS.reduce((sum, unit, i) => sum + unit * Number(amounts[i]?.replace(',', '.') ?? 0), 0);
-  // 4.1 * 60 is a hair under 246.
-  return seconds > LONGEST_SECONDS ? undefined : Math.floor(seconds + 1e-6) * 1000;
+  // In floating point, 4.1 * 60 is slightly less than 246.
+  return seconds > MAX_SECONDS ? undefined : Math.floor(seconds + 1e-6) * 1000;
 }
 
 /** `0.4s`, `12s`, `5m`, `1h30m`. */

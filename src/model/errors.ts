@@ -1,6 +1,6 @@
 import { describeRef, type ObjectRef } from './object.js';
 
-/** Something wrong with the input or the cluster. The message gives the cause and the way out. */
+/** A problem with the input or the cluster. The message gives the cause and how to fix it. */
 export interface Problem {
   message: string;
   file?: string;
@@ -20,7 +20,7 @@ export class DavitError extends Error {
   }
 }
 
-/** A wait ran out with nothing failed: exit code 70. */
+/** A wait timed out and nothing failed. The exit code is 70. */
 export class TimeoutError extends DavitError {
   override name = 'TimeoutError';
 }

@@ -14,11 +14,11 @@ export type Status = 'success' | 'failure' | 'timeout' | 'interrupted';
 
 /** The evidence for a verdict of `failed` or `timed-out`. */
 export interface Explanation {
-  /** What to do about it. */
+  /** How to fix the problem. */
   hint?: string;
   /** Warning events of the object and its pods, oldest first. `object` reads `Pod/web-5d9c-x2k`. */
   events: { object: string; reason: string; message: string; count: number }[];
-  /** The last lines of the containers at fault. */
+  /** The last log lines of the failing containers. */
   logs: { pod: string; container: string; lines: string[] }[];
 }
 
@@ -27,19 +27,19 @@ export interface Judgement {
   /** A stable CamelCase cause, such as `ImageNotFound`. */
   reason?: string;
   message: string;
-  /** The exit code of the container that decided a task, or that crashed. */
+  /** The exit code of a task's main container, or of the container that crashed. */
   exitCode?: number;
   explanation?: Explanation;
 }
 
-/** What became of one object. It has no verdict if it was not followed to one. */
+/** The outcome for one object. It has no verdict if davit did not wait for one. */
 export interface ResourceResult extends ObjectRef, Partial<Judgement> {
   /** The phase that wrote or pruned it, or would have. */
   phase: Phase;
   action: Action;
   file?: string;
   line?: number;
-  /** Set when `--rollback-on-failure` put its earlier version back. */
+  /** Set if `--rollback-on-failure` restored the previous version. */
   rolledBack?: boolean;
 }
 
@@ -51,7 +51,7 @@ export interface StartEvent {
   namespace: string;
 }
 
-/** Sent when `validate` has passed. It lists the later phases that have work to do, in their order. */
+/** Sent when `validate` has passed. It lists the later phases that have work to do, in order. */
 export interface PlanEvent {
   type: 'plan';
   phases: { phase: Phase; resources: ObjectRef[] }[];
@@ -64,7 +64,7 @@ export interface PhaseEvent {
   state: 'started' | 'succeeded' | 'failed';
 }
 
-/** An object was written, found unchanged, pruned or spared, or its write failed. */
+/** An object was written, found unchanged, pruned or skipped, or its write failed. */
 export interface ActionEvent {
   type: 'action';
   phase: Phase;
@@ -76,9 +76,9 @@ export interface ActionEvent {
 }
 
 /**
- * What an object is waiting for, sent when that changes. `trouble` will fail the deploy unless it heals.
- * The resource may be outside the set: the Lease that another deploy holds, or a task that one left running.
- * The wait ends with the resource's next `verdict` or `action`, a `progress` of state `done`, or its phase.
+ * What an object is waiting for, sent whenever that changes. `trouble` fails the deploy unless the object recovers. The
+ * resource may be outside the set, such as a Lease that another deploy holds or a task that it left running. The wait
+ * ends with the resource's next `verdict` or `action`, a `progress` with state `done`, or the end of the phase.
  */
 export interface ProgressEvent {
   type: 'progress';
@@ -112,7 +112,7 @@ export interface ChangeEvent {
   action: WriteAction | 'pruned' | 'prune-skipped';
   /** Whether it is a task that would run. */
   runs: boolean;
-  /** The hunks of a unified diff, from the live object to what the server would store. A Secret's has no values. */
+  /** Unified diff hunks from the live object to what the server would store. A Secret's values are omitted. */
   diff?: string;
   /** For `prune-skipped`, the guard's name. */
   reason?: string;

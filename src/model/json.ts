@@ -1,4 +1,4 @@
-/** JSON as Kubernetes has it: an integer that a double cannot hold exactly is a bigint. */
+/** JSON as Kubernetes uses it. An integer that a double cannot hold exactly is a bigint. */
 export type Json = null | boolean | number | bigint | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json | undefined };
 
@@ -6,7 +6,7 @@ export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** The value at a path of keys and indexes, or undefined where the path leads nowhere. */
+/** The value at a path of keys and indexes, or undefined if the path does not exist. */
 export function dig(value: Json | undefined, ...path: (string | number)[]): Json | undefined {
   let current = value;
   for (const step of path) {
@@ -21,7 +21,7 @@ export function digString(value: Json | undefined, ...path: (string | number)[])
   return typeof found === 'string' ? found : undefined;
 }
 
-/** The mappings in the list at a path; empty where there is no list. */
+/** The mappings in the list at a path, or an empty array if there is no list. */
 export function digObjects(value: Json | undefined, ...path: (string | number)[]): JsonObject[] {
   const found = dig(value, ...path);
   return Array.isArray(found) ? found.filter(isJsonObject) : [];
@@ -45,7 +45,7 @@ export function jsonEqual(a: Json | undefined, b: Json | undefined): boolean {
   );
 }
 
-// Node 20 has no JSON.rawJSON, so a long integer crosses JSON.parse and JSON.stringify as a string with this prefix.
+// Node 20 has no JSON.rawJSON, so a large integer passes through JSON.parse and JSON.stringify as a prefixed string.
 const BIG = `bigint-${Math.random().toString(36).slice(2)}:`;
 const LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;

@@ -9,15 +9,15 @@ export interface SourceLocation {
 
 export type FieldPath = readonly (string | number)[];
 
-/** An object that the user declared, and where. */
+/** An object that the user declared, with its source location. */
 export interface Manifest {
   object: KubeObject;
   source: SourceLocation;
-  /** The line of a field, or of its nearest ancestor that is written out. */
+  /** The line of a field, or of its nearest ancestor that appears in the file. */
   lineOf(path: FieldPath): number;
 }
 
-/** A problem with a manifest, placed at one of its fields. */
+/** Creates a problem that points at one of a manifest's fields. */
 export function problemAt(manifest: Manifest, path: FieldPath, message: string): Problem {
   return { file: manifest.source.file, line: manifest.lineOf(path), resource: refOf(manifest.object), message };
 }

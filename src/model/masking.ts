@@ -2,20 +2,20 @@ import { isJsonObject } from './json.js';
 import type { KubeObject } from './object.js';
 import { withoutEscapes } from './text.js';
 
-/** Shorter values, such as `1` or `on`, would blank out ordinary words and give the value away by doing so. */
-const SHORTEST_VALUE = 4;
-/** A line of a longer value, or a piece of its base64, has to be more distinctive than that. */
-const SHORTEST_FRAGMENT = 8;
+/** Masking shorter values, such as `1` or `on`, would hide ordinary words and so reveal the value. */
+const MIN_VALUE_LENGTH = 4;
+/** A fragment, such as one line of a value or part of its base64, must be longer to be distinctive. */
+const MIN_FRAGMENT_LENGTH = 8;
 const MASK = '***';
 
-/** The fields of events that hold free text. The others hold names and enumerated values, which programs match. */
+/** The event fields that contain free text. The others contain names and enumerated values, which programs rely on. */
 const FREE_TEXT = new Set(['message', 'text', 'hint', 'lines', 'diff']);
 
 export interface Masker {
   addValue(value: string | undefined): void;
   /** Does nothing unless the object is a Secret. */
   addSecret(object: KubeObject): void;
-  /** A copy of an event with every known value hidden. */
+  /** Returns a copy of an event with every known value masked. */
   mask<T>(event: T): T;
   maskText(text: string): string;
 }
@@ -29,9 +29,9 @@ export function createMasker(onValue?: (value: string) => void): Masker {
     if (!value || values.has(value)) return;
     values.add(value);
     onValue?.(value);
-    if (value.length < SHORTEST_VALUE) return;
+    if (value.length < MIN_VALUE_LENGTH) return;
     for (const form of formsOf(value)) {
-      const prefix = form.slice(0, SHORTEST_VALUE);
+      const prefix = form.slice(0, MIN_VALUE_LENGTH);
       byPrefix.set(prefix, (byPrefix.get(prefix) ?? new Set()).add(form));
     }
   }
@@ -41,14 +41,14 @@ export function createMasker(onValue?: (value: string) => void): Masker {
     for (const value of valuesIn(object.stringData)) addValue(value);
     for (const value of valuesIn(object.data)) {
       addValue(Buffer.from(value, 'base64').toString());
-      // As written too: it may be binary, or a plain value that someone forgot to encode.
-      if (value.length > SHORTEST_VALUE) addValue(value);
+      // Also mask the value as written: it may be binary, or plain text that someone forgot to encode.
+      if (value.length > MIN_VALUE_LENGTH) addValue(value);
     }
   }
 
   function maskText(text: string): string {
     const masked = maskForms(text);
-    // Colours inside a value hide it from the search, and a terminal or a reporter then joins it up again.
+    // Colour codes inside a value hide it from the search, but a terminal or a reporter would show it whole.
     const shown = withoutEscapes(masked);
     const maskedAsShown = shown === masked ? shown : maskForms(shown);
     return maskedAsShown === shown ? masked : maskedAsShown;
@@ -59,7 +59,7 @@ export function createMasker(onValue?: (value: string) => void): Masker {
     let hiddenUntil = 0;
     for (let at = 0; at < text.length; at++) {
       const wasHidden = at < hiddenUntil;
-      for (const form of byPrefix.get(text.slice(at, at + SHORTEST_VALUE)) ?? []) {
+      for (const form of byPrefix.get(text.slice(at, at + MIN_VALUE_LENGTH)) ?? []) {
         if (text.startsWith(form, at)) hiddenUntil = Math.max(hiddenUntil, at + form.length);
       }
       if (!wasHidden) masked += at < hiddenUntil ? MASK : text[at];
@@ -82,13 +82,13 @@ export function createMasker(onValue?: (value: string) => void): Masker {
   };
 }
 
-/** At any depth and of any type, since it is the malformed Secret that errors are about. */
+/** Collects values of any depth and type, because errors tend to be about malformed Secrets. */
 function valuesIn(value: unknown): string[] {
   if (value === null || value === undefined) return [];
   return typeof value === 'object' ? Object.values(value).flatMap(valuesIn) : [String(value)];
 }
 
-/** The ways in which a value turns up in a log or an error. */
+/** The encodings in which a value may appear in a log or an error. */
 function formsOf(value: string): string[] {
   const bytes = Buffer.from(value);
   const base64 = bytes.toString('base64');
@@ -109,10 +109,10 @@ function formsOf(value: string): string[] {
   const embedded = [0, 1, 2].map((skip) => bytes.toString('base64', skip, bytes.length - ((bytes.length - skip) % 3)));
   const wrapped = base64.match(/.{1,76}/g) ?? [];
   const lines = value.split('\n').map((line) => line.trim());
-  // Database drivers take a URL apart, and print its pieces in an order of their own.
+  // Database drivers parse a URL and may print its password separately.
   const password = /:\/\/[^\s:/@]*:([^\s/]+)@/.exec(value)?.slice(1) ?? [];
   return [
-    ...whole.filter((form) => form.length >= SHORTEST_VALUE),
-    ...[...embedded, ...wrapped, ...lines, ...password].filter((form) => form.length >= SHORTEST_FRAGMENT),
+    ...whole.filter((form) => form.length >= MIN_VALUE_LENGTH),
+    ...[...embedded, ...wrapped, ...lines, ...password].filter((form) => form.length >= MIN_FRAGMENT_LENGTH),
   ];
 }

@@ -21,7 +21,7 @@ export type Metadata = {
 /** A manifest's content, or a live object, as plain JSON. */
 export type KubeObject = { apiVersion: string; kind: string; metadata: Metadata; [field: string]: Json | undefined };
 
-/** An object's identity. The version is no part of it. */
+/** An object's identity, which does not include the API version. */
 export interface ObjectRef {
   /** Empty for the core group. */
   group: string;
@@ -44,7 +44,7 @@ export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
   };
 }
 
-/** A string to key maps and sets by. */
+/** A string key for maps and sets. */
 export function refKey({ group, kind, namespace, name }: ObjectRef): string {
   return `${group}/${kind}/${namespace}/${name}`;
 }

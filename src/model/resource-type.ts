@@ -38,7 +38,7 @@ export const TYPES = {
   statefulSet: v1('apps', 'StatefulSet', 'statefulsets'),
 } as const;
 
-// By name, since the suffix proves nothing: gateway.networking.k8s.io is a CRD's group.
+// Listed by name, because the suffix is not enough: gateway.networking.k8s.io is a CRD group.
 const BUILT_IN_GROUPS = new Set([
   '',
   'apps',

@@ -6,7 +6,7 @@ export type Labels = Record<string, string>;
 const NAME = '[A-Za-z0-9](?:[\\w.-]{0,61}[A-Za-z0-9])?';
 const TERM = new RegExp(`^((?:[a-z0-9.-]+/)?${NAME})\\s*=\\s*(${NAME})?$`);
 
-/** `k=v[,k=v]`. Only equality, since the objects of a set have to carry these labels. */
+/** Parses `k=v[,k=v]`. Only equality is supported, because every object in the set must carry these labels. */
 export function parseSelector(text: string): Labels {
   const labels = new Map<string, string>();
   for (const term of text.split(',')) {
@@ -22,7 +22,7 @@ export function parseSelector(text: string): Labels {
   return Object.fromEntries(labels);
 }
 
-/** The same text for the same labels, in whatever order they were given. */
+/** Formats labels in sorted order, so that equal selectors give equal text. */
 export function formatSelector(labels: Labels): string {
   return Object.entries(labels)
     .map(([key, value]) => `${key}=${value}`)

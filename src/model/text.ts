@@ -12,7 +12,7 @@ export function listSome(items: readonly string[], most = 5): string {
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
 const ESCAPE_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
 
-/** Without the sequences that colour a terminal or move its cursor. */
+/** Removes ANSI escape sequences, such as colours and cursor movements. */
 export function withoutEscapes(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, '');
 }

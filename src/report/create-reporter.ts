@@ -16,7 +16,7 @@ export interface ReporterOptions {
 async function humanReporter({ output, verbosePrefix, stderr, env }: ReporterOptions, sink: Sink): Promise<Reporter> {
   const level = logLevel(env);
   const paint = createPaint(wantsColor(stderr, env));
-  // Levels and prefixes belong to lines. Events, or what a pipe makes of them, would land in the middle of the list.
+  // Log levels and prefixes need line output. JSON events, or a pipe's output, would corrupt the live task list.
   const wantsLines = level !== 'info' || verbosePrefix || output === 'json' || env.STATSD_ENV === 'development';
   if (canRedraw(stderr, env) && !wantsLines) {
     return (await import('./terminal/terminal.js')).terminalReporter(stderr, sink, paint);
@@ -25,7 +25,7 @@ async function humanReporter({ output, verbosePrefix, stderr, env }: ReporterOpt
   return onGitHub(env) ? (await import('./github/github.js')).githubReporter(log, sink, env) : log;
 }
 
-/** Everything that the flags and the environment ask for, as one reporter. People read stderr; stdout is for data. */
+/** Combines the reporters that the flags and the environment select. Text goes to stderr, and data to stdout. */
 export async function createReporter(options: ReporterOptions): Promise<Reporter> {
   const { env } = options;
   const stdout = createSink(options.stdout);
@@ -40,7 +40,7 @@ export async function createReporter(options: ReporterOptions): Promise<Reporter
   let ended = false;
   return {
     report(event) {
-      // After an interrupt, work that is still winding down may have more to say.
+      // After an interrupt, work that is still shutting down may emit more events.
       if (ended) return;
       ended = event.type === 'result';
       for (const reporter of reporters) reporter.report(event);

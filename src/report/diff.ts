@@ -6,7 +6,7 @@ import type { Reporter } from './reporter.js';
 import { wantsColor } from './settings.js';
 import { createSink } from './sink.js';
 
-const LOOKS: Record<ChangeEvent['action'], { sign: string; verb: string; tone: Tone }> = {
+const STYLES: Record<ChangeEvent['action'], { sign: string; verb: string; tone: Tone }> = {
   created: { sign: '+', verb: 'create', tone: 'good' },
   configured: { sign: '~', verb: 'change', tone: 'warning' },
   'serverside-applied': { sign: '~', verb: 'apply', tone: 'warning' },
@@ -18,7 +18,7 @@ const LOOKS: Record<ChangeEvent['action'], { sign: string; verb: string; tone: T
 
 const DIFF_TONES: Record<string, Tone> = { '+': 'good', '-': 'bad', '@': 'quiet' };
 
-/** Prints the plan by phase, once it is known to be whole. */
+/** Prints the plan by phase, but only once the diff has succeeded. */
 export function diffReporter(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv): Reporter {
   const sink = createSink(stream);
   const paint = createPaint(wantsColor(stream, env));
@@ -47,18 +47,18 @@ function planLines(changes: readonly ChangeEvent[], namespace: string): Line[] {
 }
 
 function changeLines({ resource, action, runs, diff, reason, message }: ChangeEvent, namespace: string): Line[] {
-  const { sign, verb, tone } = LOOKS[action];
+  const { sign, verb, tone } = STYLES[action];
   const elsewhere = resource.namespace && resource.namespace !== namespace ? ` in ${resource.namespace}` : '';
   const why = [reason && `(${reason})`, message].filter(Boolean).join(' ');
   const heading = `${runs ? 'run' : verb} ${describeRef(resource)}${elsewhere}${why && `: ${why}`}`;
-  // The margin keeps a manifest's text from the start of a line, where a CI system would take it for a command.
+  // The margin keeps manifest text away from the start of a line, where a CI system could read it as a command.
   const hunks = diff ? diff.split('\n').map((text) => ({ text, margin: '  | ', tone: DIFF_TONES[text[0] ?? ''] })) : [];
   return [{ text: heading, margin: `${sign} `, tone }, ...hunks];
 }
 
 function tally(changes: readonly ChangeEvent[]): string {
-  const counts = groupBy(changes, ({ action, runs }) => (runs ? 'run' : LOOKS[action].verb));
-  const verbs = ['run', ...Object.values(LOOKS).map(({ verb }) => verb)].filter((verb) => counts.has(verb));
+  const counts = groupBy(changes, ({ action, runs }) => (runs ? 'run' : STYLES[action].verb));
+  const verbs = ['run', ...Object.values(STYLES).map(({ verb }) => verb)].filter((verb) => counts.has(verb));
   const parts = verbs.map((verb) => `${counts.get(verb)?.length} to ${verb}`).join(', ');
   return `${changes.some(wouldChange) ? 'Plan' : 'No changes'}: ${parts}.`;
 }

@@ -1,10 +1,10 @@
 import type { ResourceResult } from '../model/events.js';
 import { listSome } from '../model/text.js';
-import type { Board } from './board.js';
 import type { Line } from './line.js';
+import type { RunProgress } from './run-progress.js';
 import { LOG_MARGIN } from './task-logs.js';
 
-/** Objects that failed in the same way. The first stands for the rest. */
+/** Objects that failed in the same way. The first represents the group. */
 export type Failure = [ResourceResult, ...ResourceResult[]];
 
 const FOLD_FROM = 3;
@@ -14,18 +14,18 @@ function hasFailed({ action, verdict }: ResourceResult): boolean {
   return action === 'failed' || verdict === 'failed' || verdict === 'timed-out';
 }
 
-/** The cause and the last words in each log, without the object's own names or the log's times and counters. */
+/** A key for grouping failures: the cause and the last line of each log, without object names and numbers. */
 function signature({ kind, name, verdict, reason, message = '', explanation }: ResourceResult): string {
   const anonymous = (text: string) =>
     text
       .split(/([^\w.-]+)/)
       .filter((word) => word !== name && !word.startsWith(`${name}-`))
       .join('');
-  const lastWords = explanation?.logs.map(({ lines }) => anonymous(lines.at(-1) ?? '').replace(/\d+/g, ''));
-  return JSON.stringify([kind, verdict, reason, anonymous(message), lastWords]);
+  const lastLines = explanation?.logs.map(({ lines }) => anonymous(lines.at(-1) ?? '').replace(/\d+/g, ''));
+  return JSON.stringify([kind, verdict, reason, anonymous(message), lastLines]);
 }
 
-/** Failures come before timeouts, which are often only their consequence. */
+/** Groups the failed objects. Failures come before timeouts, which they often cause. */
 export function failuresOf(resources: ResourceResult[]): Failure[] {
   const groups = new Map<string, Failure>();
   const isTimeout = (resource: ResourceResult) => Number(resource.verdict === 'timed-out');
@@ -39,8 +39,8 @@ export function failuresOf(resources: ResourceResult[]): Failure[] {
 }
 
 /** `Deployment/web timed out`. */
-export function headline([first, ...rest]: Failure, board: Board): string {
-  const subject = board.name(first) + (rest.length > 0 ? ` and ${rest.length} more` : '');
+export function headline([first, ...rest]: Failure, progress: RunProgress): string {
+  const subject = progress.name(first) + (rest.length > 0 ? ` and ${rest.length} more` : '');
   if (first.action === 'failed') return `${subject} could not be ${first.phase === 'prune' ? 'pruned' : 'written'}`;
   return `${subject} ${first.verdict === 'timed-out' ? 'timed out' : 'failed'}`;
 }
@@ -59,14 +59,14 @@ function evidence({ explanation }: ResourceResult): Line[] {
   return lines;
 }
 
-function explain(failure: Failure, board: Board, inFull: boolean): Line[] {
+function explain(failure: Failure, progress: RunProgress, inFull: boolean): Line[] {
   const [first, ...rest] = failure;
   const place = first.file === undefined ? '' : ` (${first.file}${first.line === undefined ? '' : `:${first.line}`})`;
-  const others = rest.map((resource) => board.name(resource));
+  const others = rest.map((resource) => progress.name(resource));
   const hint = first.explanation?.hint;
   const lines: (Line | false)[] = [
     { text: '' },
-    { text: headline(failure, board) + place, tone: first.verdict === 'timed-out' ? 'warning' : 'bad' },
+    { text: headline(failure, progress) + place, tone: first.verdict === 'timed-out' ? 'warning' : 'bad' },
     { text: first.message ?? first.reason ?? 'No cause was given.', margin: '  ' },
     others.length > 0 && { text: `Likewise: ${listSome(others, 10)}`, margin: '  ' },
     ...(inFull ? evidence(first) : []),
@@ -75,11 +75,11 @@ function explain(failure: Failure, board: Board, inFull: boolean): Line[] {
   return lines.filter((line) => line !== false);
 }
 
-/** Those with their evidence go last, where a person looks first. */
-export function explainFailures(resources: ResourceResult[], board: Board): Line[] {
+/** The failures with full evidence are printed last, because people read a log from the end. */
+export function explainFailures(resources: ResourceResult[], progress: RunProgress): Line[] {
   const failures = failuresOf(resources);
   return [
-    ...failures.slice(EXPLAINED_IN_FULL).flatMap((failure) => explain(failure, board, false)),
-    ...failures.slice(0, EXPLAINED_IN_FULL).flatMap((failure) => explain(failure, board, true)),
+    ...failures.slice(EXPLAINED_IN_FULL).flatMap((failure) => explain(failure, progress, false)),
+    ...failures.slice(0, EXPLAINED_IN_FULL).flatMap((failure) => explain(failure, progress, true)),
   ];
 }

@@ -1,7 +1,7 @@
 import type { Reporter } from './reporter.js';
 import type { Sink } from './sink.js';
 
-// JSON allows these raw, but a CI runner obeys `##[`, and a terminal some of the others.
+// JSON allows these unescaped, but a CI runner interprets `##[`, and a terminal interprets control characters.
 const RISKY = /#(?=#)|[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2028\u2029]/gu;
 
 function escaped(character: string): string {

@@ -3,7 +3,7 @@ import { plainLines } from './plain-text.js';
 
 export type Tone = 'plain' | 'quiet' | 'heading' | 'good' | 'warning' | 'bad';
 
-/** Something to say, not yet safe to print. The margin is ours, and starts each of the text's lines. */
+/** Output that is not yet sanitized. The margin is trusted, and is put before each line of the text. */
 export interface Line {
   text: string;
   tone?: Tone;
@@ -18,7 +18,7 @@ export function createPaint(color: boolean): Paint {
   return (tone, text) => styles[tone ?? 'plain'](text);
 }
 
-/** The line as rows that are safe to print. */
+/** Splits a line into sanitized rows. */
 export function rowsOf({ text, margin = '' }: Line): string[] {
   return plainLines(text).map((row) => margin + row);
 }

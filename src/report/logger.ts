@@ -1,6 +1,6 @@
-import type { Board } from './board.js';
 import { type Line, type Paint, rowsOf } from './line.js';
 import { oneLine } from './plain-text.js';
+import type { RunProgress } from './run-progress.js';
 import { type Level, reaches } from './settings.js';
 import type { Sink } from './sink.js';
 
@@ -21,11 +21,13 @@ function timestamp(now: Date): string {
   return `${local.slice(0, 10)} ${local.slice(11, 19)} ${zone}`;
 }
 
-/** Writes in krane's format: `[INFO][2026-01-31 09:05:00 +0100]`, a tab and the text. Says whether it wrote. */
-export function createLogger(options: LoggerOptions, board: Board): (level: Level, lines: Line[]) => boolean {
+/**
+ * Writes lines in krane's format: `[INFO][2026-01-31 09:05:00 +0100]`, a tab and the text. Returns whether it wrote.
+ */
+export function createLogger(options: LoggerOptions, progress: RunProgress): (level: Level, lines: Line[]) => boolean {
   return (level, lines) => {
     if (lines.length === 0 || !reaches(level, options.level)) return false;
-    const { context, namespace } = board.start;
+    const { context, namespace } = progress.start;
     const target = options.verbosePrefix ? oneLine(`[${context}]${namespace && `[${namespace}]`}`) : '';
     const prefix = `[${level.toUpperCase()}][${timestamp(new Date())}]${target}\t`;
     const rows = lines.flatMap((line) => rowsOf(line).map((row) => `${prefix}${options.paint(line.tone, row)}\n`));

@@ -4,13 +4,15 @@ const LINE_BREAK = /\r\n?|[\u2028\u2029]/g;
 const EMOJI_GLUE = /\u200d|\p{Variation_Selector}/gu;
 const INVISIBLE = /(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Default_Ignorable_Code_Point}]/gu;
 
-// GitHub Actions obeys `::name` at the start of a line and `##[name` anywhere. Azure and TeamCity have their own.
+// GitHub Actions interprets `::name` at the start of a line and `##[name` anywhere. Azure and TeamCity have similar
+// forms.
 const LEADING_COMMAND = /^([^\S\n]*)::/gm;
 const INLINE_COMMAND = /##(vso|teamcity)?\[/gi;
 
 /**
- * Text that a terminal or a CI runner will show and not obey. Line feeds and tabs stay, colours go, and other
- * invisible characters are spelt out. Apply it to a whole line: two harmless pieces can join into a command.
+ * Sanitizes text so that a terminal or CI runner displays it without interpreting it. Line feeds and tabs are kept,
+ * colours are removed, and other invisible characters are escaped. Apply it to whole lines: two harmless pieces can
+ * join into a command.
  */
 export function plainText(text: string): string {
   return withoutEscapes(text)

@@ -1,8 +1,8 @@
 import type { DavitEvent } from '../model/events.js';
 
-/** Shows events somewhere. */
+/** Turns events into output. */
 export interface Reporter {
   report(event: DavitEvent): void;
-  /** Called after the result: flushes what is pending and restores the terminal. Never rejects. */
+  /** Called after the result. Flushes pending output and restores the terminal. Never rejects. */
   close(): Promise<void>;
 }

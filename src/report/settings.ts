@@ -1,4 +1,4 @@
-// What the environment asks of the output.
+// Output settings that come from environment variables.
 const LEVELS = ['debug', 'info', 'warn', 'error', 'fatal'] as const;
 export type Level = (typeof LEVELS)[number];
 
@@ -25,7 +25,7 @@ export function wantsColor(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv): 
   return Boolean(stream.isTTY) || onGitHub(env) || env.GITLAB_CI === 'true';
 }
 
-/** Some CI systems give a job a terminal, but store everything that is drawn on it. */
+/** Some CI systems give a job a terminal, but keep every redraw in the log. */
 export function canRedraw(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv): boolean {
   return Boolean(stream.isTTY) && env.TERM !== 'dumb' && !isOn(env.CI || undefined) && !onGitHub(env);
 }

@@ -1,10 +1,10 @@
 export interface Sink {
   write(text: string): void;
-  /** Resolves once all that was written has left the process, or never can. */
+  /** Resolves when all output has been flushed, or the stream has broken. */
   flushed(): Promise<void>;
 }
 
-/** A stream whose reader may go away: a deploy has to outlive `| head`. */
+/** Wraps a stream and ignores its errors, because a deploy must survive `| head`. */
 export function createSink(stream: NodeJS.WritableStream): Sink {
   let broken = false;
   stream.on('error', () => {

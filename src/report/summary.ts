@@ -2,9 +2,9 @@ import { formatDuration } from '../model/duration.js';
 import { formatProblem } from '../model/errors.js';
 import type { Action, ResourceResult, ResultEvent, Status } from '../model/events.js';
 import { count, listSome } from '../model/text.js';
-import type { Board } from './board.js';
 import { explainFailures } from './failures.js';
 import type { Line, Tone } from './line.js';
+import type { RunProgress } from './run-progress.js';
 import { RESULTS, tally } from './wording.js';
 
 const TONES: Record<Status, Tone> = { success: 'good', failure: 'bad', timeout: 'warning', interrupted: 'warning' };
@@ -13,7 +13,7 @@ const WRITES: Action[] = ['created', 'configured', 'replaced', 'serverside-appli
 export interface Summary {
   /** `Result: SUCCESS`. */
   title: Line;
-  /** Ends with the explanation of whatever went wrong. */
+  /** Ends with the explanation of any failures. */
   body: Line[];
 }
 
@@ -25,22 +25,22 @@ function countActions(resources: ResourceResult[]): string {
   return [written.length > 0 && `${written.length} applied (${tally(written)})`, others].filter(Boolean).join(', ');
 }
 
-function counts({ resources, durationMs }: ResultEvent, { start }: Board): string {
+function counts({ resources, durationMs }: ResultEvent, { start }: RunProgress): string {
   const writes = !['diff', 'watch', 'run'].includes(start.command);
   const text = writes ? countActions(resources) : tally(resources.flatMap(({ verdict }) => verdict ?? []));
   return text ? `${text} in ${formatDuration(durationMs)}` : `Ended after ${formatDuration(durationMs)}`;
 }
 
-/** What a count alone would hide. */
-function remarks({ resources }: ResultEvent, board: Board): Line[] {
+/** Names the objects that were skipped, pruned, unverified or rolled back. */
+function notableObjects({ resources }: ResultEvent, progress: RunProgress): Line[] {
   const lines = resources
     .filter(({ action }) => action === 'prune-skipped')
-    .map((spared): Line => {
-      const guard = spared.reason ? ` (${spared.reason})` : '';
-      return { text: `Not pruned${guard}: ${board.name(spared)}${spared.message ? `: ${spared.message}` : ''}` };
+    .map((skipped): Line => {
+      const guard = skipped.reason ? ` (${skipped.reason})` : '';
+      return { text: `Not pruned${guard}: ${progress.name(skipped)}${skipped.message ? `: ${skipped.message}` : ''}` };
     });
   const list = (label: string, test: (resource: ResourceResult) => boolean | undefined, tone?: Tone) => {
-    const names = resources.filter(test).map((resource) => board.name(resource));
+    const names = resources.filter(test).map((resource) => progress.name(resource));
     if (names.length > 0) lines.push({ text: `${label}: ${listSome(names, 20)}`, tone });
   };
   list('Pruned', ({ action }) => action === 'pruned');
@@ -56,16 +56,16 @@ function problems({ errors, status }: ResultEvent): Line[] {
   return [{ text: '' }, ...(several ? [{ text: `${count(errors.length, 'problem')}:` }] : []), ...lines];
 }
 
-/** A diff that worked has none: its output is the answer. */
-export function summarize(result: ResultEvent, board: Board): Summary | undefined {
-  if (board.start.command === 'diff' && result.status === 'success') return undefined;
+/** A successful diff has no summary, because the diff itself is the output. */
+export function summarize(result: ResultEvent, progress: RunProgress): Summary | undefined {
+  if (progress.start.command === 'diff' && result.status === 'success') return undefined;
   return {
     title: { text: RESULTS[result.status], tone: TONES[result.status] },
     body: [
-      { text: counts(result, board) },
-      ...remarks(result, board),
+      { text: counts(result, progress) },
+      ...notableObjects(result, progress),
       ...problems(result),
-      ...explainFailures(result.resources, board),
+      ...explainFailures(result.resources, progress),
     ],
   };
 }

@@ -1,6 +1,6 @@
-// The phrases that all the human reporters share.
+// The wording that all text reporters share.
 import type { Action, Command, Phase, StartEvent, Status, Verdict } from '../model/events.js';
-import type { PhaseRun } from './board.js';
+import type { PhaseRun } from './run-progress.js';
 
 const OPENINGS: Record<Command, string> = {
   deploy: 'Deploying to',
@@ -34,7 +34,7 @@ export const OUTCOMES: Record<Action | Verdict, string> = {
   'not-attempted': 'not attempted',
 };
 
-export function opening({ command, namespace, context }: StartEvent): string {
+export function openingLine({ command, namespace, context }: StartEvent): string {
   const cluster = context ? `context ${context}` : 'the current context';
   return `${OPENINGS[command]} ${namespace ? `namespace ${namespace} of ` : ''}${cluster}`;
 }
@@ -52,7 +52,7 @@ export function tally(outcomes: Iterable<Action | Verdict>): string {
     .join(', ');
 }
 
-/** Counts each object of a phase once: by what was done to it, unless its verdict says more. */
+/** Counts each object of a phase once: by its action, unless its verdict is more informative. */
 export function phaseTally({ actions, verdicts, waits }: PhaseRun): string {
   const outcomes = new Map<string, Action | Verdict>(actions);
   for (const [key, verdict] of verdicts) {

@@ -3,16 +3,16 @@ import { setMaxListeners } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { ApiError } from '../../src/kube/errors.js';
-import { Fault } from '../../src/kube/http/exchange.js';
+import { TransportError } from '../../src/kube/http/exchange.js';
 import { splitLines } from '../../src/kube/http/lines.js';
-import { decide } from '../../src/kube/http/retry.js';
-import { answerError, parseRetryAfter, parseWarnings } from '../../src/kube/http/status.js';
+import { decideRetry } from '../../src/kube/http/retry.js';
+import { parseRetryAfter, parseWarnings, responseError } from '../../src/kube/http/status.js';
 import { createWriteLimit } from '../../src/kube/http/write-limit.js';
 import { createLogCursor } from '../../src/kube/logs/cursor.js';
 import { TIMING } from '../../src/kube/timing.js';
 
 describe('retrying', () => {
-  const fault = (kind) => new Fault(kind, kind);
+  const fault = (kind) => new TransportError(kind, kind);
   const status = (code, message = `${code}`) => new ApiError(code, '', message);
   const write = { repeatable: false };
   const warming = 'storage is (re)initializing';
@@ -48,7 +48,7 @@ describe('retrying', () => {
     it(`${error.message} with ${JSON.stringify(circumstances)} gives ${JSON.stringify(expected)}`, () => {
       const usual = { repeatable: true, attempts: 1, elapsedMs: 0, known: true, returning: false };
       assert.deepEqual(
-        decide({ error, ...usual, ...circumstances }, TIMING, () => 1),
+        decideRetry({ error, ...usual, ...circumstances }, TIMING, () => 1),
         expected,
       );
     });
@@ -70,10 +70,10 @@ describe('reading an answer', () => {
 
   it("shows a gateway's text, but not its HTML", () => {
     assert.equal(
-      answerError(503, 'no healthy\nupstream\n').message,
+      responseError(503, 'no healthy\nupstream\n').message,
       'the server answered 503 Service Unavailable: no healthy upstream',
     );
-    assert.equal(answerError(502, '<html>oops</html>').message, 'the server answered 502 Bad Gateway');
+    assert.equal(responseError(502, '<html>oops</html>').message, 'the server answered 502 Bad Gateway');
   });
 });
 

@@ -3,7 +3,7 @@ import type { Json } from '../../model/json.js';
 const ESCAPED = /[<>&\u2028\u2029]/g;
 const ABOVE_SURROGATES = /[\ud800-\uffff]/;
 
-/** JSON as Go writes it: compact, keys in the order of their UTF-8 bytes, and safe inside HTML. */
+/** Serializes JSON as Go does: compact, with keys sorted by UTF-8 bytes and HTML characters escaped. */
 export function canonicalJson(value: Json): string {
   return write(value).replace(ESCAPED, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
@@ -21,7 +21,7 @@ function write(value: Json): string {
 }
 
 function sortByBytes(keys: string[]): string[] {
-  // UTF-16 order, which is far cheaper, differs from UTF-8's only from the surrogates up.
+  // Sorting by UTF-16 is much faster, and only differs from UTF-8 order for surrogates and higher code units.
   if (!keys.some((key) => ABOVE_SURROGATES.test(key))) return keys.sort();
   return keys.sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
 }

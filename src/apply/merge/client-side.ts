@@ -18,28 +18,28 @@ import { simulateApply } from './simulate-apply.js';
 import { threeWayMerge } from './three-way.js';
 import { field, withoutNulls } from './values.js';
 
-/** Undefined for a custom resource, and for a built-in kind that is newer than the table. */
+/** Returns undefined for a custom resource, or for a built-in kind that is newer than the generated table. */
 export function builtInSchema(type: ResourceType): MergeSchema | undefined {
   return isCustomGroup(type.group) ? undefined : MERGE_SCHEMAS[`${apiVersionOf(type)}/${type.kind}`];
 }
 
-/** What a client-side apply makes of the live object. `record` is the new value of the annotation. */
+/** Computes the object that a client-side apply produces. `lastApplied` is the annotation's new value. */
 export function clientSideTarget(
   write: Write,
   live: KubeObject,
-  record: string,
+  lastApplied: string,
   schema: MergeSchema | undefined,
 ): KubeObject {
-  const repeated = live.metadata.annotations?.[LAST_APPLIED] === record;
-  let declared = withReplicas(declaredObject(write, record), replicasToKeep(write, live));
-  if (repeated && groupKind(write.type) === 'Pod') declared = { ...declared, spec: imagesOf(declared.spec) };
-  const recorded = repeated ? undefined : readLastApplied(live);
-  let base = recorded && toStoredForm(recorded, write);
+  const isReapply = live.metadata.annotations?.[LAST_APPLIED] === lastApplied;
+  let declared = withReplicas(declaredObject(write, lastApplied), replicasToKeep(write, live));
+  if (isReapply && groupKind(write.type) === 'Pod') declared = { ...declared, spec: imagesOf(declared.spec) };
+  const previous = isReapply ? undefined : readLastApplied(live);
+  let base = previous && toStoredForm(previous, write);
   if (isCustomGroup(write.type.group)) {
-    // In kubectl's JSON merge, a null removes its field once, and from then on leaves the field to others.
+    // In kubectl's JSON merge patch, a null removes its field once. After that, other managers may set the field.
     [base, declared] = [
       base && withoutSharedNulls(base, declared),
-      withoutSharedNulls(declared, repeated ? declared : base),
+      withoutSharedNulls(declared, isReapply ? declared : base),
     ];
   }
   return threeWayMerge(base, declared, withoutAnnotations(live, QBEC_LAST_APPLIED), schema);
@@ -54,14 +54,14 @@ function withoutSharedNulls<T extends JsonObject>(object: T, other: Json | undef
   return result;
 }
 
-// A Pod that differs elsewhere from the manifest that made it was changed on admission, and cannot be changed back.
+// Only a Pod's images can be updated. Any other difference from its manifest comes from admission, and must stay.
 function imagesOf(spec: Json | undefined): Json {
   return { containers: digObjects(spec, 'containers').map(({ name, image }) => ({ name, image })) };
 }
 
 /**
- * The live object as if its server-side apply had been a client-side one of this manifest: without the fields that
- * have been dropped since, and with the others under the client-side manager.
+ * Converts an object from server-side to client-side apply. Fields that the manifest no longer declares are removed,
+ * and the rest move to the client-side field manager.
  */
 export function migrateToClientSide(write: Write, live: KubeObject, manager: string): KubeObject {
   const applied = applyEntryOf(live, manager);
@@ -70,7 +70,7 @@ export function migrateToClientSide(write: Write, live: KubeObject, manager: str
   const declared = withoutNulls(withReplicas(declaredObject(write), replicasToKeep(write, live)));
   const theirs = fieldsOwnedBy(entries.filter((entry) => entry !== applied));
   const object = simulateApply(declared, live, { ours: applied.fieldsV1, theirs });
-  const heir = { manager: CLIENT_SIDE_MANAGER, operation: 'Update' };
-  const managedFields = transferOwnership(live, [applied, ...entries.filter(isClientSide)], heir);
+  const newOwner = { manager: CLIENT_SIDE_MANAGER, operation: 'Update' };
+  const managedFields = transferOwnership(live, [applied, ...entries.filter(isClientSide)], newOwner);
   return { ...object, metadata: { ...object.metadata, managedFields } };
 }

@@ -1,4 +1,4 @@
-// A manifest, put into the terms in which the server stores it.
+// Converts a manifest to the form in which the API server stores it.
 import { dig, isJsonObject, type JsonObject, setField } from '../../model/json.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
@@ -19,20 +19,20 @@ const SET_BY_SERVER = [
   'uid',
 ];
 
-/** What a write asks for, with its name, its stamps and, if one is given, the record. */
-export function declaredObject(write: Write, record?: string): KubeObject {
+/** The object that a write declares, with its name, davit's labels and annotations, and last-applied if given. */
+export function declaredObject(write: Write, lastApplied?: string): KubeObject {
   const object = toStoredForm(write.object, write);
   const metadata = { ...object.metadata, name: write.name };
   const { labels = {}, annotations = {} } = write.stamps ?? {};
   if (!isEmpty(labels)) metadata.labels = { ...metadata.labels, ...labels };
-  if (!isEmpty(annotations) || record || metadata.annotations) {
+  if (!isEmpty(annotations) || lastApplied || metadata.annotations) {
     const own = without(metadata.annotations ?? {}, LAST_APPLIED, QBEC_LAST_APPLIED);
-    metadata.annotations = { ...own, ...annotations, ...(record && { [LAST_APPLIED]: record }) };
+    metadata.annotations = { ...own, ...annotations, ...(lastApplied && { [LAST_APPLIED]: lastApplied }) };
   }
   return { ...object, metadata };
 }
 
-/** A manifest without what the server would ignore, and with a Secret's `stringData` as the `data` that it becomes. */
+/** Removes the fields that the server ignores, and converts a Secret's `stringData` to `data`. */
 export function toStoredForm<T extends JsonObject>(manifest: T, { type }: Write): T {
   const object: JsonObject = type.hasStatus ? without(manifest, 'status') : { ...manifest };
   if (isJsonObject(object.metadata)) object.metadata = without(object.metadata, ...SET_BY_SERVER);
@@ -42,7 +42,7 @@ export function toStoredForm<T extends JsonObject>(manifest: T, { type }: Write)
 
 function foldStringData(secret: JsonObject): void {
   const [data, stringData] = [secret.data ?? {}, secret.stringData ?? {}];
-  // Anything ill-typed goes to the server as it is, to be refused under its own name.
+  // Values of the wrong type are sent unchanged, so that the server's error names the field that the user wrote.
   if (!isJsonObject(data) || !isJsonObject(stringData)) return;
   if (Object.values(stringData).some((value) => typeof value !== 'string' && value !== null)) return;
   const folded: JsonObject = {};
@@ -56,7 +56,9 @@ function foldStringData(secret: JsonObject): void {
   delete secret.stringData;
 }
 
-/** The live replica count, if the manifest leaves it open. In some custom resources `replicas` is a mere setting. */
+/**
+ * The live replica count, if the manifest omits it. Skips custom resources whose `replicas` is not used for scaling.
+ */
 export function replicasToKeep({ type, object }: Write, live: KubeObject): number | undefined {
   const count = dig(live, 'spec', 'replicas');
   if (typeof count !== 'number' || (dig(object, 'spec', 'replicas') ?? null) !== null) return undefined;

@@ -5,8 +5,8 @@ import type { MergeSchema } from './merge-schema.js';
 import { field } from './values.js';
 
 /**
- * The object with each repeated list key, which server-side apply refuses, reduced to one item of the same effect.
- * Throws where there is no such item.
+ * Server-side apply rejects duplicate list keys, so this merges duplicates into one item with the same effect. Throws
+ * if no single item is equivalent.
  */
 export function withoutDuplicates<T extends JsonObject>(object: T, schema: MergeSchema | undefined, path = ''): T {
   const result: JsonObject = { ...object };
@@ -43,7 +43,7 @@ function distinct(list: Json[], keys: readonly string[], name: string, path: str
   return [...items.values()];
 }
 
-/** The last value of a variable wins, but until then `$(NAME)` gives the earlier one. */
+/** The last value of an environment variable wins, but a `$(NAME)` reference before it sees the earlier value. */
 function isReadBetween(earlier: Json, later: Json, soFar: Json[]): boolean {
   const reference = `$(${field(later, 'name')})`;
   return [...soFar.slice(soFar.indexOf(earlier) + 1), later].some((item) =>

@@ -5,11 +5,11 @@ import { field } from './values.js';
 
 export interface EquivalenceOptions {
   builtIn: boolean;
-  /** Whether the field at this path, which only the live object has, is known to be the server's own addition. */
+  /** Whether a field that only the live object has is known to be a server default. */
   isDefault?(path: readonly PathElement[]): boolean;
 }
 
-/** True only if the server, sent `target`, would store what `live` already is. */
+/** True only if writing `target` would leave the stored object equal to `live`. */
 export function equivalent(target: JsonObject, live: JsonObject, { builtIn, isDefault }: EquivalenceOptions): boolean {
   const path: PathElement[] = [];
 

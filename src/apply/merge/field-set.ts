@@ -1,5 +1,5 @@
-// FieldsV1, the tree in which managedFields lists what a manager owns: `f:name` is a field, `k:{...}` an item by its
-// keys, `v:...` a scalar item, and `.` the node itself. A node with no children owns its whole value.
+// FieldsV1 is the tree in which managedFields lists what a manager owns. `f:name` is a field, `k:{...}` is a list item
+// by its keys, `v:...` is a scalar item, and `.` is the node itself. A node with no children owns its whole value.
 import { isJsonObject, type Json, type JsonObject, jsonEqual, parseJson, stringifyJson } from '../../model/json.js';
 import { keyValue } from './list-items.js';
 import { field, isEmpty, without } from './values.js';
@@ -11,12 +11,12 @@ export type PathElement = string | { item: Json };
 export function childOf(set: FieldSet | undefined, step: PathElement): FieldSet | undefined {
   if (!set) return undefined;
   if (typeof step === 'string') return set[`f:${step}`];
-  // Most lists are keyed by name, which spares parsing every sibling's key.
+  // Most lists are keyed by name, so a direct lookup avoids parsing every sibling's key.
   const byName = set[`k:{"name":${stringifyJson(field(step.item, 'name'))}}`];
-  return byName ?? Object.entries(set).find(([name]) => names(name, step.item))?.[1];
+  return byName ?? Object.entries(set).find(([name]) => selectsItem(name, step.item))?.[1];
 }
 
-function names(step: string, item: Json): boolean {
+function selectsItem(step: string, item: Json): boolean {
   if (step.startsWith('v:')) return jsonEqual(parseJson(step.slice(2)), item);
   const keys = keysIn(step);
   return keys !== undefined && Object.entries(keys).every(([key, value]) => jsonEqual(keyValue(item, key), value));
@@ -27,13 +27,13 @@ function keysIn(step: string): JsonObject | undefined {
   return isJsonObject(keys) ? keys : undefined;
 }
 
-/** The keys of the list that this node describes: none for a set of scalars, and undefined for an atomic list. */
+/** The keys of the list that this node describes: empty for a set of scalars, and undefined for an atomic list. */
 export function listKeysOf(set: FieldSet | undefined): string[] | undefined {
   const step = Object.keys(set ?? {}).find((name) => name !== '.');
   return step === undefined ? undefined : Object.keys(keysIn(step) ?? {});
 }
 
-/** Whether the set holds the value at this path, a part of it, or an atomic value around it. */
+/** Whether the set owns the value at this path, a part of it, or an atomic value that contains it. */
 export function touches(set: FieldSet | undefined, path: readonly PathElement[]): boolean {
   let node = set;
   for (const [depth, step] of path.entries()) {
@@ -43,7 +43,7 @@ export function touches(set: FieldSet | undefined, path: readonly PathElement[])
   return node !== undefined;
 }
 
-/** Whether the set holds every field of the value. */
+/** Whether the set owns every field of the value. */
 export function covers(set: FieldSet | undefined, value: Json | undefined): boolean {
   if (value === undefined || isEmpty(value)) return true;
   if (!set) return false;
@@ -68,7 +68,7 @@ export function withoutField(set: FieldSet, [name, ...rest]: readonly string[]):
   return isEmpty(left) ? without(set, step) : { ...set, [step]: left };
 }
 
-/** The set, no longer holding as a whole any mapping that is not declared and has fields of others in it. */
+/** Gives up ownership of each undeclared mapping in which other managers own fields, but keeps our fields inside it. */
 export function withoutSharedMappings(
   set: FieldSet,
   theirs: FieldSet | undefined,
@@ -79,7 +79,9 @@ export function withoutSharedMappings(
     const shared = theirs?.[step];
     if (!node || !shared || isEmpty(shared)) continue;
     const isField = step.startsWith('f:');
-    const value = Array.isArray(declared) ? declared.find((item) => names(step, item)) : field(declared, step.slice(2));
+    const value = Array.isArray(declared)
+      ? declared.find((item) => selectsItem(step, item))
+      : field(declared, step.slice(2));
     if (value === undefined && !isField) continue;
     const left = withoutSharedMappings(value === undefined ? without(node, '.') : node, shared, value);
     if (value === undefined && isEmpty(left)) delete result[step];

@@ -1,4 +1,4 @@
-// The record of what was last applied: kubectl's annotation, or the one that qbec left.
+// The last-applied annotation: kubectl's, or the one that qbec wrote.
 import { gunzipSync } from 'node:zlib';
 import { isJsonObject, type JsonObject, parseJson } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
@@ -8,10 +8,10 @@ import { without } from './values.js';
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 export const QBEC_LAST_APPLIED = 'qbec.io/last-applied';
 
-const ANNOTATION_BYTES = 262_144;
-/** Left free for stamps, and for what controllers add later. */
-const SPARE_BYTES = 1024;
-const LARGEST_QBEC_RECORD = 16 * 2 ** 20;
+const MAX_ANNOTATION_BYTES = 262_144;
+/** Reserved for davit's own annotations, and for those that controllers add later. */
+const RESERVED_BYTES = 1024;
+const MAX_QBEC_BYTES = 16 * 2 ** 20;
 
 /** The annotation's value, byte for byte as kubectl writes it. */
 export function lastAppliedOf(object: KubeObject): string {
@@ -20,7 +20,7 @@ export function lastAppliedOf(object: KubeObject): string {
   return `${canonicalJson({ ...object, metadata: { ...object.metadata, annotations } })}\n`;
 }
 
-/** kubectl's record, else qbec's. Undefined if there is none, or if the one that counts is corrupt. */
+/** Parses kubectl's last-applied annotation, or else qbec's. Returns undefined if it is missing or corrupt. */
 export function readLastApplied(live: KubeObject): JsonObject | undefined {
   const { [LAST_APPLIED]: kubectl, [QBEC_LAST_APPLIED]: qbec } = live.metadata.annotations ?? {};
   try {
@@ -33,7 +33,7 @@ export function readLastApplied(live: KubeObject): JsonObject | undefined {
 }
 
 function unzip(base64: string): string {
-  return gunzipSync(Buffer.from(base64, 'base64'), { maxOutputLength: LARGEST_QBEC_RECORD }).toString();
+  return gunzipSync(Buffer.from(base64, 'base64'), { maxOutputLength: MAX_QBEC_BYTES }).toString();
 }
 
 export function hasCorruptLastApplied(live: KubeObject): boolean {
@@ -41,15 +41,17 @@ export function hasCorruptLastApplied(live: KubeObject): boolean {
   return Boolean(annotations?.[LAST_APPLIED] || annotations?.[QBEC_LAST_APPLIED]) && !readLastApplied(live);
 }
 
-/** Whether the record fits beside the object's other annotations. */
+/** Whether last-applied fits within the size limit, together with the object's other annotations. */
 export function fitsInLastApplied(object: KubeObject, live?: KubeObject): boolean {
   const all = { ...live?.metadata.annotations, ...object.metadata.annotations, [LAST_APPLIED]: lastAppliedOf(object) };
   const entries = Object.entries(without(all, QBEC_LAST_APPLIED));
   const bytes = entries.reduce((sum, [key, value]) => sum + Buffer.byteLength(key + value), 0);
-  return bytes + SPARE_BYTES <= ANNOTATION_BYTES;
+  return bytes + RESERVED_BYTES <= MAX_ANNOTATION_BYTES;
 }
 
-/** The whole record where it fits. Otherwise one of the object's identity alone, which keeps it prunable. */
+/**
+ * The full last-applied value if it fits. Otherwise a stub with only the object's identity, which keeps it prunable.
+ */
 export function lastAppliedOrStub(object: KubeObject): string {
   if (fitsInLastApplied(object)) return lastAppliedOf(object);
   const { name, generateName, namespace } = object.metadata;

@@ -1,26 +1,26 @@
-// Telling which item of one list is which item of another.
+// Matches the items of one list with those of another.
 import { type Json, stringifyJson } from '../../model/json.js';
 import { field } from './values.js';
 
-/** The value of one of an item's keys, as the server will see it. */
+/** The value of one of an item's keys, after server defaulting. */
 export function keyValue(item: Json, key: string): Json | undefined {
   return field(item, key) || (key === 'protocol' ? 'TCP' : field(item, key));
 }
 
-/** What a strategic merge patch knows an item by: its merge key's value, or a scalar itself. */
+/** An item's identity in a strategic merge patch: the value of its merge key, or the scalar itself. */
 export function mergeKeyOf(item: Json, [mergeKey]: readonly string[]): Json | undefined {
   const value = mergeKey === undefined ? item : field(item, mergeKey);
   return typeof value === 'object' ? undefined : value;
 }
 
-/** What server-side apply knows an item by: all of its keys. */
+/** An item's identity in server-side apply: all of its keys. */
 export function fullKeyOf(item: Json, keys: readonly string[]): string {
   return stringifyJson(keys.length > 0 ? keys.map((key) => keyValue(item, key)) : item);
 }
 
 /**
- * Each list as a map from identity to item, in order. The merge key is the identity, so that a changed protocol is
- * an edit of the same port. Where it repeats, the other keys and then the order of appearance tell items apart.
+ * Converts each list to an ordered map from identity to item. The identity is the merge key, so a changed protocol is
+ * an edit of the same port. If a merge key repeats, items are told apart by their other keys and then by position.
  */
 export function indexByIdentity(lists: Json[][], keys: readonly string[]): Map<unknown, Json>[] {
   const plain = lists.map((list) => new Map<unknown, Json>(list.map((item) => [mergeKeyOf(item, keys), item])));

@@ -5,7 +5,7 @@ import { type FieldSet, union } from './field-set.js';
 export const DEFAULT_MANAGER = 'davit';
 /** Owns the fields that a rollback restored, until the earlier managers are restored too. */
 export const ROLLBACK_MANAGER = 'davit-rollback';
-/** kubectl's own name for a client-side apply, so that it treats davit's writes as its own. */
+/** The field manager of `kubectl apply`. Using it makes kubectl treat davit's writes as its own. */
 export const CLIENT_SIDE_MANAGER = 'kubectl-client-side-apply';
 
 /** One item of `metadata.managedFields`. */
@@ -41,7 +41,7 @@ export function isClientSide({ manager, operation, subresource }: ManagedFieldsE
   return manager === CLIENT_SIDE_MANAGER && operation === 'Update' && !subresource;
 }
 
-/** The object's managedFields, with these entries made into one. */
+/** Returns the object's managedFields with the `from` entries merged into one entry. */
 export function transferOwnership(
   live: KubeObject,
   from: ManagedFieldsEntry[],

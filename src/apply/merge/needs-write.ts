@@ -12,7 +12,7 @@ import { appliedServerSide, applyEntryOf, DEFAULT_MANAGER, isClientSide, managed
 import { serverSideBody, serverSideTarget, takeoverOf } from './server-side.js';
 import { without } from './values.js';
 
-/** True only when it is certain, with no request, that the write would change nothing. */
+/** True only if the live object proves, without a dry run, that the write would change nothing. */
 export function isKnownUnchanged(write: Write, fieldManager = DEFAULT_MANAGER): boolean {
   const { live } = write;
   if (!live || live.metadata.deletionTimestamp) return false;
@@ -20,36 +20,36 @@ export function isKnownUnchanged(write: Write, fieldManager = DEFAULT_MANAGER): 
     case 'create':
       return newOwnerOf(write) === undefined;
     case 'client-side':
-      return !appliedServerSide(live, fieldManager) && matchesRecord(write, live);
+      return !appliedServerSide(live, fieldManager) && matchesLastApplied(write, live);
     case 'server-side':
       return matchesOwnedFields(write, live, fieldManager);
     case 'replace':
-      return hasNoForeignFields(live) && matchesRecord(write, live);
+      return hasNoForeignFields(live) && matchesLastApplied(write, live);
     case 'replace-force':
       return false;
   }
 }
 
-/** The inventory that an object passes to. That has to be written even on one that is otherwise left alone. */
+/** The object's new owning inventory, if it changes. It must be written even if nothing else is. */
 export function newOwnerOf({ stamps, live }: Write): string | undefined {
   const owner = stamps?.annotations?.[OWNING_INVENTORY];
   return owner === live?.metadata.annotations?.[OWNING_INVENTORY] ? undefined : owner;
 }
 
-function matchesRecord(write: Write, live: KubeObject): boolean {
-  const record = lastAppliedOf(write.object);
-  const { [LAST_APPLIED]: recorded, [QBEC_LAST_APPLIED]: qbec } = live.metadata.annotations ?? {};
-  if (recorded !== record || qbec !== undefined) return false;
-  const target = clientSideTarget(write, live, record, builtInSchema(write.type));
+function matchesLastApplied(write: Write, live: KubeObject): boolean {
+  const lastApplied = lastAppliedOf(write.object);
+  const { [LAST_APPLIED]: previous, [QBEC_LAST_APPLIED]: qbec } = live.metadata.annotations ?? {};
+  if (previous !== lastApplied || qbec !== undefined) return false;
+  const target = clientSideTarget(write, live, lastApplied, builtInSchema(write.type));
   const builtIn = !isCustomGroup(write.type.group);
-  return equivalent(target, live, { builtIn, isDefault: (path) => cameWithRecord(live, path) });
+  return equivalent(target, live, { builtIn, isDefault: (path) => isServerDefault(live, path) });
 }
 
 /**
- * Whoever changes a field, or any part of an atomic list, becomes its manager. So an undeclared field that only the
- * record's writer manages is what the server made of this very manifest. That holds for a CRD's defaults too.
+ * Whoever changes a field, or any part of an atomic list, becomes its manager. So an undeclared field that is managed
+ * only by the writer of last-applied is a default that the server added to this manifest. This covers CRD defaults too.
  */
-function cameWithRecord(live: KubeObject, path: readonly PathElement[]): boolean {
+function isServerDefault(live: KubeObject, path: readonly PathElement[]): boolean {
   const [owner, ...others] = managedFieldsOf(live).filter((entry) => touches(entry.fieldsV1, path));
   if (!owner || others.length > 0 || !isClientSide(owner)) return false;
   return touches(owner.fieldsV1, ['metadata', 'annotations', LAST_APPLIED]);
@@ -74,7 +74,9 @@ function matchesOwnedFields(write: Write, live: KubeObject, manager: string): bo
   }
 }
 
-/** Whether two states of an object agree in all that a write sets, which includes what our own apply owns. */
+/**
+ * Whether two versions of an object agree in everything that a write sets, including the fields that our apply owns.
+ */
 export function sameState(write: Write, before: KubeObject, after: KubeObject, fieldManager: string): boolean {
   const state = (object: KubeObject) => ({
     object: without(object, 'metadata', ...(write.type.hasStatus ? ['status'] : [])),

@@ -1,5 +1,5 @@
-// How the server rewrites a built-in kind's fields, each named as `parent.field`. OpenAPI does not say.
-// These lists may be incomplete, which costs a dry run. They must never be wrong, which would hide a change.
+// How the server normalizes the fields of built-in kinds, each named as `parent.field`. OpenAPI does not describe this.
+// A missing entry only costs a dry run, but a wrong entry would hide a change.
 import { type Json, jsonEqual } from '../../model/json.js';
 import { sameQuantity } from './quantity.js';
 import { field, isEmpty } from './values.js';
@@ -7,7 +7,7 @@ import { field, isEmpty } from './values.js';
 const each = (parents: string, fields: string) =>
   parents.split(' ').flatMap((parent) => fields.split(' ').map((name) => `${parent}.${name}`));
 
-/** Left out when `false`, `0`, `""` or `{}`. Most optional fields are not: to them, zero and absent differ. */
+/** Omitted when `false`, `0`, `""` or `{}`. Most optional fields are pointers, for which zero and absent differ. */
 const OMITTED_WHEN_ZERO = new Set([
   ...each('', 'data binaryData'),
   ...each('metadata', 'labels annotations generateName namespace'),
@@ -53,17 +53,19 @@ const QUANTITY_MAPS = new Set(
 );
 const QUANTITIES = new Set(['emptyDir.sizeLimit', 'resourceFieldRef.divisor', ...each('target', 'value averageValue')]);
 
-/** Whether the server stores `sent` as `stored`. Either may be absent. `around` is the mapping that was sent. */
+/**
+ * Whether the server stores `sent` as `stored`. Either may be absent. `siblings` is the mapping that contains `sent`.
+ */
 export function isStoredAs(
   parent: string,
   name: string,
   sent: Json | undefined,
   stored: Json | undefined,
-  around: Json,
+  siblings: Json,
 ): boolean {
   const place = `${parent}.${name}`;
   if (place === 'subjects.apiGroup' && !sent) {
-    return stored === (field(around, 'kind') === 'ServiceAccount' ? undefined : RBAC);
+    return stored === (field(siblings, 'kind') === 'ServiceAccount' ? undefined : RBAC);
   }
   if (stored === undefined) {
     return Array.isArray(sent) ? sent.length === 0 : (!sent || isEmpty(sent)) && OMITTED_WHEN_ZERO.has(place);

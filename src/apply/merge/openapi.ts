@@ -3,9 +3,9 @@ import { apiVersionOf } from '../../model/resource-type.js';
 import type { MergeRule, MergeSchema } from './merge-schema.js';
 
 export interface MergeSchemas {
-  /** By `apps/v1/Deployment`. */
+  /** Keyed like `apps/v1/Deployment`. */
   kinds: Map<string, MergeSchema>;
-  /** By schema name, each after those that it uses. */
+  /** Keyed by OpenAPI schema name. Each type comes after the types that it uses. */
   types: Map<string, MergeSchema>;
 }
 

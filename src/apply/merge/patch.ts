@@ -9,8 +9,8 @@ export function mergePatch(live: JsonObject, target: JsonObject): JsonObject {
 }
 
 /**
- * The strategic merge patch that turns one object into the other, ordering only the items that are declared.
- * Undefined if a changed list repeats or lacks a merge key: such a patch would hit the wrong item.
+ * The strategic merge patch that turns one object into the other. It orders only the declared items. Returns undefined
+ * if a changed list has a duplicate or missing merge key, because the patch would then change the wrong item.
  */
 export function strategicPatch(
   live: JsonObject,

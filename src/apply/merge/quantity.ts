@@ -4,7 +4,7 @@ const QUANTITY = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE])i|([numkMGTPE])
 const DECIMAL = 'num kMGTPE';
 const BINARY = ' KMGTPE';
 
-/** Whether both are quantities, and of the same size: `0.5` and `500m`, `1024Mi` and `1Gi`. */
+/** Whether both are resource quantities of equal size, such as `0.5` and `500m`, or `1024Mi` and `1Gi`. */
 export function sameQuantity(a: Json | undefined, b: Json | undefined): boolean {
   const [x, y] = [parse(a), parse(b)];
   if (!x || !y) return false;

@@ -9,7 +9,7 @@ import { field, withoutNulls } from './values.js';
 const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((name) => [name, `batch.kubernetes.io/${name}`]);
 const BINDING = ['bind-completed', 'bound-by-controller'].map((name) => `pv.kubernetes.io/${name}`);
 
-/** What the cluster assigns, and refuses or suffers to lose. */
+/** Fields that the cluster assigns. A replace that omits them is rejected, or loses state. */
 const ASSIGNED: Record<string, string[][]> = {
   Service: [
     ['spec', 'clusterIP'],
@@ -25,15 +25,15 @@ const ASSIGNED: Record<string, string[][]> = {
   'Job.batch': [['spec', 'selector'], ...JOB_LABELS.map((name) => ['spec', 'template', 'metadata', 'labels', name])],
 };
 
-/** The whole object to create, with its record. */
+/** The body of a create request, including last-applied. */
 export function creationBody(write: Write): KubeObject {
   const declared = declaredObject(write, lastAppliedOrStub(write.object));
-  // A custom resource may give null a meaning, which only a merge cannot convey.
+  // Null can be a meaningful value in a custom resource, so only client-side apply drops it.
   const keepsNulls = isCustomGroup(write.type.group) && write.method !== 'client-side';
   return keepsNulls ? { ...declared, metadata: withoutNulls(declared.metadata) } : withoutNulls(declared);
 }
 
-/** The whole object to put in the place of the live one. */
+/** The body of a replace (PUT) request. */
 export function replacementBody(write: Write, live: KubeObject): KubeObject {
   let body = withReplicas(creationBody(write), replicasToKeep(write, live));
   const assigned = dig(body, 'spec', 'type') === 'ExternalName' ? [] : (ASSIGNED[groupKind(write.type)] ?? []);
@@ -42,15 +42,15 @@ export function replacementBody(write: Write, live: KubeObject): KubeObject {
     if (value !== undefined && dig(body, ...path) === undefined) body = withValue(body, path, value);
   }
 
-  // A controller's finalizer stands for clean-up that it still owes.
-  const recorded = dig(readLastApplied(live), 'metadata', 'finalizers');
-  const own = [...(Array.isArray(recorded) ? recorded : []), ...(body.metadata.finalizers ?? [])];
+  // Keep the finalizers that controllers added, or their cleanup would never run.
+  const lastApplied = dig(readLastApplied(live), 'metadata', 'finalizers');
+  const own = [...(Array.isArray(lastApplied) ? lastApplied : []), ...(body.metadata.finalizers ?? [])];
   const foreign = live.metadata.finalizers?.filter((name) => !own.includes(name)) ?? [];
   const finalizers = foreign.length > 0 ? [...(body.metadata.finalizers ?? []), ...foreign] : body.metadata.finalizers;
   return { ...body, metadata: { ...body.metadata, finalizers, resourceVersion: live.metadata.resourceVersion } };
 }
 
-/** The body without the addresses and ports that the live Service holds, and so would seem to be taken. */
+/** Removes the cluster IP and node ports that the live Service holds, which a dry-run create would report as taken. */
 export function withoutAllocatedAddresses(body: KubeObject, live: KubeObject): KubeObject {
   if (groupKind(body) !== 'Service' || !isJsonObject(body.spec)) return body;
   const nodePorts = digObjects(live, 'spec', 'ports').map((port) => port.nodePort);

@@ -19,42 +19,44 @@ import type { MergeSchema } from './merge-schema.js';
 import { clearEmptiedMappings, simulateApply } from './simulate-apply.js';
 import { isEmpty, without, withoutNulls } from './values.js';
 
-const RECORDS = [LAST_APPLIED, QBEC_LAST_APPLIED];
+const LAST_APPLIED_ANNOTATIONS = [LAST_APPLIED, QBEC_LAST_APPLIED];
 const REPLICAS = ['spec', 'replicas'];
 
-/** The manifest as a server-side apply accepts it. */
+/** The body of a server-side apply request. */
 export function serverSideBody(write: Write, schema: MergeSchema | undefined): KubeObject {
   const body = withoutDuplicates(withoutNulls(declaredObject(write)), schema);
-  // The server does not record these as ours until someone has added an entry, and would then count that as a change.
+  // The server does not record ownership of an empty map or list until it has an entry, and then counts that as a
+  // change.
   const blank = ['labels', 'annotations', 'finalizers'].filter((name) => isEmpty(body.metadata[name]));
   return { ...body, metadata: without(body.metadata, ...blank) };
 }
 
 export interface Takeover {
-  /** The live object as it has to be before the apply: with its new managedFields, and no record. */
+  /** The live object as it must be before the apply: with its new managedFields, and without last-applied. */
   object: KubeObject;
-  /** The managers whose fields pass to ours. */
+  /** The field managers whose fields are transferred to ours. */
   from: string[];
 }
 
 /**
- * What has to change before a server-side apply, if anything. The fields of client-side applies become ours, so that
- * they neither conflict nor linger, and a replica count that is no longer declared stops being ours, so that it stays.
+ * The ownership changes that must precede a server-side apply, if any. We take over the fields of client-side applies,
+ * so that they neither conflict nor get left behind. We release a replica count that is no longer declared, so that it
+ * is kept.
  */
 export function takeoverOf(write: Write, live: KubeObject, manager: string): Takeover | undefined {
   const own = applyEntryOf(live, manager);
-  const earlier = managedFieldsOf(live).filter(wroteRecord);
+  const earlier = managedFieldsOf(live).filter(wroteLastApplied);
   const from = own ? [own, ...earlier] : earlier;
   const fields = fieldsOwnedBy(from) ?? {};
   let fieldsV1 = replicasToKeep(write, live) === undefined ? fields : withoutField(fields, REPLICAS);
   fieldsV1 = union([fieldsV1, obsoleteDefaults(write, live)]) ?? fieldsV1;
-  let object = withoutAnnotations(live, ...RECORDS);
+  let object = withoutAnnotations(live, ...LAST_APPLIED_ANNOTATIONS);
   if (isCustomGroup(write.type.group)) {
     const body = serverSideBody(write, undefined);
     const theirs = fieldsOwnedBy(managedFieldsOf(live).filter((entry) => !from.includes(entry)));
-    // In a custom resource, the server removes a mapping of ours together with what others put in it.
+    // In a custom resource, removing a mapping that we own also removes the fields that others added to it.
     fieldsV1 = withoutSharedMappings(fieldsV1, theirs, body);
-    // It also turns a mapping into null as it removes the last field, which a schema refuses.
+    // Removing a mapping's last field also turns the mapping into null, which the CRD's schema rejects.
     const target = simulateApply(body, object, { ours: fieldsV1, theirs });
     object = { ...clearEmptiedMappings(object, target, fieldsV1), metadata: object.metadata };
   }
@@ -67,7 +69,10 @@ export function takeoverOf(write: Write, live: KubeObject, manager: string): Tak
   };
 }
 
-/** The server refuses another strategy beside its defaults for a rolling update. Once those are ours, they go. */
+/**
+ * The server rejects another strategy while the `rollingUpdate` defaults remain. Owning them lets the apply remove
+ * them.
+ */
 function obsoleteDefaults({ type, object }: Write, live: KubeObject): FieldSet | undefined {
   if (type.group !== 'apps') return undefined;
   const name = type.kind === 'Deployment' ? 'strategy' : 'updateStrategy';
@@ -79,15 +84,17 @@ function obsoleteDefaults({ type, object }: Write, live: KubeObject): FieldSet |
   return { 'f:spec': { [`f:${name}`]: { 'f:rollingUpdate': { '.': {}, ...fields } } } };
 }
 
-function wroteRecord(entry: ManagedFieldsEntry): boolean {
+function wroteLastApplied(entry: ManagedFieldsEntry): boolean {
   if (entry.operation !== 'Update' || entry.subresource) return false;
   const annotations = childOf(childOf(entry.fieldsV1, 'metadata'), 'annotations');
   return (
-    isClientSide(entry) || entry.manager === ROLLBACK_MANAGER || RECORDS.some((name) => touches(annotations, [name]))
+    isClientSide(entry) ||
+    entry.manager === ROLLBACK_MANAGER ||
+    LAST_APPLIED_ANNOTATIONS.some((name) => touches(annotations, [name]))
   );
 }
 
-/** What a server-side apply of this body makes of the live object, short of defaults and admission. */
+/** Predicts the result of a server-side apply, without defaulting and admission. */
 export function serverSideTarget(body: KubeObject, live: KubeObject, manager: string): KubeObject {
   const own = applyEntryOf(live, manager);
   const theirs = fieldsOwnedBy(managedFieldsOf(live).filter((entry) => entry !== own));

@@ -1,4 +1,4 @@
-// What the server does in a server-side apply, for when it cannot be asked. managedFields stands in for the schema.
+// Simulates server-side apply locally. managedFields is used in place of the schema.
 import { isJsonObject, type Json, type JsonObject, setField } from '../../model/json.js';
 import { childOf, type FieldSet, listKeysOf, type PathElement } from './field-set.js';
 import { fullKeyOf } from './list-items.js';
@@ -9,13 +9,13 @@ export interface Owners {
   theirs: FieldSet | undefined;
 }
 
-/** The live object with all that is declared, and without the rest of what only we own. It is yet to be defaulted. */
+/** Sets the declared fields on the live object, and removes undeclared fields that only we own. Adds no defaults. */
 export function simulateApply<T extends JsonObject>(declared: JsonObject, live: T, owners: Owners): T;
 export function simulateApply(declared: JsonObject, live: JsonObject, owners: Owners): JsonObject {
   return applyMapping(declared, live, owners);
 }
 
-/** The live object, in which each mapping of ours that the apply leaves empty is empty already. */
+/** Returns the live object with each mapping of ours already emptied, if the apply would leave it empty. */
 export function clearEmptiedMappings<T extends Json>(live: T, target: Json | undefined, ours: FieldSet | undefined): T;
 export function clearEmptiedMappings(live: Json, target: Json | undefined, ours: FieldSet | undefined): Json {
   if (!ours || isEmpty(ours)) return live;
@@ -58,7 +58,7 @@ function applyMapping(declared: JsonObject, live: JsonObject, owners: Owners): J
   const result = { ...live };
   for (const [key, value] of Object.entries(live)) {
     if (value !== undefined && field(declared, key) === undefined) {
-      setField(result, key, leftOf(value, within(owners, key)));
+      setField(result, key, remainderOf(value, within(owners, key)));
     }
   }
   for (const [key, value] of Object.entries(declared)) {
@@ -67,7 +67,7 @@ function applyMapping(declared: JsonObject, live: JsonObject, owners: Owners): J
   return result;
 }
 
-function leftOf(live: Json, owners: Owners): Json | undefined {
+function remainderOf(live: Json, owners: Owners): Json | undefined {
   if (!owners.ours) return live;
   if (!owners.theirs) return undefined;
   if (isEmpty(owners.ours) || typeof live !== 'object') return live;
@@ -87,7 +87,8 @@ function applyList(declared: Json[], live: Json[], keys: string[], owners: Owner
     }
   };
 
-  // The live order holds, except that declared items come in theirs, each new one just ahead of the next old one.
+  // The live order is kept, but declared items follow the declared order. A new item goes just before the next existing
+  // one.
   for (const [key, item] of present) {
     if (wanted.has(key)) {
       const next = waiting.findIndex(([other]) => present.has(other));

@@ -6,8 +6,8 @@ import { field, isEmpty, withoutNulls } from './values.js';
 type Maybe = Json | undefined;
 
 /**
- * The live object with everything that is declared now, and without what only the base declared.
- * With no schema, every list is replaced whole, as in a JSON merge patch.
+ * Sets the declared fields on the live object, and removes the fields that only the base declared. Without a schema,
+ * lists are replaced whole, as in a JSON merge patch.
  */
 export function threeWayMerge<T extends JsonObject>(
   base: Maybe,
@@ -35,19 +35,26 @@ function mergeMapping(base: Maybe, declared: JsonObject, live: JsonObject, rule:
 
   for (const key of isJsonObject(base) ? Object.keys(base) : []) {
     if (field(declared, key) !== undefined) continue;
-    setField(merged, key, leftOf(field(base, key), field(merged, key), ruleOf(rule?.schema, key), key, name));
+    setField(merged, key, remainderOf(field(base, key), field(merged, key), ruleOf(rule?.schema, key), key, name));
   }
   for (const key of Object.keys(declared)) {
     const value = declared[key];
     if (value === undefined) continue;
     const [was, is, inner] = [field(base, key), field(live, key), ruleOf(rule?.schema, key)];
-    setField(merged, key, value === null ? leftOf(was, is, inner, key, name) : mergeValue(was, value, is, inner, key));
+    setField(
+      merged,
+      key,
+      value === null ? remainderOf(was, is, inner, key, name) : mergeValue(was, value, is, inner, key),
+    );
   }
   return merged;
 }
 
-/** What stays of a field that is no longer declared: nothing, except the labels and such that others added. */
-function leftOf(base: Maybe, live: Maybe, rule: MergeRule | undefined, name: string, parent: string): Maybe {
+/**
+ * What remains of a field that is no longer declared: only the labels, annotations and other metadata that others
+ * added.
+ */
+function remainderOf(base: Maybe, live: Maybe, rule: MergeRule | undefined, name: string, parent: string): Maybe {
   if (name !== 'metadata' && parent !== 'metadata') return undefined;
   if (typeof live !== 'object' || live === null) return undefined;
   const rest = mergeValue(base, Array.isArray(live) ? [] : {}, live, rule, name);
@@ -57,11 +64,11 @@ function leftOf(base: Maybe, live: Maybe, rule: MergeRule | undefined, name: str
 function mergeList(base: Json[], declared: Json[], live: Json[], rule: MergeRule, keys: readonly string[]): Json[] {
   const [was = new Map(), wanted = new Map(), is = new Map()] = indexByIdentity([base, declared, live], keys);
   const positions = new Map([...is.keys()].map((identity, index) => [identity, index]));
-  // A second entry for a declared variable would override it, so it is drift rather than an addition.
+  // A second entry for a declared environment variable would override it, so it counts as drift.
   const repeats = (item: Json) => declared.some((other) => fullKeyOf(other, keys) === fullKeyOf(item, keys));
   const foreign = [...is].filter(([identity, item]) => !wanted.has(identity) && !was.has(identity) && !repeats(item));
 
-  // Declared items take the declared order. Each foreign one stays ahead of those that it was ahead of.
+  // Declared items follow the declared order. An item that someone else added stays before the items that it preceded.
   const merged: Json[] = [];
   for (const [identity, item] of wanted) {
     const position = positions.get(identity) ?? -1;

@@ -1,6 +1,6 @@
 import { isJsonObject, type Json, type JsonObject, setField } from '../../model/json.js';
 
-/** A mapping's own field. A ConfigMap may have a key named `constructor`. */
+/** Reads an own field only, because a ConfigMap may have a key named `constructor`. */
 export function field(of: Json | undefined, key: string): Json | undefined {
   return isJsonObject(of) && Object.hasOwn(of, key) ? of[key] : undefined;
 }

@@ -6,7 +6,9 @@ import { oidcRefresher } from './oidc-refresh.js';
 
 const SECRET_FIELDS = ['id-token', 'access-token', 'refresh-token', 'client-secret'];
 
-/** The token of an `auth-provider` entry. A refreshed one is kept in the entry, and not written to its file. */
+/**
+ * Gets the token of an `auth-provider` entry. A refreshed token is kept in memory and not written to the kubeconfig.
+ */
 export async function providerToken(context: AuthContext): Promise<string> {
   const { user } = context.target;
   const name = textOf(user.fields, 'auth-provider', 'name') ?? '';
@@ -15,7 +17,7 @@ export async function providerToken(context: AuthContext): Promise<string> {
   for (const field of SECRET_FIELDS) context.masker.addValue(textOf(config, field));
 
   const header = await authorization(name, config, context).catch((error) => {
-    // Any other error may quote the answer that holds the token.
+    // Any other error may quote the response that contains the token.
     if (error instanceof DavitError) throw error;
   });
   if (!header) throw invalid(user, `its ${name} auth-provider has no valid token and could not get one. Log in again.`);
@@ -28,7 +30,7 @@ async function authorization(name: string, config: JsonObject, context: AuthCont
   const headers: Record<string, string> = {};
   if (name === 'oidc') {
     const { OpenIDConnectAuth } = await import('@kubernetes/client-node/dist/oidc_auth.js');
-    // It refreshes a token that has expired, but not one that is missing.
+    // client-node refreshes an expired token, but not a missing one.
     config['id-token'] ||= 'placeholder-for-a-missing-token';
     await new OpenIDConnectAuth().applyAuthentication(user, { headers }, oidcRefresher(context, config));
   } else if (name === 'gcp') {

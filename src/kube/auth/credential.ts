@@ -8,7 +8,7 @@ export interface Credential {
   basic?: string;
   cert?: string;
   key?: string;
-  /** When to load it again, in milliseconds since the epoch. */
+  /** When to reload the credential, in milliseconds since the epoch. */
   expiresAt?: number;
 }
 
@@ -19,6 +19,6 @@ export interface AuthContext {
   env: NodeJS.ProcessEnv;
   masker: Masker;
   timing: Timing;
-  /** Ends a plugin that is still running when the connection is closed. */
+  /** Stops a plugin that is still running when the connection is closed. */
   closed: AbortSignal;
 }

@@ -1,28 +1,28 @@
 import { sleep } from '../../model/time.js';
-import { type Entry, invalid, readFileField, readPem, textOf } from '../config/entry.js';
+import { invalid, type KubeconfigEntry, readFileField, readPem, textOf } from '../config/entry.js';
 import type { AuthContext, Credential, LoadCredential } from './credential.js';
 import { execPlugin } from './exec-plugin.js';
 
 export interface Credentials {
   current(): Promise<Credential>;
-  /** The server refused this one. However many requests report that, it is loaded again only once. */
+  /** Reports that the server rejected this credential. It is reloaded once, however many requests report it. */
   refused(credential: Credential): void;
 }
 
 const REREAD_MS = 60_000;
 
-/** Checks the user's entry at once, but runs no plugin until a credential is needed. */
+/** Validates the user entry immediately, but runs no plugin until a credential is needed. */
 export function createCredentials(context: AuthContext): Credentials {
   const load = loaderFor(context);
-  let held: Credential | undefined;
+  let cached: Credential | undefined;
   let loading: Promise<Credential> | undefined;
   let hasLoaded = false;
 
   async function renew(retries: number): Promise<Credential> {
     try {
-      held = checked(await load(), context);
+      cached = validated(await load(), context);
       hasLoaded = true;
-      return held;
+      return cached;
     } catch (error) {
       if (retries === 0) throw error;
       await sleep(1000, context.closed);
@@ -32,36 +32,36 @@ export function createCredentials(context: AuthContext): Credentials {
 
   return {
     async current() {
-      if (held && Date.now() < (held.expiresAt ?? Number.POSITIVE_INFINITY)) return held;
-      // What has worked before is set up rightly, so its failure may pass.
+      if (cached && Date.now() < (cached.expiresAt ?? Number.POSITIVE_INFINITY)) return cached;
+      // A credential that loaded before is configured correctly, so a failure now is probably transient.
       loading ??= renew(hasLoaded ? 3 : 0).finally(() => {
         loading = undefined;
       });
       return loading;
     },
     refused(credential) {
-      if (held === credential) held = undefined;
+      if (cached === credential) cached = undefined;
     },
   };
 }
 
 function loaderFor(context: AuthContext): LoadCredential {
   const { user, server } = context.target;
-  // As in kubectl, credentials never cross a connection that is not encrypted.
+  // As in kubectl, credentials are never sent over an unencrypted connection.
   if (server.url.protocol === 'http:') return async () => ({});
 
   const { exec, 'auth-provider': provider } = user.fields;
   if (exec && provider) throw invalid(user, 'it has both exec and auth-provider. Remove one.');
-  const stated = checked(readStated(user, context), context);
-  if (exec && !stated.token && !stated.basic && !stated.cert) return execPlugin(context);
-  if (!provider || stated.token || stated.basic) return async () => readStated(user, context);
+  const configured = validated(readStaticCredential(user, context), context);
+  if (exec && !configured.token && !configured.basic && !configured.cert) return execPlugin(context);
+  if (!provider || configured.token || configured.basic) return async () => readStaticCredential(user, context);
   return async () => {
     const { providerToken } = await import('./auth-provider.js');
-    return { ...readStated(user, context), token: await providerToken(context) };
+    return { ...readStaticCredential(user, context), token: await providerToken(context) };
   };
 }
 
-function readStated(user: Entry, { masker }: AuthContext): Credential {
+function readStaticCredential(user: KubeconfigEntry, { masker }: AuthContext): Credential {
   const token = readToken(user);
   const [username, password] = [textOf(user.fields, 'username'), textOf(user.fields, 'password')];
   masker.addValue(password);
@@ -74,8 +74,8 @@ function readStated(user: Entry, { masker }: AuthContext): Credential {
   return { token, basic, cert, key, expiresAt: Date.now() + REREAD_MS };
 }
 
-/** The file comes first, since it is the one that is rotated. */
-function readToken(user: Entry): string | undefined {
+/** The token file takes precedence, because it is the one that gets rotated. */
+function readToken(user: KubeconfigEntry): string | undefined {
   const inline = textOf(user.fields, 'token')?.trim();
   try {
     const read = readFileField(user, 'tokenFile')?.trim();
@@ -87,7 +87,7 @@ function readToken(user: Entry): string | undefined {
   }
 }
 
-function checked(credential: Credential, { masker, target }: AuthContext): Credential {
+function validated(credential: Credential, { masker, target }: AuthContext): Credential {
   masker.addValue(credential.token);
   masker.addValue(credential.basic);
   if (/[^ -~]/.test(credential.token ?? '')) {

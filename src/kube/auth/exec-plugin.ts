@@ -52,26 +52,26 @@ export function execPlugin({ target, env, masker, closed }: AuthContext): LoadCr
       killSignal: 'SIGKILL',
       reject: false,
     });
-    // A script's own children outlive it when it is killed, and would keep these open.
+    // A killed script's child processes would keep these pipes open.
     plugin.on('exit', (_code, signal) => {
       if (signal) for (const output of [plugin.stdout, plugin.stderr]) output?.destroy();
     });
     const run = await plugin;
-    if (!run.failed) return parseAnswer(run.stdout, apiVersion, failure);
+    if (!run.failed) return parseExecCredential(run.stdout, apiVersion, failure);
 
-    // execa's own message holds the arguments and the standard output, and either may be a credential.
+    // execa's message includes the arguments and stdout, and either may contain a credential.
     if (run.code === 'ENOENT') {
       throw failure(`is not installed. ${textOf(exec, 'installHint')?.trim() ?? 'Install it, or put it on PATH.'}`);
     }
     const how = run.timedOut
       ? `gave no answer in ${formatDuration(UNATTENDED_LIMIT_MS)}`
       : `failed (${run.code ?? run.signal ?? `exit code ${run.exitCode}`})`;
-    const said = withoutTokens(masker.maskText(String(run.stderr ?? ''))).trim();
-    throw failure(said ? `${how}: ${said.slice(-2000)}` : `${how}.`);
+    const stderr = withoutTokens(masker.maskText(String(run.stderr ?? ''))).trim();
+    throw failure(stderr ? `${how}: ${stderr.slice(-2000)}` : `${how}.`);
   };
 }
 
-/** A plugin that fails may print a token which it never handed over. */
+/** A failing plugin may print a token that the masker has never seen. */
 function withoutTokens(text: string): string {
   return text
     .replace(/-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*|(?:eyJ|ya29\.|k8s-aws-v1\.)[\w.-]{16,}/g, '***')
@@ -91,7 +91,7 @@ function clusterInfo({ server, cluster }: Target): JsonObject {
   };
 }
 
-/** kubectl takes YAML too. The parser's error would quote the text. */
+/** kubectl accepts YAML too. The parser's error is dropped because it would quote the text. */
 function parseQuietly(text: string): Json {
   try {
     return load(text, { schema: JSON_SCHEMA, json: true }) as Json;
@@ -100,16 +100,16 @@ function parseQuietly(text: string): Json {
   }
 }
 
-function parseAnswer(stdout: string, apiVersion: string, failure: (cause: string) => Error): Credential {
-  const answer = parseQuietly(stdout);
-  if (!isJsonObject(answer)) throw failure('printed something other than an ExecCredential.');
-  if (dig(answer, 'apiVersion') !== apiVersion)
+function parseExecCredential(stdout: string, apiVersion: string, failure: (cause: string) => Error): Credential {
+  const output = parseQuietly(stdout);
+  if (!isJsonObject(output)) throw failure('printed something other than an ExecCredential.');
+  if (dig(output, 'apiVersion') !== apiVersion)
     throw failure(`did not answer in ${apiVersion}. Check exec.apiVersion.`);
 
-  const status = (field: string) => digString(answer, 'status', field) || undefined;
+  const status = (field: string) => digString(output, 'status', field) || undefined;
   const [token, cert, key] = [status('token'), status('clientCertificateData'), status('clientKeyData')];
   if (!cert !== !key || (!token && !cert)) throw failure('gave neither a token nor a certificate with its key.');
   const expiresAt = Date.parse(status('expirationTimestamp') ?? '');
-  // Where the clocks disagree, every credential seems expired, and each request would run the plugin.
+  // With clock skew every credential would look expired, and each request would run the plugin.
   return { token, cert, key, expiresAt: expiresAt ? Math.max(expiresAt, Date.now() + 1000) : undefined };
 }

@@ -1,7 +1,7 @@
 import { isJsonObject } from '../../model/json.js';
-import { type Entry, invalid, textOf, textsOf } from '../config/entry.js';
+import { invalid, type KubeconfigEntry, textOf, textsOf } from '../config/entry.js';
 
-export function impersonationHeaders(user: Entry): Record<string, string[]> {
+export function impersonationHeaders(user: KubeconfigEntry): Record<string, string[]> {
   const { fields } = user;
   const extra = fields['as-user-extra'];
   const wanted: [string, string[]][] = [
@@ -16,7 +16,7 @@ export function impersonationHeaders(user: Entry): Record<string, string[]> {
   if (given.length > 0 && !textOf(fields, 'as')) {
     throw invalid(user, 'as-uid, as-groups and as-user-extra need a user to impersonate. Add "as".');
   }
-  // A header that cannot be sent would be dropped, and the request would run with the user's own rights.
+  // An invalid header would be dropped, and the request would run with the user's own permissions.
   if (given.some(([, values]) => values.some((value) => /\p{Cc}|^\s|\s$/u.test(value)))) {
     throw invalid(user, 'a name to impersonate holds a line break or outer spaces. Remove them.');
   }

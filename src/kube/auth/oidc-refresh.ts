@@ -13,12 +13,12 @@ interface Tokens {
   expires_at: number;
 }
 
-/** Takes the place of client-node's refresh, which ignores the client secret, the issuer's authority and proxies. */
+/** Replaces client-node's token refresh, which ignores the client secret, the issuer's CA and proxies. */
 export function oidcRefresher(context: AuthContext, config: JsonObject): { refresh(token: string): Promise<Tokens> } {
   const { target, env, masker, timing, closed } = context;
   const entry = { ...target.user, fields: config };
 
-  async function ask(address: string, form?: Record<string, string>, basic?: string): Promise<Json> {
+  async function request(address: string, form?: Record<string, string>, basic?: string): Promise<Json> {
     const url = new URL(address);
     if (url.protocol !== 'https:') throw new Error('its issuer must be an https:// URL');
     const ca = readPem(entry, 'idp-certificate-authority');
@@ -54,13 +54,13 @@ export function oidcRefresher(context: AuthContext, config: JsonObject): { refre
 
   async function refresh(token: string): Promise<Tokens> {
     const issuer = textOf(config, 'idp-issuer-url')?.replace(/\/$/, '');
-    const endpoint = digString(await ask(`${issuer}/.well-known/openid-configuration`), 'token_endpoint') ?? '';
+    const endpoint = digString(await request(`${issuer}/.well-known/openid-configuration`), 'token_endpoint') ?? '';
     const [id = '', secret] = [textOf(config, 'client-id'), textOf(config, 'client-secret')];
     const grant = { grant_type: 'refresh_token', refresh_token: token };
-    const inBody = () => ask(endpoint, { ...grant, client_id: id, ...(secret && { client_secret: secret }) });
+    const inBody = () => request(endpoint, { ...grant, client_id: id, ...(secret && { client_secret: secret }) });
     const basic = secret && Buffer.from([id, secret].map(encodeURIComponent).join(':')).toString('base64');
-    // Issuers differ in where they want the secret, so kubectl tries both too.
-    const answer = await (basic ? ask(endpoint, grant, basic).catch(inBody) : inBody());
+    // Some issuers want the client secret in a header and others in the body. kubectl also tries both.
+    const answer = await (basic ? request(endpoint, grant, basic).catch(inBody) : inBody());
     const next = digString(answer, 'refresh_token') ?? token;
     masker.addValue(next);
     return { id_token: digString(answer, 'id_token') ?? '', refresh_token: next, expires_at: 0 };
@@ -75,7 +75,7 @@ export function oidcRefresher(context: AuthContext, config: JsonObject): { refre
   };
 }
 
-/** The parser's error would quote the text, tokens and all. */
+/** The parser's error is dropped because it would quote the text, including tokens. */
 function parseQuietly(text: string): Json {
   try {
     return JSON.parse(text);

@@ -5,15 +5,15 @@ import { dig, type Json, type JsonObject } from '../../model/json.js';
 import { decodeText, TextError } from '../../model/source-text.js';
 
 /** One named cluster, user or context of a kubeconfig. */
-export interface Entry {
-  /** `user "ci"` */
+export interface KubeconfigEntry {
+  /** How messages name the entry, such as `user "ci"`. */
   label: string;
   file: string;
   line?: number;
   fields: JsonObject;
 }
 
-export function invalid({ label, file, line }: Entry, message: string): DavitError {
+export function invalid({ label, file, line }: KubeconfigEntry, message: string): DavitError {
   return new DavitError([{ file, line, message: `${label}: ${message}` }]);
 }
 
@@ -31,12 +31,12 @@ export function flagOf(value: Json | undefined, ...path: string[]): boolean {
   return /^(true|yes|y|on)$/i.test(textOf(value, ...path) ?? '');
 }
 
-/** A relative path starts at the kubeconfig file that holds it. */
-export function pathOf(entry: Entry, path: string): string {
+/** A relative path is resolved against the kubeconfig file that contains it. */
+export function pathOf(entry: KubeconfigEntry, path: string): string {
   return resolve(dirname(entry.file), path);
 }
 
-export function readFileField(entry: Entry, field: string): string | undefined {
+export function readFileField(entry: KubeconfigEntry, field: string): string | undefined {
   const path = textOf(entry.fields, field);
   try {
     return path && decodeText(readFileSync(pathOf(entry, path)));
@@ -47,8 +47,8 @@ export function readFileField(entry: Entry, field: string): string | undefined {
   }
 }
 
-/** The PEM text that `<field>-data` holds, or that the file `<field>` does. */
-export function readPem(entry: Entry, field: string): string | undefined {
+/** Reads PEM text from `<field>-data`, or from the file that `<field>` names. */
+export function readPem(entry: KubeconfigEntry, field: string): string | undefined {
   const data = textOf(entry.fields, `${field}-data`);
   if (data && textOf(entry.fields, field)) throw invalid(entry, `it has both ${field} and ${field}-data. Remove one.`);
   const pem = data ? Buffer.from(data, 'base64').toString() : readFileField(entry, field);

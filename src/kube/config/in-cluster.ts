@@ -1,18 +1,18 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
-import type { Entry } from './entry.js';
+import type { KubeconfigEntry } from './entry.js';
 
-/** The context that stands for the pod's own service account. */
+/** The context name that selects the pod's own service account. */
 export const IN_CLUSTER = 'in-cluster';
 
 export interface Selection {
-  cluster: Entry;
-  user: Entry;
+  cluster: KubeconfigEntry;
+  user: KubeconfigEntry;
   namespace?: string;
 }
 
-/** Undefined outside a pod, and in one that has no token mounted. */
+/** Returns undefined outside a pod, or if no service account token is mounted. */
 export function inCluster(
   env: NodeJS.ProcessEnv,
   directory = '/var/run/secrets/kubernetes.io/serviceaccount',

@@ -8,17 +8,19 @@ import { type Document, readDocument } from '../../model/yaml/documents.js';
 import { plainValue } from '../../model/yaml/scalar.js';
 import { splitDocuments } from '../../model/yaml/split.js';
 import type { Dialect } from '../../model/yaml/values.js';
-import { codeOf, type Entry, invalid, textOf } from './entry.js';
+import { codeOf, invalid, type KubeconfigEntry, textOf } from './entry.js';
 
 const SECTIONS = ['cluster', 'user', 'context'] as const;
 
-export interface Kubeconfig extends Record<(typeof SECTIONS)[number], Map<string, Entry>> {
-  /** Where it was looked for. */
+export interface Kubeconfig extends Record<(typeof SECTIONS)[number], Map<string, KubeconfigEntry>> {
+  /** The paths that were searched. */
   paths: string[];
   currentContext?: string;
 }
 
-/** The first file to define a name, or the current context, wins. Only a file named by `explicit` has to exist. */
+/**
+ * Merges kubeconfig files. The first to define a name or the current context wins. Only an `explicit` file must exist.
+ */
 export async function loadKubeconfig(explicit: string | undefined, env: NodeJS.ProcessEnv): Promise<Kubeconfig> {
   refuseContent(explicit || env.KUBECONFIG || '');
   const listed = explicit ? [explicit] : splitPaths(env.KUBECONFIG ?? '');

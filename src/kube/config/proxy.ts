@@ -1,6 +1,6 @@
 import { BlockList, isIP } from 'node:net';
 import { DavitError } from '../../model/errors.js';
-import { type Entry, invalid, textOf } from './entry.js';
+import { invalid, type KubeconfigEntry, textOf } from './entry.js';
 
 const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'socks5:': 1080, 'socks5h:': 1080 };
 const FORM = 'must be an http://, https:// or socks5:// URL.';
@@ -9,8 +9,8 @@ export function endpointOf(url: URL): { host: string; port: number } {
   return { host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port || DEFAULT_PORTS[url.protocol]) };
 }
 
-/** The cluster's `proxy-url`, or else the environment's proxy by Go's rules. */
-export function chooseProxy(server: URL, cluster: Entry, env: NodeJS.ProcessEnv): URL | undefined {
+/** Picks the cluster's `proxy-url`, or else the proxy from the environment, following Go's rules. */
+export function chooseProxy(server: URL, cluster: KubeconfigEntry, env: NodeJS.ProcessEnv): URL | undefined {
   const configured = textOf(cluster.fields, 'proxy-url');
   if (configured) {
     const url = parseProxy(configured);

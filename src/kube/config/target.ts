@@ -1,12 +1,12 @@
 import { DavitError } from '../../model/errors.js';
 import { listSome } from '../../model/text.js';
 import type { ConnectOptions } from '../cluster.js';
-import { type Entry, flagOf, invalid, readPem, textOf } from './entry.js';
+import { flagOf, invalid, type KubeconfigEntry, readPem, textOf } from './entry.js';
 import { IN_CLUSTER, inCluster, type Selection } from './in-cluster.js';
 import { type Kubeconfig, loadKubeconfig } from './kubeconfig.js';
 import { chooseProxy } from './proxy.js';
 
-/** Where the API server is, and how to tell that it is the right one. */
+/** The API server's address and TLS settings. */
 export interface Server {
   url: URL;
   ca?: string;
@@ -20,14 +20,15 @@ export interface Target {
   context: string;
   namespace: string;
   server: Server;
-  cluster: Entry;
-  user: Entry;
+  cluster: KubeconfigEntry;
+  user: KubeconfigEntry;
 }
 
 export async function loadTarget(options: ConnectOptions, env: NodeJS.ProcessEnv): Promise<Target> {
   const config = await loadKubeconfig(options.kubeconfig, env);
   const pod = inCluster(env, options.serviceAccountDir);
-  // A named context never falls back to the pod's account: on a CI runner that would deploy to the runner's cluster.
+  // A named context never falls back to the pod's service account. On a CI runner, that would deploy to the runner's
+  // own cluster.
   const context = options.context || config.currentContext || (pod && config.context.size === 0 ? IN_CLUSTER : '');
   const selection = select(config, context) ?? (context === IN_CLUSTER ? pod : undefined);
   if (!selection) throw unknownContext(config, context, pod !== undefined);
@@ -63,7 +64,7 @@ function unknownContext({ context, paths }: Kubeconfig, name: string, inPod: boo
   );
 }
 
-function serverOf(cluster: Entry, env: NodeJS.ProcessEnv): Server {
+function serverOf(cluster: KubeconfigEntry, env: NodeJS.ProcessEnv): Server {
   const address = textOf(cluster.fields, 'server') ?? '';
   if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) {
     throw invalid(cluster, 'server must be a URL, such as https://kubernetes.example.com:6443.');

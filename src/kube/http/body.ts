@@ -1,6 +1,6 @@
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { Fault, type HttpResponse } from './exchange.js';
+import { type HttpResponse, TransportError } from './exchange.js';
 
 export async function readText({ body, headers }: HttpResponse): Promise<string> {
   const chunks: Buffer[] = [];
@@ -8,7 +8,7 @@ export async function readText({ body, headers }: HttpResponse): Promise<string>
   const bytes = Buffer.concat(chunks);
   if (headers['content-encoding'] !== 'gzip') return bytes.toString();
   const plain = await promisify(gunzip)(bytes, { chunkSize: 2 ** 18 }).catch(() => {
-    throw new Fault('broken', 'its compressed answer was cut short');
+    throw new TransportError('broken', 'its compressed answer was cut short');
   });
   return plain.toString();
 }

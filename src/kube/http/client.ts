@@ -5,22 +5,22 @@ import type { ConnectOptions } from '../cluster.js';
 import { ApiError, LostAnswerError } from '../errors.js';
 import type { Timing } from '../timing.js';
 import { readText } from './body.js';
-import { Fault, type HttpResponse } from './exchange.js';
-import { explain } from './explain.js';
-import { decide } from './retry.js';
-import { answerError, parseRetryAfter, parseWarnings } from './status.js';
+import { type HttpResponse, TransportError } from './exchange.js';
+import { explainRequestError } from './explain.js';
+import { decideRetry } from './retry.js';
+import { parseRetryAfter, parseWarnings, responseError } from './status.js';
 import { createTransport } from './transport.js';
 
 export interface Call {
-  /** GET if left out. */
+  /** Defaults to GET. */
   method?: string;
-  /** With its query. */
+  /** Includes the query string. */
   path: string;
   accept?: string;
   contentType?: string;
   body?: Json;
   signal: AbortSignal;
-  /** It must not be sent twice. */
+  /** The request is not idempotent, so it must not be sent twice. */
   once?: boolean;
   urgent?: boolean;
   onThrottle?(): void;
@@ -31,14 +31,14 @@ export interface Client {
   timing: Timing;
   json(call: Call): Promise<Json>;
   text(call: Call): Promise<string>;
-  /** One attempt, which throws a Fault or an ApiError: whoever follows a stream knows how to resume it. */
+  /** Makes one attempt, and throws a TransportError or an ApiError. The caller knows how to resume its stream. */
   stream(call: Call): Promise<HttpResponse>;
-  /** Whether the server has ever answered. */
-  isKnown(): boolean;
+  /** Whether the server has ever responded. */
+  hasResponded(): boolean;
   debug(message: string): void;
 }
 
-const RETURNING_MS = 60_000;
+const RECENT_OUTAGE_MS = 60_000;
 
 export function createClient(context: AuthContext, onNotice: ConnectOptions['onNotice']): Client {
   const { target, masker, timing } = context;
@@ -61,18 +61,18 @@ export function createClient(context: AuthContext, onNotice: ConnectOptions['onN
     const priority = streaming || Boolean(call.urgent);
     const response = await send({ method, path, headers, body, signal, answerMs, silenceMs, priority }).catch(
       (error) => {
-        if (known && error instanceof Fault && error.kind === 'unreachable') unreachableAt = performance.now();
+        if (known && error instanceof TransportError && error.kind === 'unreachable') unreachableAt = performance.now();
         throw error;
       },
     );
 
-    // A read's warning is that its kind is deprecated, and pruning reads every kind, used or not.
+    // Warnings on reads only say that a kind is deprecated, and pruning lists every kind, even unused ones.
     for (const warning of method === 'GET' ? [] : parseWarnings(response.headers.warning)) {
       if (!warned.has(warning)) onNotice?.('warning', masker.maskText(warning));
       warned.add(warning);
     }
     if (response.status < 300) return response;
-    const error = answerError(response.status, masker.maskText(await readText(response)));
+    const error = responseError(response.status, masker.maskText(await readText(response)));
     retryAfter.set(error, parseRetryAfter(response.headers['retry-after']));
     known ||= response.status < 500 && response.status !== 401;
     throw error;
@@ -83,12 +83,12 @@ export function createClient(context: AuthContext, onNotice: ConnectOptions['onN
       await readText(await attempt({ path: '/readyz', accept: '*/*', signal }, timing.streamMs));
       return true;
     } catch (error) {
-      // A refusal to say gives no ground for waiting.
+      // If /readyz is forbidden, there is no reason to keep waiting.
       return error instanceof ApiError && error.status < 500 && error.status !== 429;
     }
   }
 
-  async function persist<T>(call: Call, parse: (text: string) => T): Promise<T> {
+  async function sendWithRetries<T>(call: Call, parse: (text: string) => T): Promise<T> {
     const began = performance.now();
     let answerMs = call.urgent ? timing.urgentMs : call.once ? timing.writeMs : timing.readMs;
     let ready: boolean | undefined;
@@ -100,21 +100,24 @@ export function createClient(context: AuthContext, onNotice: ConnectOptions['onN
         return result;
       } catch (error) {
         call.signal.throwIfAborted();
-        if (!(error instanceof Fault || error instanceof ApiError)) throw error;
+        if (!(error instanceof TransportError || error instanceof ApiError)) throw error;
         const now = performance.now();
         const history = {
           attempts,
           elapsedMs: now - began,
           known,
-          returning: now - unreachableAt < RETURNING_MS,
+          returning: now - unreachableAt < RECENT_OUTAGE_MS,
           ready,
         };
-        const next = decide({ error, retryAfterMs: retryAfter.get(error), repeatable: !call.once, ...history }, timing);
+        const next = decideRetry(
+          { error, retryAfterMs: retryAfter.get(error), repeatable: !call.once, ...history },
+          timing,
+        );
         if (next === 'lost') throw new LostAnswerError(error.message, { cause: error });
-        if (next === 'fail') throw explain(error, target, known);
+        if (next === 'fail') throw explainRequestError(error, target, known);
 
         if (error instanceof ApiError && error.status === 429) call.onThrottle?.();
-        if (error instanceof Fault && error.kind === 'silent' && !call.urgent) answerMs *= 2;
+        if (error instanceof TransportError && error.kind === 'silent' && !call.urgent) answerMs *= 2;
         debug(`${call.method ?? 'GET'} ${call.path.split('?')[0]}: ${error.message}; trying again`);
         await sleep(next.waitMs, call.signal);
         ready = next.askReady ? await isReady(call) : undefined;
@@ -124,18 +127,18 @@ export function createClient(context: AuthContext, onNotice: ConnectOptions['onN
 
   return {
     timing,
-    json: (call) => persist(call, parseAnswer),
-    text: (call) => persist(call, String),
+    json: (call) => sendWithRetries(call, parseResponse),
+    text: (call) => sendWithRetries(call, String),
     stream: (call) => attempt(call, timing.streamMs, true),
-    isKnown: () => known,
+    hasResponded: () => known,
     debug,
   };
 }
 
-export function parseAnswer(text: string): Json {
+export function parseResponse(text: string): Json {
   try {
     return parseJson(text);
   } catch {
-    throw new Fault('broken', 'its answer is not JSON');
+    throw new TransportError('broken', 'its answer is not JSON');
   }
 }

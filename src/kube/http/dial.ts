@@ -7,14 +7,14 @@ import type { Credential } from '../auth/credential.js';
 import { codeOf } from '../config/entry.js';
 import { endpointOf } from '../config/proxy.js';
 import type { Server } from '../config/target.js';
-import { describe, Fault } from './exchange.js';
+import { describeNetworkError, TransportError } from './exchange.js';
 
 export function secureContextFor({ ca }: Server, { cert, key }: Credential): SecureContext {
-  // As in Go, an intermediate certificate may be the authority.
+  // As in Go, an intermediate certificate may serve as the CA.
   return createSecureContext({ ca, cert, key, allowPartialTrustChain: true });
 }
 
-/** A socket to the server, through the proxy if there is one, which lives until `closed` at most. */
+/** Opens a socket to the server, through the proxy if there is one. The socket is destroyed when `closed` aborts. */
 export async function dial(
   server: Server,
   secureContext: SecureContext | undefined,
@@ -27,7 +27,7 @@ export async function dial(
 
   async function established(socket: Socket, event: string): Promise<Socket> {
     const forget = onAbort(signal, () => socket.destroy());
-    // Whatever uses the socket hears of its errors. Between two users, one would end the process.
+    // The socket's user handles its errors, but an error while it has no listener would crash the process.
     socket.on('error', () => {}).on('close', forget);
     await unlessAborted(once(socket, event), signal);
     return socket;
@@ -55,7 +55,7 @@ export async function dial(
   } catch (error) {
     failed.abort(error);
     const untrusted = /CERT|SSL|TLS|SIGNATURE|ISSUER/.test(codeOf(error) ?? '');
-    throw new Fault(untrusted ? 'untrusted' : 'unreachable', describe(error));
+    throw new TransportError(untrusted ? 'untrusted' : 'unreachable', describeNetworkError(error));
   } finally {
     clearTimeout(timer);
   }

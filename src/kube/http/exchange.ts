@@ -9,26 +9,26 @@ export interface HttpRequest {
   headers: OutgoingHttpHeaders;
   body?: string;
   signal: AbortSignal;
-  /** The longest wait for the answer to begin, and then for each further piece of it. */
+  /** The timeouts for the response headers, and then for each chunk of the body. */
   answerMs: number;
   silenceMs: number;
-  /** Never waits behind other requests: a stream, which has no end to wait for either, or an urgent write. */
+  /** Never queues behind other requests. Used for streams, which have no end, and for urgent writes. */
   priority: boolean;
 }
 
 export interface HttpResponse {
   status: number;
   headers: IncomingHttpHeaders;
-  /** Throws a Fault if it is cut short. Read it, or call `discard`. */
+  /** Throws a TransportError if it is truncated. The caller must read it or call `discard`. */
   body: AsyncIterable<Buffer>;
   discard(): void;
 }
 
 /**
- * No whole answer came. After `unreachable`, `untrusted` and `unsent`, the server has certainly not acted on the
- * request.
+ * No complete response arrived. After `unreachable`, `untrusted` and `unsent`, the server has definitely not acted on
+ * the request.
  */
-export class Fault extends Error {
+export class TransportError extends Error {
   constructor(
     readonly kind: 'unreachable' | 'untrusted' | 'unsent' | 'broken' | 'silent',
     message: string,
@@ -37,58 +37,60 @@ export class Fault extends Error {
   }
 }
 
-/** One request under way, in either version of HTTP. */
-export interface Wire {
-  answer: Promise<Omit<HttpResponse, 'discard'>>;
+/** A request in flight, over HTTP/1.1 or HTTP/2. */
+export interface InFlightRequest {
+  response: Promise<Omit<HttpResponse, 'discard'>>;
   cancel(): void;
   wasSent(): boolean;
-  /** For a body that has ended without an error. */
-  wasCut(): boolean;
+  /** Whether a body that ended without an error was in fact truncated. */
+  wasTruncated(): boolean;
 }
 
 export interface Connection {
-  /** How many requests it carries at once: 0 when it will take no more. */
+  /** How many concurrent requests it can carry, or 0 if it accepts no more. */
   capacity(): number;
-  start(request: HttpRequest): Wire;
-  /** Takes no more requests, and closes after those under way. */
+  start(request: HttpRequest): InFlightRequest;
+  /** Stops accepting requests, and closes when those in flight have finished. */
   retire(): void;
 }
 
-/** Holds a request to its deadlines and its signal, and turns whatever else goes wrong into a Fault. */
+/** Runs a request with its timeouts and abort signal, and converts any other failure to a TransportError. */
 export async function exchange(connection: Connection, request: HttpRequest, onEnd: () => void): Promise<HttpResponse> {
   const { signal } = request;
-  let wire: Wire;
+  let inFlight: InFlightRequest;
   try {
-    wire = connection.start(request);
+    inFlight = connection.start(request);
   } catch (error) {
     connection.retire();
     onEnd();
-    throw new Fault('unsent', messageOf(error));
+    throw new TransportError('unsent', messageOf(error));
   }
 
-  let silence: Fault | undefined;
+  let silence: TransportError | undefined;
   const allow = (ms: number) =>
     setTimeout(() => {
-      silence = new Fault('silent', `no answer for ${formatDuration(ms)}`);
-      wire.cancel();
+      silence = new TransportError('silent', `no answer for ${formatDuration(ms)}`);
+      inFlight.cancel();
     }, ms);
   let timer = allow(request.answerMs);
   let ended = false;
-  const forget = onAbort(signal, wire.cancel);
+  const forget = onAbort(signal, inFlight.cancel);
   const end = () => {
     if (ended) return;
     ended = true;
     clearTimeout(timer);
     forget();
-    wire.cancel();
+    inFlight.cancel();
     onEnd();
   };
   const explain = (error: unknown) =>
-    signal.aborted ? signal.reason : (silence ?? new Fault(wire.wasSent() ? 'broken' : 'unsent', describe(error)));
+    signal.aborted
+      ? signal.reason
+      : (silence ?? new TransportError(inFlight.wasSent() ? 'broken' : 'unsent', describeNetworkError(error)));
 
-  const answer = await wire.answer.catch((error) => {
+  const answer = await inFlight.response.catch((error) => {
     const fault = explain(error);
-    // The next attempt should not go down the same hole.
+    // The connection may be dead, so the retry must use another.
     if (silence) connection.retire();
     end();
     throw fault;
@@ -102,7 +104,7 @@ export async function exchange(connection: Connection, request: HttpRequest, onE
         timer.refresh();
         yield chunk;
       }
-      if (wire.wasCut()) throw new Error('the connection was cut');
+      if (inFlight.wasTruncated()) throw new Error('the connection was cut');
     } catch (error) {
       throw explain(error);
     } finally {
@@ -112,8 +114,8 @@ export async function exchange(connection: Connection, request: HttpRequest, onE
   return { ...answer, body: body(), discard: end };
 }
 
-/** OpenSSL's message is a line of its own internals, and one failure for each address of a host has no message. */
-export function describe(error: unknown): string {
-  if (error instanceof AggregateError) return error.errors.map(describe).join(', ');
+/** OpenSSL's messages are unreadable, and the AggregateError for a host with several addresses has no message. */
+export function describeNetworkError(error: unknown): string {
+  if (error instanceof AggregateError) return error.errors.map(describeNetworkError).join(', ');
   return error instanceof Error && 'reason' in error ? `TLS: ${error.reason}` : messageOf(error);
 }

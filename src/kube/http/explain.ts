@@ -1,13 +1,17 @@
 import type { Target } from '../config/target.js';
 import { ApiError, UnreachableError } from '../errors.js';
-import { Fault } from './exchange.js';
+import { TransportError } from './exchange.js';
 
-/** The error to show for a request that will not be tried again. */
-export function explain(error: Fault | ApiError, { context, server, user }: Target, known: boolean): Error {
+/** Builds the user-facing error for a request that will not be retried. */
+export function explainRequestError(
+  error: TransportError | ApiError,
+  { context, server, user }: Target,
+  known: boolean,
+): Error {
   const { url, proxy } = server;
-  // Neither `origin` nor `host` holds a password.
+  // Neither `origin` nor `host` includes a password.
   const place = `the cluster of context "${context}" at ${url.origin}${proxy ? `, through the proxy ${proxy.host}` : ''}`;
-  if (!(error instanceof Fault)) {
+  if (!(error instanceof TransportError)) {
     if (error.status !== 401) return error;
     const message = `The credentials of ${user.label} were refused (401 Unauthorized) by ${place}. Log in again, or renew them.`;
     return new ApiError(401, error.reason, message);

@@ -1,6 +1,6 @@
 import { connect, constants } from 'node:http2';
 import type { Socket } from 'node:net';
-import type { Connection, Wire } from './exchange.js';
+import type { Connection, InFlightRequest } from './exchange.js';
 
 // The default windows of 64 kB would cost a round trip for each 64 kB of a list.
 const STREAM_WINDOW = 2 ** 24;
@@ -8,7 +8,7 @@ const CONNECTION_WINDOW = 2 ** 28;
 const MISSED_PINGS = 3;
 
 interface Settings {
-  /** The limit to assume until the server states its own, which would take a round trip to wait for. */
+  /** The stream limit to assume until the server's SETTINGS arrive. Waiting for them would cost a round trip. */
   streams: number;
   pingMs: number;
 }
@@ -22,7 +22,7 @@ export function http2Connection(
   const session = connect(url.origin, {
     createConnection: () => socket,
     settings: { enablePush: false, initialWindowSize: STREAM_WINDOW },
-    // In megabytes. Past it Node fails streams, and the default is less than a few large writes need.
+    // In megabytes. Node fails streams above this limit, and the default is too low for a few large writes.
     maxSessionMemory: 1024,
   });
   let lastAccepted = Number.POSITIVE_INFINITY;
@@ -56,12 +56,12 @@ export function http2Connection(
   return {
     capacity: () => (session.closed || session.destroyed ? 0 : streams),
     retire: () => session.close(),
-    start({ method, path, headers, body }): Wire {
+    start({ method, path, headers, body }): InFlightRequest {
       const stream = session.request({ ...headers, ':method': method, ':path': path }, { endStream: !body });
       if (body) stream.end(body);
       let cancelled = false;
       return {
-        answer: new Promise((resolve, reject) => {
+        response: new Promise((resolve, reject) => {
           stream
             .on('response', (head) => {
               alive();
@@ -77,7 +77,7 @@ export function http2Connection(
           stream.destroy();
         },
         wasSent: () => stream.rstCode !== constants.NGHTTP2_REFUSED_STREAM && (stream.id ?? 0) <= lastAccepted,
-        wasCut: () => cancelled || Boolean(stream.rstCode),
+        wasTruncated: () => cancelled || Boolean(stream.rstCode),
       };
     },
   };

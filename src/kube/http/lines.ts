@@ -3,7 +3,7 @@ import { StringDecoder } from 'node:string_decoder';
 export interface LineSplitter {
   /** The lines that this chunk completes. */
   push(chunk: Buffer): string[];
-  /** What has come since the last line break. */
+  /** The text after the last line break. */
   rest(): string;
 }
 

@@ -12,14 +12,14 @@ interface Waiter {
   fail(error: unknown): void;
 }
 
-/** Ordinary requests in flight are bounded by what so many connections hold. */
+/** Ordinary requests in flight are limited to the capacity of this many connections. */
 const CONNECTIONS = { http1: 64, http2: 3 };
-/** The least that HTTP/2 recommends, and what the API server allows. */
-const USUAL_STREAMS = 100;
-/** A handshake that takes this long marks a distant server. */
-const DISTANT_MS = 50;
+/** The minimum that HTTP/2 recommends, which is also the API server's limit. */
+const DEFAULT_STREAMS = 100;
+/** A handshake that takes this long indicates high latency. */
+const SLOW_HANDSHAKE_MS = 50;
 
-/** Spreads requests over connections, and opens more while requests wait for room. */
+/** Spreads requests over connections, and opens more connections while requests are queued. */
 export function createPool(url: URL, dial: () => Promise<Socket>, pingMs: number): Send {
   /** Each connection, with the number of requests on it. */
   const loads = new Map<Connection, number>();
@@ -27,7 +27,7 @@ export function createPool(url: URL, dial: () => Promise<Socket>, pingMs: number
   const ordinary = { waiting: new Set<Waiter>(), running: 0 };
   let dialing = 0;
   let connections = CONNECTIONS.http2;
-  let capacity = USUAL_STREAMS;
+  let capacity = DEFAULT_STREAMS;
   const ordinaryRoom = () => Math.max(0, connections * capacity - ordinary.running);
 
   function dispatch(): void {
@@ -41,13 +41,13 @@ export function createPool(url: URL, dial: () => Promise<Socket>, pingMs: number
       else capacity = connection.capacity();
     }
     const demand = priority.waiting.size + Math.min(ordinary.waiting.size, ordinaryRoom());
-    // Until one connection stands, neither the protocol nor whether the server is there is known.
+    // Until one connection is up, we know neither the protocol nor whether the server is reachable.
     const wanted = loads.size > 0 ? Math.ceil(demand / capacity) : Math.min(demand, 1);
     while (dialing < wanted) void open();
   }
 
   async function open(): Promise<void> {
-    const spares = loads.size === 0 && dialing === 0 ? setTimeout(openSpares, DISTANT_MS) : undefined;
+    const spares = loads.size === 0 && dialing === 0 ? setTimeout(openSpares, SLOW_HANDSHAKE_MS) : undefined;
     dialing++;
     try {
       const socket = await dial();
@@ -66,7 +66,9 @@ export function createPool(url: URL, dial: () => Promise<Socket>, pingMs: number
     dispatch();
   }
 
-  /** They stand by the time discovery is answered, so that a burst of 300 lists costs one round trip and not three. */
+  /**
+   * Spare connections are ready when discovery finishes, so a burst of 300 lists takes one round trip instead of three.
+   */
   function openSpares(): void {
     while (dialing < CONNECTIONS.http2) void open();
   }

@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { dig, digObjects, digString, type Json } from '../../model/json.js';
 import { ApiError } from '../errors.js';
 
-/** The error in a Status object. */
+/** Converts a Status object to an ApiError. */
 export function statusError(status: Json | undefined, code = Number(dig(status, 'code'))): ApiError {
   const causes = digObjects(status, 'details', 'causes').map((cause) => ({
     reason: digString(cause, 'reason'),
@@ -13,13 +13,15 @@ export function statusError(status: Json | undefined, code = Number(dig(status, 
   return new ApiError(code, reason, digString(status, 'message') || phraseOf(code), causes);
 }
 
-/** The error in an answer, whose body is a Status unless a gateway or a bare handler wrote it. */
-export function answerError(code: number, body: string): ApiError {
+/**
+ * Converts an error response to an ApiError. The body is a Status, unless it came from a gateway or a plain handler.
+ */
+export function responseError(code: number, body: string): ApiError {
   try {
     const status: Json = JSON.parse(body);
     if (digString(status, 'message')) return statusError(status, code);
   } catch {
-    // Plain text or HTML, then.
+    // The body is plain text or HTML.
   }
   const text = body.trimStart().startsWith('<') ? '' : body.replace(/\s+/g, ' ').trim().slice(0, 200);
   return statusError({ message: `the server answered ${code} ${phraseOf(code)}${text && `: ${text}`}` }, code);
@@ -29,7 +31,7 @@ function phraseOf(code: number): string {
   return STATUS_CODES[code] ?? 'Unknown';
 }
 
-/** The texts in Warning headers, which Node has joined with commas. */
+/** Extracts the messages from Warning headers, which Node joins with commas. */
 export function parseWarnings(header: string | undefined): string[] {
   const text = Buffer.from(header ?? '', 'latin1').toString();
   return [...text.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)].map(([, quoted = '']) => quoted.replace(/\\(.)/g, '$1'));

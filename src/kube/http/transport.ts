@@ -4,10 +4,10 @@ import { createCredentials } from '../auth/credentials.js';
 import { impersonationHeaders } from '../auth/impersonation.js';
 import { invalid } from '../config/entry.js';
 import { dial, secureContextFor } from './dial.js';
-import { describe } from './exchange.js';
+import { describeNetworkError } from './exchange.js';
 import { createPool, type Send } from './pool.js';
 
-/** Sends one request, once, as the context's user. */
+/** Returns a function that sends a request once, authenticated as the context's user. */
 export function createTransport(context: AuthContext): Send {
   const { timing } = context;
   const { server, user } = context.target;
@@ -16,7 +16,7 @@ export function createTransport(context: AuthContext): Send {
   const common = { 'user-agent': 'davit', ...impersonationHeaders(user) };
   let pool: { cert: string | undefined; send: Send } | undefined;
 
-  /** A connection keeps the certificate that it began with, so a new certificate needs a new pool. */
+  /** A connection keeps the client certificate of its handshake, so a new certificate needs a new pool. */
   function poolFor(credential: Credential): Send {
     if (pool && pool.cert === credential.cert) return pool.send;
     try {
@@ -25,7 +25,7 @@ export function createTransport(context: AuthContext): Send {
       pool = { cert: credential.cert, send };
       return send;
     } catch (error) {
-      throw invalid(user, `its client certificate and key cannot be used (${describe(error)}).`);
+      throw invalid(user, `its client certificate and key cannot be used (${describeNetworkError(error)}).`);
     }
   }
 

@@ -2,7 +2,7 @@ import { request } from 'node:http';
 import type { Socket } from 'node:net';
 import { endpointOf, proxyLogin } from '../config/proxy.js';
 
-/** Asks the proxy at the other end of the socket to pass it on to the server. */
+/** Asks the proxy at the other end of the socket for a tunnel to the server. */
 export function tunnel(socket: Socket, proxy: URL, server: URL): Promise<void> {
   return proxy.protocol.startsWith('socks') ? socksTunnel(socket, proxy, server) : httpTunnel(socket, proxy, server);
 }
@@ -38,7 +38,7 @@ async function socksTunnel(socket: Socket, proxy: URL, server: URL): Promise<voi
       destination: endpointOf(server),
     });
   } catch (error) {
-    // The library's error carries its options, the password among them.
+    // The library's error includes its options, and therefore the password.
     throw new Error(error instanceof Error ? error.message : 'the proxy refused');
   }
 }

@@ -1,14 +1,14 @@
 import { onAbort } from '../../model/abort.js';
 
 export interface WriteLimit {
-  /** Runs the write when there is room. It calls `throttled` for each 429 that it gets. */
+  /** Runs the write when a slot is free. The write must call `throttled` for each 429 that it receives. */
   run<T>(signal: AbortSignal, write: (throttled: () => void) => Promise<T>): Promise<T>;
 }
 
-/** Bounds the writes in flight. The bound halves when the server pushes back, and regains one for four successes. */
-export function createWriteLimit(most: number): WriteLimit {
+/** Limits the writes in flight. The limit halves on a 429, and grows by one for every four successes. */
+export function createWriteLimit(maxInFlight: number): WriteLimit {
   const waiting = new Set<() => void>();
-  let limit = most;
+  let limit = maxInFlight;
   let running = 0;
   let halvings = 0;
 
@@ -21,7 +21,7 @@ export function createWriteLimit(most: number): WriteLimit {
     }
   }
 
-  const turn = (signal: AbortSignal) =>
+  const acquire = (signal: AbortSignal) =>
     new Promise<void>((resolve, reject) => {
       const start = () => {
         forget();
@@ -37,18 +37,18 @@ export function createWriteLimit(most: number): WriteLimit {
 
   return {
     async run(signal, write) {
-      await turn(signal);
+      await acquire(signal);
       let seen = halvings;
       try {
         const result = await write(() => {
-          // Writes that were in flight together are refused together, and that counts once.
+          // Concurrent writes are throttled together, which counts as one event.
           if (seen === halvings) {
             limit = Math.max(1, limit / 2);
             halvings++;
           }
           seen = halvings;
         });
-        limit = Math.min(most, limit + 0.25);
+        limit = Math.min(maxInFlight, limit + 0.25);
         return result;
       } finally {
         running--;

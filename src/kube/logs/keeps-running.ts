@@ -7,8 +7,8 @@ import { backoff } from '../http/retry.js';
 import { logPath } from './logs.js';
 
 const ATTEMPTS = 5;
-/** The log of a container that has ended opens too, and closes a moment later. */
-const SHORTEST_MS = 1000;
+/** The log of an exited container also opens, and closes a moment later. */
+const MIN_WAIT_MS = 1000;
 
 /** The kubelet keeps a followed log open only while the runtime says that the container runs. */
 export async function keepsRunning(
@@ -17,15 +17,15 @@ export async function keepsRunning(
   ms: number,
   signal: AbortSignal,
 ): Promise<boolean | undefined> {
-  // A quiet stream is given up soon after the length of a watch.
+  // A silent stream times out soon after `watchMs`.
   const end = performance.now() + Math.min(ms, client.timing.watchMs);
   const path = logPath(address, { follow: true, tailLines: 0 });
   for (let attempts = 1; attempts <= ATTEMPTS; attempts++) {
     try {
       const response = await client.stream({ path, accept: '*/*', signal });
-      return await staysOpen(response, Math.max(end - performance.now(), SHORTEST_MS), signal);
+      return await staysOpen(response, Math.max(end - performance.now(), MIN_WAIT_MS), signal);
     } catch (error) {
-      // The kubelet's answer for a container that waits to start again.
+      // The kubelet responds with 400 for a container that is waiting to restart.
       if (hasStatus(error, 400)) return false;
       if (error instanceof ApiError && error.status < 500 && error.status !== 429) break;
       await sleep(backoff(attempts), signal);

@@ -4,7 +4,7 @@ import { sleep } from '../../model/time.js';
 import type { LogAddress } from '../cluster.js';
 import { ApiError, hasStatus, UnreachableError } from '../errors.js';
 import type { Client } from '../http/client.js';
-import { Fault } from '../http/exchange.js';
+import { TransportError } from '../http/exchange.js';
 import { splitLines } from '../http/lines.js';
 import { backoff } from '../http/retry.js';
 import { listObjects } from '../objects.js';
@@ -21,7 +21,7 @@ export function logPath(address: LogAddress, query: Parameters<typeof withQuery>
 
 export async function readLog(client: Client, address: LogAddress, tailLines: number | undefined, signal: AbortSignal) {
   const text = await client.text({ path: logPath(address, { tailLines }), accept: '*/*', signal });
-  // The kubelet's answer, with status 200, for a run that it has just cleaned up.
+  // The kubelet sends this with status 200 for a container that it has just garbage-collected.
   if (text.startsWith('unable to retrieve container logs')) return [];
   return text ? text.replace(/\r?\n$/, '').split(/\r?\n/) : [];
 }
@@ -37,9 +37,9 @@ export async function followLog(
   const locate = async () => runState(await findPod(client, address, signal), address.container, run.id);
   const cursor = createLogCursor();
   let flush: (() => void) | undefined;
-  let given = 0;
+  let delivered = 0;
 
-  async function hasMovedOn(state: RunState, sinceTime: string | undefined): Promise<boolean> {
+  async function hasRestarted(state: RunState, sinceTime: string | undefined): Promise<boolean> {
     if (!sameLog(state, await locate())) return true;
     if (state === 'previous' || !sinceTime) return false;
     // The pod's status may lag seconds behind a restart. The kubelet's own previous log does not.
@@ -51,47 +51,47 @@ export async function followLog(
     return previous.split('\n').some(cursor.knows);
   }
 
-  /** False if the run had moved on, so that the answer might have been another run's log. */
+  /** Returns false if the container has restarted, because the response may then be another instance's log. */
   async function read(state: RunState): Promise<boolean> {
     const { sinceTime, accept } = cursor.resume();
     const query = { timestamps: true, sinceTime, follow: state === 'running', previous: state === 'previous' };
     const response = await client.stream({ path: logPath(address, query), accept: '*/*', signal });
     try {
-      if (run?.mayRestart && (await hasMovedOn(state, sinceTime))) return false;
+      if (run?.mayRestart && (await hasRestarted(state, sinceTime))) return false;
       const lines = splitLines();
-      const give = (line: string) => {
+      const deliver = (line: string) => {
         signal.throwIfAborted();
         const text = accept(line);
         if (text === undefined) return;
-        given++;
+        delivered++;
         flush = undefined;
         onLine(text);
       };
-      for await (const chunk of response.body) for (const line of lines.push(chunk)) give(line);
-      flush = () => give(lines.rest());
+      for await (const chunk of response.body) for (const line of lines.push(chunk)) deliver(line);
+      flush = () => deliver(lines.rest());
       return true;
     } finally {
       response.discard();
     }
   }
 
-  // A stream may end cleanly too early, so only a whole reading that began after the run's end is the last.
+  // A stream can end early without an error, so the log is complete only after a full read that began after the exit.
   for (let state = run.state, idle = 0, failures = 0; state !== 'gone'; state = await locate()) {
-    const before = given;
+    const before = delivered;
     try {
       if ((await read(state)) && state !== 'running') break;
     } catch (error) {
-      if (!(error instanceof Fault || error instanceof ApiError) || hasStatus(error, 403)) throw error;
+      if (!(error instanceof TransportError || error instanceof ApiError) || hasStatus(error, 403)) throw error;
       client.debug(`The log of ${address.name} was interrupted: ${error.message}`);
-      if (state !== 'running' && given === before && ++failures >= ATTEMPTS_AFTER_END) {
+      if (state !== 'running' && delivered === before && ++failures >= ATTEMPTS_AFTER_END) {
         throw error instanceof ApiError ? error : new UnreachableError(`Cannot read the log: ${error.message}.`);
       }
     }
-    idle = given > before ? 0 : idle + 1;
-    // The pod's status lags about a second behind the end of its log, and the deploy is waiting.
+    idle = delivered > before ? 0 : idle + 1;
+    // Poll quickly: the pod's status lags about a second behind the end of its log, and the deploy is waiting.
     await sleep(failures > 0 ? backoff(failures) : Math.min(idle * 50, client.timing.pollMs), signal);
   }
-  // An unfinished line is held back until it is certain that no more of it will come.
+  // An unterminated line is held back until the log is known to be complete.
   flush?.();
 }
 
@@ -99,7 +99,7 @@ function sameLog(before: RunState, after: RunState): boolean {
   return before === after || (before === 'running' && after === 'ended');
 }
 
-/** Waits for the container to have started. Undefined if it never will. */
+/** Waits for the container to start. Returns undefined if it never will. */
 async function startedRun(client: Client, address: LogAddress, signal: AbortSignal) {
   for (let attempts = 1; ; attempts++) {
     const pod = await findPod(client, address, signal);
@@ -114,7 +114,7 @@ async function startedRun(client: Client, address: LogAddress, signal: AbortSign
   }
 }
 
-/** By a list, since following a rollout needs that right already, and `get` would be one more to ask for. */
+/** Uses `list`, which watching a rollout already requires, so that users need not grant `get` as well. */
 async function findPod(client: Client, { namespace, name }: LogAddress, signal: AbortSignal) {
   const { objects } = await listObjects(client, TYPES.pod, namespace, {
     fieldSelector: `metadata.name=${name}`,

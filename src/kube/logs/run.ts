@@ -2,10 +2,10 @@ import { dig, digObjects, digString, type JsonObject } from '../../model/json.js
 import type { KubeObject } from '../../model/object.js';
 import type { LogAddress } from '../cluster.js';
 
-/** Where the log of one run of a container is to be found. `previous` is an ended run that another has followed. */
+/** Where to find the log of one container instance. `previous` means that it exited and the container has restarted. */
 export type RunState = 'running' | 'ended' | 'previous' | 'gone';
 
-/** The container ID of the run whose log the address means now. Undefined if there is none, or none yet. */
+/** The ID of the container instance that the address currently refers to, or undefined if there is none yet. */
 export function currentRun(pod: KubeObject, { container, previous }: LogAddress): string | undefined {
   const status = statusOf(pod, container);
   const last = digString(status, 'lastState', 'terminated', 'containerID');
@@ -16,7 +16,7 @@ export function runState(pod: KubeObject | undefined, container: string, run: st
   const status = pod && statusOf(pod, container);
   if (status?.containerID === run) {
     if (dig(status, 'state', 'terminated')) return 'ended';
-    // A pod whose node was lost is marked as failed with its containers' statuses left as they were.
+    // When a node is lost, its pods are marked as failed but their container statuses are not updated.
     if (dig(status, 'state', 'running')) return hasEnded(pod) ? 'ended' : 'running';
   }
   return dig(status, 'lastState', 'terminated', 'containerID') === run ? 'previous' : 'gone';

@@ -3,11 +3,11 @@ import ejs from 'ejs';
 import { DavitError } from '../../model/errors.js';
 import { type JsonObject, stringifyJson } from '../../model/json.js';
 import { countNewlines } from '../../model/source-text.js';
-import type { SourceText } from '../text.js';
+import type { SourceText } from '../source.js';
 import { TAG } from './lines.js';
-import { type TemplateRun, undefinedName, withheld } from './run.js';
+import { type TemplateRun, undefinedName, withheldMessage } from './run.js';
 
-/** The library puts the place and an excerpt of the template before an error's own message. */
+/** EJS prefixes an error's message with the location and an excerpt of the template. */
 const DECORATED = /^[^\n]*:(\d+)\n(?:(?: >> | {4})\d+\| [^\n]*\n)+\n/;
 const FREE_OF_DATA =
   /^(Cannot read properties of (undefined|null) \(reading '\w+'\)|[\w$.]+ is not (a function|iterable)|Assignment to constant variable\.|Maximum call stack size exceeded)$/;
@@ -47,7 +47,7 @@ function print(value: unknown): string {
   return typeof value === 'object' && value !== null ? stringifyJson(value) : String(value ?? '');
 }
 
-/** The library reports no line, so the code of the tags is compiled again, each at its own line. */
+/** EJS reports no line for a syntax error, so the code in the tags is compiled again with its line numbers kept. */
 function syntaxErrorLine(text: string): number | undefined {
   let script = '';
   let end = 0;
@@ -72,14 +72,14 @@ function explain({ file, text }: SourceText, error: unknown): DavitError {
     return new DavitError(thrown.problems.map((problem) => (problem.file ? problem : { file, line, ...problem })));
 
   let cause = thrown.message;
-  // Each `include` that the error passed through has added one.
+  // Each `include` that the error passed through added a prefix.
   while (DECORATED.test(cause)) cause = cause.replace(DECORATED, '');
-  // The library trips over a thrown string as it adds the place to it.
+  // EJS fails on a thrown string when it tries to add the location to it.
   const thrownText = /^Cannot create property 'path' on string '(.*)'$/s.exec(cause)?.[1];
   if (thrownText) return new DavitError([{ file, line, message: thrownText }]);
   const name = /^([\w$]+) is not defined$/.exec(cause)?.[1];
   if (name && line) {
-    // The library gives the line on which a tag starts.
+    // EJS reports the line on which the tag starts, so look for the name from there.
     const words = (each: string) => each.split(/[^\w$]+/);
     line += Math.max(
       0,
@@ -89,9 +89,9 @@ function explain({ file, text }: SourceText, error: unknown): DavitError {
         .findIndex((each) => words(each).includes(name)),
     );
   }
-  // A plain Error that the template's own code made is a message for whoever runs it.
+  // A plain Error thrown by the template itself is meant for the user.
   const authored = thrown.name === 'Error' && !('code' in thrown) && text.includes('throw');
   const type = 'code' in thrown && typeof thrown.code === 'string' ? thrown.code : thrown.name;
-  const message = name ? undefinedName(name) : authored || FREE_OF_DATA.test(cause) ? cause : withheld(type);
+  const message = name ? undefinedName(name) : authored || FREE_OF_DATA.test(cause) ? cause : withheldMessage(type);
   return new DavitError([{ file, line, message }]);
 }

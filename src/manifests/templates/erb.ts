@@ -4,11 +4,11 @@ import { DavitError, type Problem } from '../../model/errors.js';
 import { type JsonObject, stringifyJson } from '../../model/json.js';
 import { countNewlines, decodeText, TextError } from '../../model/source-text.js';
 import type { InputOptions } from '../options.js';
-import type { Place, SourceText } from '../text.js';
+import type { Origin, SourceText } from '../source.js';
 import { RUBY_DRIVER, RUBY_LOADER } from './ruby-driver.js';
-import { type TemplateRun, undefinedName, withheld } from './run.js';
+import { type TemplateRun, undefinedName, withheldMessage } from './run.js';
 
-interface Failure extends Partial<Place> {
+interface Failure extends Partial<Origin> {
   syntax?: true;
   name?: string;
   method?: string;
@@ -16,13 +16,13 @@ interface Failure extends Partial<Place> {
   message?: string;
 }
 
-/** Output is in base64, since a template may yield bytes that are no text. */
+/** Output is base64-encoded, because a template may produce bytes that are not valid text. */
 type Message =
   | { startPartial: string }
   | { finishPartial: string }
   | { output: string }
   | { failure: Failure }
-  | { refused: Partial<Place> };
+  | { refused: Partial<Origin> };
 
 export interface Ruby {
   /** Throws a DavitError. */
@@ -30,7 +30,7 @@ export interface Ruby {
   stop(): Promise<void>;
 }
 
-/** One Ruby for all the templates of a render. Variables go over its standard input, never on a command line. */
+/** Starts one Ruby process for all templates. Variables are sent over stdin, never on the command line. */
 export function startRuby({ env, signal }: InputOptions): Ruby {
   const ruby = execa('ruby', ['-e', RUBY_LOADER], {
     env,
@@ -106,7 +106,7 @@ function textOf(base64: string, { file }: SourceText): string {
 
 function explain({ file, line, ...failure }: Failure, sources: SourceText[]): Problem {
   const source = sources.find((each) => each.file === file) ?? sources[0];
-  // A missing `end` is noticed past the last line.
+  // Ruby reports a missing `end` after the last line.
   const last = countNewlines(source?.text.trimEnd() ?? '') + 1;
   return { file: source?.file, line: line ? Math.min(line, last) : undefined, message: causeOf(failure) };
 }
@@ -121,5 +121,5 @@ function causeOf({ syntax, name, method, type = 'an error', message }: Failure):
     return `a Hash has no method "${method}". For its key, write ["${method}"]. If the method is ActiveSupport's, run "gem install activesupport".`;
   if (method && type === 'nil') return `"${method}" is called on nil. Check that the value is set.`;
   if (method) return `${type} has no method "${method}". If it is ActiveSupport's, run "gem install activesupport".`;
-  return message ?? withheld(type);
+  return message ?? withheldMessage(type);
 }

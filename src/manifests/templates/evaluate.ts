@@ -4,11 +4,11 @@ import { DavitError, formatProblem, type Problem } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import { MAX_BYTES, TOO_LARGE } from '../limits.js';
 import type { InputOptions } from '../options.js';
-import type { SourceText } from '../text.js';
+import type { SourceText } from '../source.js';
 import type { Ruby } from './erb.js';
 import { templateRun } from './run.js';
 
-/** The sources, with each template replaced by its output. One that fails is left out and adds to `problems`. */
+/** Replaces each template with its output. A template that fails is omitted and added to `problems`. */
 export async function evaluateTemplates(
   sources: SourceText[],
   isTemplate: (source: SourceText) => boolean,
@@ -33,7 +33,7 @@ export async function evaluateTemplates(
   }
 
   const results: SourceText[] = [];
-  // Every template that calls a broken partial finds the same fault.
+  // Templates that call the same broken partial report the same problem.
   const failures = new Map<string, Problem>();
   let room = MAX_BYTES;
   try {

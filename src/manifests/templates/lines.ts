@@ -1,18 +1,18 @@
-// Leads from a line of output back to the template's. Each newline of the template's own text gets a mark with its
-// line number, which passes through loops and conditions like any text and is taken out of the result.
+// Maps output lines back to template lines. Each newline in the template's literal text gets a marker with its line
+// number. The marker passes through loops and conditions like any other text, and is removed from the result.
 
 import { countNewlines } from '../../model/source-text.js';
-import type { Place, SourceText } from '../text.js';
+import type { Origin, SourceText } from '../source.js';
 
 const MARK = `\uE000${Math.random().toString(36).slice(2)}:`;
 const MARKED = new RegExp(`${MARK}(\\d+)$`);
 
-/** A tag of ERB or EJS, with its modifier and its code. One that is never closed has no `close`. */
+/** Matches an ERB or EJS tag, with its modifier and code. An unclosed tag has no `close` group. */
 export const TAG = /<%(?!%)(?<modifier>[-=#_]?)(?<code>(?:%%>|(?![-_]?%>)[\s\S])*)(?<close>[-_]?%>)?/g;
 const TAG_OR_NEWLINE = new RegExp(`<%%|${TAG.source}|\\n(?<!(?:-%>|_%>[ \\t]*)(?:<%%|%%>)*\\n)`, 'g');
 
 export function markLines(template: string): string {
-  // A template that reads its own output must not find marks in it.
+  // A template that reads its own output buffer must not see the markers.
   if (/_erbout|__output/.test(template)) return template;
   let line = 1;
   let counted = 0;
@@ -23,13 +23,13 @@ export function markLines(template: string): string {
   });
 }
 
-/** The clean output of a marked template. `partials` are those that it was given as text, in order. */
+/** Removes the markers from a template's output. `partials` lists the partials that were inserted as text, in order. */
 export function traceLines(template: SourceText, output: string, partials: SourceText[]): SourceText {
   const { file } = template;
-  const origins: Place[] = [];
+  const origins: Origin[] = [];
   const lines = output.split('\n').map((text, index) => {
     const mark = MARKED.exec(text);
-    // The lines of an inserted value belong to the line that ends them.
+    // The lines of a multi-line value map to the template line on which the value ends.
     while (mark && origins.length <= index) origins.push({ file, line: Number(mark[1]) });
     return mark ? text.slice(0, mark.index) : text;
   });

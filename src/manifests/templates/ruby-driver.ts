@@ -1,9 +1,9 @@
-/** For `ruby -e`. The driver comes over standard input, since shims and shells mangle a long argument. */
+/** The argument of `ruby -e`. The driver is sent over stdin, because shims and shells mangle a long argument. */
 export const RUBY_LOADER = 'DAVIT_INPUT = STDIN.dup; eval(DAVIT_INPUT.gets.unpack1("m"), TOPLEVEL_BINDING, "davit")';
 
 /**
- * The program that runs in the user's Ruby. It exchanges one JSON message a line with erb.ts, and asks that for
- * partials, so that they are found and parsed as everything else is. It is a string so that any bundler carries it.
+ * The program that runs in the user's Ruby. It exchanges one JSON message per line with erb.ts, which finds and parses
+ * partials for it in the same way as for EJS. It is a string so that any bundler includes it.
  */
 export const RUBY_DRIVER = String.raw`# encoding: utf-8
 Encoding.default_external = Encoding::UTF_8

@@ -6,21 +6,21 @@ import { decodeText, lineAt, TextError } from '../../model/source-text.js';
 import { readDocument } from '../../model/yaml/documents.js';
 import { splitDocuments } from '../../model/yaml/split.js';
 import { fileProblem } from '../files.js';
-import { problemIn, type SourceText } from '../text.js';
+import { problemIn, type SourceText } from '../source.js';
 import { markLines, TAG, traceLines } from './lines.js';
 
 const MAX_NESTING = 50;
 
 /**
- * The evaluation of one template and of the partials that it calls: all that does not depend on the language.
- * Each step throws a DavitError. One that names no file is about the call, and the engine adds its place.
+ * The language-independent part of rendering one template and its partials. Each step may throw a DavitError. An error
+ * with no file is about the partial call, and the template engine adds the call's location.
  */
 export interface TemplateRun {
-  /** The template, as the engine is to evaluate it. */
+  /** Returns the text for the template engine to evaluate. */
   start(): SourceText;
   finish(output: string): SourceText;
   startPartial(name: string): SourceText;
-  /** Gives what the call of the partial returns. */
+  /** Returns the value of the `partial` call. */
   finishPartial(output: string): string;
 }
 
@@ -78,7 +78,7 @@ function readPartial(file: string): SourceText {
   }
 }
 
-/** A single document without a marker, as JSON, which fits any indentation. */
+/** Converts a single document with no `---` to one line of JSON, which is valid at any indentation. */
 function asOneLine(partial: SourceText): string | undefined {
   const [chunk, second] = splitDocuments(partial.text);
   if (!chunk || second || /(?:^|\n)---(?:\s|$)/.test(partial.text)) return undefined;
@@ -94,7 +94,7 @@ export function undefinedName(name: string): string {
   return `"${name}" is not defined. Check the spelling, or pass it with --bindings.`;
 }
 
-/** For an error whose message is not known to be free of data. */
-export function withheld(type: string): string {
+/** The message for an error whose own message might contain a secret. */
+export function withheldMessage(type: string): string {
   return `the template failed with ${type}. The message is left out, since it may quote a secret.`;
 }

@@ -1,4 +1,4 @@
-// What kubectl makes of a scalar without quotes. Its dialect is neither YAML 1.1 nor 1.2.
+// How kubectl resolves an unquoted scalar. Its dialect is neither YAML 1.1 nor 1.2.
 import { parseJson } from '../json.js';
 
 export type Scalar = null | boolean | number | bigint | string;
@@ -20,7 +20,7 @@ const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 const FRACTION = /^\.\d+(_\d+)*(e[-+]?\d+(_\d+)*)?$/i;
 const INT64 = 2n ** 63n;
 
-/** An integer as a bigint and a float as a number: the two make different keys. */
+/** Returns integers as bigints and floats as numbers, because the two are formatted differently as keys. */
 function resolve(text: string): Scalar {
   const word = text.length <= LONGEST_WORD ? WORDS.get(text) : undefined;
   if (word !== undefined) return word;
@@ -38,7 +38,7 @@ function resolve(text: string): Scalar {
   return FLOAT.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) : text;
 }
 
-/** May be NaN or infinite, which JSON cannot hold. */
+/** The result may be NaN or infinite, which JSON cannot represent. */
 export function plainValue(text: string): Scalar {
   const value = resolve(text);
   if (typeof value === 'bigint')
@@ -46,13 +46,15 @@ export function plainValue(text: string): Scalar {
   return typeof value === 'number' ? float(value) : value;
 }
 
-/** The number as it would come back from the cluster, so that the two compare equal. */
+/** Normalizes a number to the form that the cluster returns, so that the two compare equal. */
 function float(value: number): number | bigint {
   if (!Number.isInteger(value)) return value;
   return Number.isSafeInteger(value) ? value + 0 : (parseJson(String(value)) as number | bigint);
 }
 
-/** A key is resolved like a value and then printed, so `on:` is "true" and `0x10:` is "16". Null is no key. */
+/**
+ * A key is resolved like a value and then formatted, so `on:` is "true" and `0x10:` is "16". Null is not a valid key.
+ */
 export function plainKey(text: string): string | undefined {
   const value = resolve(text);
   if (value === null) return undefined;

@@ -10,7 +10,7 @@ const MARKER = /(?<![^\n])(?:---|\.\.\.)(?=[ \t\n]|$)|(?<![^\n])---(?=#)/g;
 const NO_CONTENT = /[ \t]*(?:#[^\n]*)?(?:\n|$)|%(?:YAML|TAG) [^\n]*\n/y;
 const JSON_TOKEN = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[{}]/g;
 
-/** Cuts a text into its documents, so that each is parsed, and can fail, by itself. Empty ones are left out. */
+/** Splits a text into documents, so that an error in one does not hide the others. Empty documents are omitted. */
 export function* splitDocuments(text: string): Generator<Chunk> {
   let line = 1;
   let counted = 0;

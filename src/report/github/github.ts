@@ -1,16 +1,16 @@
 import { appendFileSync } from 'node:fs';
 import { messageOf } from '../../model/errors.js';
 import type { ResultEvent } from '../../model/events.js';
-import { Board } from '../board.js';
 import type { Reporter } from '../reporter.js';
+import { RunProgress } from '../run-progress.js';
 import type { Sink } from '../sink.js';
 import { phaseTitle } from '../wording.js';
 import { annotations } from './annotations.js';
 import { stepSummary } from './step-summary.js';
 
-/** Adds groups, annotations and a step summary to a log. The result stays outside any group, and last. */
+/** Adds groups, annotations and a step summary to a log. The result is printed last, outside any group. */
 export function githubReporter(log: Reporter, sink: Sink, env: NodeJS.ProcessEnv): Reporter {
-  const board = new Board();
+  const progress = new RunProgress();
   let inGroup = false;
 
   function endGroup() {
@@ -20,7 +20,7 @@ export function githubReporter(log: Reporter, sink: Sink, env: NodeJS.ProcessEnv
 
   function writeSummary(result: ResultEvent, path: string) {
     try {
-      appendFileSync(path, stepSummary(result, board));
+      appendFileSync(path, stepSummary(result, progress));
     } catch (error) {
       log.report({ type: 'notice', level: 'warning', message: `The step summary is missing: ${messageOf(error)}` });
     }
@@ -28,16 +28,16 @@ export function githubReporter(log: Reporter, sink: Sink, env: NodeJS.ProcessEnv
 
   return {
     report(event) {
-      board.update(event);
-      if (event.type === 'phase' && event.state === 'started' && board.start.command !== 'diff') {
+      progress.update(event);
+      if (event.type === 'phase' && event.state === 'started' && progress.start.command !== 'diff') {
         endGroup();
-        sink.write(`::group::Phase ${board.current.number}: ${phaseTitle(event.phase)}\n`);
+        sink.write(`::group::Phase ${progress.current.number}: ${phaseTitle(event.phase)}\n`);
         inGroup = true;
       }
-      // A phase's closing line, with its counts, shows while the group is folded.
+      // End the group first, so that the phase's closing line is visible while the group is collapsed.
       if (event.type === 'result' || (event.type === 'phase' && event.state !== 'started')) endGroup();
       if (event.type === 'result') {
-        sink.write(annotations(event, board, env.GITHUB_WORKSPACE ?? '.'));
+        sink.write(annotations(event, progress, env.GITHUB_WORKSPACE ?? '.'));
         if (env.GITHUB_STEP_SUMMARY) writeSummary(event, env.GITHUB_STEP_SUMMARY);
       }
       log.report(event);

@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { isIP, isIPv6 } from 'node:net';
 
-/** What fits in one Ethernet frame. */
-const MOST_DATAGRAM_BYTES = 1432;
+/** The payload that fits in one Ethernet frame. */
+const MAX_DATAGRAM_BYTES = 1432;
 
 const LOOKUP = `require('node:dns').lookup(process.argv[1], { all: true }, (error, found = []) =>
   process.stdout.write((found.find((one) => one.family === 4) ?? found[0])?.address ?? ''))`;
@@ -16,7 +16,7 @@ export function parseAddress(text: string): { host: string; port: number } | und
   return host && port > 0 && port < 65_536 ? { host, port } : undefined;
 }
 
-/** A lookup cannot be cancelled, and Node does not exit while one hangs, so it gets a process of its own. */
+/** Resolves the host in a child process, because a DNS lookup cannot be cancelled and would keep Node from exiting. */
 export function lookUp(host: string, signal: AbortSignal): Promise<string | undefined> {
   if (isIP(host)) return Promise.resolve(host);
   return new Promise((resolve) => {
@@ -30,13 +30,13 @@ function datagrams(metrics: string[]): string[] {
   const packed: string[] = [];
   for (const metric of metrics) {
     const joined = `${packed.at(-1)}\n${metric}`;
-    if (packed.length > 0 && Buffer.byteLength(joined) <= MOST_DATAGRAM_BYTES) packed[packed.length - 1] = joined;
+    if (packed.length > 0 && Buffer.byteLength(joined) <= MAX_DATAGRAM_BYTES) packed[packed.length - 1] = joined;
     else packed.push(metric);
   }
   return packed;
 }
 
-/** Resolves when the metrics have left or have failed to. Nobody may be listening. */
+/** Resolves when the metrics have been sent or sending has failed. UDP does not confirm delivery. */
 export async function send(metrics: string[], address: string, port: number): Promise<void> {
   const socket = createSocket(isIPv6(address) ? 'udp6' : 'udp4');
   const broken = new Promise((resolve) => socket.on('error', resolve));

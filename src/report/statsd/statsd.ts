@@ -5,7 +5,7 @@ import { lookUp, parseAddress, send } from './collector.js';
 import { metricsOf } from './metrics.js';
 import { Timeline } from './timeline.js';
 
-/** The collector's name is looked up during the run. Only a run shorter than this ever waits for the answer. */
+/** The collector's name is resolved during the run, so only a run shorter than this waits for DNS. */
 const LOOKUP_MS = 300;
 
 type Deliver = (metrics: string[]) => Promise<void>;
@@ -27,7 +27,7 @@ function toCollector(setting: string, stderr: Sink): Deliver {
   };
 }
 
-/** Metrics go out at the end, since their tags include the namespace's labels and the outcome. */
+/** Metrics are sent at the end, because their tags include the namespace's labels and the outcome. */
 export function statsdReporter(env: NodeJS.ProcessEnv, stderr: Sink): Reporter {
   const timeline = new Timeline();
   const deliver = env.STATSD_ENV === 'development' ? undefined : toCollector(env.STATSD_ADDR ?? '', stderr);

@@ -1,14 +1,14 @@
 import type { LogEvent, ResourceResult } from '../../model/events.js';
 import { refKey } from '../../model/object.js';
-import type { Board } from '../board.js';
 import type { Line } from '../line.js';
+import type { RunProgress } from '../run-progress.js';
 import { createLogFormat } from '../task-logs.js';
 
 const TAIL_LINES = 6;
 
-/** Holds the end of each running task's log for the task list. A line that leaves it goes to the scrollback. */
-export function createLogTails(board: Board, print: (lines: Line[]) => void) {
-  const format = createLogFormat(board);
+/** Keeps the last log lines of each running task for the task list. Older lines move to the scrollback. */
+export function createLogTails(progress: RunProgress, print: (lines: Line[]) => void) {
+  const format = createLogFormat(progress);
   const held = new Map<string, { text: string; lines: Line[] }[]>();
 
   function release(key: string, keep = 0) {
@@ -22,13 +22,13 @@ export function createLogTails(board: Board, print: (lines: Line[]) => void) {
       const tail = held.get(key) ?? [];
       held.set(key, tail);
       tail.push({ text: event.text, lines: format(event) });
-      release(key, board.current.waits.has(key) ? TAIL_LINES : 0);
+      release(key, progress.current.waits.has(key) ? TAIL_LINES : 0);
     },
     release,
     releaseAll() {
       for (const key of held.keys()) release(key);
     },
-    /** A failed task's log is just above its explanation, which then needs to repeat only the end. */
+    /** A failed task's log is printed just above its explanation, so the explanation repeats only the last lines. */
     abridge(resource: ResourceResult): ResourceResult {
       const { explanation } = resource;
       if (!explanation || !held.has(refKey(resource))) return resource;

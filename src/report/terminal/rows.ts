@@ -1,9 +1,9 @@
-// The rows of the task list, each cut to the window's width.
+// The rows of the task list, each clipped to the window's width.
 import { formatDuration } from '../../model/duration.js';
 import { refKey } from '../../model/object.js';
-import type { Board, Wait } from '../board.js';
 import type { Paint, Tone } from '../line.js';
 import { oneLine } from '../plain-text.js';
+import type { RunProgress, Wait } from '../run-progress.js';
 import { LOG_MARGIN } from '../task-logs.js';
 
 export interface Canvas {
@@ -50,15 +50,17 @@ export function wrap(text: string, width: number, most = Number.POSITIVE_INFINIT
   return [...rows, rest];
 }
 
-/** What the running phase waits for, in at most `height` rows. `tails` holds the end of each task's log. */
-export function waitRows(board: Board, tails: Map<string, string[]>, canvas: Canvas): string[] {
-  const waits = board.waits();
+/**
+ * Shows what the current phase is waiting for, in at most `height` rows. `tails` has the last log lines of each task.
+ */
+export function waitRows(progress: RunProgress, tails: Map<string, string[]>, canvas: Canvas): string[] {
+  const waits = progress.waits();
   const shown = waits.length > canvas.height ? waits.slice(0, Math.max(0, canvas.height - 1)) : waits;
   const hidden = waits.slice(shown.length);
-  const names = shown.map(({ resource }) => oneLine(board.name(resource)));
+  const names = shown.map(({ resource }) => oneLine(progress.name(resource)));
   const nameWidth = Math.min(Math.max(0, ...names.map((name) => name.length)), Math.floor(canvas.width / 2) - 4);
 
-  // The end of a long message is often the part that matters, so it gets rows of its own if there are any to spare.
+  // The end of a long message often matters most, so it wraps onto extra rows if there is room.
   const isLong = (wait: Wait) => wait.message.length > canvas.width - nameWidth - 12;
   const tailOf = (wait: Wait) => tails.get(refKey(wait.resource)) ?? [];
   const wanting = shown.filter((wait) => isLong(wait) || tailOf(wait).length > 0).length;

@@ -6,12 +6,12 @@ const SHOW_CURSOR = '\x1b[?25h';
 const WRAP_OFF = '\x1b[?7l';
 const WRAP_ON = '\x1b[?7h';
 
-/** They stop the process without an `exit` event. SIGINT and SIGTERM belong to the command. */
+/** These signals stop the process without an `exit` event. The command handles SIGINT and SIGTERM. */
 const SIGNALS = process.platform === 'win32' ? [] : (['SIGQUIT', 'SIGTSTP'] as const);
 
 /**
- * A terminal: rows that stay, and below them a frame that is redrawn. The cursor rests at the frame's top, so erasing
- * needs no count of rows, which a resize would spoil.
+ * A terminal with permanent rows and, below them, a frame that is redrawn. The cursor stays at the top of the frame, so
+ * erasing does not depend on a row count, which a resize would invalidate.
  */
 export class Screen {
   #pending: string[] = [];
@@ -25,7 +25,7 @@ export class Screen {
     this.#sink = sink;
   }
 
-  /** The room for a frame. A terminal that does not know its size reports zero. */
+  /** The space available for a frame. A terminal that does not know its size reports zero. */
   get size(): { width: number; height: number } {
     return { width: (this.#stream.columns || 80) - 1, height: Math.max(1, (this.#stream.rows || 24) - 1) };
   }

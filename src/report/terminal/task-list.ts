@@ -12,15 +12,15 @@ export const TITLE_WIDTH = 11;
 export interface View {
   screen: Screen;
   paint: Paint;
-  /** While it is false the list is drawn once and left alone. */
+  /** While this returns false, the list is drawn once and not redrawn. */
   animated(): boolean;
   status(): Cell[];
   details(canvas: Canvas): string[];
 }
 
 /**
- * listr2's own renderer measures stdout, takes both streams over, redraws on every change and knows no height.
- * This one draws what has yet to finish, on a timer, within the window.
+ * listr2's default renderer measures stdout, takes over both streams, redraws on every change and ignores the window's
+ * height. This one draws only the unfinished phases, on a timer, within the window.
  */
 class WindowRenderer implements ListrRenderer {
   static nonTTY = true;
@@ -52,7 +52,7 @@ class WindowRenderer implements ListrRenderer {
     const title = this.#tasks.find((task) => task.isStarted())?.title ?? '';
     const icon = animated ? this.#spinner.fetch() : '›';
     const running = row(canvas, [`${icon} ${title.padEnd(TITLE_WIDTH)}`, 'heading'], ...view.status());
-    // In a short window, what is happening matters more than what comes next.
+    // In a short window, the current phase matters more than the upcoming ones.
     const upcoming = this.#tasks
       .filter((task) => canvas.height > 10 && !task.isStarted() && !task.hasFinalized())
       .map((task) => row(canvas, [`○ ${task.title}`, 'quiet']));
@@ -64,12 +64,12 @@ class WindowRenderer implements ListrRenderer {
 export interface TaskList {
   /** The phase that the list shows as running. */
   readonly current: Phase | undefined;
-  /** Finishes that phase, and so starts the next. */
+  /** Finishes the current phase, which starts the next. */
   advance(): void;
   stop(): void;
 }
 
-/** The engine does the work, so each task only lasts until it is told that its phase has ended. */
+/** The engine does the work, so each listr2 task only waits for its phase to end. */
 export function startTaskList(phases: Phase[], view: View): TaskList {
   const stopped = new AbortController();
   const unfinished: { phase: Phase; finish(): void }[] = [];

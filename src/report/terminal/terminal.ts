@@ -2,23 +2,23 @@ import { formatDuration } from '../../model/duration.js';
 import { formatProblem } from '../../model/errors.js';
 import type { DavitEvent, Phase } from '../../model/events.js';
 import { refKey } from '../../model/object.js';
-import { Board } from '../board.js';
 import type { Line, Paint } from '../line.js';
 import { plainLines } from '../plain-text.js';
 import type { Reporter } from '../reporter.js';
+import { RunProgress } from '../run-progress.js';
 import type { Sink } from '../sink.js';
 import { summarize } from '../summary.js';
-import { OUTCOMES, opening, phaseTally, phaseTitle } from '../wording.js';
+import { OUTCOMES, openingLine, phaseTally, phaseTitle } from '../wording.js';
 import { createLogTails } from './log-tails.js';
 import { elapsed, waitRows, wrap } from './rows.js';
 import { Screen } from './screen.js';
 import { startTaskList, type TaskList, TITLE_WIDTH, type View } from './task-list.js';
 
-/** A live task list. What has finished moves up into the scrollback, so the list holds only what is still to come. */
+/** A live task list. Finished phases move into the scrollback, so the list shows only current and upcoming ones. */
 export function terminalReporter(stream: NodeJS.WriteStream, sink: Sink, paint: Paint): Reporter {
-  const board = new Board();
+  const progress = new RunProgress();
   const screen = new Screen(stream, sink);
-  const tails = createLogTails(board, print);
+  const tails = createLogTails(progress, print);
   let list: TaskList | undefined;
   let running = false;
 
@@ -26,19 +26,19 @@ export function terminalReporter(stream: NodeJS.WriteStream, sink: Sink, paint: 
     screen,
     paint,
     // A credential plugin may be asking for a password, which a redraw would erase.
-    animated: () => board.current.phase !== 'validate' || board.current.waits.size > 0,
+    animated: () => progress.current.phase !== 'validate' || progress.current.waits.size > 0,
     status() {
       if (!running || !view.animated()) return [];
-      const { since, waits } = board.current;
-      const counts = [phaseTally(board.current), waits.size > 0 && `${waits.size} waiting`].filter(Boolean);
+      const { since, waits } = progress.current;
+      const counts = [phaseTally(progress.current), waits.size > 0 && `${waits.size} waiting`].filter(Boolean);
       return [[` ${elapsed(since).padStart(5)}  `, 'quiet'], [counts.join(', ')]];
     },
-    details: (canvas) => (running ? waitRows(board, tails.texts(), canvas) : []),
+    details: (canvas) => (running ? waitRows(progress, tails.texts(), canvas) : []),
   };
 
   function print(lines: Line[]) {
     for (const { text, tone, margin = '' } of lines) {
-      // Indented prose keeps its indent in a narrow window. A log is left as it was written.
+      // Indented text keeps its indent when it wraps. Log lines are not wrapped.
       const width = /^ +$/.test(margin) ? screen.size.width - margin.length : Number.POSITIVE_INFINITY;
       for (const row of plainLines(text).flatMap((line) => wrap(line, width))) screen.print(paint(tone, margin + row));
     }
@@ -48,18 +48,18 @@ export function terminalReporter(stream: NodeJS.WriteStream, sink: Sink, paint: 
     running = true;
     if (list?.current === phase) return;
     list?.stop();
-    const planned = board.plan.map((entry) => entry.phase);
+    const planned = progress.plan.map((entry) => entry.phase);
     list = startTaskList(planned.includes(phase) ? planned.slice(planned.indexOf(phase)) : [phase], view);
   }
 
   function endPhase(succeeded: boolean) {
     running = false;
     tails.releaseAll();
-    const { phase, since } = board.current;
-    if (board.start.command !== 'diff') {
+    const { phase, since } = progress.current;
+    if (progress.start.command !== 'diff') {
       const title = `${succeeded ? paint('good', '✔') : paint('bad', '✖')} ${phaseTitle(phase).padEnd(TITLE_WIDTH)}`;
       const took = paint('quiet', formatDuration(Date.now() - since).padStart(5));
-      screen.print(`${title} ${took}  ${phaseTally(board.current)}`.trimEnd());
+      screen.print(`${title} ${took}  ${phaseTally(progress.current)}`.trimEnd());
     }
     list?.advance();
     if (!succeeded || !list?.current) stop();
@@ -72,16 +72,16 @@ export function terminalReporter(stream: NodeJS.WriteStream, sink: Sink, paint: 
   }
 
   function report(event: DavitEvent) {
-    board.update(event);
-    if (event.type === 'start' && event.command !== 'diff') print([{ text: opening(event), tone: 'heading' }]);
+    progress.update(event);
+    if (event.type === 'start' && event.command !== 'diff') print([{ text: openingLine(event), tone: 'heading' }]);
     if (event.type === 'phase' && event.state === 'started') startPhase(event.phase);
     if (event.type === 'phase' && event.state !== 'started') endPhase(event.state === 'succeeded');
     if (event.type === 'log') tails.add(event);
     if (event.type === 'verdict') {
       tails.release(refKey(event.resource));
-      // An earlier deploy's task is in no summary.
+      // A task from an earlier deploy does not appear in the summary, so print its verdict here.
       if (event.phase === 'validate') {
-        print([{ text: `${board.name(event.resource)} ${OUTCOMES[event.verdict]}: ${event.message}` }]);
+        print([{ text: `${progress.name(event.resource)} ${OUTCOMES[event.verdict]}: ${event.message}` }]);
       }
     }
     if (event.type === 'notice' && event.level !== 'debug') {
@@ -90,7 +90,7 @@ export function terminalReporter(stream: NodeJS.WriteStream, sink: Sink, paint: 
     }
     if (event.type === 'result') {
       if (running) endPhase(event.status === 'success');
-      const summary = summarize({ ...event, resources: event.resources.map(tails.abridge) }, board);
+      const summary = summarize({ ...event, resources: event.resources.map(tails.abridge) }, progress);
       if (summary) print([{ text: '' }, summary.title, ...summary.body]);
       stop();
     }

@@ -1,28 +1,28 @@
 import type { Problem } from '../model/errors.js';
 import type { TextError } from '../model/source-text.js';
 
-export interface Place {
+export interface Origin {
   file: string;
   line: number;
 }
 
-/** The text of one input, with LF line ends. */
+/** The text of one input, with LF line endings. */
 export interface SourceText {
   file: string;
   text: string;
-  /** For a template's output: where each of its lines was written. */
-  origins?: Place[];
+  /** For a template's output: the source location of each line. */
+  origins?: Origin[];
 }
 
-export function placeOf({ file, origins }: SourceText, line: number): Place {
+export function originOf({ file, origins }: SourceText, line: number): Origin {
   return origins?.[Math.min(line, origins.length) - 1] ?? { file, line };
 }
 
 export function problemIn(source: SourceText, { line, message }: TextError): Problem {
-  return { ...placeOf(source, line), message };
+  return { ...originOf(source, line), message };
 }
 
 /** The name that messages give to the output of kustomize. */
-export function kustomized(directory: string): string {
+export function kustomizeSourceName(directory: string): string {
   return `<kustomize ${directory}>`;
 }

@@ -1,4 +1,4 @@
-// Fields that take only strings, where YAML readily yields something else: `version: 1.10`, `debug: no`, `- 8080`.
+// Checks string fields that YAML easily turns into another type: `version: 1.10`, `debug: no`, `- 8080`.
 import { dig, isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import type { FieldPath } from '../model/manifest.js';
 import { formatFieldPath } from './field-path.js';
@@ -34,17 +34,17 @@ const IN_KIND = new Map([
   ['StorageClass', patterns('parameters.*')],
 ]);
 
-export interface Fault {
+export interface FieldError {
   path: FieldPath;
   message: string;
 }
 
-/** The values that have to be strings and are not. A value itself is never quoted: it may be a secret. */
-export function misplacedValues(object: JsonObject, builtIn: boolean): Fault[] {
-  const faults = new Map<string, Fault>();
+/** Finds values that must be strings but are not. Messages never quote a value, because it may be a secret. */
+export function findNonStrings(object: JsonObject, builtIn: boolean): FieldError[] {
+  const errors = new Map<string, FieldError>();
   const report = (path: FieldPath, found: Json, wanted: string, remedy = '') => {
     const field = formatFieldPath(path);
-    faults.set(field, {
+    errors.set(field, {
       path,
       message: `${field} has to be ${wanted}, but YAML reads it as ${typeName(found)}.${remedy}`,
     });
@@ -79,7 +79,7 @@ export function misplacedValues(object: JsonObject, builtIn: boolean): Fault[] {
   const own = builtIn ? (IN_KIND.get(String(object.kind)) ?? IN_WORKLOAD) : [];
   for (const pattern of [...IN_ANY, ...own]) check(object, pattern, 0, []);
   if (object.kind !== 'CustomResourceDefinition') checkPods(object, []);
-  return [...faults.values()];
+  return [...errors.values()];
 }
 
 export function typeName(value: Json): string {

@@ -10,7 +10,7 @@ export interface Wait {
 
 export interface PhaseRun {
   phase: Phase;
-  /** Its place among the phases that have started, from 1. */
+  /** Its position among the phases that have started, counting from 1. */
   number: number;
   since: number;
   actions: Map<string, Action>;
@@ -18,8 +18,8 @@ export interface PhaseRun {
   waits: Map<string, Wait>;
 }
 
-/** Where a run stands, as far as its events have told. */
-export class Board {
+/** The state of a run, built from its events. */
+export class RunProgress {
   start: StartEvent = { type: 'start', command: 'deploy', context: '', namespace: '' };
   plan: PlanEvent['phases'] = [];
   /** The phase that is running, or that ran last. */
@@ -43,13 +43,13 @@ export class Board {
     }
   }
 
-  /** `Deployment/web`, with its namespace if that is not the run's. */
+  /** Formats a name like `Deployment/web`, adding the namespace if it differs from the run's. */
   name(resource: ObjectRef): string {
     const elsewhere = resource.namespace && resource.namespace !== this.start.namespace;
     return describeRef(resource) + (elsewhere ? ` in ${resource.namespace}` : '');
   }
 
-  /** What is awaited: trouble first, then the longest wait. */
+  /** The current waits: those in trouble first, then the oldest. */
   waits(): Wait[] {
     const all = [...this.current.waits.values()];
     return [...all.filter((wait) => wait.trouble), ...all.filter((wait) => !wait.trouble)];
