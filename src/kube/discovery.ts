@@ -23,7 +23,7 @@ export async function discover(client: Client, signal: AbortSignal): Promise<Dis
   const roots = ['/api', '/apis'].map(async (path) => {
     const answer = await client.json({ path, accept: ACCEPT, signal }).catch((error) => {
       if (!(error instanceof ApiError) || error.status === 401) throw error;
-      const message = `Cannot read the cluster's kinds at ${path}: ${error.message}. Check the context's server and user.`;
+      const message = `API discovery failed at ${path}: ${error.message}. Check the context's server and user.`;
       throw new ApiError(error.status, error.reason, message);
     });
     if (dig(answer, 'kind') === 'APIGroupDiscoveryList') return digObjects(answer, 'items').flatMap(aggregated);

@@ -27,8 +27,8 @@ export async function runKubectl(args: string[], input: string, options: Kubectl
   });
   signal.throwIfAborted();
   if (result.exitCode === undefined && !result.isTerminated) {
-    const cause = result.code === 'ENOENT' ? 'there is none on PATH' : `it could not be started (${result.code})`;
-    throw new DavitError(`--engine kubectl needs kubectl, but ${cause}. Install it, or leave the flag out.`);
+    const cause = result.code === 'ENOENT' ? 'it is not on PATH' : `it could not be started (${result.code})`;
+    throw new DavitError(`--engine kubectl needs kubectl, but ${cause}. Install it, or remove the flag.`);
   }
   return { ok: !result.failed, stdout: result.stdout, stderr: result.stderr };
 }

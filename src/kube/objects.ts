@@ -20,7 +20,7 @@ export function toObject(type: ResourceType, item: Json | undefined, metadataOnl
 }
 
 export function notKubernetes(expected: string): DavitError {
-  return new DavitError(`The server's answer is not ${expected}. Check that the kubeconfig names an API server.`);
+  return new DavitError(`The server's response is not ${expected}. Check that the kubeconfig names an API server.`);
 }
 
 /** An aggregated API server may not support metadata-only responses, so full objects are accepted too. */

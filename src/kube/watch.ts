@@ -129,7 +129,7 @@ async function readEvents(spec: Watch, resourceVersion: string, onVersion: (vers
       const event = parseResponse(line);
       const change = dig(event, 'type');
       if (change === 'ERROR') throw statusError(dig(event, 'object'));
-      if (!change) throw new TransportError('broken', 'its answer is not a stream of events');
+      if (!change) throw new TransportError('broken', 'its response is not a stream of events');
       const object = toObject(type, dig(event, 'object'), metadataOnly);
       onVersion(object.metadata.resourceVersion ?? resourceVersion);
       if (change !== 'BOOKMARK') handlers.onChange(object, change === 'DELETED');

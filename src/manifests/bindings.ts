@@ -57,11 +57,11 @@ function tryJson(text: string): Json | undefined {
 }
 
 async function fromFile(file: string): Promise<JsonObject> {
-  if (!/\.(json|ya?ml)$/i.test(file)) throw new Error('a file of bindings has to be .json, .yaml or .yml.');
+  if (!/\.(json|ya?ml)$/i.test(file)) throw new Error('a bindings file must be .json, .yaml or .yml.');
   const text = decodeText(await readFile(file));
   const json = tryJson(text);
   const value = json === undefined ? fromYaml(text) : json;
-  if (!isJsonObject(value)) throw new Error('a file of bindings has to map names to values.');
+  if (!isJsonObject(value)) throw new Error('a bindings file must map names to values.');
   return value;
 }
 
@@ -73,7 +73,7 @@ const DIALECT = {
 
 function fromYaml(text: string): Json {
   const [chunk, second] = splitDocuments(text);
-  if (second) throw new TextError('a file of bindings has to be one document. Remove the "---" above.', second.line);
+  if (second) throw new TextError('a bindings file must contain one document. Remove the "---" above.', second.line);
   return chunk ? readDocument(chunk, DIALECT).value : {};
 }
 

@@ -23,16 +23,16 @@ export function readEjson({ value, lineOf }: Document, file: string, { problems,
 
   const entries = dig(value, 'kubernetes_secrets');
   if (entries === undefined || entries === null) {
-    notices.push({ file, message: 'this has no "kubernetes_secrets", so it yields no Secret.' });
+    notices.push({ file, message: 'this file has no "kubernetes_secrets", so it defines no Secrets.' });
     return [];
   }
   const publicKey = digString(value, '_public_key') ?? '';
   if (!/^[\da-f]{64}$/i.test(publicKey))
-    report(['_public_key'], '"_public_key" has to be 64 hex digits, as from "ejson keygen".');
+    report(['_public_key'], '"_public_key" must be 64 hex digits, as from "ejson keygen".');
   if (!isJsonObject(entries)) {
     report(
       ['kubernetes_secrets'],
-      '"kubernetes_secrets" has to map the name of each Secret to its "_type" and "data".',
+      '"kubernetes_secrets" must map the name of each Secret to its "_type" and "data".',
     );
     return [];
   }
@@ -46,9 +46,9 @@ export function readEjson({ value, lineOf }: Document, file: string, { problems,
     if (!isJsonObject(data)) report(at('data'), `Secret "${name}" needs "data", a map of names to strings.`);
     for (const [key, item] of isJsonObject(data) ? Object.entries(data) : []) {
       const refuse = (cause: string) => report(at('data', key), `"${key}" of Secret "${name}" ${cause}`);
-      if (typeof item !== 'string') refuse('has to be a string. Put it in quotes.');
+      if (typeof item !== 'string') refuse('must be a string. Put it in quotes.');
       else if (key.startsWith('_')) continue;
-      else if (!ENCRYPTED.test(item)) refuse('is not encrypted, or is cut short. Run "ejson encrypt" on the file.');
+      else if (!ENCRYPTED.test(item)) refuse('is not encrypted, or is truncated. Run "ejson encrypt" on the file.');
       else if (dig(data, `_${key}`) !== undefined) refuse(`is also set as "_${key}". Remove one of them.`);
     }
     return { name, type, data: data as Record<string, string> };

@@ -13,7 +13,7 @@ const CAUSES: Record<string, string> = {
   ENOTDIR: 'no such file or directory. Check the path.',
   EACCES: 'permission denied. Make it readable.',
   EISDIR: 'this is a directory. Name a file.',
-  ELOOP: 'this link leads back to itself.',
+  ELOOP: 'this symbolic link is a loop.',
 };
 
 export function fileProblem(file: string, error: unknown): Problem {
@@ -76,7 +76,7 @@ export function findFiles({ filenames = [], recursive }: InputOptions, { problem
     if (name === 'partials' || name === '.git') return;
     if (recursive) walk(directory);
     else if (containsManifests(directory))
-      ignore(directory, 'this directory holds manifests, which are read only with -R.');
+      ignore(directory, 'this directory contains manifests, which are read only with -R.');
   }
 
   function ignore(file: string, message: string): void {
@@ -86,7 +86,7 @@ export function findFiles({ filenames = [], recursive }: InputOptions, { problem
   for (const path of filenames) {
     if (path === '-') files.set(path, path);
     else if (/^https?:\/\//.test(path)) {
-      problems.push({ message: '-f takes no URL. Download the file, or pipe it to "-f -".' });
+      problems.push({ message: '-f does not accept URLs. Download the file, or pipe it to "-f -".' });
     } else {
       attempt(path, () => {
         const stats = statSync(path);

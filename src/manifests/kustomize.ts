@@ -16,7 +16,7 @@ const CAUSES: [RegExp, string][] = [
   [/already registered id: ([\w.[\]/-]+)/, '$1 is defined twice'],
   [
     /no matches for Id ([\w.[\]/-]+)|no resource matches strategic merge patch "([\w.[\]/-]+)"/,
-    'a patch is for $1$2, which is not there',
+    'a patch targets $1$2, which was not found',
   ],
   [/security; file '([^']+)' is not in or below/, '$1 is outside the directory of its kustomization'],
   [/invalid literal source/, 'a literal is not of the form key=value'],
@@ -53,7 +53,7 @@ export async function kustomize(
   if (run.failed) {
     const [cause] = CAUSES.flatMap(([pattern, text]) => pattern.exec(stderr)?.[0].replace(pattern, text) ?? []);
     return fail(
-      `kustomize failed${cause ? `: ${cause}` : ''}. Run "kubectl kustomize ${directory}" for its whole message, which may quote secrets.`,
+      `kustomize failed${cause ? `: ${cause}` : ''}. Run "kubectl kustomize ${directory}" for the full error, which may quote secrets.`,
     );
   }
   for (const [, warning] of stderr.matchAll(/^# Warning: (.*)/gm))

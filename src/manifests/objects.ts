@@ -60,7 +60,7 @@ function validateObject(value: Json): FieldError[] {
     return [
       {
         path: [],
-        message: 'this has no apiVersion and no kind. Add them or, if it is no manifest, move it out of the input.',
+        message: 'this has no apiVersion and no kind. Add them, or remove it from the input if it is not a manifest.',
       },
     ];
   }
@@ -72,7 +72,7 @@ function validateObject(value: Json): FieldError[] {
     ['kind', 'Deployment'],
   ] as const) {
     if (digString(value, field)) continue;
-    const cause = value[field] ? 'has to be a string' : 'is missing';
+    const cause = value[field] ? 'must be a string' : 'is missing';
     errors.push({ path: [field], message: `${field} ${cause}. Write it like "${field}: ${example}".` });
   }
   const unset = (field: string) => (dig(value, 'metadata', field) ?? '') === '';

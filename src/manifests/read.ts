@@ -38,7 +38,7 @@ export async function readManifests(options: InputOptions): Promise<Input> {
       else for (const manifest of manifestsOf(document, source, input.problems)) input.manifests.push(manifest);
 
       if (input.manifests.length + input.problems.length > MAX_OBJECTS) {
-        const message = `the input passes the limit of ${MAX_OBJECTS} objects. Check the paths, or split the deploy.`;
+        const message = `the input exceeds the limit of ${MAX_OBJECTS} objects. Check the paths, or split the deploy.`;
         return { ...input, manifests: [], problems: [{ file: source.file, message }] };
       }
       // Yield to the event loop, so that the caller's API requests make progress during parsing.
@@ -58,6 +58,6 @@ function withEmptyInputs(input: Input, options: InputOptions): Input {
   if (files.length === 0) return input;
   const { pipes, paths } = findEmptyInputs(options, new Set(files));
   const message =
-    'this pipe gave no objects, so the command before it may have failed. Mend that command, or leave the pipe out.';
+    'this pipe produced no objects, so the command before it may have failed. Fix that command, or remove the pipe.';
   return { ...input, blank: paths, problems: pipes.map((file) => ({ file, message })) };
 }

@@ -30,7 +30,7 @@ export async function renderTemplates(options: InputOptions): Promise<{ output: 
     for (const document of readDocuments(source.text)) {
       if (document instanceof TextError) problems.push(problemIn(source, document));
       else if (![document.value].flat().every(isJsonObject)) {
-        const message = `this is ${typeName(document.value)}, but each document has to be a mapping.`;
+        const message = `this is ${typeName(document.value)}, but each document must be a mapping.`;
         problems.push({ ...originOf(source, document.lineOf([])), message });
       }
     }

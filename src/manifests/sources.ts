@@ -19,7 +19,7 @@ export async function loadSources(
 ): Promise<SourceText[]> {
   const { currentSha, partialsDir } = options;
   if (currentSha?.trim() === '')
-    findings.problems.push({ message: '--current-sha is blank. Give the commit, or leave the flag out.' });
+    findings.problems.push({ message: '--current-sha is blank. Pass the commit, or remove the flag.' });
   if (partialsDir !== undefined && !existsSync(partialsDir)) {
     findings.problems.push({ file: partialsDir, message: 'no such directory. Check --partials-dir.' });
   }

@@ -46,7 +46,7 @@ export function findNonStrings(object: JsonObject, builtIn: boolean): FieldError
     const field = formatFieldPath(path);
     errors.set(field, {
       path,
-      message: `${field} has to be ${wanted}, but YAML reads it as ${typeName(found)}.${remedy}`,
+      message: `${field} must be ${wanted}, but YAML reads it as ${typeName(found)}.${remedy}`,
     });
   };
 
@@ -63,7 +63,7 @@ export function findNonStrings(object: JsonObject, builtIn: boolean): FieldError
       if (child !== undefined) check(child, pattern, at + 1, [...path, step]);
     } else if (isJsonObject(value)) {
       for (const key of Object.keys(value)) check(value[key], pattern, at + 1, [...path, key]);
-    } else report(path, value, 'a mapping', ' Write one "key: value" a line.');
+    } else report(path, value, 'a mapping', ' Write one "key: value" per line.');
   }
 
   function checkPods(value: Json | undefined, path: FieldPath): void {

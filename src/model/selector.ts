@@ -15,7 +15,7 @@ export function parseSelector(text: string): Labels {
       throw new DavitError(`The selector "${text}" is not valid at "${term}". Write key=value[,key=value].`);
     }
     if ((labels.get(key) ?? value) !== value) {
-      throw new DavitError(`The selector "${text}" gives "${key}" two values, so nothing can match it. Keep one.`);
+      throw new DavitError(`The selector "${text}" has two values for "${key}", so nothing can match it. Keep one.`);
     }
     labels.set(key, value);
   }

@@ -12,7 +12,7 @@ const STYLES: Record<ChangeEvent['action'], { sign: string; verb: string; tone: 
   'serverside-applied': { sign: '~', verb: 'apply', tone: 'warning' },
   replaced: { sign: '!', verb: 'replace', tone: 'warning' },
   pruned: { sign: '-', verb: 'prune', tone: 'bad' },
-  'prune-skipped': { sign: '=', verb: 'keep', tone: 'quiet' },
+  'prune-skipped': { sign: '=', verb: 'skip', tone: 'quiet' },
   unchanged: { sign: '=', verb: 'leave unchanged', tone: 'quiet' },
 };
 

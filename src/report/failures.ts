@@ -68,7 +68,7 @@ function explain(failure: Failure, progress: RunProgress, inFull: boolean): Line
     { text: '' },
     { text: headline(failure, progress) + place, tone: first.verdict === 'timed-out' ? 'warning' : 'bad' },
     { text: first.message ?? first.reason ?? 'No cause was given.', margin: '  ' },
-    others.length > 0 && { text: `Likewise: ${listSome(others, 10)}`, margin: '  ' },
+    others.length > 0 && { text: `Same failure: ${listSome(others, 10)}`, margin: '  ' },
     ...(inFull ? evidence(first) : []),
     hint !== undefined && { text: `What to do: ${hint}`, margin: '  ', tone: 'heading' },
   ];

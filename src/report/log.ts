@@ -64,7 +64,7 @@ export function logReporter(options: LoggerOptions, heartbeatMs = 15_000): Repor
   }
 
   function reportAction({ resource, action, message }: ActionEvent) {
-    const text = `${progress.name(resource)} ${action === 'prune-skipped' ? 'not pruned' : OUTCOMES[action]}`;
+    const text = `${progress.name(resource)} ${OUTCOMES[action]}`;
     if (action === 'unchanged' && !message) say('debug', text);
     else say(action === 'failed' ? 'error' : 'info', message ? `${text}: ${message}` : text);
   }

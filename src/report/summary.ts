@@ -37,7 +37,7 @@ function notableObjects({ resources }: ResultEvent, progress: RunProgress): Line
     .filter(({ action }) => action === 'prune-skipped')
     .map((skipped): Line => {
       const guard = skipped.reason ? ` (${skipped.reason})` : '';
-      return { text: `Not pruned${guard}: ${progress.name(skipped)}${skipped.message ? `: ${skipped.message}` : ''}` };
+      return { text: `Skipped${guard}: ${progress.name(skipped)}${skipped.message ? `: ${skipped.message}` : ''}` };
     });
   const list = (label: string, test: (resource: ResourceResult) => boolean | undefined, tone?: Tone) => {
     const names = resources.filter(test).map((resource) => progress.name(resource));

@@ -41,9 +41,9 @@ describe('davit diff', () => {
         '',
         'prune:',
         '- prune ConfigMap/old',
-        '= keep PersistentVolumeClaim/data: (Data) deleting a PersistentVolumeClaim can destroy its volume. Pass --prune-data to delete it',
+        '= skip PersistentVolumeClaim/data: (Data) deleting a PersistentVolumeClaim can destroy its volume. Pass --prune-data to delete it',
         '',
-        'Plan: 1 to run, 2 to change, 1 to prune, 1 to keep.',
+        'Plan: 1 to run, 2 to change, 1 to prune, 1 to skip.',
         '',
       ],
     );

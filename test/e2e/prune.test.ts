@@ -35,7 +35,7 @@ describe('pruning', () => {
     const deploy = (input, ...files) =>
       davit(['deploy', box.namespace, box.context, '-f', 'stays.yaml', ...files], { cwd, input });
     exits(0, await deploy(toYaml(configMap('piped')), 'rendered.yaml', '-'));
-    assert.match(exits(1, await deploy('', '-')).stderr, /<stdin> +this pipe gave no objects/);
+    assert.match(exits(1, await deploy('', '-')).stderr, /<stdin> +this pipe produced no objects/);
     assert.match(
       exits(1, await deploy('', 'rendered.yaml')).stderr,
       /rendered\.yaml +this holds no objects.*ConfigMap\/piped/,

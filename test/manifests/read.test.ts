@@ -100,7 +100,7 @@ describe('bad manifests', () => {
     [`  password: @${MARKER}`, /:6 .*reserves/],
     [`  password: *${MARKER}`, /:6 .*alias/],
     [`  password: |${MARKER}`, /:6 .*unexpected/],
-    [`  password: {${MARKER}}`, /:6 .*stringData.password has to be a string.* a mapping/],
+    [`  password: {${MARKER}}`, /:6 .*stringData.password must be a string.* a mapping/],
     [`  password: {{ ${MARKER} }}`, /:6 .*not rendered/],
     [`  user: x\n<% ${MARKER} %>\n  password: x`, /:7 .*template/],
     [`  user: x\n<<<<<<< HEAD\n  password: ${MARKER}`, /:7 .*merge conflict/],
@@ -110,10 +110,10 @@ describe('bad manifests', () => {
     [`  user: x\n  password:\u00A0${MARKER}`, /:7 .*no-break space/],
     ['  user: x\n```', /:7 .*Markdown fence/],
     [`  user: x\n// ${MARKER}\ntype: Opaque`, /:7 .*not a comment/],
-    [`  password=${MARKER}`, /:5 .*stringData has to be a mapping/],
+    [`  password=${MARKER}`, /:5 .*stringData must be a mapping/],
     [
       '  pin: 48151623',
-      /^<stdin>:6 {2}Secret\/db: stringData.pin has to be a string, but YAML reads it as a number. Put it in quotes.$/,
+      /^<stdin>:6 {2}Secret\/db: stringData.pin must be a string, but YAML reads it as a number. Put it in quotes.$/,
     ],
   ];
   for (const [body, expected] of slips) {
@@ -177,7 +177,7 @@ describe('bad manifests', () => {
       ]),
     );
     assert.deepEqual(
-      problems.map((line) => /(\S+) has to be a string/.exec(line)[1]),
+      problems.map((line) => /(\S+) must be a string/.exec(line)[1]),
       [
         'metadata.name',
         'metadata.labels[app.kubernetes.io/version]',

@@ -137,7 +137,7 @@ export function describeTemplates(extension, provideEnv) {
         '<%\n\nmissing %>': /:4 .*"missing" is not defined/,
         '<%= password': /:2 .*has no "%>"/,
         'b: <%= password %>: c': /:2 .*invalid YAML/,
-        [call('absent')]: /:2 .*no partial "absent".*partials/,
+        [call('absent')]: /:2 .*partial "absent" was not found.*partials/,
         [call('typo')]: /^partials\/typo.yaml.\w+:2 .*"typo" is not defined/,
         [call('invalid')]: /^partials\/invalid.yaml.\w+:3 .*invalid YAML/,
         [call('endless')]: /^partials\/endless.yaml.\w+:1 .*call itself/,

@@ -20,7 +20,7 @@ describe('the summary', () => {
     assert.deepEqual(await summary([start(), result('success', resources)]), [
       'Result: SUCCESS',
       '4 applied (1 created, 1 configured, 2 unchanged), 1 pruned, 1 skipped in 4.2s',
-      'Not pruned (in-use): Secret/db: Pod/x uses it',
+      'Skipped (in-use): Secret/db: Pod/x uses it',
       'Pruned: Role/old in other',
       'Unverified: Widget/w',
       'Rolled back: Deployment/web',

@@ -35,7 +35,7 @@ function distinct(list: Json[], keys: readonly string[], name: string, path: str
       items.set(key, { ...item, hostnames: [field(earlier, 'hostnames') ?? [], item.hostnames ?? []].flat() });
     } else if (name === 'env' || !jsonEqual(earlier, item)) {
       throw new DavitError(
-        `${path}${name} lists ${stringifyJson(mergeKeyOf(item, keys))} twice, and both entries count. ` +
+        `${path}${name} lists ${stringifyJson(mergeKeyOf(item, keys))} twice, with different effects. ` +
           'Server-side apply allows only one: merge or rename them.',
       );
     }

@@ -91,7 +91,7 @@ function validated(credential: Credential, { masker, target }: AuthContext): Cre
   masker.addValue(credential.token);
   masker.addValue(credential.basic);
   if (/[^ -~]/.test(credential.token ?? '')) {
-    throw invalid(target.user, 'its token holds a line break or another character that no token has.');
+    throw invalid(target.user, 'its token contains a line break or another invalid character.');
   }
   return credential;
 }

@@ -37,7 +37,7 @@ export function execPlugin({ target, env, masker, closed }: AuthContext): LoadCr
 
   return async () => {
     const interactive = mode !== 'Never' && isatty(0);
-    if (mode === 'Always' && !interactive) throw failure('needs a terminal (interactiveMode: Always), and has none.');
+    if (mode === 'Always' && !interactive) throw failure('needs a terminal (interactiveMode: Always), but stdin is not one.');
     const cluster = flagOf(exec, 'provideClusterInfo') ? clusterInfo(target) : undefined;
     const info = stringifyJson({ kind: 'ExecCredential', apiVersion, spec: { cluster, interactive } });
 
@@ -64,7 +64,7 @@ export function execPlugin({ target, env, masker, closed }: AuthContext): LoadCr
       throw failure(`is not installed. ${textOf(exec, 'installHint')?.trim() ?? 'Install it, or put it on PATH.'}`);
     }
     const how = run.timedOut
-      ? `gave no answer in ${formatDuration(UNATTENDED_LIMIT_MS)}`
+      ? `timed out after ${formatDuration(UNATTENDED_LIMIT_MS)}`
       : `failed (${run.code ?? run.signal ?? `exit code ${run.exitCode}`})`;
     const stderr = withoutTokens(masker.maskText(String(run.stderr ?? ''))).trim();
     throw failure(stderr ? `${how}: ${stderr.slice(-2000)}` : `${how}.`);
@@ -104,11 +104,11 @@ function parseExecCredential(stdout: string, apiVersion: string, failure: (cause
   const output = parseQuietly(stdout);
   if (!isJsonObject(output)) throw failure('printed something other than an ExecCredential.');
   if (dig(output, 'apiVersion') !== apiVersion)
-    throw failure(`did not answer in ${apiVersion}. Check exec.apiVersion.`);
+    throw failure(`did not return an ExecCredential of ${apiVersion}. Check exec.apiVersion.`);
 
   const status = (field: string) => digString(output, 'status', field) || undefined;
   const [token, cert, key] = [status('token'), status('clientCertificateData'), status('clientKeyData')];
-  if (!cert !== !key || (!token && !cert)) throw failure('gave neither a token nor a certificate with its key.');
+  if (!cert !== !key || (!token && !cert)) throw failure('returned neither a token nor a certificate with its key.');
   const expiresAt = Date.parse(status('expirationTimestamp') ?? '');
   // With clock skew every credential would look expired, and each request would run the plugin.
   return { token, cert, key, expiresAt: expiresAt ? Math.max(expiresAt, Date.now() + 1000) : undefined };

@@ -18,7 +18,7 @@ export function impersonationHeaders(user: KubeconfigEntry): Record<string, stri
   }
   // An invalid header would be dropped, and the request would run with the user's own permissions.
   if (given.some(([, values]) => values.some((value) => /\p{Cc}|^\s|\s$/u.test(value)))) {
-    throw invalid(user, 'a name to impersonate holds a line break or outer spaces. Remove them.');
+    throw invalid(user, 'a name to impersonate has a line break, or leading or trailing spaces. Remove them.');
   }
   // Node writes a header's characters as Latin-1, and the server reads UTF-8.
   const asBytes = (value: string) => Buffer.from(value).toString('latin1');

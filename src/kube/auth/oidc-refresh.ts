@@ -46,7 +46,7 @@ export function oidcRefresher(context: AuthContext, config: JsonObject): { refre
       });
       const answer = parseQuietly(await readText(response));
       if (response.status === 200) return answer;
-      throw new Error(`its issuer answered ${response.status} ${digString(answer, 'error') ?? ''}`.trim());
+      throw new Error(`its issuer responded with ${response.status} ${digString(answer, 'error') ?? ''}`.trim());
     } finally {
       done.abort();
     }

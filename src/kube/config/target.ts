@@ -55,7 +55,7 @@ function select(config: Kubeconfig, name: string): Selection | undefined {
 function unknownContext({ context, paths }: Kubeconfig, name: string, inPod: boolean): DavitError {
   const where = paths.join(', ');
   const known = listSome([...context.keys()].sort(), 30);
-  const missing = name ? `There is no context "${name}" in ${where}.` : `No current context is set in ${where}.`;
+  const missing = name ? `Context "${name}" was not found in ${where}.` : `No current context is set in ${where}.`;
   const cause = known
     ? `${missing} Known contexts: ${known}.`
     : `No kubeconfig with ${name ? `the context "${name}"` : 'a context'} was found at ${where}. Set KUBECONFIG or pass --kubeconfig.`;

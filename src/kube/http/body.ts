@@ -8,7 +8,7 @@ export async function readText({ body, headers }: HttpResponse): Promise<string>
   const bytes = Buffer.concat(chunks);
   if (headers['content-encoding'] !== 'gzip') return bytes.toString();
   const plain = await promisify(gunzip)(bytes, { chunkSize: 2 ** 18 }).catch(() => {
-    throw new TransportError('broken', 'its compressed answer was cut short');
+    throw new TransportError('broken', 'its compressed response was truncated');
   });
   return plain.toString();
 }

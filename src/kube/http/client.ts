@@ -139,6 +139,6 @@ export function parseResponse(text: string): Json {
   try {
     return parseJson(text);
   } catch {
-    throw new TransportError('broken', 'its answer is not JSON');
+    throw new TransportError('broken', 'its response is not JSON');
   }
 }

@@ -69,7 +69,7 @@ export async function exchange(connection: Connection, request: HttpRequest, onE
   let silence: TransportError | undefined;
   const allow = (ms: number) =>
     setTimeout(() => {
-      silence = new TransportError('silent', `no answer for ${formatDuration(ms)}`);
+      silence = new TransportError('silent', `no response for ${formatDuration(ms)}`);
       inFlight.cancel();
     }, ms);
   let timer = allow(request.answerMs);
@@ -104,7 +104,7 @@ export async function exchange(connection: Connection, request: HttpRequest, onE
         timer.refresh();
         yield chunk;
       }
-      if (inFlight.wasTruncated()) throw new Error('the connection was cut');
+      if (inFlight.wasTruncated()) throw new Error('the connection was closed unexpectedly');
     } catch (error) {
       throw explain(error);
     } finally {

@@ -13,7 +13,7 @@ export function explainRequestError(
   const place = `the cluster of context "${context}" at ${url.origin}${proxy ? `, through the proxy ${proxy.host}` : ''}`;
   if (!(error instanceof TransportError)) {
     if (error.status !== 401) return error;
-    const message = `The credentials of ${user.label} were refused (401 Unauthorized) by ${place}. Log in again, or renew them.`;
+    const message = `The credentials of ${user.label} were rejected (401 Unauthorized) by ${place}. Log in again, or renew them.`;
     return new ApiError(401, error.reason, message);
   }
   const remedy =

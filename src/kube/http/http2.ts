@@ -32,7 +32,7 @@ export function http2Connection(
   };
 
   const pings = setInterval(() => {
-    if (missed++ >= MISSED_PINGS) session.destroy(new Error('the connection is dead: pings go unanswered'));
+    if (missed++ >= MISSED_PINGS) session.destroy(new Error('the server stopped responding to pings'));
     else if (!session.destroyed) session.ping((error) => error || alive());
   }, pingMs).unref();
 
@@ -68,7 +68,7 @@ export function http2Connection(
               resolve({ status: head[':status'] ?? 0, headers: head, body: stream });
             })
             .on('error', reject)
-            .on('close', () => reject(new Error('the connection was cut')));
+            .on('close', () => reject(new Error('the connection was closed unexpectedly')));
         }),
         cancel() {
           if (stream.destroyed) return;

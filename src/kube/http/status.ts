@@ -24,7 +24,7 @@ export function responseError(code: number, body: string): ApiError {
     // The body is plain text or HTML.
   }
   const text = body.trimStart().startsWith('<') ? '' : body.replace(/\s+/g, ' ').trim().slice(0, 200);
-  return statusError({ message: `the server answered ${code} ${phraseOf(code)}${text && `: ${text}`}` }, code);
+  return statusError({ message: `the server responded with ${code} ${phraseOf(code)}${text && `: ${text}`}` }, code);
 }
 
 function phraseOf(code: number): string {

@@ -20,7 +20,7 @@ function httpTunnel(socket: Socket, proxy: URL, server: URL): Promise<void> {
     request({ createConnection: () => socket, method: 'CONNECT', path: authority, headers })
       .on('connect', ({ statusCode, statusMessage }) => {
         if (statusCode === 200) resolve();
-        else reject(new Error(`the proxy answered ${statusCode} ${statusMessage}`));
+        else reject(new Error(`the proxy responded with ${statusCode} ${statusMessage}`));
       })
       .on('error', reject)
       .end();
@@ -39,6 +39,6 @@ async function socksTunnel(socket: Socket, proxy: URL, server: URL): Promise<voi
     });
   } catch (error) {
     // The library's error includes its options, and therefore the password.
-    throw new Error(error instanceof Error ? error.message : 'the proxy refused');
+    throw new Error(error instanceof Error ? error.message : 'the proxy refused the connection');
   }
 }

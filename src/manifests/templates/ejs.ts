@@ -36,7 +36,7 @@ function compile({ file, text }: SourceText): ejs.TemplateFunction {
   try {
     return ejs.compile(text, { filename: file, escape: print });
   } catch {
-    const message = 'the JavaScript of this template has a syntax error. Check its brackets, quotes and tags.';
+    const message = 'the JavaScript in this template has a syntax error. Check its brackets, quotes and tags.';
     throw new DavitError([{ file, line: syntaxErrorLine(text), message }]);
   }
 }

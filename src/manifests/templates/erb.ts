@@ -55,8 +55,8 @@ export function startRuby({ env, signal }: InputOptions): Ruby {
     const { code, exitCode, signal: killedBy } = await ruby;
     const message =
       code === 'ENOENT'
-        ? 'ERB templates need "ruby" on the PATH. Install Ruby, or use an .ejs template, which needs none.'
-        : `Ruby ended (${killedBy ?? code ?? `exit code ${exitCode}`}) before this was rendered. Check that "ruby -rerb -rjson -ryaml -e 1" works, with Ruby 2.7 or later.`;
+        ? 'ERB templates need "ruby" on the PATH. Install Ruby, or use an .ejs template instead.'
+        : `Ruby exited (${killedBy ?? code ?? `exit code ${exitCode}`}) before this was rendered. Check that "ruby -rerb -rjson -ryaml -e 1" works, with Ruby 2.7 or later.`;
     gone ??= new DavitError([{ file, message }]);
     throw gone;
   }
@@ -100,7 +100,7 @@ function textOf(base64: string, { file }: SourceText): string {
     return decodeText(Buffer.from(base64, 'base64'));
   } catch (error) {
     if (!(error instanceof TextError)) throw error;
-    throw new DavitError([{ file, message: 'the template yields bytes that are not text. Encode them in base64.' }]);
+    throw new DavitError([{ file, message: 'the template produces bytes that are not text. Encode them in base64.' }]);
   }
 }
 
@@ -113,9 +113,9 @@ function explain({ file, line, ...failure }: Failure, sources: SourceText[]): Pr
 
 function causeOf({ syntax, name, method, type = 'an error', message }: Failure): string {
   if (syntax)
-    return 'the Ruby of this template has a syntax error. Check its brackets and quotes, and that each block has its "end".';
+    return 'the Ruby code in this template has a syntax error. Check its brackets and quotes, and that each block has its "end".';
   if (name && /^[A-Z]/.test(name))
-    return `"${name}" is not defined. To Ruby, a name with a capital is a constant: require its library, or give the binding a lowercase name.`;
+    return `"${name}" is not defined. Ruby treats a capitalized name as a constant: require its library, or give the binding a lowercase name.`;
   if (name) return undefinedName(name);
   if (method && type === 'Hash')
     return `a Hash has no method "${method}". For its key, write ["${method}"]. If the method is ActiveSupport's, run "gem install activesupport".`;

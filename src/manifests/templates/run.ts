@@ -37,7 +37,7 @@ export function templateRun(template: SourceText, extension: 'erb' | 'ejs', part
         {
           file,
           line: lineAt(text, unclosed.index),
-          message: 'a "<%" has no "%>". Close it, or write "<%%" for the characters themselves.',
+          message: 'a "<%" has no "%>". Close it, or write "<%%" for a literal "<%".',
         },
       ]);
     open.push({ source, partials: [] });
@@ -54,11 +54,11 @@ export function templateRun(template: SourceText, extension: 'erb' | 'ejs', part
     finish,
     startPartial(name) {
       if (open.length > MAX_NESTING)
-        throw new DavitError(`partials are nested over ${MAX_NESTING} deep. Does "${name}" call itself?`);
+        throw new DavitError(`partials are nested more than ${MAX_NESTING} deep. Does "${name}" call itself?`);
       const names = [`${name}.yaml.${extension}`, `${name}.yml.${extension}`];
       const file = directories.flatMap((directory) => names.map((each) => join(directory, each))).find(existsSync);
       if (!file)
-        throw new DavitError(`there is no partial "${name}". Put ${names[0]} in one of: ${directories.join(', ')}.`);
+        throw new DavitError(`partial "${name}" was not found. Put ${names[0]} in one of: ${directories.join(', ')}.`);
       return start(readPartial(file));
     },
     finishPartial(output) {
@@ -96,5 +96,5 @@ export function undefinedName(name: string): string {
 
 /** The message for an error whose own message might contain a secret. */
 export function withheldMessage(type: string): string {
-  return `the template failed with ${type}. The message is left out, since it may quote a secret.`;
+  return `the template failed with ${type}. Its message is hidden because it may contain a secret.`;
 }

@@ -100,7 +100,7 @@ describe('reaching the server', () => {
     const proxy = await faultProxy();
     await assert.rejects(version(proxy.cluster, { token: 'not-a-real-token' }), {
       status: 401,
-      message: /^The credentials of user "test" were refused \(401 Unauthorized\) by the cluster of context/,
+      message: /^The credentials of user "test" were rejected \(401 Unauthorized\) by the cluster of context/,
     });
     const mute = `https://127.0.0.1:${await listening(createServer())}`;
     await assert.rejects(
