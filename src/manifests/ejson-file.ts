@@ -30,10 +30,7 @@ export function readEjson({ value, lineOf }: Document, file: string, { problems,
   if (!/^[\da-f]{64}$/i.test(publicKey))
     report(['_public_key'], '"_public_key" must be 64 hex digits, as from "ejson keygen".');
   if (!isJsonObject(entries)) {
-    report(
-      ['kubernetes_secrets'],
-      '"kubernetes_secrets" must map the name of each Secret to its "_type" and "data".',
-    );
+    report(['kubernetes_secrets'], '"kubernetes_secrets" must map the name of each Secret to its "_type" and "data".');
     return [];
   }
 

@@ -25,7 +25,7 @@ export async function decryptEjson(
   const { box } = (await import('tweetnacl')).default;
   const privateKey = Buffer.from(hex, 'hex');
   if (!Buffer.from(publicKey, 'hex').equals(box.keyPair.fromSecretKey(privateKey).publicKey)) {
-    return refuse('the private key in "ejson-keys" does not match this file's public key.');
+    return refuse('the private key in "ejson-keys" does not match the public key of this file.');
   }
 
   // Key agreement is slow, and all values from one `ejson encrypt` run share a sender key.

@@ -45,7 +45,7 @@ describe('deploying secrets.ejson', () => {
     const errors = async () => JSON.stringify(exits(1, await deploy(box, { db: entry })).result.errors);
     assert.match(await errors(), /has no Secret .*ejson-keys/);
     await box.apply(ejsonKeysSecret({ ...key, privateKey: ejsonKey().privateKey }));
-    assert.match(await errors(), /the wrong one/);
+    assert.match(await errors(), /does not match the public key/);
     assert.deepEqual([await box.get('configmap/a'), await box.get('secret/db')], [undefined, undefined]);
   });
 });

@@ -50,7 +50,7 @@ describe('kubeconfig', () => {
     ['MARKER', /config:1 {2}.*must be a mapping/],
     ['kind: Config\nusers: MARKER', /config:2 {2}users must be a list/],
     ['users:\n- name: u\n- name: u', /config:3 {2}user "u": this file defines it twice/],
-    ['contexts: [{name: b}, {name: a}]', /no context "c" in .*config\. Known contexts: a, b\.$/],
+    ['contexts: [{name: b}, {name: a}]', /Context "c" was not found in .*config\. Known contexts: a, b\.$/],
     ['contexts: [{name: c, context: {cluster: k}}]', /context "c": its cluster "k" is not defined/],
     [config().replace('user: test', 'user: typo'), /its user "typo" is not defined/],
     [config({ server: 'MARKER:6443' }), /cluster "test": server must be a URL/],

@@ -71,9 +71,9 @@ describe('reading an answer', () => {
   it("shows a gateway's text, but not its HTML", () => {
     assert.equal(
       responseError(503, 'no healthy\nupstream\n').message,
-      'the server answered 503 Service Unavailable: no healthy upstream',
+      'the server responded with 503 Service Unavailable: no healthy upstream',
     );
-    assert.equal(responseError(502, '<html>oops</html>').message, 'the server answered 502 Bad Gateway');
+    assert.equal(responseError(502, '<html>oops</html>').message, 'the server responded with 502 Bad Gateway');
   });
 });
 

@@ -34,7 +34,7 @@ describe('EJSON', () => {
   const keys = {
     'no Secret of keys': [undefined, /no Secret "ejson-keys"/],
     'no key for the file': [ejsonKeysSecret(other), /has no private key/],
-    'a wrong key': [ejsonKeysSecret({ ...key, privateKey: other.privateKey }), /the wrong one/],
+    'a wrong key': [ejsonKeysSecret({ ...key, privateKey: other.privateKey }), /does not match the public key/],
     'a key that is not hex': [ejsonKeysSecret({ ...key, privateKey: MARKER }), /not 64 hex digits/],
   };
   for (const [what, [secret, expected]] of Object.entries(keys)) {

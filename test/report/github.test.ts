@@ -48,6 +48,6 @@ describe('on GitHub Actions', () => {
 
   it('only warns when the step summary cannot be written', async () => {
     const { stderr } = await github(release(), { GITHUB_STEP_SUMMARY: await tempDir() });
-    assert.match(stderr, /The step summary is missing: EISDIR.*Result: SUCCESS/s);
+    assert.match(stderr, /Could not write the step summary: EISDIR.*Result: SUCCESS/s);
   });
 });

@@ -37,7 +37,8 @@ export function execPlugin({ target, env, masker, closed }: AuthContext): LoadCr
 
   return async () => {
     const interactive = mode !== 'Never' && isatty(0);
-    if (mode === 'Always' && !interactive) throw failure('needs a terminal (interactiveMode: Always), but stdin is not one.');
+    if (mode === 'Always' && !interactive)
+      throw failure('needs a terminal (interactiveMode: Always), but stdin is not one.');
     const cluster = flagOf(exec, 'provideClusterInfo') ? clusterInfo(target) : undefined;
     const info = stringifyJson({ kind: 'ExecCredential', apiVersion, spec: { cluster, interactive } });
 

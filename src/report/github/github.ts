@@ -22,7 +22,11 @@ export function githubReporter(log: Reporter, sink: Sink, env: NodeJS.ProcessEnv
     try {
       appendFileSync(path, stepSummary(result, progress));
     } catch (error) {
-      log.report({ type: 'notice', level: 'warning', message: `Could not write the step summary: ${messageOf(error)}` });
+      log.report({
+        type: 'notice',
+        level: 'warning',
+        message: `Could not write the step summary: ${messageOf(error)}`,
+      });
     }
   }
 

@@ -226,7 +226,7 @@ describe('credentials', () => {
       body: `bad ${headers.authorization} MARKER`,
     });
     await assert.rejects(cluster.query('/version'), {
-      message: 'the server answered 400 Bad Request: bad Basic *** ***',
+      message: 'the server responded with 400 Bad Request: bad Basic *** ***',
     });
     assert.equal(proxy.requests[0].headers.authorization, `Basic ${btoa('ci:MARKER')}`);
     assert.match(cluster.notices[0].message, /bad Basic \*\*\* \*\*\*/);

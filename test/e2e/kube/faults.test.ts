@@ -79,7 +79,7 @@ describe('faults', () => {
     const { proxy, cluster } = await proxied({}, { timing: { pingMs: 200, readMs: 600_000 } });
     proxy.freeze();
     await cluster.query('/version');
-    assert.match(cluster.notices[0].message, /pings go unanswered/);
+    assert.match(cluster.notices[0].message, /stopped responding to pings/);
   });
 
   it('moves to a new connection when told to, and loses no write', async () => {
