@@ -1,5 +1,6 @@
 import type { Cluster } from '../kube/cluster.js';
-import { messageOf } from '../model/errors.js';
+import { hasStatus } from '../kube/errors.js';
+import { DavitError, messageOf } from '../model/errors.js';
 import type { KubeObject } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { dependenciesOf, podSpecOf } from '../workloads/pod-spec.js';
@@ -14,8 +15,12 @@ export function secretLearner(run: Run, cluster: Cluster): (pod: KubeObject) => 
       if (secret) run.masker.addSecret(secret);
       else reads.delete(`${namespace}/${name}`);
     } catch (error) {
-      if (!run.signal.aborted)
+      if (hasStatus(error, 403)) {
         run.notice('warning', `Secret/${name} could not be read, so logs may show its values: ${messageOf(error)}`);
+        return;
+      }
+      reads.delete(`${namespace}/${name}`);
+      throw new DavitError(`Secret/${name} could not be read, so its values cannot be masked: ${messageOf(error)}`);
     }
   };
 

@@ -35,7 +35,7 @@ export async function openSession(run: Run): Promise<Session> {
     settleMs: settings.settleMs,
     failureLogLines: env.DISABLE_FETCHING_LOG_INFO === undefined ? logLineLimit(env.KRANE_LOG_LINE_LIMIT) : 0,
     failureEvents: env.DISABLE_FETCHING_EVENT_INFO === undefined,
-    beforeLogs: secretLearner(run, cluster),
+    readSecretsOf: secretLearner(run, cluster),
   });
   run.atEnd(() => void waiter.close());
 

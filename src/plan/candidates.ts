@@ -51,7 +51,7 @@ export function candidateNotices(declared: Declared, owned: OwnedSnapshot, optio
     .map(({ object }) => describeRef(refOf(object)));
   if (orphans.length === 0) return notices;
   const message =
-    `The new inventory does not list these objects, which were applied earlier and are not in the input: ${listSome(orphans, MAX_NAMED)}. ` +
+    `The inventory does not list these objects, which were applied earlier and are not in the input: ${listSome(orphans, MAX_NAMED)}. ` +
     'Deploys with this --inventory will never prune them. Delete any that belonged to this set.';
   return [...notices, { level: 'warning', message }];
 }

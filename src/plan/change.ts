@@ -112,7 +112,7 @@ function stampsOf({ object }: Resource, live: KubeObject | undefined, task: bool
   const annotations: Record<string, string> = {};
   const existing = live?.metadata.annotations ?? {};
   // An empty owner releases an object that a deploy without an inventory has adopted.
-  if (context.inventoryId || existing[OWNING_INVENTORY]) annotations[OWNING_INVENTORY] = context.inventoryId ?? '';
+  if (context.inventoryId || OWNING_INVENTORY in existing) annotations[OWNING_INVENTORY] = context.inventoryId ?? '';
   // Server-side apply leaves no last-applied annotation to compare the next manifest with.
   if (isJob(object) && !task && context.serverSide) annotations[SPEC_DIGEST] = specDigestOf(object);
   // The server records no manager for an apply that sets nothing, so pruning would never find the object.

@@ -45,7 +45,7 @@ export interface ClusterSnapshot extends ResourceSnapshot {
 
 /** The objects that may have left the set. */
 export interface OwnedSnapshot {
-  /** The metadata of every kind in scope. With an inventory, this is read only on the first deploy. */
+  /** The metadata of every kind in scope. With an inventory, this is read only when it takes objects over. */
   listings: readonly Listing[];
   /** What the inventory lists beyond the declared objects. There is no type if the kind is no longer served. */
   recorded: readonly { ref: ObjectRef; type?: ResourceType; lookup: Lookup }[];

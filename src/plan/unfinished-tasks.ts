@@ -2,16 +2,17 @@ import { uniqueBy } from '../model/collections.js';
 import type { Directives } from '../model/directives.js';
 import type { Problem } from '../model/errors.js';
 import { groupKind, type KubeObject, refOf } from '../model/object.js';
-import { type Scope, setIdOf } from '../model/scope.js';
-import type { Labels } from '../model/selector.js';
+import { setIdOf } from '../model/scope.js';
+import { type Labels, matchesSelector } from '../model/selector.js';
 import { TASK_OF_SET } from '../model/stored-keys.js';
 import { containersOf, podSpecOf } from '../workloads/pod-spec.js';
 import { readLiveDirectives } from './annotations.js';
 import { type ResourceChange, startsTask } from './change.js';
 import { familyOf } from './family.js';
+import { notOursGuard } from './guards/ownership.js';
 import { type EarlierTask, unfinishedTaskGuard } from './guards/tasks.js';
 import type { PlanOptions } from './options.js';
-import type { LiveObject, Notice } from './plan.js';
+import type { Notice } from './plan.js';
 import { foundIn, type ResourceSnapshot } from './snapshot.js';
 
 /** A Pod or Job that has to end before the deploy writes anything. */
@@ -19,20 +20,21 @@ export interface UnfinishedTask extends EarlierTask {
   directives: Directives;
 }
 
+type Options = Pick<PlanOptions, 'scope' | 'adopt' | 'prune'>;
+
 /** Looks at the tasks of earlier deploys, and at the Pods and Jobs whose names this deploy needs. */
 export function findUnfinishedTasks(
   changes: readonly ResourceChange[],
   snapshot: ResourceSnapshot,
-  { scope, adopt }: Pick<PlanOptions, 'scope' | 'adopt'>,
+  options: Options,
 ): { tasks: UnfinishedTask[]; problems: Problem[]; notices: Notice[] } {
-  const setId = setIdOf(scope);
   const starting = changes.filter(startsTask);
   const replaced = changes.flatMap(({ type, reason, write: { live } }) =>
     reason === 'RunAgain' && live ? { type, object: live, isOurs: true, isInTheWay: true } : [],
   );
   const earlier = foundIn(snapshot.tasks).flatMap((task) => {
-    const isOurs = task.object.metadata.labels?.[TASK_OF_SET] === setId;
-    const isRelevant = isOurs || starting.some(({ object }) => isPredecessor(task, object, scope, adopt));
+    const isOurs = task.object.metadata.labels?.[TASK_OF_SET] === setIdOf(options.scope);
+    const isRelevant = isOurs || starting.some(({ object }) => isPredecessor(task.object, object, options));
     return isRelevant ? { ...task, isOurs, isInTheWay: starting.length > 0 } : [];
   });
 
@@ -51,12 +53,14 @@ export function findUnfinishedTasks(
 }
 
 /**
- * Adding or changing --selector or --inventory gives a set a new id. So a task with another id still counts if it is an
- * earlier run of this manifest, started by a set that could have held the manifest.
+ * Adding or changing --selector or --inventory gives a set a new id. So a task with another id still counts if this
+ * deploy would prune it, or if it is an earlier run of this manifest, started by a set that could have held the manifest.
  */
-function isPredecessor({ object: task }: LiveObject, manifest: KubeObject, { namespace }: Scope, adopt: boolean) {
-  if (familyOf(task) !== familyOf(manifest)) return false;
+function isPredecessor(task: KubeObject, manifest: KubeObject, { scope, adopt, prune }: Options): boolean {
+  const { namespace, inventory, selector } = scope;
   const { [TASK_OF_SET]: earlierId = '', ...labels } = task.metadata.labels ?? {};
+  if (prune && !inventory && matchesSelector(task, selector) && !notOursGuard(task, undefined)) return true;
+  if (familyOf(task) !== familyOf(manifest)) return false;
   if (earlierId.startsWith('inventory-')) return adopt;
   const shared = Object.entries(labels).filter(([key, value]) => manifest.metadata.labels?.[key] === value);
   return selectorsOf(shared).some((selector) => setIdOf({ namespace, selector }) === earlierId);

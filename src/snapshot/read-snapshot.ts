@@ -62,14 +62,15 @@ async function readOwned(
   forChanges: Promise<ResourceSnapshot>,
 ): Promise<OwnedSnapshot> {
   const nothing = { listings: [], recorded: [], unavailable: [] };
-  if (inventory?.configMap)
-    return options.prune ? { ...nothing, ...(await readRecorded(reader, kinds, inventory, resources)) } : nothing;
   if (!inventory) {
     if (!options.prune) return nothing;
     return { ...nothing, listings: await listEveryKind(reader, kinds, options.scope), unavailable: kinds.unavailable };
   }
-  // A new inventory that takes over existing objects may leave others of their set behind.
-  const { live } = await forChanges;
+  const [recorded, { live }] = await Promise.all([
+    options.prune ? readRecorded(reader, kinds, inventory, resources) : nothing,
+    forChanges,
+  ]);
+  // An inventory that takes over existing objects may leave others of their set behind.
   const takesOver = resources.some(({ ref }) => {
     const lookup = live[refKey(ref)];
     return (
@@ -78,7 +79,7 @@ async function readOwned(
       wasApplied(lookup.object, options.fieldManager)
     );
   });
-  return takesOver ? { ...nothing, listings: await listEveryKind(reader, kinds, options.scope) } : nothing;
+  return { ...recorded, listings: takesOver ? await listEveryKind(reader, kinds, options.scope) : [] };
 }
 
 /** Lists the autoscalers that matter to an object that declares `replicas`: those that may be pruned, or may be gone. */

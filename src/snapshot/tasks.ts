@@ -19,9 +19,9 @@ export async function readTasks(
 ): Promise<Pick<ResourceSnapshot, 'tasks' | 'jobPods'>> {
   const refs = [...resources.map(({ ref }) => ref), ...(inventory?.refs ?? [])];
   const namespaces = refs.filter(({ kind }) => kind === 'Pod' || kind === 'Job').map(({ namespace }) => namespace);
-  // The last deploy may have used another --selector or --inventory, unless this inventory shows that it did not.
-  const mayHaveNewId = !inventory?.configMap && resources.some(({ object, directives }) => isTask(object, directives));
-  const selector = mayHaveNewId ? TASK_OF_SET : `${TASK_OF_SET}=${setIdOf(scope)}`;
+  // An earlier deploy may have used another --selector or --inventory, which matters if this one runs a task.
+  const runsTask = resources.some(({ object, directives }) => isTask(object, directives));
+  const selector = runsTask ? TASK_OF_SET : `${TASK_OF_SET}=${setIdOf(scope)}`;
 
   const readIn = async (namespace: string) => {
     const [pods, jobs] = await Promise.all([

@@ -9,7 +9,7 @@ import type { WaiterOptions } from './waiter.js';
 /** A cluster that has stopped answering must not hold up a verdict for longer than this. */
 const EVIDENCE_TIMEOUT_MS = 5000;
 
-export const WITHHELD = "the details are withheld, because the pod's Secrets could not be read in time to mask them";
+export const WITHHELD = "the details are withheld, because the pod's Secrets could not be read in order to mask them";
 
 type WaitEvent = Parameters<Emit>[0];
 
@@ -23,13 +23,13 @@ export interface EventQueue {
   flush(): Promise<void>;
 }
 
-export function createEventQueue({ emit, beforeLogs }: WaiterOptions, signal: AbortSignal): EventQueue {
+export function createEventQueue({ emit, readSecretsOf }: WaiterOptions, signal: AbortSignal): EventQueue {
   let queued = 0;
   let last = Promise.resolve();
 
   async function learnSecrets(pods: KubeObject[]): Promise<boolean> {
     if (pods.length === 0) return true;
-    const learning = () => Promise.all(pods.map((pod) => beforeLogs(pod)));
+    const learning = () => Promise.all(pods.map((pod) => readSecretsOf(pod)));
     return (await withEvidenceTimeout(signal, learning)) !== undefined;
   }
 

@@ -27,7 +27,7 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
   const resource = refOf(object);
   const informer = shared.informers.get(TYPES.pod, resource.namespace);
   const key = type.kind === 'Pod' ? KEYS.uid(object) : KEYS.ownedBy(object);
-  const pods = new Map<string, { latest: KubeObject; streams: Stream[]; masked?: Promise<void> }>();
+  const pods = new Map<string, { latest: KubeObject; streams: Stream[] }>();
 
   function startRuns(pod: KubeObject) {
     const known = pods.get(KEYS.uid(pod)) ?? { latest: pod, streams: [] };
@@ -35,9 +35,8 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
     for (const container of containersIn(pod)) {
       const started = known.streams.filter((stream) => stream.container === container.name);
       for (let number = (started.at(-1)?.number ?? -1) + 1; number < runsOf(container); number++) {
-        known.masked ??= options.beforeLogs(pod);
         const earlier = known.streams.filter((stream) => stream.isInit || stream.container === container.name);
-        const ready = Promise.all([known.masked, ...earlier.map(({ done }) => done)]);
+        const ready = Promise.all([options.readSecretsOf(pod), ...earlier.map(({ done }) => done)]);
         known.streams.push(open(() => known.latest, container, number, ready));
       }
     }

@@ -20,9 +20,9 @@ export interface WaiterOptions {
   failureEvents: boolean;
   /**
    * Awaited before any text from a pod's log, status or events is emitted, so that the Secrets it uses can be masked.
-   * It is also given objects that have a pod template.
+   * If it rejects, that text is withheld. It is also given objects that have a pod template.
    */
-  beforeLogs(pod: KubeObject): Promise<void>;
+  readSecretsOf(pod: KubeObject): Promise<void>;
 }
 
 /** Follows live objects, with one list-then-watch per kind and namespace, shared by all of its waits. */

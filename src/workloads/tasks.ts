@@ -47,7 +47,8 @@ export function neverStarted(live: KubeObject, pods: readonly KubeObject[]): boo
   if (taskStateOf(live, pods) !== 'stuck' || condition(live, 'Suspended', 'True')) return false;
   const { succeeded, failed } = (live as Job).status ?? {};
   if (succeeded || failed) return false;
-  return !(isJob(live) ? controlledBy(live, pods) : [live]).flatMap(statusesOf).some(({ containerID }) => containerID);
+  const ownPods = isJob(live) ? controlledBy(live, pods) : [live];
+  return !ownPods.flatMap((pod) => workStatuses(pod, mainContainerOf(live))).some(({ containerID }) => containerID);
 }
 
 /** Undefined once the Job has stopped for good. Until its controller says so, it may start another pod. */
@@ -62,17 +63,20 @@ function jobActivity(job: Job, pods: Pod[], mainContainer: string | undefined): 
 
 const CANNOT_START = /^(ErrImage|ImagePullBackOff|InvalidImageName|CreateContainer|RunContainerError|CrashLoopBackOff)/;
 
-/** Undefined once the pod's work has stopped for good. Sidecars are not part of that work. */
+/** Undefined once the pod's work has stopped for good. */
 function podActivity(pod: Pod, mainContainer: string | undefined): Activity | undefined {
   if (isTerminal(pod) || mainContainerEnding(pod, mainContainer)) return undefined;
-  const { initContainerStatuses = [], containerStatuses = [], conditions = [] } = pod.status ?? {};
-  const sidecars = (pod.spec?.initContainers ?? []).filter(({ restartPolicy }) => restartPolicy === 'Always');
-  const working = [
-    ...initContainerStatuses.filter(({ name }) => !sidecars.some((sidecar) => sidecar.name === name)),
-    ...containerStatuses.filter(({ name }) => mainContainer === undefined || name === mainContainer),
-  ];
-  if (working.some(({ state }) => state?.running)) return 'running';
-  const isUnschedulable = conditions.some(({ reason }) => reason === 'Unschedulable');
+  if (workStatuses(pod, mainContainer).some(({ state }) => state?.running)) return 'running';
+  const isUnschedulable = pod.status?.conditions?.some(({ reason }) => reason === 'Unschedulable');
   const cannotStart = statusesOf(pod).some(({ state }) => CANNOT_START.test(state?.waiting?.reason ?? ''));
   return isUnschedulable || cannotStart ? 'stuck' : 'pending';
+}
+
+/** The statuses of the containers that do a task's work, which leaves out its sidecars. */
+function workStatuses({ spec, status }: Pod, mainContainer: string | undefined) {
+  const sidecars = (spec?.initContainers ?? []).filter(({ restartPolicy }) => restartPolicy === 'Always');
+  return [
+    ...(status?.initContainerStatuses ?? []).filter(({ name }) => !sidecars.some((sidecar) => sidecar.name === name)),
+    ...(status?.containerStatuses ?? []).filter(({ name }) => mainContainer === undefined || name === mainContainer),
+  ];
 }

@@ -72,6 +72,13 @@ describe("an earlier deploy's task that runs nothing", () => {
         assert.equal(sim.cluster.list('Pod').length, 1);
       }));
   }
+
+  it('does not block a new inventory if only its sidecar ever started', () =>
+    simulate(async (sim) => {
+      ends('failure', await sim.deploy([migration('migrate-', { image: 'missing', sidecar: true })]));
+      const run = ends('success', await sim.deploy([migration('migrate-')], { inventory: 'shop' }));
+      assert.match(warningsOf(run)[0].message, /it cannot start/);
+    }));
 });
 
 describe("an earlier deploy's task that is still running", () => {
@@ -101,6 +108,23 @@ describe("an earlier deploy's task that is still running", () => {
         }));
     }
   }
+
+  it('is waited for under another name and selector, if this deploy would prune it', () =>
+    simulate(async (sim) => {
+      const containers = concurrencyOf(sim, 'migrate');
+      await interrupted(sim, [task('migrate-users')], { selector });
+      ends('success', await sim.deploy([task('migrate-orders')]));
+      assert.deepEqual([containers.started, containers.most], [2, 1]);
+    }));
+
+  it('is waited for if the first deploy with an inventory had no task', () =>
+    simulate(async (sim) => {
+      const containers = concurrencyOf(sim, 'migrate');
+      await interrupted(sim, [task('migrate-')]);
+      ends('success', await sim.deploy([configMap()], { inventory: 'shop' }));
+      ends('success', await sim.deploy([configMap(), task('migrate-')], { inventory: 'shop' }));
+      assert.deepEqual([containers.started, containers.most], [2, 1]);
+    }));
 
   it("is not waited for if it is a neighbour's with the same generateName", () =>
     simulate(async (sim) => {

@@ -20,6 +20,17 @@ describe('a deploy whose input is slow', () => {
       assert.equal(versionIn(sim), 'newer');
     }));
 
+  it('stops as superseded if a newer deploy is killed right after its first write', () =>
+    simulate(async (sim) => {
+      const older = sim.start('deploy', release('older'), { inputMs: 30_000 });
+      await sim.sleep(1000);
+      const newer = sim.start('deploy', slow('newer'));
+      await sim.until(() => versionIn(sim));
+      newer.kill();
+      assert.match(errorsOf(ends('failure', await older.done)), /^Superseded/);
+      assert.equal(versionIn(sim), 'newer');
+    }));
+
   it('goes on if the newer deploy was invalid', () =>
     simulate(async (sim) => {
       const older = sim.start('deploy', release('older'), { inputMs: 30_000 });

@@ -106,6 +106,22 @@ describe('the first deploy with an inventory', () => {
       assert.ok(sim.cluster.get('ConfigMap', 'dropped'));
     }));
 
+  it('names what is left when a later deploy takes the rest over', () =>
+    simulate(async (sim) => {
+      await sim.deploy([configMap('settings'), configMap('dropped')]);
+      await sim.deploy([configMap('new')], { inventory });
+      const [warning] = warningsOf(await sim.deploy([configMap('new'), configMap('settings')], { inventory }));
+      assert.match(warning.message, /not in the input: ConfigMap\/dropped\. /);
+    }));
+
+  it('can be undone with --adopt, after which a server-side deploy writes nothing', () =>
+    simulate(async (sim) => {
+      await sim.deploy([configMap()], { inventory });
+      await sim.deploy([configMap()], { adopt: true, serverSide: true });
+      const run = ends('success', await sim.deploy([configMap()], { serverSide: true }));
+      assert.equal(resultFor(run, 'ConfigMap/settings').action, 'unchanged');
+    }));
+
   it('says nothing about its neighbours if it takes nothing over', () =>
     simulate(async (sim) => {
       await sim.deploy([configMap('neighbour')]);

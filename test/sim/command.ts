@@ -50,7 +50,7 @@ export function startCommand(cluster, command: CommandName, objects, given) {
     kill() {
       if (run.ended) return;
       killed = true;
-      connection.kill();
+      connection.close();
       sigterm.abort();
       end(undefined);
     },

@@ -93,6 +93,17 @@ describe('a Secret from outside the set', () => {
       await sim.sleep(50_000);
     }));
 
+  it("keeps a task's log out of the events if the read fails", () =>
+    simulate(async (sim) => {
+      sim.cluster.create(secret(), 'person');
+      const intercept = (call, perform) => (isSecretRead(call) ? Promise.reject(new Error('no answer')) : perform());
+      const task = migration('migrate', { secrets: ['database'], log: ['using $(PASSWORD)'] });
+      const { events, result } = await sim.deploy([task], { intercept });
+      assert.equal(result.status, 'success');
+      assert.doesNotMatch(JSON.stringify(events), /correct-horse/);
+      assert.match(JSON.stringify(events), /is incomplete: Secret\/database could not be read/);
+    }));
+
   it('is not read by a healthy deploy', () =>
     simulate(async (sim) => {
       sim.cluster.create(secret(), 'person');
@@ -127,7 +138,7 @@ describe('a waiter', () => {
           settleMs: 3000,
           failureLogLines: 25,
           failureEvents: true,
-          beforeLogs: async () => {},
+          readSecretsOf: async () => {},
           ...options,
         },
       );

@@ -27,7 +27,7 @@ export async function observing(box, { connection = {}, ...options } = {}) {
     settleMs: 1000,
     failureLogLines: 25,
     failureEvents: true,
-    beforeLogs: async () => {},
+    readSecretsOf: async () => {},
     ...options,
   });
   afterTest(() => {

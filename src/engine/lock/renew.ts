@@ -3,7 +3,16 @@ import { hasStatus } from '../../kube/errors.js';
 import { DavitError, messageOf } from '../../model/errors.js';
 import type { KubeObject } from '../../model/object.js';
 import type { Run } from '../run.js';
-import { deployedAnnotation, holderOf, LEASE_MS, type LeaseLock, microTime, patchLease, readLease } from './lease.js';
+import {
+  deployedAnnotation,
+  holderOf,
+  LEASE_MS,
+  type LeaseLock,
+  microTime,
+  patchLease,
+  readLease,
+  ticketsOf,
+} from './lease.js';
 
 const RENEW_MS = LEASE_MS / 5;
 /** A write is sent only while the Lease has at least a third of its time left. */
@@ -21,6 +30,7 @@ export function keepRenewing(
 ): () => Promise<void> {
   const { signal } = run;
   let renewing: Promise<void> | undefined;
+  let isForbidden = false;
 
   const lose = (lease: KubeObject | undefined) => {
     const cause = holderOf(lease) ? `${holderOf(lease)} has taken it` : 'someone else took or deleted it';
@@ -43,7 +53,7 @@ export function keepRenewing(
       if (!hasStatus(error, 403)) throw error;
       onForbidden(error);
       clearInterval(timer);
-      held.renewedAt = Number.POSITIVE_INFINITY;
+      isForbidden = true;
     } finally {
       renewing = undefined;
     }
@@ -55,10 +65,14 @@ export function keepRenewing(
   }, RENEW_MS);
   run.atEnd(() => clearInterval(timer));
 
+  // This uses the wall clock, because the monotonic one stops while the machine is suspended.
+  const mayHaveExpired = () => Date.now() - held.renewedAt > TRUSTED_MS;
+  // They have to know that they are superseded even if this deploy is killed right after its first write.
+  const hasToTellEarlierDeploys = () => (lock.place?.ticket ?? 1) > Math.max(1, ticketsOf(held.lease).deployed);
+
   return async () => {
     lock.hasDeployed = true;
-    // This uses the wall clock, because the monotonic one stops while the machine is suspended.
-    while (!signal.aborted && Date.now() - held.renewedAt > TRUSTED_MS) await renew();
+    while (!signal.aborted && !isForbidden && (mayHaveExpired() || hasToTellEarlierDeploys())) await renew();
     signal.throwIfAborted();
   };
 }

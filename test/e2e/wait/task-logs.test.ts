@@ -10,8 +10,8 @@ describe('waiting for a task', () => {
   it('shows the whole log of a Pod that ended unseen, init container first, before the verdict', async () => {
     const box = await sandbox();
     const order = [];
-    const beforeLogs = async () => void order.push(`masked after ${logs().length} lines`);
-    const { waiter, write, logs, events } = await observing(box, { beforeLogs });
+    const readSecretsOf = async () => void order.push(`masked after ${logs().length} lines`);
+    const { waiter, write, logs, events } = await observing(box, { readSecretsOf });
     const targets = await write(
       taskPod('migrate', 'seq 2000', { pod: { initContainers: [container('init', 'echo first')] } }),
       task,

@@ -4,7 +4,7 @@ import { createLogs } from './logs.js';
 import { createTransport } from './transport.js';
 import { listObjects, watchObjects } from './watch.js';
 
-/** The Cluster of src/kube/cluster.ts, and `kill`. */
+/** The Cluster of src/kube/cluster.ts. */
 export function connect(cluster, { name: actor, intercept }) {
   const { api, store } = cluster;
   const transport = createTransport(cluster, intercept);
@@ -69,6 +69,5 @@ export function connect(cluster, { name: actor, intercept }) {
       }),
 
     close: transport.close,
-    kill: transport.kill,
   };
 }

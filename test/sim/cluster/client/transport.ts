@@ -1,20 +1,18 @@
-// The way between one client and the API server: latency, signals, interception and the client's death.
+// The way between one client and the API server: latency, signals and interception.
 import { DavitError } from '../../../../src/model/errors.js';
 
 export function createTransport({ scheduler, random }, intercept) {
   /** The calls under way, each with its signal and the way to end it. */
   const pending = new Set();
   const watched = new WeakSet();
-  let isKilled = false;
   let closed;
 
   /**
-   * A promise that the signal or `close` rejects, and that never settles after `kill`.
+   * A promise that the signal or `close` rejects.
    * `begin(resolve, reject, isOver)` may return a function that cleans up.
    */
   function operation(signal, begin) {
     return new Promise((resolve, reject) => {
-      if (isKilled) return;
       if (closed || signal?.aborted) return reject(signal?.aborted ? signal.reason : closed);
       const settle = (how) => (value) => {
         if (!pending.delete(call)) return;
@@ -72,10 +70,5 @@ export function createTransport({ scheduler, random }, intercept) {
       for (const call of pending) call.reject(closed);
     },
     isClosedBy: (error) => error === closed,
-    kill() {
-      isKilled = true;
-      for (const call of pending) call.cleanUp?.();
-      pending.clear();
-    },
   };
 }

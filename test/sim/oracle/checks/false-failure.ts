@@ -2,6 +2,7 @@ import { isTaskPart, keyOfPart } from '../../story/story.js';
 import { lifeOf } from '../objects.js';
 import { actionsDuring, delayOf, deploysOf, limitOf, overlapping, phaseTime, succeeded, verifies } from '../runs.js';
 import { behaviourOf, isSuspended, isTask, unfinishedAt } from '../tasks.js';
+import { belongsTo } from './wrong-delete.js';
 
 /** What a good rollout or task may take besides its own work: scheduling, late statuses and settling. */
 const OVERHEAD_MS = 6000;
@@ -69,7 +70,8 @@ const EXCUSES = {
     said.includes('"Superseded"') && actionsDuring(history, run).some(({ what }) => what === 'set-env'),
 
   'Deployment paused': (history, run, said) =>
-    said.includes('"Paused"') && history.actions.some(({ what, at }) => what === 'pause' && at <= run.endedAt),
+    (said.includes('"Paused"') || timedOut(run)) &&
+    history.actions.some(({ what, at }) => what === 'pause' && at <= run.endedAt),
 
   'Service of a paused Deployment': (_, run, said) =>
     said.includes('"NoMatchingPods"') && run.parts.some(({ name, paused }) => name === 'web' && paused),
@@ -87,6 +89,12 @@ const EXCUSES = {
       ({ what, object, at }) =>
         ['edit', 'scale', 'recreate'].includes(what) && declares(run, object) && at <= run.endedAt,
     ),
+
+  'autoscaler stays': (history, run, said) => {
+    const autoscaler = history.at('HorizontalPodAutoscaler/web', run.endedAt);
+    const wouldPrune = autoscaler && run.flags.prune !== false && belongsTo(history, run, autoscaler, run.endedAt);
+    return said.includes('kube-controller-manager') && !run.flags.forceConflicts && autoscaler && !wouldPrune;
+  },
 
   'mass prune': (history, run, said) => {
     const isOurs = (it) => !isTask(it) && /^(deploy|neighbour)/.test(lifeOf(history, it)[0].actor);

@@ -11,6 +11,7 @@ export function* twoMigrations({ history, count }, run) {
   const creations = taskCreations(history);
   for (const own of creations.filter(({ actor }) => actor === run.name)) {
     for (const other of creations.filter(({ actor, at }) => actor !== run.name && at <= own.at)) {
+      if (looksLikeNeighbour(history, run, own.object, other)) continue;
       const theirs = attemptsOf(history, other.object);
       if (theirs.some(({ stoppedAt }) => stoppedAt > run.startedAt)) count("task that met an earlier deploy's task");
       const overlaps = attemptsOf(history, own.object).some((a) =>
@@ -19,6 +20,14 @@ export function* twoMigrations({ history, count }, run) {
       if (overlaps) yield `${own.key} ran beside ${describeTask(history, other.object)}`;
     }
   }
+}
+
+/** The documented limit: the set and the task were both renamed, and this deploy would not prune the earlier task. */
+function looksLikeNeighbour(history, run, own, { actor, object }): boolean {
+  const earlier = setOf(history.runs.find(({ name }) => name === actor));
+  const stemOf = ({ kind, metadata }) => `${kind}/${metadata.generateName?.slice(0, -1) ?? metadata.name}`;
+  const wouldPrune = run.flags.prune !== false && ![earlier, setOf(run)].includes('inventory');
+  return earlier !== setOf(run) && stemOf(own) !== stemOf(object) && !wouldPrune;
 }
 
 /** Workloads change only after the migration, and a postdeploy task starts only once the old pods have stopped. */

@@ -3,6 +3,8 @@ import { hasKeepMarker, isLeaving, lifeOf, usersOf, writersOf } from '../objects
 import { deploysOf, keyOfRef, setOf, succeeded } from '../runs.js';
 import { isTask, looksEnded } from '../tasks.js';
 
+const OWNER = 'config.k8s.io/owning-inventory';
+
 /** What left the set is pruned, or skipped for a true reason, or named when the set changed hands. */
 export function* orphan({ history, count }, run) {
   if (run.command !== 'deploy' || !succeeded(run) || run.flags.prune === false) return;
@@ -15,13 +17,14 @@ export function* orphan({ history, count }, run) {
     const writers = writersOf(history, object, plannedAt);
     if (writers.length === 0 || object.kind === 'Lease' || key === 'ConfigMap/shop' || isLeaving(object)) continue;
     if (action && !action.action.startsWith('prune')) continue;
-    const isRecorded = writers.some((it) => setOf(it) === 'inventory');
+    const isRecorded = Boolean(object.metadata.annotations?.[OWNER]);
 
     if (action?.action === 'pruned') yield `${key} is reported as pruned, and is still there`;
     else if (action) {
       count(`skipped: ${action.reason}`);
       if (!REASONS[action.reason]?.(history, run, object, isRecorded)) yield `${key} is skipped as ${action.reason}`;
     } else if (setOf(run) === 'inventory' && !isRecorded && wasNamed(history, run, key)) count('named, not taken over');
+    else if (setOf(run) === 'inventory' && !isRecorded && !hasTakenOver(history, run)) count('looks like a neighbour');
     else yield `${key} left the set, and is neither pruned nor named`;
   }
 }
@@ -42,4 +45,14 @@ function wasNamed(history, run, key: string): boolean {
     .filter((it) => setOf(it) === 'inventory' && it.startedAt <= run.endedAt)
     .flatMap(({ events }) => events.filter(({ level }) => level === 'warning'))
     .some(({ resource, message }) => (resource && keyOfRef(resource) === key) || message.includes(key));
+}
+
+/** Until it takes an object over, nothing tells an inventory from a new application beside the earlier one. */
+function hasTakenOver({ changes }, run): boolean {
+  const isOwned = (object) => Boolean(object.metadata.annotations?.[OWNER]);
+  const isDeployed = (object) => changes.some((it) => it.object === object && /^deploy/.test(it.actor));
+  return changes.some(
+    ({ at, object, previous }) =>
+      at <= run.endedAt && previous && !isOwned(previous) && isOwned(object) && isDeployed(previous),
+  );
 }

@@ -52,7 +52,8 @@ function cannotStart(history, task, at): boolean {
   const isOwn = ({ metadata }) => (metadata.ownerReferences?.[0].uid ?? metadata.uid) === task.metadata.uid;
   const isBlocked = ({ state }) => state.waiting && !/Creating|Initializing/.test(state.waiting.reason);
   const pods = history.allAt(at, 'Pod').filter(isOwn);
-  return pods.some((pod) => pod.status.containerStatuses?.some(isBlocked));
+  const hasNoImage = podSpecOf(task).containers[0].image.includes('missing');
+  return hasNoImage || pods.some((pod) => pod.status.containerStatuses?.some(isBlocked));
 }
 
 function againstPrune(history, run, object, at): string | undefined {
@@ -83,7 +84,7 @@ function againstPrune(history, run, object, at): string | undefined {
   return unproven && `has to stay until ${unproven.kind}/${unproven.name} has passed`;
 }
 
-function belongsTo(history, run, object, at): boolean {
+export function belongsTo(history, run, object, at): boolean {
   const { name } = object.metadata;
   const set = setOf(run);
   if (lifeOf(history, object)[0].actor === 'neighbour')
