@@ -83,7 +83,7 @@ describe('davit diff', () => {
     const { stdout } = exits(0, await diff(box, next, ['--engine=kubectl']));
     assert.match(stdout, /- {2}replicas: 3\n.*\+ {2}replicas: 1/);
     assert.doesNotMatch(stdout, /dropped/);
-    assert.match(stdout, /change ConfigMap\/unrecorded: only the record/);
+    assert.match(stdout, /change ConfigMap\/unrecorded: only the metadata/);
   });
 
   const data = fc.dictionary(fc.constantFrom('a', 'b', 'c'), fc.constantFrom('1', '2'));

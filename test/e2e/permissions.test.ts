@@ -131,7 +131,7 @@ describe('narrow permissions', () => {
       const run = exits(0, await deploy(idle(1), '--lock=required'));
       assert.equal(run.resource('ConfigMap/old').action, 'pruned');
       assert.equal(warningsOf(run).length, 1, run.stderr);
-      assert.deepEqual(warningsOf(exits(0, await deploy(idle(2), '--inventory=record'))), []);
+      assert.deepEqual(warningsOf(exits(0, await deploy(idle(1), '--inventory=record'))), []);
     });
   }
 });

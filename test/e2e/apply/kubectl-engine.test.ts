@@ -108,6 +108,6 @@ describe('the kubectl engine', () => {
   it('says in the preview that kubectl is missing', async () => {
     const box = await writerBox({ engine: 'kubectl' });
     usePath(await tempDir());
-    await assert.rejects(box.preview(configMap('app')), /--engine kubectl needs kubectl, but there is none on PATH/);
+    await assert.rejects(box.preview(configMap('app')), /--engine kubectl needs kubectl, but it is not on PATH/);
   });
 });

@@ -112,7 +112,7 @@ describe('credentials', () => {
       /curl -H Bearer \*\*\*/,
     ],
     ['prints a bare token', { script: 'echo MARKER' }, /something other than an ExecCredential/],
-    ['answers in another version', { apiVersion: `${V1}beta1` }, /did not answer in .*v1beta1/],
+    ['answers in another version', { apiVersion: `${V1}beta1` }, /did not return an ExecCredential of .*v1beta1/],
     ['gives nothing', { script: `echo '{"apiVersion":"${V1}","status":{}}'` }, /neither a token nor a certificate/],
   ];
   for (const [what, exec, expected] of failures) {
@@ -215,7 +215,7 @@ describe('credentials', () => {
 
     assert.equal((await as('MARKER')).username, username);
     assert.deepEqual(grants, ['grant_type=refresh_token&refresh_token=again']);
-    await assert.rejects(as('wrong'), /issuer answered 400 invalid_client/);
+    await assert.rejects(as('wrong'), /issuer responded with 400 invalid_client/);
   });
 
   it('sends a user name and password, and masks a credential that the server echoes', async () => {

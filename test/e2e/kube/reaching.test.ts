@@ -76,7 +76,7 @@ describe('reaching the server', () => {
     const cluster = await connected({ kubeconfig: proxy.kubeconfig });
     await assert.rejects(
       connected({ kubeconfig: proxy.kubeconfig, context: 'typo' }),
-      /no context "typo".*Known contexts: /,
+      /Context "typo" was not found.*Known contexts: /,
     );
     assert.equal(proxy.connections(), 0);
     assert((await cluster.discover()).types.some(({ kind }) => kind === 'Pod'));
@@ -135,7 +135,7 @@ describe('reaching the server', () => {
     assert.deepEqual(new Set(asked), new Set(['api.davit.test:443']));
 
     for (const [url, cause] of [
-      [`http://ci:MARKER@${http}`, /answered 407/],
+      [`http://ci:MARKER@${http}`, /responded with 407/],
       [`socks5://ci:MARKER@${socks}`, /Authentication failed/],
     ]) {
       const { message } = await failureOf(version({ ...far, 'proxy-url': url }, user));

@@ -47,7 +47,12 @@ export function act(cluster, { what, target, replicas }: Disturbance, serial: nu
 }
 
 /** Takes back what would rightly stop any deploy, as the failures' hints advise. */
-export function clearTheWay(cluster): void {
+export function clearTheWay(cluster, { inventory }): void {
+  // An autoscaler that stayed with the set's earlier owner goes on managing `replicas`.
+  for (const { metadata } of cluster.list('HorizontalPodAutoscaler')) {
+    const isListed = Boolean(metadata.annotations?.['config.k8s.io/owning-inventory']);
+    if (isListed !== Boolean(inventory)) cluster.delete('HorizontalPodAutoscaler', metadata.name, PERSON);
+  }
   for (const { metadata, spec } of cluster.list('Deployment')) {
     if (spec.paused) cluster.update('Deployment', metadata.name, (it) => void delete it.spec.paused, PERSON);
   }

@@ -44,7 +44,7 @@ async function converge(sim: Sim, history: History, { steps }: Story): Promise<v
     flags: { selector, inventory, adopt, serverSide, forceConflicts, allowMassPrune: true },
     disturbances: [],
   };
-  clearTheWay(sim.cluster);
+  clearTheWay(sim.cluster, flags);
   await sim.sleep(8000);
   await startStep(sim, history, step, 'converge');
   await startStep(sim, history, step, 'repeat');
