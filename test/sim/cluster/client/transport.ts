@@ -24,9 +24,11 @@ export function createTransport({ scheduler, random }, intercept) {
       // One listener for each signal, since past ten Node prints a warning.
       if (signal && !watched.has(signal)) {
         watched.add(signal);
-        signal.addEventListener('abort', () => {
+        const rejectAll = () => {
           for (const other of pending) if (other.signal === signal) other.reject(signal.reason);
-        });
+        };
+        // Node keeps a signal of AbortSignal.any alive for as long as it has a listener.
+        signal.addEventListener('abort', rejectAll, { once: true });
       }
       call.cleanUp = begin(settle(resolve), call.reject, () => !pending.has(call));
       if (!pending.has(call)) call.cleanUp?.();
