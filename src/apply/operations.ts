@@ -9,12 +9,13 @@ import { hasEnded, isJob, taskStateOf } from '../workloads/tasks.js';
 import { guardedBy } from './client-side.js';
 import { mergedService } from './merge/knative.js';
 import { ROLLBACK_MANAGER } from './merge/managers.js';
-import { undoPatch } from './merge/undo.js';
+import { hasForeignChange, undoPatch } from './merge/undo.js';
 import { isEmpty } from './merge/values.js';
 import { retryOnConflict } from './retry.js';
 
 interface Connection {
   cluster: Cluster;
+  fieldManager: string;
   signal: AbortSignal;
 }
 
@@ -31,15 +32,18 @@ export async function sendPatch({ cluster, signal }: Connection, { type, live, p
   return { action: 'configured', object };
 }
 
-export async function undo({ cluster, signal }: Connection, { type, before, after }: Undo): Promise<Written> {
+export async function undo(
+  { cluster, fieldManager, signal }: Connection,
+  { type, before, after }: Undo,
+): Promise<Written> {
   const ref = refOf(after);
   const options = { fieldManager: ROLLBACK_MANAGER, signal };
   const written = await retryOnConflict(async (): Promise<Written> => {
     const live = await cluster.get(type, ref, { signal });
     if (!live) throw new DavitError('someone else deleted it. Deploy the earlier release to create it again.');
-    const patch = undoPatch(before, after, live);
+    const patch = hasForeignChange(before, after, fieldManager) ? undefined : undoPatch(before, after, live);
     if (!patch) {
-      const skipped = 'someone else changed it after this deploy wrote it, so it was not rolled back';
+      const skipped = 'someone else changed it during this deploy, so it was not rolled back';
       return { action: 'unchanged', object: live, skipped };
     }
     const object = isEmpty(patch) ? live : await cluster.patch(type, ref, 'merge', guardedBy(live, patch), options);
@@ -47,7 +51,7 @@ export async function undo({ cluster, signal }: Connection, { type, before, afte
   }, signal);
 
   // The patch became the manager of the fields that it restored, which would conflict with other tools' applies.
-  // If davit is stopped before this second patch, its next server-side apply takes those fields back.
+  // If davit is stopped before this second patch, its next apply takes those fields back.
   const { managedFields } = before.metadata;
   if (managedFields && !written.skipped) {
     await retryOnConflict(() => cluster.patch(type, ref, 'merge', { metadata: { managedFields } }, options), signal);

@@ -1,5 +1,8 @@
 import { groupKind, type KubeObject } from '../model/object.js';
 
+/** How many random characters follow a `generateName`. */
+export const GENERATED_LENGTH = 5;
+
 // A commit or digest in hex, or kustomize's hash, perhaps several in a row.
 const HASH_SUFFIX = /(?:[-.](?:[0-9a-f]{7,64}|[2456789bcdfghkmt]{10}))+$/;
 

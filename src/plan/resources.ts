@@ -8,6 +8,7 @@ import type { Scope } from '../model/scope.js';
 import { formatSelector, matchesSelector } from '../model/selector.js';
 import { readDirectives } from './annotations.js';
 import { lateTargetOf } from './autoscalers.js';
+import { GENERATED_LENGTH } from './family.js';
 import { readHook } from './hooks.js';
 import { explainUnknownKind, indexKinds, isCrd, type Kinds, typeOf, typesDefinedBy } from './kinds.js';
 import { podlessDirectives } from './late-pods.js';
@@ -88,7 +89,7 @@ function withNamespace(object: KubeObject, type: ResourceType | undefined, scope
 /** The name is generated here and not by the server, so that repeating a create cannot make a second object. */
 function generateName(prefix: string): string {
   const alphabet = 'bcdfghjklmnpqrstvwxz2456789';
-  return prefix.slice(0, 58) + randomSuffix(5, alphabet);
+  return prefix.slice(0, 58) + randomSuffix(GENERATED_LENGTH, alphabet);
 }
 
 function selectorProblems(manifest: Manifest, { selector }: Scope): Problem[] {

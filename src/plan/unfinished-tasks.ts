@@ -1,18 +1,19 @@
 import { uniqueBy } from '../model/collections.js';
 import type { Directives } from '../model/directives.js';
 import type { Problem } from '../model/errors.js';
-import { groupKind, type KubeObject, refOf } from '../model/object.js';
+import { controllerOf, groupKind, type KubeObject, refOf } from '../model/object.js';
 import { setIdOf } from '../model/scope.js';
 import { type Labels, matchesSelector } from '../model/selector.js';
 import { TASK_OF_SET } from '../model/stored-keys.js';
 import { containersOf, podSpecOf } from '../workloads/pod-spec.js';
+import { isJob, taskStateOf } from '../workloads/tasks.js';
 import { readLiveDirectives } from './annotations.js';
 import { type ResourceChange, startsTask } from './change.js';
-import { familyOf } from './family.js';
+import { familyOf, GENERATED_LENGTH } from './family.js';
 import { notOursGuard } from './guards/ownership.js';
 import { type EarlierTask, unfinishedTaskGuard } from './guards/tasks.js';
 import type { PlanOptions } from './options.js';
-import type { Notice } from './plan.js';
+import type { LiveObject, Notice } from './plan.js';
 import { foundIn, type ResourceSnapshot } from './snapshot.js';
 
 /** A Pod or Job that has to end before the deploy writes anything. */
@@ -37,10 +38,11 @@ export function findUnfinishedTasks(
     const isRelevant = isOurs || starting.some(({ object }) => isPredecessor(task.object, object, options));
     return isRelevant ? { ...task, isOurs, isInTheWay: starting.length > 0 } : [];
   });
+  const orphaned = podsOfDeletedJobs(starting, snapshot).map((pod) => ({ ...pod, isOurs: false, isInTheWay: true }));
 
   const found: ReturnType<typeof findUnfinishedTasks> = { tasks: [], problems: [], notices: [] };
   const pods = foundIn(snapshot.jobPods).map(({ object }) => object);
-  for (const task of uniqueBy([...replaced, ...earlier], ({ object }) => object.metadata.uid)) {
+  for (const task of uniqueBy([...replaced, ...earlier, ...orphaned], ({ object }) => object.metadata.uid)) {
     const resource = refOf(task.object);
     const decision = unfinishedTaskGuard(task, pods, { hasFailed: false });
     if (decision.action === 'ended') continue;
@@ -64,6 +66,26 @@ function isPredecessor(task: KubeObject, manifest: KubeObject, { scope, adopt, p
   if (earlierId.startsWith('inventory-')) return adopt;
   const shared = Object.entries(labels).filter(([key, value]) => manifest.metadata.labels?.[key] === value);
   return selectorsOf(shared).some((selector) => setIdOf({ namespace, selector }) === earlierId);
+}
+
+/** The pods of a deleted Job work on until their grace period ends, and only the Job's name says whose they are. */
+function podsOfDeletedJobs(starting: readonly ResourceChange[], { tasks, jobPods }: ResourceSnapshot): LiveObject[] {
+  const existing = [
+    ...foundIn(tasks).map(({ object }) => object),
+    ...starting.flatMap(({ write }) => write.live ?? []),
+  ];
+  const uids = new Set(existing.map(({ metadata }) => metadata.uid));
+  return foundIn(jobPods).filter(({ object: pod }) => {
+    const job = controllerOf(pod);
+    if (!job || uids.has(job.uid) || taskStateOf(pod, []) !== 'running') return false;
+    return starting.some(({ ref, object }) => {
+      if (!isJob(object) || ref.namespace !== pod.metadata.namespace) return false;
+      if (job.name === ref.name || job.name.slice(0, -GENERATED_LENGTH) === object.metadata.generateName) return true;
+      // The timestamp in the name of a CronJob's Job looks like a hash too.
+      const family = familyOf({ ...object, metadata: { namespace: ref.namespace, name: job.name } });
+      return pod.metadata.deletionTimestamp !== undefined && family === familyOf(object);
+    });
+  });
 }
 
 /** An id holds only a hash of its selector, so every selector of up to four of these labels is tried. */

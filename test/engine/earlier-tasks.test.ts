@@ -109,6 +109,22 @@ describe("an earlier deploy's task that is still running", () => {
     }
   }
 
+  for (const [first, second] of [
+    ['migrate', 'migrate'],
+    ['migrate-', 'migrate-'],
+    ['migrate-4f9c01a', 'migrate-77b02e1'],
+  ]) {
+    it(`is waited for while its pod stops, if its Job ${first} was deleted`, () =>
+      simulate(async (sim) => {
+        const containers = concurrencyOf(sim, 'migrate');
+        await interrupted(sim, [task(first, { kind: 'Job', termMs: 20_000 })]);
+        sim.cluster.delete('Job', sim.cluster.list('Job')[0].metadata.name, 'ops');
+        await sim.sleep(1000);
+        ends('success', await sim.deploy([task(second, { kind: 'Job' })]));
+        assert.deepEqual([containers.started, containers.most], [2, 1]);
+      }));
+  }
+
   it('is waited for under another name and selector, if this deploy would prune it', () =>
     simulate(async (sim) => {
       const containers = concurrencyOf(sim, 'migrate');

@@ -54,6 +54,34 @@ describe('a rollback', () => {
     }
   }
 
+  it('drops the restored fields later, if it is interrupted after a switch to client-side apply', () =>
+    simulate(async (sim) => {
+      await sim.deploy(good, { serverSide: true });
+      const bad = [configMap('settings', { b: '2' }), deployment('web', { image: 'missing' })];
+      const run = sim.start('deploy', bad, { rollbackOnFailure: true });
+      await sim.until(() => sim.cluster.get('ConfigMap', 'settings').data.b);
+      await sim.until(() => sim.cluster.get('ConfigMap', 'settings').data.a);
+      run.kill();
+      ends('success', await sim.deploy([configMap('settings', { c: '3' }), good[1]]));
+      assert.deepEqual(sim.cluster.get('ConfigMap', 'settings').data, { c: '3' });
+    }));
+
+  for (const serverSide of [false, true]) {
+    it(`keeps a hotfix that lands just before the deploy's own write, with serverSide ${serverSide}`, () =>
+      simulate(async (sim) => {
+        await sim.deploy(good, { serverSide });
+        const fix = { name: 'HOTFIX', value: '1' };
+        const addFix = ({ spec }) => spec.template.spec.containers[0].env.push(fix);
+        const intercept = ({ verb, kind, dryRun }, perform) => {
+          const isDue = verb === 'patch' && kind === 'Deployment' && !dryRun && containerOf(sim).env.length === 1;
+          if (isDue) sim.cluster.update('Deployment', 'web', addFix, 'ops');
+          return perform();
+        };
+        ends('timeout', await sim.deploy(neverReady, { serverSide, rollbackOnFailure: true, intercept }));
+        assert.deepEqual(containerOf(sim).env.at(-1), fix);
+      }));
+  }
+
   it("leaves someone's hotfix alone, and says so", () =>
     simulate(async (sim) => {
       const running = await startBadRelease(sim);

@@ -9,6 +9,7 @@ import {
   CLIENT_SIDE_MANAGER,
   fieldsOwnedBy,
   isClientSide,
+  isRollback,
   managedFieldsOf,
   transferOwnership,
 } from './managers.js';
@@ -64,13 +65,18 @@ function imagesOf(spec: Json | undefined): Json {
  * and the rest move to the client-side field manager.
  */
 export function migrateToClientSide(write: Write, live: KubeObject, manager: string): KubeObject {
-  const applied = applyEntryOf(live, manager);
-  if (!applied) return live;
   const entries = managedFieldsOf(live);
+  const own = applyEntryOf(live, manager);
+  // An interrupted rollback to a server-side apply leaves that apply's fields with these two managers.
+  const isHalfRestored = !live.metadata.annotations?.[LAST_APPLIED] && entries.some(isRollback);
+  const applied = entries.filter(
+    (entry) => entry === own || (isHalfRestored && (isRollback(entry) || isClientSide(entry))),
+  );
+  if (applied.length === 0) return live;
   const declared = withoutNulls(withReplicas(declaredObject(write), replicasToKeep(write, live)));
-  const theirs = fieldsOwnedBy(entries.filter((entry) => entry !== applied));
-  const object = simulateApply(declared, live, { ours: applied.fieldsV1, theirs });
+  const theirs = fieldsOwnedBy(entries.filter((entry) => !applied.includes(entry)));
+  const object = simulateApply(declared, live, { ours: fieldsOwnedBy(applied), theirs });
   const newOwner = { manager: CLIENT_SIDE_MANAGER, operation: 'Update' };
-  const managedFields = transferOwnership(live, [applied, ...entries.filter(isClientSide)], newOwner);
+  const managedFields = transferOwnership(live, [...applied, ...entries.filter(isClientSide)], newOwner);
   return { ...object, metadata: { ...object.metadata, managedFields } };
 }

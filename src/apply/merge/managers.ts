@@ -41,6 +41,10 @@ export function isClientSide({ manager, operation, subresource }: ManagedFieldsE
   return manager === CLIENT_SIDE_MANAGER && operation === 'Update' && !subresource;
 }
 
+export function isRollback({ manager }: ManagedFieldsEntry): boolean {
+  return manager === ROLLBACK_MANAGER;
+}
+
 /** Returns the object's managedFields with the `from` entries merged into one entry. */
 export function transferOwnership(
   live: KubeObject,

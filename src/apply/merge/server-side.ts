@@ -10,9 +10,9 @@ import {
   applyEntryOf,
   fieldsOwnedBy,
   isClientSide,
+  isRollback,
   type ManagedFieldsEntry,
   managedFieldsOf,
-  ROLLBACK_MANAGER,
   transferOwnership,
 } from './managers.js';
 import type { MergeSchema } from './merge-schema.js';
@@ -88,9 +88,7 @@ function wroteLastApplied(entry: ManagedFieldsEntry): boolean {
   if (entry.operation !== 'Update' || entry.subresource) return false;
   const annotations = childOf(childOf(entry.fieldsV1, 'metadata'), 'annotations');
   return (
-    isClientSide(entry) ||
-    entry.manager === ROLLBACK_MANAGER ||
-    LAST_APPLIED_ANNOTATIONS.some((name) => touches(annotations, [name]))
+    isClientSide(entry) || isRollback(entry) || LAST_APPLIED_ANNOTATIONS.some((name) => touches(annotations, [name]))
   );
 }
 

@@ -2,6 +2,8 @@ import { dig, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../
 import type { KubeObject } from '../../model/object.js';
 import { OWNING_INVENTORY } from '../../model/stored-keys.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
+import { union } from './field-set.js';
+import { CLIENT_SIDE_MANAGER, type ManagedFieldsEntry, managedFieldsOf } from './managers.js';
 import { isEmpty, without } from './values.js';
 
 const NEVER_UNDONE = [
@@ -23,6 +25,20 @@ export function undoPatch(before: KubeObject, after: KubeObject, live: KubeObjec
   const wasScaled = dig(live, 'spec', 'replicas') !== dig(after, 'spec', 'replicas');
   const content = (object: KubeObject) => contentOf(object, wasScaled);
   return revert(content(before), content(after), content(live));
+}
+
+/** Whether someone else changed the content between the read that gave `before` and the write that gave `after`. */
+export function hasForeignChange(before: KubeObject, after: KubeObject, fieldManager: string): boolean {
+  const contentFields = (entry?: ManagedFieldsEntry) => without(entry?.fieldsV1 ?? {}, 'f:metadata', 'f:status');
+  return managedFieldsOf(after).some((entry) => {
+    const { manager, operation, subresource, time } = entry;
+    if (subresource || manager === fieldManager || manager === CLIENT_SIDE_MANAGER) return false;
+    const old = managedFieldsOf(before).find(
+      (it) => it.manager === manager && it.operation === operation && !it.subresource,
+    );
+    const [had, has] = [contentFields(old), contentFields(entry)];
+    return !isEmpty(has) && (time !== old?.time || !jsonEqual(union([had, has]), had));
+  });
 }
 
 function contentOf({ status: _status, metadata, ...rest }: KubeObject, withoutReplicas: boolean): JsonObject {

@@ -39,7 +39,9 @@ export function isRunning(history: History, task, time: number): boolean {
 export function hasEnded(history: History, task, time: number): boolean {
   if (isRunning(history, task, time)) return false;
   if (hasStopped(task) || holds(task, 'Complete') || holds(task, 'Failed') || outcomeOf(task)) return true;
-  const hasFailed = attemptsOf(history, task).some(({ exitCode, stoppedAt }) => exitCode !== 0 && stoppedAt <= time);
+  const couldNotStart = task.status?.containerStatuses?.[0].state.terminated?.reason === 'StartError';
+  const hasFailed =
+    couldNotStart || attemptsOf(history, task).some(({ exitCode, stoppedAt }) => exitCode !== 0 && stoppedAt <= time);
   return hasSucceeded(history, task, time) || (hasFailed && podSpecOf(task).restartPolicy === 'Never');
 }
 

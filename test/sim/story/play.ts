@@ -1,7 +1,7 @@
 import { type Sim, simulate } from '../harness.js';
 import { createHistory, type History } from '../oracle/history.js';
 import { NEIGHBOURS, VAULT } from './neighbours.js';
-import { clearTheWay } from './people.js';
+import { clearTheWay, PERSON } from './people.js';
 import { startStep } from './play-step.js';
 import type { Story } from './story.js';
 
@@ -44,8 +44,17 @@ async function converge(sim: Sim, history: History, { steps }: Story): Promise<v
     flags: { selector, inventory, adopt, serverSide, forceConflicts, allowMassPrune: true },
     disturbances: [],
   };
+  await sim.sleep(10);
   clearTheWay(sim.cluster, flags);
   await sim.sleep(8000);
-  await startStep(sim, history, step, 'converge');
+  // A deploy that an earlier task blocks says which task to delete.
+  for (let attempt = 1; attempt <= 3; attempt++) {
+    const { result } = await startStep(sim, history, step, `converge-${attempt}`);
+    const blocker = result.errors.find(({ message }) => message.includes('it cannot go on'))?.resource;
+    if (!blocker) break;
+    await sim.sleep(10);
+    sim.cluster.delete(blocker.kind, blocker.name, PERSON);
+    await sim.sleep(8000);
+  }
   await startStep(sim, history, step, 'repeat');
 }

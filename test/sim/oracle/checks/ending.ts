@@ -4,6 +4,7 @@ import { isUndisturbed, limitOf, verifies } from '../runs.js';
 import { unfinishedAt } from '../tasks.js';
 
 const SECRET_FORMS = [SECRET_PREFIX, Buffer.from(SECRET_PREFIX).toString('base64')];
+const SECRET_VALUE = new RegExp(`${SECRET_PREFIX}[\\w-]*`, 'g');
 
 /** A run ends with one result, explains a failure, and writes nothing once it has been told to stop. */
 export function* ending({ count }, run) {
@@ -40,11 +41,27 @@ export function* status({ history, count }, run) {
   if (expected && result.status !== expected) yield `${result.status}, where the release calls for ${expected}`;
 }
 
-export function* secrecy({ count }, { events }) {
+export function* secrecy({ history, count }, run) {
+  const { events } = run;
   const text = JSON.stringify(events);
   if (text.includes('***')) count('run that masked a secret');
   const isLeak = (text) => SECRET_FORMS.some((form) => text.includes(form));
-  if (isLeak(text)) yield `a secret is in ${events.map((event) => JSON.stringify(event)).find(isLeak)}`;
+  if (!isLeak(text)) return;
+  for (const event of events) {
+    const shown = JSON.stringify(event).replace(SECRET_VALUE, (value) =>
+      isUnknowable(history, run, value, event.at) ? '' : value,
+    );
+    if (isLeak(shown)) yield `a secret is in ${shown}`;
+  }
+}
+
+/** The documented limit: a pod prints a value that someone else has since removed from its Secret. */
+function isUnknowable(history, run, value: string, time: number): boolean {
+  const encoded = Buffer.from(value).toString('base64');
+  const holds = (secret) => secret?.data?.PASSWORD === encoded;
+  const last = history.changesOf('Secret/database').findLast(({ at, previous }) => at <= time && holds(previous));
+  const isDeclared = run.manifests.some((it) => holds(it) || it.stringData?.PASSWORD === value);
+  return last && last.actor !== run.name && !holds(history.at('Secret/database', time)) && !isDeclared;
 }
 
 const hasFailed = ({ action, verdict, phase }) => phase !== 'validate' && (action === 'failed' || verdict === 'failed');

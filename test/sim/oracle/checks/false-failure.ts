@@ -1,7 +1,17 @@
 import { isTaskPart, keyOfPart } from '../../story/story.js';
-import { lifeOf } from '../objects.js';
-import { actionsDuring, delayOf, deploysOf, limitOf, overlapping, phaseTime, succeeded, verifies } from '../runs.js';
-import { behaviourOf, isSuspended, isTask, unfinishedAt } from '../tasks.js';
+import { lifeOf, writersOf } from '../objects.js';
+import {
+  actionsDuring,
+  delayOf,
+  deploysOf,
+  limitOf,
+  overlapping,
+  phaseTime,
+  setOf,
+  succeeded,
+  verifies,
+} from '../runs.js';
+import { behaviourOf, completionsOf, hasSucceeded, isSuspended, isTask, unfinishedAt } from '../tasks.js';
 import { belongsTo } from './wrong-delete.js';
 
 /** What a good rollout or task may take besides its own work: scheduling, late statuses and settling. */
@@ -81,6 +91,14 @@ const EXCUSES = {
       ({ what, object }) =>
         what === 'suspend' && versionsOf(history, run, { kind: 'Job', name: object.metadata.name }).some(isSuspended),
     ),
+
+  'earlier task stuck': (history, run, said) =>
+    said.includes('it cannot go on') &&
+    unfinishedAt(history, run.endedAt, run.name).some((task) => {
+      const [maker] = writersOf(history, task, run.startedAt);
+      const isPartDone = completionsOf(history, task, run.endedAt) > 0;
+      return !hasSucceeded(history, task, run.endedAt) && (isPartDone || (maker && setOf(maker) !== setOf(run)));
+    }),
 
   'field conflict': (history, run, said) =>
     said.includes('--force-conflicts') &&

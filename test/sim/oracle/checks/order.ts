@@ -1,5 +1,5 @@
 import { isTaskPart, keyOfPart } from '../../story/story.js';
-import { podSpecOf, runsAsDeclared } from '../objects.js';
+import { lifeOf, podSpecOf, runsAsDeclared } from '../objects.js';
 import { actionsDuring, changesBy, delayOf, deploysOf, eventsAbout, keyOfRef, setOf, verifies } from '../runs.js';
 import { attemptsOf, describeTask, hasSucceeded, taskCreations } from '../tasks.js';
 
@@ -22,11 +22,14 @@ export function* twoMigrations({ history, count }, run) {
   }
 }
 
-/** The documented limit: the set and the task were both renamed, and this deploy would not prune the earlier task. */
+/** The documented limits: the task was renamed, and either its set was too, or the earlier Job has been deleted. */
 function looksLikeNeighbour(history, run, own, { actor, object }): boolean {
   const earlier = setOf(history.runs.find(({ name }) => name === actor));
-  const stemOf = ({ kind, metadata }) => `${kind}/${metadata.generateName?.slice(0, -1) ?? metadata.name}`;
+  const nameOf = ({ kind, metadata }) => `${kind}/${metadata.generateName ?? metadata.name}`;
+  const stemOf = (task) => nameOf(task).replace(/-$/, '');
   const wouldPrune = run.flags.prune !== false && ![earlier, setOf(run)].includes('inventory');
+  const isDeleted = lifeOf(history, object).some(({ type, actor }) => type === 'deleted' && actor === 'person');
+  if (isDeleted && object.kind === 'Job') return nameOf(own) !== nameOf(object);
   return earlier !== setOf(run) && stemOf(own) !== stemOf(object) && !wouldPrune;
 }
 

@@ -42,7 +42,7 @@ export function* truthfulActions({ history }, run) {
 
 /** The second of two calm deploys writes nothing but its tasks, and prunes only what the first had to skip. */
 export function* convergence({ history, count }, run) {
-  const first = history.runs.find(({ name }) => name === 'converge');
+  const first = history.runs.findLast(({ name }) => name.startsWith('converge'));
   if (run !== first && run.name !== 'repeat') return;
   if (!succeeded(run)) return void (yield `a calm deploy of a good release ended in ${run.result.status}`);
   if (run === first) return;
