@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { customKind } from '../support/custom-kind.js';
 import { exits } from '../support/davit.js';
 import { configMap, secret } from '../support/objects.js';
 import { faultProxy } from '../support/proxy.js';
@@ -37,13 +36,5 @@ describe('a kind that cannot be listed', () => {
     const run = exits(1, await box.start('deploy', manifests, [], await refusing('secrets', { status: 500 })).done);
     assert.match(run.stderr, /Secret could not be read/);
     assert.deepEqual(await box.names('configmaps,secrets'), ['kube-root-ca.crt']);
-  });
-
-  it('is given up on when the server behind it hangs', async () => {
-    const [box, { group, resource, widget }] = await Promise.all([sandbox(), customKind()]);
-    await box.apply(widget('old'));
-    const run = exits(0, await box.start('deploy', configMap('new'), [], await refusing(group, { silent: true })).done);
-    assert.match(run.stderr, new RegExp(`Widget.${group} is not pruned.*no answer within 15s`));
-    assert.deepEqual(await box.names(resource), ['old']);
   });
 });

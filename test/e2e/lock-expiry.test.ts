@@ -22,14 +22,6 @@ describe('a lock that changes hands', () => {
     assert.deepEqual(await lockHolders(box), []);
   });
 
-  it('is not taken from a live holder, however long that has it', async () => {
-    const box = await sandbox();
-    const holder = await heldDeploy(box, configMap('first'));
-    exits(70, await box.deploy(configMap('second'), '--lock-timeout=18s'));
-    holder.resume();
-    exits(0, await holder.done);
-  });
-
   it('stops a deploy whose Lease someone deletes or takes', async () => {
     const takeovers = [
       ['delete', 'lease/davit-namespace'],

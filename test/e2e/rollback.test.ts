@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { exits } from '../support/davit.js';
-import { heldDeploy } from '../support/gates.js';
+import { GATE, heldDeploy, openGate } from '../support/gates.js';
 import {
   annotated,
   configMap,
@@ -12,6 +12,7 @@ import {
   taskPod,
 } from '../support/objects.js';
 import { actionsOf, phasesOf } from '../support/outcomes.js';
+import { faultProxy } from '../support/proxy.js';
 import { sandbox } from '../support/sandbox.js';
 
 const v1 = [configMap('settings', { a: '1', b: '1' }), secret('db', { password: 'first-password' }), deployment('web')];
@@ -78,6 +79,37 @@ describe('deploy --rollback-on-failure', () => {
       assert.deepEqual((await box.get('configmap/settings')).data, { ...v1[0].data, theirs: '1' });
     });
   }
+
+  for (const next of [['--server-side'], []]) {
+    it(`lets the next deploy converge after SIGTERM in a server-side rollback, with flags [${next}]`, async () => {
+      const [box, proxy] = await Promise.all([sandbox(), faultProxy()]);
+      exits(0, await box.deploy(v1[0], '--server-side'));
+      const flags = ['--server-side', '--rollback-on-failure'];
+      const run = box.start('deploy', [v2[0], taskPod('migrate', 'exit 1')], flags, { env: proxy.env });
+      async function stop() {
+        run.kill('SIGTERM');
+        await run.done;
+      }
+      proxy.decide = ({ query }) => (query.fieldManager === 'davit-rollback' ? { after: stop } : undefined);
+      exits(143, await run.done);
+      assert.deepEqual((await box.get('configmap/settings')).data, v1[0].data);
+
+      exits(0, await box.deploy(configMap('settings', { a: '3' }), ...next));
+      assert.deepEqual((await box.get('configmap/settings')).data, { a: '3' });
+    });
+  }
+
+  it("leaves someone's hotfix alone, and says so", async () => {
+    const box = await sandbox();
+    exits(0, await box.deploy(deployment('web')));
+    const check = taskPod('check', `echo began; ${GATE}; exit 1`, { metadata: annotated({ phase: 'postdeploy' }) });
+    const running = box.start('deploy', [deployment('web', { release: 2 }), check], ['--rollback-on-failure']);
+    await running.printed(/began/);
+    await box.kubectl('set', 'env', 'deployment/web', 'HOTFIX=1');
+    await openGate(box, 'check');
+    assert.match(exits(1, await running.done).stderr, /someone else changed it.*not rolled back/);
+    assert.equal((await box.get('deployment/web')).spec.template.spec.containers[0].env.at(-1).name, 'HOTFIX');
+  });
 
   it('names what it changed and does not put back', async () => {
     const box = await sandbox();

@@ -128,3 +128,14 @@ describe('the first deploy with an inventory', () => {
       assert.deepEqual(warningsOf(ends('success', await sim.deploy([configMap()], { inventory }))), []);
     }));
 });
+
+describe('a custom kind whose server hangs', () => {
+  it('is given up on, and not pruned', () =>
+    simulate(async (sim) => {
+      await sim.deploy([{ apiVersion: 'example.com/v1', kind: 'Widget', metadata: { name: 'old' } }]);
+      const intercept = ({ kind }, perform) => (kind === 'Widget' ? new Promise(() => {}) : perform());
+      const [warning] = warningsOf(ends('success', await sim.deploy([configMap()], { intercept })));
+      assert.match(warning.message, /Widget.example.com is not pruned.*no answer within 15s/);
+      assert.ok(sim.cluster.get('Widget', 'old'));
+    }));
+});
