@@ -8,18 +8,19 @@ import type { Run } from './run.js';
 
 /** Reads the Secrets that a pod uses, so that they are masked in its output even if they are not part of the set. */
 export function secretLearner(run: Run, cluster: Cluster): (pod: KubeObject) => Promise<void> {
+  // A Secret may change before the next container starts, so callers share only a read in flight, or a forbidden one.
   const reads = new Map<string, Promise<void>>();
-  const learn = async (namespace: string, name: string) => {
+  const learn = async (key: string, namespace: string, name: string) => {
     try {
       const secret = await cluster.get(TYPES.secret, { namespace, name }, { signal: run.signal });
       if (secret) run.masker.addSecret(secret);
-      else reads.delete(`${namespace}/${name}`);
+      reads.delete(key);
     } catch (error) {
       if (hasStatus(error, 403)) {
         run.notice('warning', `Secret/${name} could not be read, so logs may show its values: ${messageOf(error)}`);
         return;
       }
-      reads.delete(`${namespace}/${name}`);
+      reads.delete(key);
       throw new DavitError(`Secret/${name} could not be read, so its values cannot be masked: ${messageOf(error)}`);
     }
   };
@@ -30,8 +31,9 @@ export function secretLearner(run: Run, cluster: Cluster): (pod: KubeObject) => 
     const secrets = dependenciesOf(spec).filter(({ kind }) => kind === 'Secret');
     await Promise.all(
       secrets.map(({ name }) => {
-        const read = reads.get(`${namespace}/${name}`) ?? learn(namespace, name);
-        reads.set(`${namespace}/${name}`, read);
+        const key = `${namespace}/${name}`;
+        const read = reads.get(key) ?? learn(key, namespace, name);
+        reads.set(key, read);
         return read;
       }),
     );

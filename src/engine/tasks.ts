@@ -10,7 +10,7 @@ import { poll } from '../model/time.js';
 import { deleteCommand, unfinishedTaskGuard } from '../plan/guards/tasks.js';
 import type { UnfinishedTask } from '../plan/unfinished-tasks.js';
 import { JOB_PODS } from '../snapshot/tasks.js';
-import { isJob } from '../workloads/tasks.js';
+import { isJob } from '../workloads/task-ending.js';
 import { deleteObject } from './delete-gate.js';
 import type { Session } from './session.js';
 

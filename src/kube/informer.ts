@@ -58,7 +58,8 @@ export function startInformer(
   };
 
   async function keepWatching() {
-    // The watch does not say when it sent a list, only that it was after the previous one.
+    // The watch does not say when it sent a list, only that it was after the previous one. That list replaces what a
+    // later `relist` added, so `listedAt` may move back.
     let previousSyncAt = 0;
     const handlers = {
       onSync(objects: KubeObject[]) {

@@ -14,7 +14,8 @@ import {
   TASK_OUTCOME,
 } from '../model/stored-keys.js';
 import type { Method, Stamps, Write } from '../model/write.js';
-import { isJob, isTask, runsToCompletion, type TaskState, taskStateOf } from '../workloads/tasks.js';
+import { isJob } from '../workloads/task-ending.js';
+import { isTask, runsToCompletion, type TaskState, taskStateOf } from '../workloads/tasks.js';
 import { type Placement, placementOf } from './placement.js';
 import type { Change } from './plan.js';
 

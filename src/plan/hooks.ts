@@ -1,6 +1,7 @@
 import type { Directives } from '../model/directives.js';
 import type { KubeObject } from '../model/object.js';
-import { isJob, runsToCompletion } from '../workloads/tasks.js';
+import { isJob } from '../workloads/task-ending.js';
+import { runsToCompletion } from '../workloads/tasks.js';
 
 /** What a Helm or Argo CD hook means for a deploy. */
 export type Hook =

@@ -2,7 +2,8 @@ import type { Directives } from '../model/directives.js';
 import { dig, isJsonObject } from '../model/json.js';
 import { groupKind } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
-import { isJob, isTask } from '../workloads/tasks.js';
+import { isJob } from '../workloads/task-ending.js';
+import { isTask } from '../workloads/tasks.js';
 import { compareOrder, placementOf } from './placement.js';
 
 /** Directives for a Service whose pods, according to the set, may not exist yet when it is judged. */

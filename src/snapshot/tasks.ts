@@ -4,7 +4,8 @@ import { type Scope, setIdOf } from '../model/scope.js';
 import { TASK_OF_SET } from '../model/stored-keys.js';
 import type { Inventory } from '../plan/inventory.js';
 import { foundIn, type ResourceSnapshot } from '../plan/snapshot.js';
-import { isJob, isTask } from '../workloads/tasks.js';
+import { isJob } from '../workloads/task-ending.js';
+import { isTask } from '../workloads/tasks.js';
 import type { Reader } from './reader.js';
 
 /** The label selector for the pods of all Jobs. */

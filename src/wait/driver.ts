@@ -2,7 +2,7 @@
 import type { Needs } from '../health/evaluate.js';
 import { KEYS } from '../kube/object-index.js';
 import type { Phase } from '../model/events.js';
-import { refOf } from '../model/object.js';
+import { type KubeObject, refOf } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
 import { keyFor, namespaceOf, viewOf } from './cluster-view.js';
 import { getTarget } from './read-target.js';
@@ -21,7 +21,13 @@ export interface RunningWait {
 /** Node fires a longer timer at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-export function startWait(shared: WaiterContext, phase: Phase, spec: WaitSpec): RunningWait {
+/** `onPolled` gets each version of the target that was read by name, because no informer had it. */
+export function startWait(
+  shared: WaiterContext,
+  phase: Phase,
+  spec: WaitSpec,
+  onPolled?: (object: KubeObject) => void,
+): RunningWait {
   const { cluster, signal } = shared;
   const { target } = spec;
   const informer = (type: ResourceType) => shared.informers.get(type, namespaceOf(target));
@@ -77,8 +83,11 @@ export function startWait(shared: WaiterContext, phase: Phase, spec: WaitSpec): 
         () => false,
       );
     switch (effect.type) {
-      case 'get':
-        return { type: 'fetched', object: await getTarget(cluster, target, signal) };
+      case 'get': {
+        const object = await getTarget(cluster, target, signal);
+        if (typeof object === 'object') onPolled?.(object);
+        return { type: 'fetched', object };
+      }
       case 'reread':
         return { type: 'fetched', object: await shared.reread(target) };
       case 'list':

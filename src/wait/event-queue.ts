@@ -6,7 +6,7 @@ import type { Emit } from '../model/events.js';
 import type { KubeObject } from '../model/object.js';
 import type { WaiterOptions } from './waiter.js';
 
-/** A cluster that has stopped answering must not hold up a verdict for longer than this. */
+/** A cluster that has stopped answering must not hold up the evidence for a failure for longer than this. */
 const EVIDENCE_TIMEOUT_MS = 5000;
 
 export const WITHHELD = "the details are withheld, because the pod's Secrets could not be read in order to mask them";
@@ -38,7 +38,7 @@ export function createEventQueue({ emit, readSecretsOf }: WaiterOptions, signal:
     last = last.then(async () => {
       const next = await event;
       queued--;
-      if (!signal.aborted) emit(next);
+      emit(next);
     });
     // An error from `emit` is reported by `flush`.
     last.catch(() => {});

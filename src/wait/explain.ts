@@ -14,7 +14,7 @@ import { containersIn } from '../workloads/pods.js';
 import type { Pod } from '../workloads/types.js';
 import { namespaceOf } from './cluster-view.js';
 import { WITHHELD, withEvidenceTimeout } from './event-queue.js';
-import { quotable } from './reducer/progress.js';
+import { failureMayQuote, quotable } from './quoting.js';
 import type { WaitResult } from './reducer/types.js';
 import { LOGS_FORBIDDEN } from './task-logs.js';
 import type { WaiterContext } from './waiter-context.js';
@@ -40,8 +40,9 @@ export async function explain(
   ]);
   const hint = outcome.hint ? { hint: outcome.hint } : {};
   // An event can hold a probe's output, so it is no safer to show than a log.
-  if (!isMasked) return { message: WITHHELD, explanation: { ...hint, events: [], logs: [] } };
-  return { message: outcome.message, explanation: { ...hint, events, logs } };
+  if (isMasked) return { message: outcome.message, explanation: { ...hint, events, logs } };
+  const message = failureMayQuote(target, outcome.reason) ? WITHHELD : `${outcome.message}; ${WITHHELD}`;
+  return { message, explanation: { ...hint, events: [], logs: [] } };
 }
 
 async function warningEvents(shared: WaiterContext, target: WaitTarget, { live, pods }: Failure) {

@@ -5,11 +5,14 @@ import { messageOf } from '../model/errors.js';
 import type { Explanation } from '../model/events.js';
 import { type KubeObject, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
+import { retryWhile } from '../model/time.js';
 import { type Container, containersIn, hasStarted } from '../workloads/pods.js';
 import { type Run, readRun } from './log-run.js';
 import type { WaiterContext } from './waiter-context.js';
 
 export interface TaskLogs {
+  /** Takes a version of the task that the informer may lack, as when the account may get pods but not list them. */
+  observe(task: KubeObject): void;
   /** Resolves once every line so far has been emitted, with the last lines of each run that printed any. */
   finish(): Promise<Explanation['logs']>;
 }
@@ -29,6 +32,16 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
   const key = type.kind === 'Pod' ? KEYS.uid(object) : KEYS.ownedBy(object);
   const pods = new Map<string, { latest: KubeObject; streams: Stream[] }>();
 
+  let isFinishing = false;
+
+  // The log is held back for as long as the task runs, in case its Secrets can be read later.
+  const readSecrets = (pod: KubeObject) =>
+    retryWhile(
+      () => !isFinishing,
+      () => options.readSecretsOf(pod).then(() => pod),
+      { signal: shared.signal, timeoutMs: Number.POSITIVE_INFINITY, intervalMs: 1000 },
+    );
+
   function startRuns(pod: KubeObject) {
     const known = pods.get(KEYS.uid(pod)) ?? { latest: pod, streams: [] };
     pods.set(KEYS.uid(pod), Object.assign(known, { latest: pod }));
@@ -36,7 +49,7 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
       const started = known.streams.filter((stream) => stream.container === container.name);
       for (let number = (started.at(-1)?.number ?? -1) + 1; number < runsOf(container); number++) {
         const earlier = known.streams.filter((stream) => stream.isInit || stream.container === container.name);
-        const ready = Promise.all([options.readSecretsOf(pod), ...earlier.map(({ done }) => done)]);
+        const ready = Promise.all([readSecrets(pod), ...earlier.map(({ done }) => done)]);
         known.streams.push(open(() => known.latest, container, number, ready));
       }
     }
@@ -74,7 +87,11 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
   update();
 
   return {
+    observe(task) {
+      if (type.kind === 'Pod' && !isFinishing && informer.state !== 'live') startRuns(task);
+    },
     async finish() {
+      isFinishing = true;
       unsubscribe();
       update();
       const streams = [...pods.values()].flatMap((known) => known.streams);

@@ -7,7 +7,8 @@ import type { Judgement, Phase } from '../model/events.js';
 import { refOf } from '../model/object.js';
 import { type RunningWait, startWait } from './driver.js';
 import { explain } from './explain.js';
-import type { WaitResult } from './reducer/types.js';
+import { quotable, quotesStatus } from './quoting.js';
+import type { WaitResult, WaitSpec } from './reducer/types.js';
 import { streamTaskLogs, type TaskLogs } from './task-logs.js';
 import type { WaiterContext } from './waiter-context.js';
 
@@ -30,7 +31,7 @@ export async function waitForHealth(
 
   async function judge(target: WaitTarget): Promise<Judgement | undefined> {
     const logs = target.task ? streamTaskLogs(shared, target) : undefined;
-    const wait = startWait(shared, phase, {
+    const spec: WaitSpec = {
       target,
       settings: { settleMs, failureGraceMs },
       startedAt,
@@ -38,7 +39,8 @@ export async function waitForHealth(
       rule: healthOf,
       isVerdict: true,
       prefetch: kindsReadFor(target.type),
-    });
+    };
+    const wait = startWait(shared, phase, spec, logs?.observe);
     waits.set(wait, target);
     const result = await wait.result;
     if (result?.outcome.state === 'failed') linger ??= setTimeout(stopAllButTasks, LINGER_MS);
@@ -75,6 +77,7 @@ async function reportVerdict(
   if (hasPassed(outcome) && outcome.notice) {
     shared.events.emit({ type: 'notice', level: 'warning', resource, message: outcome.notice });
   }
-  shared.events.emit({ type: 'verdict', phase, resource, ...judgement });
+  const quotes = hasPassed(outcome) && quotesStatus(target) ? quotable(target, result.pods) : [];
+  shared.events.emitQuoting({ type: 'verdict', phase, resource, ...judgement }, quotes);
   return judgement;
 }

@@ -6,8 +6,6 @@ import { isTerminal, statusesOf } from './pods.js';
 import { isJob, mainContainerEnding, mainContainerOf, recordedEnding, taskEnding } from './task-ending.js';
 import type { Job, Pod } from './types.js';
 
-export { isJob };
-
 /** A Job, or a Pod that is not restarted after it succeeds. */
 export function runsToCompletion(object: KubeObject): boolean {
   if (groupKind(object) !== 'Pod') return isJob(object);

@@ -1,7 +1,8 @@
 import { digString } from '../../model/json.js';
 import { controllerOf, describeRef, groupKind, type KubeObject, refKey, refOf } from '../../model/object.js';
 import { dependenciesOf, podSpecOf } from '../../workloads/pod-spec.js';
-import { hasEnded, isJob, taskStateOf } from '../../workloads/tasks.js';
+import { isJob } from '../../workloads/task-ending.js';
+import { hasEnded, taskStateOf } from '../../workloads/tasks.js';
 import type { Skip } from '../plan.js';
 
 const USABLE_KINDS = ['ConfigMap', 'Secret', 'PersistentVolumeClaim', 'ServiceAccount'];

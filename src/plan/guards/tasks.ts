@@ -2,7 +2,8 @@
 import { dig } from '../../model/json.js';
 import { describeRef, groupKind, type KubeObject, refOf } from '../../model/object.js';
 import type { DeletePermit } from '../../model/permit.js';
-import { hasEnded, isJob, neverStarted, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
+import { isJob } from '../../workloads/task-ending.js';
+import { hasEnded, neverStarted, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
 import type { LiveObject, Skip } from '../plan.js';
 import { issuePermit } from './permit.js';
 

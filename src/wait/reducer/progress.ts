@@ -1,10 +1,8 @@
-import type { WaitTarget } from '../../health/context.js';
 import { worstTrouble } from '../../health/time/grace.js';
-import type { KubeObject } from '../../model/object.js';
-import { podSpecOf } from '../../workloads/pod-spec.js';
-import type { Pod } from '../../workloads/types.js';
+import { quotable, quotesStatus } from '../quoting.js';
 import { type Assessment, currentPods } from './assess.js';
 import type { ClusterView, Progress, Step, WaitSpec } from './types.js';
+
 /** Reports a waiting target's state, if it differs from the last report. */
 export function reportProgress(spec: WaitSpec, { state, health, live }: Assessment, view: ClusterView): Step {
   if (!health) return { state, effects: [] };
@@ -15,16 +13,7 @@ export function reportProgress(spec: WaitSpec, { state, health, live }: Assessme
   if (lastProgress === state.lastProgress) return { state, effects: [] };
 
   // Other messages hold only counts and names, so a healthy rollout reads no Secret.
-  const mayQuote = trouble || (live?.kind === 'Pod' && spec.target.directives.rolloutConditions);
+  const mayQuote = trouble || quotesStatus(spec.target);
   const quotes = mayQuote ? quotable(spec.target, currentPods(spec, live, view)) : [];
   return { state: { ...state, lastProgress }, effects: [{ type: 'progress', progress, quotes }] };
-}
-
-/**
- * The objects whose Secrets may appear in a message about the target. Its own template stands in for pods that are
- * gone,
- * and for those whose errors an operator such as Knative copies into its status.
- */
-export function quotable({ object }: WaitTarget, pods: Pod[]): KubeObject[] {
-  return podSpecOf(object) ? [object, ...pods] : pods;
 }

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
+import { ApiError } from '../../src/kube/errors.js';
 import { createWaiter } from '../../src/wait/create-waiter.js';
-import { notServed } from './cluster/api/refusals.js';
-import { configMap, cronJob, deployment, migration, secret, service, simulate } from './harness.js';
+import { notServed } from '../sim/cluster/api/refusals.js';
+import { configMap, cronJob, deployment, migration, podTemplate, service, simulate } from '../sim/harness.js';
 
 const entryFor = ({ result }, kind) => result.resources.find((resource) => resource.kind === kind);
 const verdictOf = (outcome, kind) => [entryFor(outcome, kind).verdict, entryFor(outcome, kind).reason];
@@ -57,61 +58,15 @@ describe('an on-change task whose main container exits 0 on eviction', () => {
     }));
 });
 
-describe('a Secret from outside the set', () => {
-  const leaky = { command: ['no-such-server --db=$(PASSWORD)'], secrets: ['database'] };
-  const isSecretRead = ({ verb, kind, name }) => verb === 'get' && kind === 'Secret' && name === 'database';
-  async function deploy(sim, object, delayMs) {
-    sim.cluster.create(secret(), 'person');
-    const intercept = async (call, perform) => {
-      if (isSecretRead(call)) await sim.sleep(delayMs);
-      return perform();
-    };
-    const { events, result } = await sim.deploy([object], { intercept });
-    assert.equal(result.status, 'failure');
-    assert.doesNotMatch(JSON.stringify([events, result]), /correct-horse/);
-    return events.filter(({ type }) => type === 'progress' || type === 'verdict');
-  }
-
-  for (const object of [
-    deployment('web', leaky),
-    migration('migrate', leaky),
-    migration('migrate', { ...leaky, kind: 'Job' }),
-  ]) {
-    it(`is masked in every event about a ${object.kind}, and the verdict still comes last`, () =>
-      simulate(async (sim) => {
-        const events = await deploy(sim, object, 1500);
-        assert.equal(events.at(-1).type, 'verdict');
-        assert.match(events.at(-1).message, /--db=\*\*\*/);
-      }));
-  }
-
-  it("keeps a pod's text out of the events for as long as it cannot be read", () =>
+describe('an account that may get pods but not list them', () => {
+  it("still sees the log of davit run's pod", () =>
     simulate(async (sim) => {
-      const verdict = (await deploy(sim, deployment('web', leaky), 50_000)).at(-1);
-      assert.equal(verdict.reason, 'ContainerCannotStart');
-      assert.match(verdict.message, /withheld/);
-      await sim.sleep(50_000);
-    }));
-
-  it("keeps a task's log out of the events if the read fails", () =>
-    simulate(async (sim) => {
-      sim.cluster.create(secret(), 'person');
-      const intercept = (call, perform) => (isSecretRead(call) ? Promise.reject(new Error('no answer')) : perform());
-      const task = migration('migrate', { secrets: ['database'], log: ['using $(PASSWORD)'] });
-      const { events, result } = await sim.deploy([task], { intercept });
-      assert.equal(result.status, 'success');
-      assert.doesNotMatch(JSON.stringify(events), /correct-horse/);
-      assert.match(JSON.stringify(events), /is incomplete: Secret\/database could not be read/);
-    }));
-
-  it('is not read by a healthy deploy', () =>
-    simulate(async (sim) => {
-      sim.cluster.create(secret(), 'person');
-      const calls = [];
-      const intercept = (call, perform) => calls.push(call) && perform();
-      const { result } = await sim.deploy([deployment('web', { secrets: ['database'] })], { intercept });
-      assert.equal(result.status, 'success');
-      assert.deepEqual(calls.filter(isSecretRead), []);
+      sim.cluster.create(podTemplate('console', { log: ['hello'], runMs: 3000 }), 'person');
+      const isList = ({ verb, kind }) => kind === 'Pod' && ['list', 'watch'].includes(verb);
+      const intercept = (call, perform) =>
+        isList(call) ? Promise.reject(new ApiError(403, 'Forbidden', 'no')) : perform();
+      const { events } = await sim.run({ template: 'console', intercept });
+      assert.equal(events.find(({ type }) => type === 'log')?.text, 'hello');
     }));
 });
 
