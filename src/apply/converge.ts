@@ -3,6 +3,7 @@ import { ApiError, hasStatus, LostAnswerError } from '../kube/errors.js';
 import { DavitError } from '../model/errors.js';
 import type { WriteAction } from '../model/events.js';
 import type { KubeObject } from '../model/object.js';
+import { OWNING_INVENTORY } from '../model/stored-keys.js';
 import type { Write, Written } from '../model/write.js';
 import { type Attempt, readLive } from './attempt.js';
 import { applyClientSide } from './client-side.js';
@@ -53,6 +54,7 @@ async function attemptWrite(
   const { write } = attempt;
   const { live, method } = write;
   if (!live || !isPresent(live)) return recreate(attempt, progress);
+  requireSameOwner(write, live);
   if (progress.done.has('creation') && method !== 'server-side') {
     // Applying it again could fail, if admission changed a field that is immutable.
     if (wasCreatedBy(write, live)) return live;
@@ -76,6 +78,15 @@ async function recreate(attempt: Attempt, progress: Progress): Promise<KubeObjec
   }
   const make = () => send({ ...attempt, write });
   return old ? retryUntilQuotaIsFreed(attempt, make) : make();
+}
+
+function requireSameOwner({ plannedOwner, stamps }: Write, live: KubeObject): void {
+  const owner = live.metadata.annotations?.[OWNING_INVENTORY];
+  if (plannedOwner === undefined || !owner || owner === plannedOwner) return;
+  if (owner === stamps?.annotations?.[OWNING_INVENTORY]) return;
+  throw new DavitError(
+    `the inventory ${owner} took it over while this deploy ran. Take it out of this set, or deploy again with --adopt.`,
+  );
 }
 
 function isPresent(live: KubeObject | undefined): boolean {

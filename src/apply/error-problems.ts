@@ -44,9 +44,9 @@ function adviceFor(message: string, { kind }: KubeObject): string | undefined {
   if (/rollingUpdate: .*(may not be specified|only allowed)/.test(message))
     return 'Remove rollingUpdate. If only the live object has it, write "rollingUpdate: null" beside the type.';
   if (!/immutable|may not change|updates to statefulset spec|cannot change roleRef/.test(message)) return undefined;
-  if (kind === 'PersistentVolumeClaim') return 'Undo the change, or add a claim of another name, which starts empty.';
+  if (kind === 'PersistentVolumeClaim') return 'Undo the change, or add a PVC with another name, which starts empty.';
   if (kind === 'StatefulSet')
-    return 'Undo the change, or delete it with "kubectl delete --cascade=orphan", which leaves its pods and claims as they are, and deploy again.';
+    return 'Undo the change, or delete it with "kubectl delete --cascade=orphan", which leaves its pods and PVCs as they are, and deploy again.';
   return 'Undo the change, give the object a new name, or annotate it "davit/deploy-method-override: replace-force", which deletes it on every deploy until you remove that.';
 }
 

@@ -10,13 +10,12 @@ import { hasEnded, taskStateOf } from '../workloads/tasks.js';
 import { guardedBy } from './client-side.js';
 import { mergedService } from './merge/knative.js';
 import { ROLLBACK_MANAGER } from './merge/managers.js';
-import { hasForeignChange, undoPatch } from './merge/undo.js';
+import { undoPatch } from './merge/undo.js';
 import { isEmpty } from './merge/values.js';
 import { retryOnConflict } from './retry.js';
 
 interface Connection {
   cluster: Cluster;
-  fieldManager: string;
   signal: AbortSignal;
 }
 
@@ -33,16 +32,13 @@ export async function sendPatch({ cluster, signal }: Connection, { type, live, p
   return { action: 'configured', object };
 }
 
-export async function undo(
-  { cluster, fieldManager, signal }: Connection,
-  { type, before, after }: Undo,
-): Promise<Written> {
+export async function undo({ cluster, signal }: Connection, { type, before, after, forced }: Undo): Promise<Written> {
   const ref = refOf(after);
   const options = { fieldManager: ROLLBACK_MANAGER, signal };
   const written = await retryOnConflict(async (): Promise<Written> => {
     const live = await cluster.get(type, ref, { signal });
     if (!live) throw new DavitError('someone else deleted it. Deploy the earlier release to create it again.');
-    const patch = hasForeignChange(before, after, fieldManager) ? undefined : undoPatch(before, after, live);
+    const patch = undoPatch(before, after, live) ?? (live.metadata.uid === after.metadata.uid ? forced : undefined);
     if (!patch) {
       const skipped = 'someone else changed it during this deploy, so it was not rolled back';
       return { action: 'unchanged', object: live, skipped };

@@ -19,12 +19,6 @@ export function watch(options: WatchOptions, host?: Host): Promise<ResultEvent> 
     async (run) => {
       const { session, namespaceLabels, plan, observedAt } = await inPhase(run, 'validate', () => prepare(run));
       announce(run, plan, namespaceLabels);
-      for (const change of plan.changes.filter(writesManifest)) {
-        const outcome = { phase: 'rollout', action: 'unchanged' } as const;
-        const { ref, source, write } = change;
-        run.journal.append({ type: 'planned', resource: { ...ref, ...outcome, ...source } });
-        if (write.live) run.journal.append({ type: 'applied', ...outcome, change, object: write.live, observedAt });
-      }
       await execute({ ...session, plan, observedAt });
     },
     host,
@@ -39,6 +33,13 @@ async function prepare(run: Run) {
     snapshot.live[refKey(resource.ref)] = await readNewestGenerated(reader, resource);
   }
   const plan = planWatch(resources, snapshot, run.settings);
+  const observedAt = performance.now();
+  for (const change of plan.changes.filter(writesManifest)) {
+    const outcome = { phase: 'rollout', action: 'unchanged' } as const;
+    const { ref, source, write } = change;
+    run.journal.append({ type: 'planned', resource: { ...ref, ...outcome, ...source } });
+    if (write.live) run.journal.append({ type: 'applied', ...outcome, change, object: write.live, observedAt });
+  }
   requireValid(run, { ...plan, problems: [...problems, ...plan.problems] });
-  return { session, namespaceLabels, plan, observedAt: performance.now() };
+  return { session, namespaceLabels, plan, observedAt };
 }

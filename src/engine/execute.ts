@@ -2,7 +2,8 @@
 import { problemsOf } from '../model/errors.js';
 import type { Phase } from '../model/events.js';
 import type { Stage } from '../plan/plan.js';
-import { planRollback } from '../plan/rollback.js';
+import { canRollBack, planRollback, updatesIn } from '../plan/rollback.js';
+import { createReader } from '../snapshot/reader.js';
 import type { ExecutionContext } from './context.js';
 import { appliedObjects } from './journal.js';
 import { Halted, inPhase } from './run.js';
@@ -24,7 +25,7 @@ export async function execute(context: ExecutionContext): Promise<void> {
     try {
       await (phase ? inPhase(context, phase, runStages) : runStages());
     } catch (error) {
-      // By the time of pruning, the new version is known to work.
+      // A failure to prune says nothing against the new version.
       if (plan.rollbackOnFailure && phase && phase !== 'prune' && !signal.aborted) await rollBack(context);
       throw error;
     }
@@ -64,7 +65,10 @@ function byPhase(stages: readonly Stage[]): { phase?: Phase; stages: Stage[] }[]
 /** Plans a rollback from the journal and runs it. It goes on after a failed stage, to restore as much as it can. */
 async function rollBack(failed: ExecutionContext): Promise<void> {
   const { journal, signal } = failed;
-  const plan = planRollback([...appliedObjects(journal.entries).values()]);
+  const applied = [...appliedObjects(journal.entries).values()];
+  const undoable = updatesIn(applied).flatMap(({ change, after }) => (canRollBack(after) ? change : []));
+  const lookups = await createReader(failed).lookUp(undoable);
+  const plan = planRollback(applied, lookups, failed.settings.fieldManager);
   for (const { level, ...notice } of plan.notices) failed.notice(level, notice);
   if (plan.stages.length === 0) return;
 

@@ -54,6 +54,8 @@ export async function awaitUnfinishedTask(session: Session, task: UnfinishedTask
     return check();
   }
 
+  // The first check usually waits for a verdict, which has a time limit of its own.
+  if (await check()) return;
   if (!(await poll(check, { signal, timeoutMs: settings.globalTimeoutMs, intervalMs: 500 }))) throw stillRunning(task);
 }
 

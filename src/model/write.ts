@@ -23,6 +23,8 @@ export interface Write {
   stamps?: Stamps;
   /** The object as last read, or undefined if it did not exist. */
   live?: KubeObject;
+  /** The inventory that owned it when the plan was made, or '' for none. If another takes it over, the write fails. */
+  plannedOwner?: string;
   /** Allows `live` to be deleted, when the object has to be recreated. */
   permit?: DeletePermit;
   /** No autoscaler will remain, so a server-side apply takes `spec.replicas` back from the scale subresource. */
@@ -50,6 +52,11 @@ export interface Undo {
   type: ResourceType;
   before: KubeObject;
   after: KubeObject;
+  /**
+   * The merge patch to send even if the object has changed. A workload has one if the rollback restores its
+   * configuration first, because a controller such as Reloader reacts to that by changing the pod spec.
+   */
+  forced?: JsonObject;
 }
 
 /** Stops the remaining containers of a task whose main container has exited, and records the outcome on it. */

@@ -48,6 +48,7 @@ export function planChange(resource: Resource, live: KubeObject | undefined, con
     method,
     stamps: stampsOf(resource, existing, task, context),
     live,
+    plannedOwner: live?.metadata.annotations?.[OWNING_INVENTORY] ?? '',
   };
 
   function decide(): Pick<Change, 'action' | 'reason'> {

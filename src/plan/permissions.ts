@@ -8,7 +8,7 @@ import type { ResourceChange } from './change.js';
 import { type Inventory, recordsExactly } from './inventory.js';
 import type { PlanOptions } from './options.js';
 import type { Change, Prune } from './plan.js';
-import { rollbackOrder } from './rollback.js';
+import { canRollBack } from './rollback.js';
 import type { Permission } from './snapshot.js';
 
 type Options = Pick<PlanOptions, 'engine' | 'rollbackOnFailure'>;
@@ -61,9 +61,7 @@ function verbsFor(change: ResourceChange, { engine, rollbackOnFailure }: Options
   if (action === 'keep') return [];
   // Stopping sidecars, fixing kubectl's last-applied annotation and rolling back are patches, whatever the method.
   const patches =
-    directives.mainContainer ||
-    engine === 'kubectl' ||
-    (rollbackOnFailure && write.live && rollbackOrder(object) !== undefined);
+    directives.mainContainer || engine === 'kubectl' || (rollbackOnFailure && write.live && canRollBack(object));
   // After a conflict or a lost response, the object is read again.
   return ['get', ...writeVerbs(change), ...(patches ? ['patch'] : [])];
 }

@@ -1,14 +1,13 @@
 import type { Problem } from '../model/errors.js';
 import { type Manifest, problemAt } from '../model/manifest.js';
 import { type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
-import { randomSuffix } from '../model/random.js';
 import type { Resource } from '../model/resource.js';
 import { apiVersionOf, type ResourceType } from '../model/resource-type.js';
 import type { Scope } from '../model/scope.js';
 import { formatSelector, matchesSelector } from '../model/selector.js';
 import { readDirectives } from './annotations.js';
 import { lateTargetOf } from './autoscalers.js';
-import { GENERATED_LENGTH } from './family.js';
+import { generateName } from './family.js';
 import { readHook } from './hooks.js';
 import { explainUnknownKind, indexKinds, isCrd, type Kinds, typeOf, typesDefinedBy } from './kinds.js';
 import { podlessDirectives } from './late-pods.js';
@@ -84,12 +83,6 @@ function withNamespace(object: KubeObject, type: ResourceType | undefined, scope
   const { namespace, ...metadata } = object.metadata;
   if (type?.namespaced === false) return { ...object, metadata };
   return { ...object, metadata: { ...metadata, namespace: namespace || scope.namespace } };
-}
-
-/** The name is generated here and not by the server, so that repeating a create cannot make a second object. */
-function generateName(prefix: string): string {
-  const alphabet = 'bcdfghjklmnpqrstvwxz2456789';
-  return prefix.slice(0, 58) + randomSuffix(GENERATED_LENGTH, alphabet);
 }
 
 function selectorProblems(manifest: Manifest, { selector }: Scope): Problem[] {

@@ -30,12 +30,14 @@ export function planRestart(workloads: readonly LiveObject[], options: RestartPl
       judgedIn: 'rollout',
     }),
   );
+  // One at a time, so that a refusal stops the restart.
+  const patches = changes.map((change): Stage => ({ type: 'apply', phase: 'apply', changes: [change] }));
   const replacePods = workloads
     .filter(({ object }) => updatesOnDelete(object))
     .map(({ object }): Stage => ({ type: 'replace-pods', phase: 'apply', workload: refOf(object) }));
   return {
     changes,
-    stages: [{ type: 'apply', phase: 'apply', changes }, ...replacePods, ...rolloutStages(changes, options)],
+    stages: [...patches, ...replacePods, ...rolloutStages(changes, options)],
     problems: workloads.flatMap(({ object }) => {
       const message = whyNotRestartable(object);
       return message ? { resource: refOf(object), message } : [];

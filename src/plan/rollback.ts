@@ -1,8 +1,12 @@
-import { describeRef, groupKind, type KubeObject } from '../model/object.js';
+import { DEFAULT_MANAGER } from '../apply/merge/managers.js';
+import { hasForeignChange, undoPatch } from '../apply/merge/undo.js';
+import { describeRef, groupKind, type KubeObject, refKey } from '../model/object.js';
 import { listSome } from '../model/text.js';
-import type { Written } from '../model/write.js';
+import type { Undo, Written } from '../model/write.js';
+import { dependenciesOf, podSpecOf } from '../workloads/pod-spec.js';
 import { startsTask } from './change.js';
 import type { Change, Notice, Plan, Stage } from './plan.js';
+import type { Lookup } from './snapshot.js';
 
 const CONFIGURATION = ['ConfigMap', 'Secret'];
 const WORKLOADS = ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps', 'ReplicaSet.apps', 'CronJob.batch'];
@@ -12,51 +16,61 @@ export interface ApplyResult extends Written {
   change: Change;
 }
 
-/** 0 for the kinds that are rolled back first, 1 for those that follow, undefined for those that are left as they are. */
-export function rollbackOrder(object: KubeObject): number | undefined {
-  const order = [CONFIGURATION, WORKLOADS].findIndex((kinds) => kinds.includes(groupKind(object)));
-  return order < 0 ? undefined : order;
+/** A write to an object that existed before it. */
+interface Update {
+  change: Change;
+  before: KubeObject;
+  after: KubeObject;
 }
 
-/** The plan that restores the configuration and workloads that a failed deploy changed. It deletes nothing. */
-export function planRollback(applied: readonly ApplyResult[]): Plan {
-  const written = applied.filter(({ action }) => action !== 'unchanged');
-  const updated = written.flatMap(({ change, object: after }) =>
-    'live' in change.write && change.write.live && !change.task ? { change, before: change.write.live, after } : [],
-  );
-  const groups = [0, 1].map((order) =>
-    updated
-      .filter(({ after }) => rollbackOrder(after) === order)
-      .map(({ change: { ref, type, directives }, before, after }): Change => {
-        const write = { method: 'undo' as const, type, before, after };
-        return {
-          ref,
-          type,
-          action: 'update',
-          reason: 'Rollback',
-          write,
-          directives,
-          task: false,
-          judgedIn: 'rollback',
-        };
-      }),
-  );
+export function canRollBack(object: KubeObject): boolean {
+  return [...CONFIGURATION, ...WORKLOADS].includes(groupKind(object));
+}
 
-  const notices: Notice[] = [];
-  if (written.some(({ change }) => startsTask(change))) {
-    notices.push({ level: 'warning', message: 'A rollback does not undo migrations.' });
-  }
-  const left = updated.filter(({ after }) => rollbackOrder(after) === undefined);
-  if (left.length > 0) {
-    const names = listSome(left.map(({ change }) => describeRef(change.ref)));
-    const message = `Changed, and not rolled back: ${names}. Deploy the earlier release to restore everything.`;
-    notices.push({ level: 'warning', message });
-  }
-  if (left.length === updated.length) {
-    const message = 'There is nothing to roll back: this deploy changed no existing workload, ConfigMap or Secret.';
-    notices.push({ level: 'info', message });
-  }
+export function updatesIn(applied: readonly ApplyResult[]): Update[] {
+  return applied.flatMap(({ change, action, object: after }) => {
+    const before = 'live' in change.write && change.write.live;
+    return before && action !== 'unchanged' && !change.task ? { change, before, after } : [];
+  });
+}
 
+/**
+ * The plan that restores the configuration and then the workloads that a failed deploy changed. It deletes nothing.
+ * `lookups` has those objects as they are now, by `refKey`.
+ */
+export function planRollback(
+  applied: readonly ApplyResult[],
+  lookups: Record<string, Lookup>,
+  fieldManager = DEFAULT_MANAGER,
+): Plan {
+  const updates = updatesIn(applied);
+  const notices = scopeNotices(applied, updates);
+  const warn = ({ change }: Update, cause: string) =>
+    notices.push({ level: 'warning', resource: change.ref, message: `${cause}, so it was not rolled back` });
+
+  const undos = updates
+    .filter(({ after }) => canRollBack(after))
+    .map((update) => {
+      const { change, before, after } = update;
+      const lookup = lookups[refKey(change.ref)];
+      const live = lookup?.state === 'found' ? lookup.object : after;
+      const patch = hasForeignChange(before, after, fieldManager) ? undefined : undoPatch(before, after, live);
+      if (!patch) warn(update, 'someone else changed it during this deploy');
+      return { ...update, live, patch };
+    });
+  const workloads = undos.filter(({ after, patch }) => patch && WORKLOADS.includes(groupKind(after)));
+  const configuration = undos.filter((undo) => {
+    if (!undo.patch || !CONFIGURATION.includes(groupKind(undo.after))) return false;
+    const superseded = undos.find(({ live, patch }) => !patch && uses(live, undo));
+    if (!superseded || workloads.some(({ before }) => uses(before, undo))) return true;
+    warn(undo, `${describeRef(superseded.change.ref)} stays on the new version and uses it`);
+    return false;
+  });
+
+  const groups = [
+    configuration.map((undo) => undoChange(undo)),
+    workloads.map((undo) => undoChange(undo, configuration.some((it) => uses(undo.live, it)) ? undo.patch : undefined)),
+  ];
   const stages = groups
     .filter((changes) => changes.length > 0)
     .flatMap((changes): Stage[] => [
@@ -64,4 +78,33 @@ export function planRollback(applied: readonly ApplyResult[]): Plan {
       { type: 'wait', phase: 'rollback', resources: changes.map(({ ref }) => ref) },
     ]);
   return { changes: groups.flat(), stages, problems: [], notices };
+}
+
+function uses(workload: KubeObject, { change: { ref } }: Update): boolean {
+  const isIt = ({ kind, name }: { kind: string; name: string }) => kind === ref.kind && name === ref.name;
+  return workload.metadata.namespace === ref.namespace && dependenciesOf(podSpecOf(workload)).some(isIt);
+}
+
+function undoChange({ change: { ref, type, directives }, before, after }: Update, forced?: Undo['forced']): Change {
+  const write: Undo = { method: 'undo', type, before, after, forced };
+  return { ref, type, action: 'update', reason: 'Rollback', write, directives, task: false, judgedIn: 'rollback' };
+}
+
+/** Says what a rollback does not cover. */
+function scopeNotices(applied: readonly ApplyResult[], updates: readonly Update[]): Notice[] {
+  const notices: Notice[] = [];
+  if (applied.some(({ change }) => startsTask(change))) {
+    notices.push({ level: 'warning', message: 'A rollback does not undo migrations.' });
+  }
+  const left = updates.filter(({ after }) => !canRollBack(after));
+  if (left.length > 0) {
+    const names = listSome(left.map(({ change }) => describeRef(change.ref)));
+    const message = `Changed, and not rolled back: ${names}. Deploy the earlier release to restore everything.`;
+    notices.push({ level: 'warning', message });
+  }
+  if (left.length === updates.length) {
+    const message = 'There is nothing to roll back: this deploy changed no existing workload, ConfigMap or Secret.';
+    notices.push({ level: 'info', message });
+  }
+  return notices;
 }

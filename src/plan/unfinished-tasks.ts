@@ -10,7 +10,7 @@ import { isJob } from '../workloads/task-ending.js';
 import { taskStateOf } from '../workloads/tasks.js';
 import { readLiveDirectives } from './annotations.js';
 import { type ResourceChange, startsTask } from './change.js';
-import { familyOf, GENERATED_LENGTH } from './family.js';
+import { familyOf, isGeneratedFrom } from './family.js';
 import { notOursGuard } from './guards/ownership.js';
 import { type EarlierTask, unfinishedTaskGuard } from './guards/tasks.js';
 import type { PlanOptions } from './options.js';
@@ -39,7 +39,7 @@ export function findUnfinishedTasks(
     const isRelevant = isOurs || starting.some(({ object }) => isPredecessor(task.object, object, options));
     return isRelevant ? { ...task, isOurs, isInTheWay: starting.length > 0 } : [];
   });
-  const orphaned = podsOfDeletedJobs(starting, snapshot).map((pod) => ({ ...pod, isOurs: false, isInTheWay: true }));
+  const orphaned = podsOfDeletedJobs(changes, snapshot).map((pod) => ({ ...pod, isOurs: false, isInTheWay: true }));
 
   const found: ReturnType<typeof findUnfinishedTasks> = { tasks: [], problems: [], notices: [] };
   const pods = foundIn(snapshot.jobPods).map(({ object }) => object);
@@ -70,18 +70,16 @@ function isPredecessor(task: KubeObject, manifest: KubeObject, { scope, adopt, p
 }
 
 /** The pods of a deleted Job work on until their grace period ends, and only the Job's name says whose they are. */
-function podsOfDeletedJobs(starting: readonly ResourceChange[], { tasks, jobPods }: ResourceSnapshot): LiveObject[] {
-  const existing = [
-    ...foundIn(tasks).map(({ object }) => object),
-    ...starting.flatMap(({ write }) => write.live ?? []),
-  ];
+function podsOfDeletedJobs(changes: readonly ResourceChange[], { tasks, jobPods }: ResourceSnapshot): LiveObject[] {
+  const existing = [...foundIn(tasks).map(({ object }) => object), ...changes.flatMap(({ write }) => write.live ?? [])];
+  const starting = changes.filter(startsTask);
   const uids = new Set(existing.map(({ metadata }) => metadata.uid));
   return foundIn(jobPods).filter(({ object: pod }) => {
     const job = controllerOf(pod);
     if (!job || uids.has(job.uid) || taskStateOf(pod, []) !== 'running') return false;
     return starting.some(({ ref, object }) => {
       if (!isJob(object) || ref.namespace !== pod.metadata.namespace) return false;
-      if (job.name === ref.name || job.name.slice(0, -GENERATED_LENGTH) === object.metadata.generateName) return true;
+      if (job.name === ref.name || isGeneratedFrom(job.name, object.metadata.generateName)) return true;
       // The timestamp in the name of a CronJob's Job looks like a hash too.
       const family = familyOf({ ...object, metadata: { namespace: ref.namespace, name: job.name } });
       return pod.metadata.deletionTimestamp !== undefined && family === familyOf(object);

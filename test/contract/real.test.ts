@@ -3,7 +3,7 @@ import { connect } from '../../src/kube/connect.js';
 import { openApi, pathOf } from '../support/api.js';
 import { sandbox } from '../support/sandbox.js';
 import { BEHAVIOURS } from './behaviours/index.js';
-import { enact } from './world.js';
+import { runBehaviour } from './context.js';
 
 const AT_ONCE = 24;
 
@@ -16,7 +16,7 @@ async function enactForReal(behaviour, types, request) {
       kind: 'Eviction',
       metadata: { name },
     });
-  await enact(behaviour, { cluster, namespace, types, evict }).finally(cluster.close);
+  await runBehaviour(behaviour, { cluster, namespace, types, evict }).finally(cluster.close);
 }
 
 describe('the real cluster', () => {

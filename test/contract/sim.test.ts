@@ -2,7 +2,7 @@ import { installClock } from '../sim/clock.js';
 import { createSimCluster } from '../sim/cluster/index.js';
 import { seededRandom } from '../sim/random.js';
 import { BEHAVIOURS } from './behaviours/index.js';
-import { enact } from './world.js';
+import { runBehaviour } from './context.js';
 
 /** Each gives other lags, and so another order of events. */
 const SEEDS = 20;
@@ -13,7 +13,7 @@ async function enactInMemory(behaviour, seed) {
   const cluster = sim.connect({ name: 'test' });
   const run = async () => {
     const { types } = await cluster.discover();
-    await enact(behaviour, { cluster, namespace: 'shop', types, evict: sim.evict });
+    await runBehaviour(behaviour, { cluster, namespace: 'shop', types, evict: sim.evict });
   };
   try {
     await clock.drive(run());

@@ -13,8 +13,8 @@ import { until } from '../support/until.js';
 const EXIT_CODES = { SIGINT: 130, SIGTERM: 143 };
 const later = service('later', { clusterIP: 'None' });
 
-/** Runs a scene for each signal, side by side. `interrupt` sends it, and checks what every interrupt has in common. */
-function withEachSignal(scene) {
+/** Runs a scenario for each signal, side by side. `interrupt` sends it, and checks what every interrupt has in common. */
+function withEachSignal(scenario) {
   const play = async ([signal, code]) => {
     const interrupt = async (run) => {
       run.kill(signal);
@@ -23,7 +23,7 @@ function withEachSignal(scene) {
       assert.match(ended.stderr, /Result: INTERRUPTED/);
       return ended;
     };
-    await scene(await sandbox(), interrupt);
+    await scenario(await sandbox(), interrupt);
   };
   return () => Promise.all(Object.entries(EXIT_CODES).map(play));
 }

@@ -73,6 +73,16 @@ describe("an earlier deploy's task that runs nothing", () => {
       }));
   }
 
+  it('is replaced if its own manifest has always kept it suspended', () =>
+    simulate(async (sim) => {
+      for (const image of ['shop:1', 'shop:2']) {
+        const job = migration('manual', { kind: 'Job', image, spec: { suspend: true } });
+        job.metadata.annotations = {};
+        ends('success', await sim.deploy([job]));
+        assert.equal(sim.cluster.get('Job', 'manual').spec.template.spec.containers[0].image, image);
+      }
+    }));
+
   it('does not block a new inventory if only its sidecar ever started', () =>
     simulate(async (sim) => {
       ends('failure', await sim.deploy([migration('migrate-', { image: 'missing', sidecar: true })]));
@@ -125,6 +135,16 @@ describe("an earlier deploy's task that is still running", () => {
       }));
   }
 
+  it('is not confused with a Job of the set whose name looks generated', () =>
+    simulate(async (sim) => {
+      const backfill = migration('db-bkfll', { kind: 'Job', runMs: 7_200_000 });
+      backfill.metadata.annotations = { 'davit/required-rollout': 'none' };
+      const release = [migration('db-', { kind: 'Job' }), backfill];
+      await sim.deploy(release);
+      await sim.until(() => isRunning(sim, 'db-bkfll'));
+      ends('success', await sim.deploy(release));
+    }));
+
   it('is waited for under another name and selector, if this deploy would prune it', () =>
     simulate(async (sim) => {
       const containers = concurrencyOf(sim, 'migrate');
@@ -148,6 +168,13 @@ describe("an earlier deploy's task that is still running", () => {
       await interrupted(sim, [task('migrate-', { labels: { app: 'blog' } })], { selector: 'app=blog' });
       ends('success', await sim.deploy([task('migrate-')], { selector }));
       assert.equal(containers.most, 2);
+    }));
+
+  it('may fail just within the time limit, and take a while longer to stop', () =>
+    simulate(async (sim) => {
+      const spec = { activeDeadlineSeconds: 295 };
+      await interrupted(sim, [task('migrate', { kind: 'Job', runMs: undefined, termMs: 10_000, spec })]);
+      ends('success', await sim.deploy([task('migrate', { kind: 'Job' })]));
     }));
 
   it('times the deploy out, with nothing written, if it does not end', () =>

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { ApiError, LostAnswerError } from '../../src/kube/errors.js';
-import { configMap, deployment, simulate } from '../sim/harness.js';
-import { ends, errorsOf, resultFor, warningsOf } from './support.js';
+import { configMap, deployment, migration, simulate } from '../sim/harness.js';
+import { ends, errorsOf, isRunning, resultFor, warningsOf } from './support.js';
 
 const good = [configMap('settings', { a: '1' }), deployment('web', { image: 'shop:1' })];
 const neverReady = [configMap('settings', { a: '2' }), deployment('web', { image: 'shop:2', readyAfterMs: -1 })];
@@ -94,6 +94,54 @@ describe('a rollback', () => {
       assert.ok(
         warningsOf(run).some(({ resource, message }) => resource?.name === 'web' && /not rolled back/.test(message)),
       );
+    }));
+
+  const withSettings = (data, options) => [
+    configMap('settings', data),
+    deployment('web', { configMaps: ['settings'], ...options }),
+  ];
+
+  it('leaves the configuration of a workload that it leaves alone', () =>
+    simulate(async (sim) => {
+      await sim.deploy(withSettings({ OLD: '1' }));
+      const run = sim.start('deploy', withSettings({ NEW: '1' }, { readyAfterMs: -1 }), { rollbackOnFailure: true });
+      await sim.sleep(5000);
+      const fix = { name: 'HOTFIX', value: '1' };
+      sim.cluster.update('Deployment', 'web', ({ spec }) => spec.template.spec.containers[0].env.push(fix), 'ops');
+      assert.match(warningsOf(await run.done).at(-1).message, /Deployment\/web stays on the new version and uses it/);
+      assert.deepEqual(sim.cluster.get('ConfigMap', 'settings').data, { NEW: '1' });
+    }));
+
+  it('restores a workload whose pod spec a controller changes whenever its ConfigMap does', () =>
+    simulate(async (sim) => {
+      await sim.deploy(withSettings({ a: '1' }));
+      const intercept = async ({ kind, verb, dryRun }, perform) => {
+        const object = await perform();
+        const setHash = ({ spec }) =>
+          spec.template.spec.containers[0].env.splice(1, 1, { name: 'HASH', value: object.data.a });
+        if (kind === 'ConfigMap' && verb === 'patch' && !dryRun)
+          sim.cluster.update('Deployment', 'web', setHash, 'reloader');
+        return object;
+      };
+      await sim.deploy(withSettings({ a: '2' }, { image: 'missing' }), { rollbackOnFailure: true, intercept });
+      assert.equal(containerOf(sim).image, 'shop:1');
+    }));
+
+  it('goes back to a hotfix that a replace-force overwrote', () =>
+    simulate(async (sim) => {
+      const annotations = { 'davit/deploy-method-override': 'replace-force' };
+      await sim.deploy([deployment('web', { annotations })]);
+      const next = [deployment('web', { annotations, image: 'missing' }), migration('migrate', { runMs: 30_000 })];
+      const run = sim.start('deploy', next, { rollbackOnFailure: true });
+      await sim.until(() => isRunning(sim, 'migrate'));
+      sim.cluster.update(
+        'Deployment',
+        'web',
+        ({ spec }) => Object.assign(spec.template.spec.containers[0], { image: 'hotfix' }),
+        'ops',
+      );
+      ends('failure', await run.done);
+      assert.equal(containerOf(sim).image, 'hotfix');
     }));
 
   it('restores a Deployment that was only scaled, and keeps its new count', () =>

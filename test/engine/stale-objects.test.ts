@@ -88,3 +88,52 @@ describe('a deploy that waits for nothing', () => {
       assert.deepEqual({ reads: reads.sort(), writes }, { reads: ['list ConfigMap', 'list CronJob'], writes: [] });
     }));
 });
+
+describe('an object that others change while a task runs', () => {
+  /** Deploys the objects with a long task, and interferes while it runs. */
+  async function during(sim, objects, interfere, { phase, ...options } = {}) {
+    const run = sim.start('deploy', [...objects, migration('migrate', { runMs: 60_000, phase })], options);
+    await sim.until(() => isRunning(sim, 'migrate'));
+    await interfere();
+    return run.done;
+  }
+
+  it('is not taken back from an inventory that has adopted it', () =>
+    simulate(async (sim) => {
+      await sim.deploy([deployment()], { inventory: 'a' });
+      const adopt = () => sim.deploy([deployment('web', { image: 'shop:9' })], { inventory: 'b', adopt: true });
+      const run = ends('failure', await during(sim, [deployment()], adopt, { inventory: 'a' }));
+      assert.match(resultFor(run, 'Deployment/web').message, /the inventory b-\w+ took it over/);
+      await sim.deploy([configMap()], { inventory: 'a' });
+      assert.equal(sim.cluster.get('Deployment', 'web').spec.template.spec.containers[0].image, 'shop:9');
+    }));
+
+  for (const serverSide of [false, true]) {
+    it(`keeps the count that it was scaled to if it is unchanged, with serverSide ${serverSide}`, () =>
+      simulate(async (sim) => {
+        await sim.deploy([deployment()], { serverSide });
+        const scale = () => sim.cluster.scale('Deployment', 'web', 3, 'ops');
+        ends('success', await during(sim, [deployment()], scale, { serverSide }));
+        assert.equal(sim.cluster.get('Deployment', 'web').spec.replicas, 3);
+      }));
+  }
+
+  it('fails the deploy if it is an unchanged Job that was deleted', () =>
+    simulate(async (sim) => {
+      const job = migration('backfill', { kind: 'Job', runMs: 600_000 });
+      job.metadata.annotations = { 'davit/required-rollout': 'none' };
+      ends('success', await sim.deploy([job]));
+      const run = await during(sim, [job], () => sim.cluster.delete('Job', 'backfill', 'ops'));
+      assert.equal(resultFor(ends('failure', run), 'Job/backfill').reason, 'Deleted');
+    }));
+
+  it('fails the deploy if it is replaced by another of its name after its verdict', () =>
+    simulate(async (sim) => {
+      const replace = () => {
+        sim.cluster.delete('CronJob', 'report', 'ops');
+        sim.cluster.create(cronJob('report', { image: 'shop:0' }), 'ops');
+      };
+      const run = await during(sim, [cronJob()], replace, { phase: 'postdeploy' });
+      assert.equal(resultFor(ends('failure', run), 'CronJob/report').reason, 'Deleted');
+    }));
+});

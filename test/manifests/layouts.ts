@@ -6,6 +6,7 @@ export const LAYOUTS = [
   ['v:\n  a: "one\ntwo"', { a: 'one two' }],
   ['v: ["a"# comment\n]# comment', ['a']],
   ['v: |-# comment\n  a: |# text', 'a: |# text'],
+  ['v: &x |#comment\n  a', 'a\n'],
   ['v:\n- args:\n  - # empty\n\n- name: b', [{ args: [null] }, { name: 'b' }]],
   ['v:\n- - -\n  -\n- a', [[[null], null], 'a']],
   ['v:\n- |\n  -\n- "\uFDD0\n  -\n- a"', ['-\n', '\uFDD0 - - a']],

@@ -108,6 +108,8 @@ describe('bad manifests', () => {
     [`  ${MARKER}: a\n  user: x\n  ${MARKER}: b`, /:8 .*duplicate key: it is also set 2 lines above/],
     [`  user: x\n${SECRET}`, /:7 .*duplicate key "apiVersion".*put "---" between/],
     [`  user: x\n  password:\u00A0${MARKER}`, /:7 .*no-break space/],
+    [`  user: "x\n  password: " ${MARKER}: b"`, /:6 .*quote/],
+    [`  user: [a,\n] password: ${MARKER}`, /:7 .*follows a closing bracket/],
     ['  user: x\n```', /:7 .*Markdown fence/],
     [`  user: x\n// ${MARKER}\ntype: Opaque`, /:7 .*not a comment/],
     [`  password=${MARKER}`, /:5 .*stringData must be a mapping/],

@@ -8,7 +8,7 @@ async function summary(events) {
 }
 
 describe('the summary', () => {
-  it('counts the actions and names what was pruned, spared, unverified or rolled back', async () => {
+  it('counts the actions and names what was pruned, skipped, unverified or rolled back', async () => {
     const resources = [
       resource('Widget/w', { verdict: 'unverified' }),
       resource('Deployment/web', { action: 'configured', rolledBack: true }),

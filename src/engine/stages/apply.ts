@@ -16,7 +16,7 @@ import { wait } from './wait.js';
 export async function apply(context: ExecutionContext, stage: ApplyStage): Promise<void> {
   const { settings, journal, signal, emit } = context;
   const { phase } = stage;
-  const { changes, observedAt } = await withFreshState(context, stage);
+  const { changes, reread } = await withFreshState(context, stage);
   const earlier = appliedObjects(journal.entries);
   // Writes queue here, so that the journal shows which had begun at an interrupt. kubectl takes them all in one batch.
   const limit = pLimit(settings.engine === 'kubectl' ? Number.POSITIVE_INFINITY : settings.concurrency);
@@ -26,6 +26,7 @@ export async function apply(context: ExecutionContext, stage: ApplyStage): Promi
     if (!object) throw new Error('only a live object can be kept');
     // A new target Namespace has been created already, to hold the lock.
     const action = earlier.get(refKey(change.ref))?.action ?? 'unchanged';
+    const observedAt = reread.has(refKey(change.ref)) ? performance.now() : context.observedAt;
     journal.append({ type: 'applied', phase, change, action, object, observedAt });
     emit({ type: 'action', phase, resource: change.ref, action });
     return [];
@@ -62,7 +63,7 @@ async function withFreshState(context: ExecutionContext, stage: ApplyStage) {
     }
     return revised ? [revised] : [];
   });
-  return { changes, observedAt: isPlanStale ? performance.now() : context.observedAt };
+  return { changes, reread: objects };
 }
 
 /** Returns the problems of a failed write, and nothing otherwise. */

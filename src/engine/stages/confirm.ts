@@ -10,13 +10,14 @@ export async function confirm(context: ExecutionContext, { phase, resources }: C
   const stale = resources
     .flatMap((ref) => applied.get(refKey(ref)) ?? [])
     .filter(({ observedAt }) => isStale(context, observedAt))
-    .map(({ change }) => change);
+    .map(({ change: { type, ref }, object }) => ({ type, ref, uid: object.metadata.uid }));
   const lookups = await createReader(context).lookUp(stale, { metadataOnly: true });
 
   // These objects have passed already, so one that cannot be read now does not fail the deploy.
-  const deleted = stale.filter(({ ref }) => {
+  const deleted = stale.filter(({ ref, uid }) => {
     const lookup = lookups[refKey(ref)];
-    return lookup?.state === 'absent' || (lookup?.state === 'found' && lookup.object.metadata.deletionTimestamp);
+    if (lookup?.state !== 'found') return lookup?.state === 'absent';
+    return lookup.object.metadata.deletionTimestamp || lookup.object.metadata.uid !== uid;
   });
   for (const { ref: resource } of deleted) {
     const message = 'someone deleted it during the deploy';

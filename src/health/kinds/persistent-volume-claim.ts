@@ -17,7 +17,7 @@ export function claimHealth(claim: PersistentVolumeClaim, context: HealthContext
   if (phase === 'Bound') return ready('bound');
   if (phase === 'Lost') {
     const message = `its volume ${claim.spec?.volumeName} is gone`;
-    return failed({ reason: 'VolumeLost', message, hint: 'Restore the volume, or delete the claim to start empty.' });
+    return failed({ reason: 'VolumeLost', message, hint: 'Restore the volume, or delete the PVC to start empty.' });
   }
 
   const classes = context.withLabels(STORAGE_CLASS, {});

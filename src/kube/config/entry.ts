@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { DavitError } from '../../model/errors.js';
 import { dig, type Json, type JsonObject } from '../../model/json.js';
 import { decodeText, TextError } from '../../model/source-text.js';
@@ -36,10 +37,10 @@ export function pathOf(entry: KubeconfigEntry, path: string): string {
   return resolve(dirname(entry.file), path);
 }
 
-export function readFileField(entry: KubeconfigEntry, field: string): string | undefined {
+export function readFileField(entry: KubeconfigEntry, field: string, decode = decodeText): string | undefined {
   const path = textOf(entry.fields, field);
   try {
-    return path && decodeText(readFileSync(pathOf(entry, path)));
+    return path && decode(readFileSync(pathOf(entry, path)));
   } catch (error) {
     if (error instanceof TextError) throw invalid(entry, `the file that ${field} names is not text. Save it as UTF-8.`);
     // The value is not shown, since it may be a key or a token that was pasted in place of its path.
@@ -51,7 +52,8 @@ export function readFileField(entry: KubeconfigEntry, field: string): string | u
 export function readPem(entry: KubeconfigEntry, field: string): string | undefined {
   const data = textOf(entry.fields, `${field}-data`);
   if (data && textOf(entry.fields, field)) throw invalid(entry, `it has both ${field} and ${field}-data. Remove one.`);
-  const pem = data ? Buffer.from(data, 'base64').toString() : readFileField(entry, field);
+  // The text around a PEM block is ignored, so it may be in any encoding.
+  const pem = data ? Buffer.from(data, 'base64').toString() : readFileField(entry, field, legacyHookDecode);
   if (pem === undefined || pem.includes('-----BEGIN ')) return pem;
   throw invalid(entry, data ? `${field}-data must be PEM text in base64.` : `${field} must name a PEM file.`);
 }

@@ -18,6 +18,8 @@ export function* splitDocuments(text: string): Generator<Chunk> {
     let start = from;
     for (NO_CONTENT.lastIndex = start; start < to && NO_CONTENT.test(text); ) start = NO_CONTENT.lastIndex;
     if (start >= to) continue;
+    // What follows a marker on its line, such as a tag, is not indented.
+    if (from > 0 && start === from) while (text[start] === ' ' || text[start] === '\t') start++;
     line += countNewlines(text, counted, start);
     counted = start;
     yield* jsonValues({ text: text.slice(start, to) + (text[to - 1] === '\n' ? '' : '\n'), line });

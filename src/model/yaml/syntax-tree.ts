@@ -75,11 +75,15 @@ export function parseSyntaxTree(source: string): YamlNode | undefined {
   }
 
   function open({ line, position }: State): void {
-    // js-yaml lets a key start right where a multi-line value ends, which turns a missing quote into valid YAML.
-    const previous = text.charCodeAt(position - 1);
-    if (previous === 0x22 || previous === 0x27) {
-      const last = nodes.at(-1);
-      if (last?.kind === 'scalar' && !last.plain) throw new TextError(`invalid YAML: ${UNCLOSED_QUOTE}`, last.line);
+    // js-yaml lets a key start on the line where a multi-line value ends, which turns a missing quote into valid YAML.
+    let before = position - 1;
+    while (text[before] === ' ' || text[before] === '\t') before--;
+    const [previous, last] = [text[before], nodes.at(-1)];
+    if ((previous === '"' || previous === "'") && last?.kind === 'scalar' && !last.plain) {
+      throw new TextError(`invalid YAML: ${UNCLOSED_QUOTE}`, last.line);
+    }
+    if ((previous === '}' || previous === ']') && (last?.kind === 'mapping' || last?.kind === 'sequence')) {
+      throw new TextError('invalid YAML: a key follows a closing bracket. Start it on a new line.', line + 1);
     }
     openLines.push(line + 1);
     openIndexes.push(nodes.length);

@@ -21,7 +21,7 @@ export function dataAtRisk(object: KubeObject, related: RelatedSnapshot, depende
   const mayOwnClaims = object.kind === 'StatefulSet' || isCustomGroup(groupOf(object.apiVersion));
   const unknown = related.claimsUnknownIn.includes(object.metadata.namespace ?? '');
   return mayOwnClaims && unknown
-    ? 'it may own a PersistentVolumeClaim, and claims or their owners could not be read'
+    ? 'it may own a PersistentVolumeClaim, and PVCs or their owners could not be read'
     : undefined;
 }
 

@@ -16,7 +16,7 @@ export function notOursGuard(object: KubeObject, inventoryId: string | undefined
   return otherOwnerGuard(object, inventoryId) ?? (isUnowned ? UNOWNED : undefined);
 }
 
-const UNOWNED: Skip = { guard: 'Claimed', message: 'it belongs to no inventory, so someone else created it' };
+const UNOWNED: Skip = { guard: 'Claimed', message: 'it belongs to no inventory, so this set did not write it' };
 
 function otherOwnerGuard(object: KubeObject, inventoryId: string | undefined): Skip | undefined {
   const owner = otherOwnerOf(object, inventoryId);

@@ -1,9 +1,11 @@
 // Whether a Pod or Job that has not ended may be deleted.
+import { readLastApplied } from '../../apply/merge/last-applied.js';
 import { dig } from '../../model/json.js';
 import { describeRef, groupKind, type KubeObject, refOf } from '../../model/object.js';
 import type { DeletePermit } from '../../model/permit.js';
 import { isJob } from '../../workloads/task-ending.js';
 import { hasEnded, neverStarted, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
+import type { Job } from '../../workloads/types.js';
 import type { LiveObject, Skip } from '../plan.js';
 import { issuePermit } from './permit.js';
 
@@ -17,7 +19,7 @@ export function runningTaskGuard(object: KubeObject, pods: readonly KubeObject[]
 }
 
 export interface EarlierTask extends LiveObject {
-  /** False if a deploy with another --selector or --inventory started it. Such a task is never deleted. */
+  /** This set started it, or declares its name. Any other task is never deleted. */
   isOurs: boolean;
   /** This deploy needs its name, or starts a task that could overlap with it. */
   isInTheWay: boolean;
@@ -42,7 +44,7 @@ export function unfinishedTaskGuard(
   if (state === 'running' || (state === 'pending' && !hasFailed)) return { action: 'wait' };
 
   const orDelete = `or delete it: ${deleteCommand(object)}`;
-  if (dig(object, 'spec', 'suspend') === true) {
+  if (dig(object, 'spec', 'suspend') === true && !(isOurs && isInTheWay && hasAlwaysBeenSuspended(object))) {
     const cause = 'an earlier deploy left it unfinished, and it is suspended';
     return isInTheWay || state !== 'stuck'
       ? { action: 'block', message: `${cause}. Resume it and deploy again, ${orDelete}` }
@@ -56,7 +58,10 @@ export function unfinishedTaskGuard(
   }
   if (neverStarted(object, pods)) {
     const cause = 'a deploy with another --selector or --inventory left it, and it cannot start';
-    return { action: 'ignore', message: `${cause}. Delete it: ${deleteCommand(object)}` };
+    return {
+      action: 'ignore',
+      message: `${cause}. Delete it, or it may yet run beside this deploy's task: ${deleteCommand(object)}`,
+    };
   }
   if (!hasFailed) return { action: 'wait' };
   const cause = isOurs ? 'it has done part of its work' : 'it was started with another --selector or --inventory';
@@ -64,6 +69,13 @@ export function unfinishedTaskGuard(
     action: 'block',
     message: `an earlier deploy left it unfinished, and it cannot go on. davit does not delete it, because ${cause}. Fix it and deploy again, ${orDelete}`,
   };
+}
+
+/** Whether a Job was created suspended, as one that is triggered by hand or by a queue is, and has not run since. */
+function hasAlwaysBeenSuspended(job: Job): boolean {
+  const { startTime, succeeded, failed } = job.status ?? {};
+  const wasCreatedSo = job.metadata.generation === 1 || dig(readLastApplied(job), 'spec', 'suspend') === true;
+  return wasCreatedSo && !startTime && !succeeded && !failed;
 }
 
 export function deleteCommand(object: KubeObject): string {

@@ -6,9 +6,9 @@ import { hasPassed } from '../../health/health.js';
 import type { KubeObject } from '../../model/object.js';
 import { deletesItself, hasFinished, isJob } from '../../workloads/task-ending.js';
 import { currentPods } from './assess.js';
-import type { ClusterView, Input, Provisional, Step, WaitSpec, WaitState } from './types.js';
+import type { ClusterView, Input, Provisional, Transition, WaitSpec, WaitState } from './types.js';
 
-export function finish(spec: WaitSpec, state: WaitState, result: Provisional, view: ClusterView): Step {
+export function finish(spec: WaitSpec, state: WaitState, result: Provisional, view: ClusterView): Transition {
   const { object } = spec.target;
   // With a short ttlSecondsAfterFinished, a Job can finish and be gone before it is first observed.
   if (result.live || result.outcome.reason !== 'Deleted' || !deletesItself(object))
@@ -18,7 +18,7 @@ export function finish(spec: WaitSpec, state: WaitState, result: Provisional, vi
 }
 
 /** Handles an input while the wait is `finishing`. */
-export function resumeFinishing(spec: WaitSpec, state: WaitState, input: Input, view: ClusterView): Step {
+export function resumeFinishing(spec: WaitSpec, state: WaitState, input: Input, view: ClusterView): Transition {
   const { result } = state;
   if (result && input.type === 'last-version') {
     const last = input.object && hasFinished(input.object) ? input.object : undefined;
@@ -30,7 +30,7 @@ export function resumeFinishing(spec: WaitSpec, state: WaitState, input: Input, 
 }
 
 /** A Job's status can arrive before that of its last pod, which has the log and the exit code. */
-function listPods(spec: WaitSpec, state: WaitState, result: Provisional, view: ClusterView): Step {
+function listPods(spec: WaitSpec, state: WaitState, result: Provisional, view: ClusterView): Transition {
   const { object, task } = spec.target;
   const needsPods = result.outcome.state === 'failed' || (task && hasPassed(result.outcome));
   return isJob(object) && needsPods ? postpone(state, result, 'list-pods') : end(spec, state, result, view);
@@ -42,11 +42,11 @@ function judgeAgain(spec: WaitSpec, result: Provisional, live: KubeObject | unde
   return outcome.state === 'waiting' ? result : { outcome, live };
 }
 
-function postpone(state: WaitState, result: Provisional, request: 'read-last-version' | 'list-pods'): Step {
+function postpone(state: WaitState, result: Provisional, request: 'read-last-version' | 'list-pods'): Transition {
   return { state: { ...state, mode: 'finishing', result }, effects: [{ type: request }] };
 }
 
-function end(spec: WaitSpec, state: WaitState, result: Provisional, view: ClusterView): Step {
+function end(spec: WaitSpec, state: WaitState, result: Provisional, view: ClusterView): Transition {
   const pods = hasPassed(result.outcome) ? [] : currentPods(spec, result.live, view);
   return { state: { ...state, mode: 'ended' }, effects: [{ type: 'finish', result: { ...result, pods } }] };
 }

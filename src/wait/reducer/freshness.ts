@@ -9,7 +9,7 @@ import {
   type Fetched,
   NEVER,
   RETRY_MS,
-  type Step,
+  type Transition,
   type WaitSpec,
   type WaitState,
 } from './types.js';
@@ -59,7 +59,12 @@ function isOutdated(spec: WaitSpec, type: ResourceType, view: ClusterView): bool
 }
 
 /** The requests that make up for what the informers cannot show, and when the next one is due. */
-export function catchUp(spec: WaitSpec, before: WaitState, needs: Needs, view: ClusterView): Step & { wakeAt: number } {
+export function catchUp(
+  spec: WaitSpec,
+  before: WaitState,
+  needs: Needs,
+  view: ClusterView,
+): Transition & { wakeAt: number } {
   const { type } = spec.target;
   const ownState = view.informer(type)?.state;
   // A watch gets a moment to deliver a recent write by itself.

@@ -1,10 +1,10 @@
 import { worstTrouble } from '../../health/time/grace.js';
 import { quotable, quotesStatus } from '../quoting.js';
 import { type Assessment, currentPods } from './assess.js';
-import type { ClusterView, Progress, Step, WaitSpec } from './types.js';
+import type { ClusterView, Progress, Transition, WaitSpec } from './types.js';
 
 /** Reports a waiting target's state, if it differs from the last report. */
-export function reportProgress(spec: WaitSpec, { state, health, live }: Assessment, view: ClusterView): Step {
+export function reportProgress(spec: WaitSpec, { state, health, live }: Assessment, view: ClusterView): Transition {
   if (!health) return { state, effects: [] };
   const trouble = worstTrouble(health);
   const { reason, message } = trouble ?? health;

@@ -11,7 +11,7 @@ import {
   type Input,
   NEVER,
   RETRY_MS,
-  type Step,
+  type Transition,
   type WaitSpec,
   type WaitState,
 } from './types.js';
@@ -21,7 +21,7 @@ const OVERTIME_MS = 2000;
 
 export const INITIAL_STATE: WaitState = { mode: 'watching', firstSeen: new Map(), grace: { since: {} }, dueAt: NEVER };
 
-export function step(spec: WaitSpec, state: WaitState, input: Input, view: ClusterView): Step {
+export function step(spec: WaitSpec, state: WaitState, input: Input, view: ClusterView): Transition {
   if (state.mode === 'ended') return { state, effects: [] };
   if (state.mode === 'finishing') return resumeFinishing(spec, state, input, view);
   const retryAt = view.now + RETRY_MS;
@@ -52,7 +52,7 @@ export function step(spec: WaitSpec, state: WaitState, input: Input, view: Clust
   }
 }
 
-function start(spec: WaitSpec, state: WaitState, view: ClusterView): Step {
+function start(spec: WaitSpec, state: WaitState, view: ClusterView): Transition {
   const { object, task } = spec.target;
   // A task is always watched, for the sake of its log.
   const outcome = spec.isVerdict && !task ? provenBy(object, spec, view) : undefined;
@@ -64,13 +64,13 @@ function start(spec: WaitSpec, state: WaitState, view: ClusterView): Step {
   };
 }
 
-function afterReread(spec: WaitSpec, state: WaitState, view: ClusterView): Step {
+function afterReread(spec: WaitSpec, state: WaitState, view: ClusterView): Transition {
   const live = typeof state.fetched === 'object' ? state.fetched : undefined;
   const outcome = live && provenBy(live, spec, view);
   return outcome ? finish(spec, state, { outcome, live }, view) : startWatching(spec, state, view);
 }
 
-function startWatching(spec: WaitSpec, before: WaitState, view: ClusterView): Step {
+function startWatching(spec: WaitSpec, before: WaitState, view: ClusterView): Transition {
   const { state, effects } = judge(spec, before, view, 'change');
   return {
     state,
@@ -78,7 +78,7 @@ function startWatching(spec: WaitSpec, before: WaitState, view: ClusterView): St
   };
 }
 
-function advance(spec: WaitSpec, state: WaitState, view: ClusterView): Step {
+function advance(spec: WaitSpec, state: WaitState, view: ClusterView): Transition {
   if (state.mode === 'rereading')
     return view.now >= deadlineOf(spec) ? judge(spec, state, view, 'overtime') : { state, effects: [] };
   if (state.mode !== 'confirming') return judge(spec, state, view, view.now >= state.dueAt ? 'due' : 'change');
@@ -89,7 +89,7 @@ function advance(spec: WaitSpec, state: WaitState, view: ClusterView): Step {
 /** `due`: a time that the rule or the limit named has come. `overtime`: the confirming lists never arrived. */
 type Occasion = 'change' | 'due' | 'confirmed' | 'overtime';
 
-function judge(spec: WaitSpec, before: WaitState, view: ClusterView, occasion: Occasion): Step {
+function judge(spec: WaitSpec, before: WaitState, view: ClusterView, occasion: Occasion): Transition {
   const assessment = assess(spec, { ...before, mode: 'watching', nextConfirmAt: undefined }, view);
   const { state, live, needs, outcome } = assessment;
   if (!outcome) return keepWaiting(spec, assessment, view);
@@ -98,7 +98,7 @@ function judge(spec: WaitSpec, before: WaitState, view: ClusterView, occasion: O
   return finish(spec, state, { outcome: isUnproven ? noAnswer(spec, 'its state') : outcome, live }, view);
 }
 
-function keepWaiting(spec: WaitSpec, assessment: Assessment, view: ClusterView): Step {
+function keepWaiting(spec: WaitSpec, assessment: Assessment, view: ClusterView): Transition {
   const { needs } = assessment;
   const reported = reportProgress(spec, assessment, view);
   const { state, effects, wakeAt } = catchUp(spec, reported.state, needs, view);
@@ -116,7 +116,7 @@ function keepWaiting(spec: WaitSpec, assessment: Assessment, view: ClusterView):
 /**
  * A long silence may only mean that a watch has died, so an outcome that rests on time is checked against fresh lists.
  */
-function confirm(spec: WaitSpec, state: WaitState, needs: Needs, view: ClusterView): Step {
+function confirm(spec: WaitSpec, state: WaitState, needs: Needs, view: ClusterView): Transition {
   const kinds = [spec.target.type, ...kindsIn(needs)].filter((type) => view.informer(type)?.state === 'live');
   return {
     state: { ...state, mode: 'confirming' },

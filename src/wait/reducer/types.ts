@@ -107,7 +107,7 @@ export type Effect =
   /** `result` is undefined if the wait was stopped. */
   | { type: 'finish'; result: WaitResult | undefined };
 
-export interface Step {
+export interface Transition {
   state: WaitState;
   effects: Effect[];
 }

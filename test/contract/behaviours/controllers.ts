@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { conditionOf, holds, refused } from '../context.js';
 import { autoscaler, crd, deployment, UNSCHEDULABLE } from '../objects.js';
-import { conditionOf, holds, refused } from '../world.js';
 
 export const controllers = {
   async 'an autoscaler raises its target to the minimum, and then owns the count'({ apply, create, until }) {
@@ -31,8 +31,8 @@ export const controllers = {
     assert.deepEqual(await Promise.all(reasons), ['ScalingDisabled', 'FailedGetResourceMetric', 'FailedGetScale']);
   },
 
-  async 'a CRD is established, and its kind is then served without strategic merge or defaults'(world) {
-    const { cluster, type, namespace, at, placed, until } = world;
+  async 'a CRD is established, and its kind is then served without strategic merge or defaults'(context) {
+    const { cluster, type, namespace, at, placed, until } = context;
     const definitions = type('CustomResourceDefinition');
     const group = `${namespace}.example.com`;
     const { metadata } = await cluster.create(definitions, crd(group, 'Gadget', { status: true }));

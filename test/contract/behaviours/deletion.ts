@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { refused } from '../context.js';
 import { claim, configMap, deployment, UNSCHEDULABLE } from '../objects.js';
-import { refused } from '../world.js';
 
 const HELD = { finalizers: ['test.io/hold'] };
 const RELEASE = { metadata: { finalizers: null } };
@@ -38,8 +38,8 @@ export const deletion = {
     assert.equal(await get('ConfigMap', 'a'), undefined);
   },
 
-  async 'in the background, the owner goes first and all that it owns follows'(world) {
-    const { create, remove, get, untilAll } = world;
+  async 'in the background, the owner goes first and all that it owns follows'(context) {
+    const { create, remove, get, untilAll } = context;
     const web = await create(deployment('web', { pod: UNSCHEDULABLE }));
     await untilAll('Pod', (pods) => pods.length === 1);
     await remove(web);
@@ -48,8 +48,8 @@ export const deletion = {
     await untilAll('ReplicaSet', (replicaSets) => replicaSets.length === 0);
   },
 
-  async 'in the foreground, the owner waits for its dependents, but not for one with another owner'(world) {
-    const { create, merge, remove, get, until, untilGone } = world;
+  async 'in the foreground, the owner waits for its dependents, but not for one with another owner'(context) {
+    const { create, merge, remove, get, until, untilGone } = context;
     const [owner, other] = [await create(configMap('owner')), await create(configMap('other'))];
     await create(configMap('held', {}, { ...HELD, ...ownedBy(owner) }));
     await create(configMap('shared', {}, ownedBy(owner, other)));

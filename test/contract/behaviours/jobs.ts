@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { conditionOf, holds, withoutRepeats } from '../context.js';
 import { job, UNSCHEDULABLE } from '../objects.js';
-import { conditionOf, holds, withoutRepeats } from '../world.js';
 
 const conditionsOf = ({ status }) => (status.conditions ?? []).map(({ type }) => type).join();
 const isRunning = ({ status }) => status.phase === 'Running';
@@ -33,8 +33,8 @@ export const jobs = {
     assert.equal((await list('Pod', { labelSelector })).length, 2);
   },
 
-  async 'its TTL deletes it with its pods, and its last version tells how it ended'(world) {
-    const { cluster, type, create, record, until, untilGone, list } = world;
+  async 'its TTL deletes it with its pods, and its last version tells how it ended'(context) {
+    const { cluster, type, create, record, until, untilGone, list } = context;
     await record('Job');
     const created = await create(job('j', { runMs: 0 }, { ttlSecondsAfterFinished: 0 }));
     await until('Job', 'j', Boolean);
@@ -43,8 +43,8 @@ export const jobs = {
     assert.ok(holds('Complete')(await cluster.lastVersion(type('Job'), created)));
   },
 
-  async 'past its deadline it has FailureTarget, and Failed only once its pod has ended'(world) {
-    const { create, merge, until, untilAll, record } = world;
+  async 'past its deadline it has FailureTarget, and Failed only once its pod has ended'(context) {
+    const { create, merge, until, untilAll, record } = context;
     const { versions } = await record('Job');
     await create(job('j', { termMs: 2000 }));
     await untilAll('Pod', (pods) => pods.some(isRunning));
@@ -63,8 +63,8 @@ export const jobs = {
     assert.deepEqual([status.failed, status.succeeded], [1, undefined]);
   },
 
-  async 'suspending deletes its pods without counting them, and resuming makes new ones'(world) {
-    const { create, merge, until, untilAll } = world;
+  async 'suspending deletes its pods without counting them, and resuming makes new ones'(context) {
+    const { create, merge, until, untilAll } = context;
     await create(job('j', {}, {}, UNSCHEDULABLE));
     await untilAll('Pod', (pods) => pods.length === 1);
     await merge('Job', 'j', { spec: { suspend: true } });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { conditionOf, holds, refused } from '../context.js';
 import { configMap, container, MISSING_IMAGE, pod, secret, UNSCHEDULABLE } from '../objects.js';
-import { conditionOf, holds, refused } from '../world.js';
 
 const inPhase = (phase) => (object) => object.status.phase === phase;
 const statusOf = ({ status }, name = 'main') =>
@@ -41,8 +41,8 @@ export const pods = {
     await cluster.followLog(address, assert.fail);
   },
 
-  async 'a pod runs while any container does, and the node tells which, with their logs'(world) {
-    const { cluster, at, create, until } = world;
+  async 'a pod runs while any container does, and the node tells which, with their logs'(context) {
+    const { cluster, at, create, until } = context;
     await create(secret('db', { password: 'hunter2' }));
     const main = container('main', { runMs: 500, exitCode: 1, log: ['one', '$(PASSWORD)'] }, { env: [PASSWORD] });
     await create(pod('p', [main, container('proxy')]));
@@ -59,8 +59,8 @@ export const pods = {
     assert.equal(await cluster.keepsRunning({ ...at('absent'), container: 'main' }, 1000), undefined);
   },
 
-  async 'an evicted pod is marked, and goes once its containers have exited or been killed'(world) {
-    const { create, evict, until, untilGone, record } = world;
+  async 'an evicted pod is marked, and goes once its containers have exited or been killed'(context) {
+    const { create, evict, until, untilGone, record } = context;
     const containers = [container('main', { termExitCode: 0 }), container('slow', { termMs: 60_000 })];
     await create(pod('p', containers, { terminationGracePeriodSeconds: 3 }));
     await until('Pod', 'p', holds('Ready'));
@@ -108,8 +108,8 @@ export const pods = {
     assert.match(message, /unable to start container process: .*"no-such-program": executable file not found/);
   },
 
-  async 'a missing image, Secret, node or claim leaves the pod Pending, with the reason'(world) {
-    const { create, until } = world;
+  async 'a missing image, Secret, node or claim leaves the pod Pending, with the reason'(context) {
+    const { create, until } = context;
     await create(pod('image', container('main', {}, { image: MISSING_IMAGE })));
     await create(pod('secret', container('main', {}, { env: [PASSWORD] })));
     await create(pod('node', container('main'), UNSCHEDULABLE));
@@ -128,15 +128,15 @@ export const pods = {
     assert.equal(statusOf(stuck[1]).state.waiting.message, 'secret "db" not found');
     assert.match(conditionOf(stuck[2], 'PodScheduled').message, /didn't match Pod's node affinity\/selector/);
     assert.match(conditionOf(stuck[3], 'PodScheduled').message, /persistentvolumeclaim "data" not found/);
-    assert.match(await warningOf(world, 'FailedScheduling'), /nodes are available/);
+    assert.match(await warningOf(context, 'FailedScheduling'), /nodes are available/);
   },
 
-  async 'only an event tells of a missing volume, and the pod starts once it is there'(world) {
-    const { create, until } = world;
+  async 'only an event tells of a missing volume, and the pod starts once it is there'(context) {
+    const { create, until } = context;
     const main = container('main', { runMs: 0 }, { volumeMounts: [{ name: 'v', mountPath: '/v' }] });
     await create(pod('p', main, { volumes: [{ name: 'v', configMap: { name: 'late' } }] }));
     assert.equal(
-      await warningOf(world, 'FailedMount'),
+      await warningOf(context, 'FailedMount'),
       'MountVolume.SetUp failed for volume "v" : configmap "late" not found',
     );
     await until('Pod', 'p', waitsFor('ContainerCreating'));

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { namesOf, refused } from '../context.js';
 import { configMap } from '../objects.js';
-import { namesOf, refused } from '../world.js';
 
 export const reads = {
   async 'discovery, reviews and missing things are answered'({ cluster, type, namespace, get }) {
@@ -49,8 +49,8 @@ export const reads = {
     assert.equal(item.kind, 'ConfigMap');
   },
 
-  async 'a watch gives changes in order, and an object that leaves its selector as deleted'(world) {
-    const { cluster, type, namespace, create, merge, remove } = world;
+  async 'a watch gives changes in order, and an object that leaves its selector as deleted'(context) {
+    const { cluster, type, namespace, create, merge, remove } = context;
     const labelled = (name) => configMap(name, { n: '1' }, { labels: { watched: 'yes' } });
     const first = await create(labelled('a'));
     const change = async () => {

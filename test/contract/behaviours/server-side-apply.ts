@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
+import { refused } from '../context.js';
 import { configMap, container, deployment, secret, service } from '../objects.js';
-import { refused } from '../world.js';
 
 const entryOf = ({ metadata }, manager) => metadata.managedFields.find((entry) => entry.manager === manager);
 const ownersOf = ({ metadata }) => metadata.managedFields.map(({ manager, operation }) => `${manager} ${operation}`);
 const web = (containers, spec = {}) => deployment('web', { containers, pod: { nodeSelector: { pool: 'none' } }, spec });
 
 export const serverSideApply = {
-  async 'it creates, does nothing the second time, and removes dropped fields that nobody else owns'(world) {
-    const { apply, merge } = world;
+  async 'it creates, does nothing the second time, and removes dropped fields that nobody else owns'(context) {
+    const { apply, merge } = context;
     const manifest = configMap('a', { kept: '1', dropped: '1', shared: '1' }, { labels: { a: 'b' } });
     const created = await apply(manifest);
     assert.deepEqual(ownersOf(created), ['davit Apply']);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { refused } from '../context.js';
 import { configMap, container, deployment, job, pod, secret, service, UNSCHEDULABLE } from '../objects.js';
-import { refused } from '../world.js';
 
 const idle = (spec = {}) => deployment('web', { spec: { replicas: 0, ...spec } });
 const fieldsOf = (error) => error.causes.map(({ field }) => field);
@@ -47,9 +47,9 @@ export const writes = {
     await refused(create(configMap('a'), { dryRun: true }), 409, 'AlreadyExists');
   },
 
-  async "a Deployment's generation follows its spec and annotations, and its status cannot be written"(world) {
-    const after = (patch) => world.merge('Deployment', 'web', patch);
-    assert.equal((await world.create(idle())).metadata.generation, 1);
+  async "a Deployment's generation follows its spec and annotations, and its status cannot be written"(context) {
+    const after = (patch) => context.merge('Deployment', 'web', patch);
+    assert.equal((await context.create(idle())).metadata.generation, 1);
     assert.equal((await after({ metadata: { labels: { a: 'b' } } })).metadata.generation, 1);
     assert.equal((await after({ spec: { minReadySeconds: 1 } })).metadata.generation, 2);
     assert.equal((await after({ metadata: { annotations: { a: 'b' } } })).metadata.generation, 3);

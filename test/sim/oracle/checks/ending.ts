@@ -34,7 +34,9 @@ export function* status({ history, count }, run) {
     const rollback = events.findLast(({ type, phase }) => type === 'phase' && phase === 'rollback');
     if (rollback?.state === 'failed') yield 'timeout, although the rollback failed';
     const shortest = Math.min(limitOf(run), run.flags.lockTimeoutMs ?? Infinity);
-    if (result.durationMs < shortest) yield `timeout after ${result.durationMs} ms, before any limit`;
+    const isPastDeadline = result.resources.some(({ reason }) => reason === 'ProgressDeadlineExceeded');
+    if (result.durationMs < shortest && !isPastDeadline)
+      yield `timeout after ${result.durationMs} ms, before any limit`;
   }
   const expected = expectedStatus(history, run);
   if (expected) count(`bad release that has to end in ${expected}`);
@@ -71,7 +73,15 @@ const isBad = (resource) => hasFailed(resource) || resource.verdict === 'timed-o
 function expectedStatus(history, run): string | undefined {
   const [bad, second] = run.parts.filter(({ flaw }) => flaw);
   const isAlone = isUndisturbed(history, run) && history.actions.every(({ at }) => at > run.endedAt);
-  if (!bad || second || bad.paused || !verifies(run) || !isAlone || run.flags.rollbackOnFailure) return undefined;
+  if (
+    !bad ||
+    second ||
+    run.parts.some(({ paused }) => paused) ||
+    !verifies(run) ||
+    !isAlone ||
+    run.flags.rollbackOnFailure
+  )
+    return undefined;
   const isValid = run.events.some(({ type }) => type === 'plan');
   if (!isValid || unfinishedAt(history, run.startedAt, run.name).length > 0) return undefined;
   const hasSlowTask = run.parts.some((part) => isTaskPart(part) && (part.runMs ?? 0) > 4000);

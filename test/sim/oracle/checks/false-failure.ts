@@ -76,6 +76,13 @@ const EXCUSES = {
       ({ what, object }) => declares(run, object) && (what === 'delete' || (what === 'evict' && isTask(object))),
     ),
 
+  'grace shorter than the kubelet takes to retry': (history, run, said) =>
+    said.includes('"ContainerConfigError"') &&
+    run.flags.failureGraceMs &&
+    history
+      .allAt(run.startedAt, 'Pod')
+      .some((pod) => JSON.stringify(pod.status).includes('CreateContainerConfigError')),
+
   'template changed': (history, run, said) =>
     said.includes('"Superseded"') && actionsDuring(history, run).some(({ what }) => what === 'set-env'),
 

@@ -12,6 +12,7 @@ export function* twoMigrations({ history, count }, run) {
   for (const own of creations.filter(({ actor }) => actor === run.name)) {
     for (const other of creations.filter(({ actor, at }) => actor !== run.name && at <= own.at)) {
       if (looksLikeNeighbour(history, run, own.object, other)) continue;
+      if (warnedOf(run, other.key)) continue;
       const theirs = attemptsOf(history, other.object);
       if (theirs.some(({ stoppedAt }) => stoppedAt > run.startedAt)) count("task that met an earlier deploy's task");
       const overlaps = attemptsOf(history, own.object).some((a) =>
@@ -21,6 +22,12 @@ export function* twoMigrations({ history, count }, run) {
     }
   }
 }
+
+const warnedOf = ({ events }, key: string) =>
+  events.some(
+    ({ level, resource, message }) =>
+      level === 'warning' && message.includes('may yet run') && keyOfRef(resource) === key,
+  );
 
 /** The documented limits: the task was renamed, and either its set was too, or the earlier Job has been deleted. */
 function looksLikeNeighbour(history, run, own, { actor, object }): boolean {

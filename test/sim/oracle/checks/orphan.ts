@@ -43,7 +43,7 @@ const REASONS = {
 function wasNamed(history, run, key: string): boolean {
   return deploysOf(history)
     .filter((it) => setOf(it) === 'inventory' && it.startedAt <= run.endedAt)
-    .flatMap(({ events }) => events.filter(({ level }) => level === 'warning'))
+    .flatMap(({ events }) => events.filter(({ level, reason }) => level === 'warning' || reason === 'Claimed'))
     .some(({ resource, message }) => (resource && keyOfRef(resource) === key) || message.includes(key));
 }
 

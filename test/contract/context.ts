@@ -19,7 +19,7 @@ export async function refused(call, status, reason) {
 }
 
 /** `evict(podName)` is given by each side, since the Cluster interface has no such call. */
-export async function enact(behaviour, { cluster, namespace, types, evict }) {
+export async function runBehaviour(behaviour, { cluster, namespace, types, evict }) {
   const ended = new AbortController();
   const records = new Map();
   const waiters = new Set();
@@ -70,7 +70,7 @@ export async function enact(behaviour, { cluster, namespace, types, evict }) {
     });
   }
 
-  const world = {
+  const context = {
     cluster,
     namespace,
     type,
@@ -92,5 +92,5 @@ export async function enact(behaviour, { cluster, namespace, types, evict }) {
       cluster.patch(type(object.kind), at(object.metadata.name), 'apply', placed(object), options),
     remove: ({ kind, metadata: { name, uid } }, options) => cluster.delete(type(kind), at(name), { uid, ...options }),
   };
-  await behaviour(world).finally(() => ended.abort());
+  await behaviour(context).finally(() => ended.abort());
 }
