@@ -12,8 +12,9 @@ async function notice(directory: string): Promise<string> {
 }
 
 /** The licence of each package that has code in the bundle. */
-export async function licenceNotices({ outputs }: Metafile): Promise<string> {
-  const directories = Object.values(outputs)
+export async function licenceNotices(builds: Metafile[]): Promise<string> {
+  const directories = builds
+    .flatMap(({ outputs }) => Object.values(outputs))
     .flatMap(({ inputs }) => Object.entries(inputs))
     .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
     .flatMap(([path]) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);

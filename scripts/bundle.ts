@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type BuildOptions, build } from 'esbuild';
+import { type BuildOptions, build, type Plugin } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
 import { licenceNotices } from './bundle-licences.js';
 
@@ -17,21 +17,34 @@ const COMMON: BuildOptions = {
   logLevel: 'warning',
 };
 
+/** Large packages that a plain deploy never loads. Each gets a file, so that Node does not parse it at every start. */
+const SEPARATE = ['execa', 'listr2', 'socks', 'tweetnacl', 'yaml'];
+
 /** Bundles the program, and the launcher that starts it. Returns the launcher's path. */
 export async function bundleCli(outdir: string) {
-  const [program, launcher] = ['program.js', 'davit.js'].map((name) => join(outdir, name));
-  const { metafile } = await build({
-    ...COMMON,
-    entryPoints: source('main.ts'),
-    outfile: program,
-    metafile: true,
-    supported: { 'dynamic-import': false },
-    // Names are kept for stack traces.
-    minifyWhitespace: true,
-    lineLimit: 200,
-  });
-  await build({ ...COMMON, entryPoints: source('launcher.ts'), outfile: launcher, external: ['./program.js'] });
+  const launcher = join(outdir, 'davit.js');
+  // Names are kept for stack traces.
+  const compact = { ...COMMON, metafile: true, minifyWhitespace: true, lineLimit: 200 } as const;
+  const [program, packages] = await Promise.all([
+    build({
+      ...compact,
+      entryPoints: source('main.ts'),
+      outfile: join(outdir, 'program.js'),
+      supported: { 'dynamic-import': false },
+      plugins: [separately(SEPARATE)],
+    }),
+    build({ ...compact, entryPoints: SEPARATE.map((name) => ({ in: name, out: name })), outdir }),
+    build({ ...COMMON, entryPoints: source('launcher.ts'), outfile: launcher, external: ['./program.js'] }),
+  ]);
   await writeFile(join(outdir, 'package.json'), '{"type":"commonjs"}\n');
-  await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), await licenceNotices(metafile));
+  await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), await licenceNotices([program.metafile, packages.metafile]));
   return launcher;
+}
+
+function separately(names: string[]): Plugin {
+  const filter = new RegExp(`^(${names.join('|')})$`);
+  return {
+    name: 'separate packages',
+    setup: ({ onResolve }) => onResolve({ filter }, ({ path }) => ({ path: `./${path}.js`, external: true })),
+  };
 }

@@ -7,7 +7,7 @@ import { runBehaviour } from './context.js';
 
 const AT_ONCE = 24;
 
-async function enactForReal(behaviour, types, request) {
+async function runForReal(behaviour, types, request) {
   const { namespace, context } = await sandbox();
   const cluster = await connect({ context });
   const evict = (name) =>
@@ -29,7 +29,7 @@ describe('the real cluster', () => {
     const request = await openApi();
     const limit = pLimit(AT_ONCE);
     for (const behaviour of Object.values(BEHAVIOURS).flatMap(Object.values)) {
-      outcomes.set(behaviour, limit(enactForReal, behaviour, types, request));
+      outcomes.set(behaviour, limit(runForReal, behaviour, types, request));
     }
     await Promise.allSettled(outcomes.values());
   });

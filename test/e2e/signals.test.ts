@@ -4,7 +4,7 @@ import { PassThrough } from 'node:stream';
 import { execa } from 'execa';
 import { afterTest } from '../support/cleanup.js';
 import { exits } from '../support/davit.js';
-import { GATE, heldDeploy, lockHolders, writesOf } from '../support/gates.js';
+import { GATE, heldDeploy, isLease, lockHolders, writesOf } from '../support/gates.js';
 import { configMap, deployment, server, service, taskPod } from '../support/objects.js';
 import { faultProxy } from '../support/proxy.js';
 import { sandbox, toYaml } from '../support/sandbox.js';
@@ -36,12 +36,11 @@ describe('SIGINT and SIGTERM', () => {
       const input = new PassThrough();
       input.write(toYaml(configMap('half')));
       const run = box.start('deploy', [], [], { env: proxy.env, input });
-      await until(() => proxy.requests.length > 0);
+      // While its input is slow, it holds a place in the lock's queue.
+      await until(() => proxy.requests.some((request) => isLease(request) && request.status === 201));
       await interrupt(run);
-      assert.deepEqual(
-        proxy.requests.filter(({ write }) => write),
-        [],
-      );
+      assert.deepEqual(writesOf(proxy), []);
+      assert.deepEqual(await lockHolders(box), []);
     }),
   );
 

@@ -23,7 +23,7 @@ describe('waiting for a task', () => {
     ]);
     assert.deepEqual(logs(), ['first', ...numbers(2000)]);
     assert.equal(events.at(-1).type, 'verdict');
-    assert.deepEqual(order, ['masked after 0 lines']);
+    assert.deepEqual(order, ['masked after 0 lines', 'masked after 0 lines']);
   });
 
   it('shows each run of a container that restarts', async () => {

@@ -1,23 +1,25 @@
 // Kills an upgrade after each of its writes in turn, and checks that one more deploy reaches the same state.
 import assert from 'node:assert/strict';
 import pLimit from 'p-limit';
-import { exits } from './davit.js';
-import { GATE, isLease, lockHolders } from './gates.js';
-import { configMap, container, deployment, secret, server, service } from './objects.js';
-import { faultProxy } from './proxy.js';
-import { sandbox } from './sandbox.js';
+import { exits } from '../support/davit.js';
+import { GATE, isLease, lockHolders } from '../support/gates.js';
+import { configMap, container, deployment, secret, server, service, taskPod } from '../support/objects.js';
+import { faultProxy } from '../support/proxy.js';
+import { sandbox } from '../support/sandbox.js';
+
+const INVENTORY = '--inventory=record';
 
 /**
  * The migration holds a directory of the node while it runs, so one that overlaps another, or follows one that was
  * stopped half-way, fails. It runs until a deploy follows its log, so it outlives the lock of one that was killed.
  */
-function migration(task, namespace) {
+function migration(namespace) {
   const script = `mkdir /node/${namespace} || exit 9; ${GATE}; sleep 1; rmdir /node/${namespace}`;
   const pod = {
     containers: [container('main', script, { volumeMounts: [{ name: 'node', mountPath: '/node' }] })],
     volumes: [{ name: 'node', hostPath: { path: '/run/davit-test', type: 'DirectoryOrCreate' } }],
   };
-  return task('', { pod });
+  return taskPod('migrate-', '', { pod });
 }
 
 function release(number, task) {
@@ -35,14 +37,14 @@ function release(number, task) {
 const isStep = (request) =>
   request.write && !(isLease(request) && request.body.includes('renewTime') && request.method === 'PATCH');
 
-async function upgrade({ flags, task }, killAfter = Number.POSITIVE_INFINITY) {
+async function upgrade(killAfter = Number.POSITIVE_INFINITY) {
   const [box, proxy] = await Promise.all([sandbox(), faultProxy()]);
   await box.apply(configMap('bystander'), '--server-side', '--field-manager=someone');
-  exits(0, await box.deploy(release(1, task('true')), ...flags));
+  exits(0, await box.deploy(release(1, taskPod('migrate-', 'true')), INVENTORY));
   const before = await snapshot(box);
 
   const start = () =>
-    box.start('deploy', release(2, migration(task, box.namespace)), [...flags, '--concurrency=1'], { env: proxy.env });
+    box.start('deploy', release(2, migration(box.namespace)), [INVENTORY, '--concurrency=1'], { env: proxy.env });
   const gates = [];
   let writes = 0;
   const run = start();
@@ -95,9 +97,8 @@ async function snapshot(box) {
   });
 }
 
-/** `task(script, options)` makes the migration. */
-export async function crashSweep(scenario) {
-  const undisturbed = await upgrade(scenario);
+async function crashSweep() {
+  const undisturbed = await upgrade();
   const { survivors, objects } = undisturbed.outcome;
   for (const id of ['ConfigMap/bystander', 'Secret/database', 'Deployment/web']) assert(survivors.includes(id), id);
   assert(!objects.some(({ id }) => /settings-1|retired/.test(id)));
@@ -105,9 +106,13 @@ export async function crashSweep(scenario) {
   const points = Array.from({ length: undisturbed.writes }, (_, i) => i + 1);
   // Each mostly waits for a lock to expire, but all at once would starve a small cluster.
   const limit = pLimit(4);
-  const ends = await Promise.allSettled(points.map((point) => limit(upgrade, scenario, point)));
+  const ends = await Promise.allSettled(points.map((point) => limit(upgrade, point)));
   for (const [i, end] of ends.entries()) {
     if (end.status === 'rejected') throw new Error(`Killed after write ${points[i]}: ${end.reason.stack}`);
     assert.deepEqual({ point: points[i], ...end.value.outcome }, { point: points[i], ...undisturbed.outcome });
   }
 }
+
+describe('a deploy with an inventory', () => {
+  it('is completed by the next one, whichever write it is killed after', crashSweep).timeout(600_000);
+});
