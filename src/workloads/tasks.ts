@@ -35,8 +35,9 @@ export function taskStateOf(live: KubeObject, pods: readonly KubeObject[]): Task
   const mainContainer = mainContainerOf(live);
   const ownPods = isJob(live) ? controlledBy(live, pods) : [];
   const ending = taskEnding(live, ownPods, mainContainer);
-  if (ending && recordedEnding(live)) return ending.state;
   const activity = isJob(live) ? jobActivity(live, ownPods, mainContainer) : podActivity(live, mainContainer);
+  // A task that davit has stopped starts nothing more, but a pod that was working takes time to shut down.
+  if (ending && recordedEnding(live) && activity !== 'running') return ending.state;
   return activity ?? ending?.state ?? 'pending';
 }
 

@@ -111,4 +111,14 @@ describe("a task's state in the plan and its verdict", () => {
     const live = evicted({ phase: 'Running', main: { running: { startedAt: TIME } } });
     assert.deepEqual([taskStateOf(live, []), verdictOf([live])], ['running', 'failed']);
   });
+
+  it('hold back the next run while a Job that davit stopped still has a working pod', () => {
+    const annotations = { 'davit/main-container': 'main', [TASK_OUTCOME]: 'failed' };
+    const job = { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'migrate', uid: 'job', annotations } };
+    const stateWith = (main) => {
+      const facts = { phase: 'Running', restartPolicy: 'Never', main, proxy: { running: { startedAt: TIME } } };
+      return taskStateOf(job, [pod(facts, { ownerReferences: [{ uid: 'job', controller: true }] })]);
+    };
+    assert.deepEqual([stateWith({ running: { startedAt: TIME } }), stateWith(exited(1))], ['running', 'failed']);
+  });
 });

@@ -8,10 +8,11 @@ import {
   overlapping,
   phaseTime,
   setOf,
+  stalenessOf,
   succeeded,
   verifies,
 } from '../runs.js';
-import { behaviourOf, completionsOf, hasSucceeded, isSuspended, isTask, unfinishedAt } from '../tasks.js';
+import { attemptsOf, behaviourOf, completionsOf, hasSucceeded, isSuspended, isTask, unfinishedAt } from '../tasks.js';
 import { belongsTo } from './wrong-delete.js';
 
 /** What a good rollout or task may take besides its own work: scheduling, late statuses and settling. */
@@ -62,7 +63,8 @@ const EXCUSES = {
   'lock timeout': (history, run) => {
     const killed = deploysOf(history).filter((it) => it.endedAt <= run.startedAt && (it.signal || it.faults.length));
     const isContended = killed.length + overlapping(history, run).length > 0;
-    return timedOut(run) && run.flags.lockTimeoutMs && isContended && phaseTime(run, 'validate', 'failed');
+    const hasWaited = run.endedAt - run.startedAt >= (run.flags.lockTimeoutMs ?? 600_000);
+    return timedOut(run) && hasWaited && isContended && phaseTime(run, 'validate', 'failed');
   },
 
   'newer deploy': (history, run, said) =>
@@ -73,7 +75,8 @@ const EXCUSES = {
 
   'object deleted': (history, run) =>
     actionsDuring(history, run).some(
-      ({ what, object }) => declares(run, object) && (what === 'delete' || (what === 'evict' && isTask(object))),
+      ({ what, object }) =>
+        declares(run, object) && (what === 'delete' || what === 'recreate' || (what === 'evict' && isTask(object))),
     ),
 
   'grace shorter than the kubelet takes to retry': (history, run, said) =>
@@ -106,6 +109,16 @@ const EXCUSES = {
       const isPartDone = completionsOf(history, task, run.endedAt) > 0;
       return !hasSucceeded(history, task, run.endedAt) && (isPartDone || (maker && setOf(maker) !== setOf(run)));
     }),
+
+  'earlier crash loop running at the timeout': (history, run, said) =>
+    said.includes('it is still running') &&
+    run.endedAt - run.startedAt >= limitOf(run) &&
+    unfinishedAt(history, run.endedAt, run.name).some((task) =>
+      attemptsOf(history, task).some(
+        ({ startedAt, stoppedAt, exitCode }) =>
+          exitCode !== 0 && startedAt <= run.endedAt && stoppedAt >= run.endedAt - stalenessOf(run),
+      ),
+    ),
 
   'field conflict': (history, run, said) =>
     said.includes('--force-conflicts') &&

@@ -25,6 +25,7 @@ export function* orphan({ history, count }, run) {
       if (!REASONS[action.reason]?.(history, run, object, isRecorded)) yield `${key} is skipped as ${action.reason}`;
     } else if (setOf(run) === 'inventory' && !isRecorded && wasNamed(history, run, key)) count('named, not taken over');
     else if (setOf(run) === 'inventory' && !isRecorded && !hasTakenOver(history, run)) count('looks like a neighbour');
+    else if (couldNotList(run, object.kind)) count('kind not listed, with a warning');
     else yield `${key} left the set, and is neither pruned nor named`;
   }
 }
@@ -39,6 +40,11 @@ const REASONS = {
     isTask(object) && lifeOf(history, object).every((it) => it.at > run.startedAt || !looksEnded(it.object)),
   Claimed: (_history, run, _object, isRecorded) => isRecorded !== (setOf(run) === 'inventory'),
 };
+
+function couldNotList({ faults, events }, kind: string): boolean {
+  const warning = new RegExp(`^${kind}\\b\\S* is not pruned`);
+  return faults.some(({ what }) => what === 'unreachable') && events.some(({ message = '' }) => warning.test(message));
+}
 
 function wasNamed(history, run, key: string): boolean {
   return deploysOf(history)
