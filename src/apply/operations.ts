@@ -5,6 +5,7 @@ import { jsonEqual } from '../model/json.js';
 import { type KubeObject, refOf } from '../model/object.js';
 import { TASK_OUTCOME } from '../model/stored-keys.js';
 import type { CreateUnmanaged, KnativeApply, Patch, StopSidecars, Undo, Written } from '../model/write.js';
+import { podSpecOf } from '../workloads/pod-spec.js';
 import { isJob } from '../workloads/task-ending.js';
 import { hasEnded, taskStateOf } from '../workloads/tasks.js';
 import { guardedBy } from './client-side.js';
@@ -32,15 +33,16 @@ export async function sendPatch({ cluster, signal }: Connection, { type, live, p
   return { action: 'configured', object };
 }
 
-export async function undo({ cluster, signal }: Connection, { type, before, after, forced }: Undo): Promise<Written> {
+export async function undo({ cluster, signal }: Connection, { type, before, after }: Undo): Promise<Written> {
   const ref = refOf(after);
   const options = { fieldManager: ROLLBACK_MANAGER, signal };
   const written = await retryOnConflict(async (): Promise<Written> => {
     const live = await cluster.get(type, ref, { signal });
     if (!live) throw new DavitError('someone else deleted it. Deploy the earlier release to create it again.');
-    const patch = undoPatch(before, after, live) ?? (live.metadata.uid === after.metadata.uid ? forced : undefined);
+    const patch = undoPatch(before, after, live);
     if (!patch) {
-      const skipped = 'someone else changed it during this deploy, so it was not rolled back';
+      const advice = podSpecOf(live) ? '. Check its ConfigMaps and Secrets, which may have been' : '';
+      const skipped = `someone else changed it during the rollback, so it was not rolled back${advice}`;
       return { action: 'unchanged', object: live, skipped };
     }
     const object = isEmpty(patch) ? live : await cluster.patch(type, ref, 'merge', guardedBy(live, patch), options);

@@ -48,19 +48,19 @@ function podsDeletedWith(deleted: ObjectRef, context: HealthContext): KubeObject
 
 function podsToStop(workload: KubeObject, context: HealthContext): number {
   const pods = WORKLOADS[groupKind(workload)]?.(workload, context);
-  if (!pods) {
-    const { replicas = 0, updatedReplicas = 0, terminatingReplicas = 0 } = (workload as Deployment).status ?? {};
-    return terminatingReplicas + (keepsOldPods(workload) ? 0 : replicas - updatedReplicas);
-  }
-  const stopping = [...pods.current, ...pods.outdated, ...podsByName(workload, context)].filter(
+  const stopping = [...(pods?.current ?? []), ...(pods?.outdated ?? []), ...podsByName(workload, context)].filter(
     // A finalizer can keep a Pod object after its containers have stopped.
     (pod) => pod.metadata.deletionTimestamp && !(isTerminal(pod) && pod.metadata.finalizers),
   );
+  if (!pods) {
+    const { replicas = 0, updatedReplicas = 0, terminatingReplicas = 0 } = (workload as Deployment).status ?? {};
+    return Math.max(terminatingReplicas, stopping.length) + (keepsOldPods(workload) ? 0 : replicas - updatedReplicas);
+  }
   const yetToStop = keepsOldPods(workload) ? [] : pods.outdated.filter(isActive);
   return new Set([...stopping, ...yetToStop]).size;
 }
 
-// With a short revisionHistoryLimit, a ReplicaSet is deleted while its pods are still stopping.
+// ReplicaSets may be unreadable, and with a short revisionHistoryLimit one is deleted while its pods are still stopping.
 function podsByName(workload: Deployment, context: HealthContext): KubeObject[] {
   if (workload.kind !== 'Deployment') return [];
   return (context.withLabels(TYPES.pod, workload.spec?.selector?.matchLabels ?? {}) ?? []).filter(

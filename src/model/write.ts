@@ -52,11 +52,6 @@ export interface Undo {
   type: ResourceType;
   before: KubeObject;
   after: KubeObject;
-  /**
-   * The merge patch to send even if the object has changed. A workload has one if the rollback restores its
-   * configuration first, because a controller such as Reloader reacts to that by changing the pod spec.
-   */
-  forced?: JsonObject;
 }
 
 /** Stops the remaining containers of a task whose main container has exited, and records the outcome on it. */

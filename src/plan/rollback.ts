@@ -67,10 +67,7 @@ export function planRollback(
     return false;
   });
 
-  const groups = [
-    configuration.map((undo) => undoChange(undo)),
-    workloads.map((undo) => undoChange(undo, configuration.some((it) => uses(undo.live, it)) ? undo.patch : undefined)),
-  ];
+  const groups = [configuration.map(undoChange), workloads.map(undoChange)];
   const stages = groups
     .filter((changes) => changes.length > 0)
     .flatMap((changes): Stage[] => [
@@ -85,8 +82,8 @@ function uses(workload: KubeObject, { change: { ref } }: Update): boolean {
   return workload.metadata.namespace === ref.namespace && dependenciesOf(podSpecOf(workload)).some(isIt);
 }
 
-function undoChange({ change: { ref, type, directives }, before, after }: Update, forced?: Undo['forced']): Change {
-  const write: Undo = { method: 'undo', type, before, after, forced };
+function undoChange({ change: { ref, type, directives }, before, after }: Update): Change {
+  const write: Undo = { method: 'undo', type, before, after };
   return { ref, type, action: 'update', reason: 'Rollback', write, directives, task: false, judgedIn: 'rollback' };
 }
 

@@ -1,4 +1,4 @@
-import { jsonEqual } from '../model/json.js';
+import { dig, isJsonObject, jsonEqual } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import type { PodTemplate, Workload } from './types.js';
 
@@ -8,7 +8,8 @@ const RESTART_VARIABLE = /^STAKATER_/;
 
 /** Whether the pod template is still the written one, apart from restarts. Both objects have the server's defaults. */
 export function keepsTemplate(live: KubeObject, written: KubeObject): boolean {
-  if (live.metadata.generation === written.metadata.generation) return true;
+  const { generation } = live.metadata;
+  if (generation !== undefined && generation === written.metadata.generation) return true;
   const [now, then] = [live, written].map((object) => (object as Workload).spec?.template);
   return (
     jsonEqual(specOf(now), specOf(then)) &&
@@ -17,6 +18,14 @@ export function keepsTemplate(live: KubeObject, written: KubeObject): boolean {
       ([key, value]) => RESTART_ANNOTATION.test(key) || now?.metadata?.annotations?.[key] === value,
     )
   );
+}
+
+/** The live object with the written pod spec, if restarts are all that have changed its pod template. */
+export function withoutRestarts(live: KubeObject, written: KubeObject): KubeObject {
+  const [spec, template] = [dig(live, 'spec'), dig(live, 'spec', 'template')];
+  const podSpec = dig(written, 'spec', 'template', 'spec');
+  if (!isJsonObject(spec) || !isJsonObject(template) || !podSpec || !keepsTemplate(live, written)) return live;
+  return { ...live, spec: { ...spec, template: { ...template, spec: podSpec } } };
 }
 
 function specOf(template: PodTemplate | undefined) {

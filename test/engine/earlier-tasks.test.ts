@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { TYPES } from '../../src/model/resource-type.js';
+import { unfinishedTaskGuard } from '../../src/plan/guards/tasks.js';
 import { configMap, migration, simulate } from '../sim/harness.js';
 import { concurrencyOf, ends, errorsOf, isRunning, warningsOf } from './support.js';
 
@@ -8,6 +10,15 @@ async function interrupted(sim, objects, options = {}, when = () => isRunning(si
   run.interrupt();
   return ends('interrupted', await run.done);
 }
+
+describe("an earlier deploy's Job that is failing, and whose pod is still being stopped", () => {
+  it('is waited for, and not deleted', () => {
+    const status = { failed: 1, conditions: [{ type: 'FailureTarget', status: 'True' }] };
+    const object = { ...migration('migrate', { kind: 'Job' }), status };
+    const task = { type: TYPES.job, object, isOurs: true, isInTheWay: true };
+    assert.deepEqual(unfinishedTaskGuard(task, [], { hasFailed: true }), { action: 'wait' });
+  });
+});
 
 describe("an earlier deploy's task that has done part of its work", () => {
   const backfill = (name = 'migrate') => migration(name, { kind: 'Job', runMs: 5000, spec: { completions: 3 } });

@@ -112,19 +112,39 @@ describe('a rollback', () => {
       assert.deepEqual(sim.cluster.get('ConfigMap', 'settings').data, { NEW: '1' });
     }));
 
-  it('restores a workload whose pod spec a controller changes whenever its ConfigMap does', () =>
+  it('restores a workload that Reloader restarts whenever its ConfigMap changes', () =>
     simulate(async (sim) => {
       await sim.deploy(withSettings({ a: '1' }));
       const intercept = async ({ kind, verb, dryRun }, perform) => {
         const object = await perform();
         const setHash = ({ spec }) =>
-          spec.template.spec.containers[0].env.splice(1, 1, { name: 'HASH', value: object.data.a });
+          spec.template.spec.containers[0].env.splice(1, 1, {
+            name: 'STAKATER_SETTINGS_CONFIGMAP',
+            value: object.data.a,
+          });
         if (kind === 'ConfigMap' && verb === 'patch' && !dryRun)
           sim.cluster.update('Deployment', 'web', setHash, 'reloader');
         return object;
       };
       await sim.deploy(withSettings({ a: '2' }, { image: 'missing' }), { rollbackOnFailure: true, intercept });
       assert.equal(containerOf(sim).image, 'shop:1');
+    }));
+
+  it('keeps a hotfix that lands between restoring the configuration and the workload, and says so', () =>
+    simulate(async (sim) => {
+      await sim.deploy(withSettings({ a: '1' }));
+      const fix = { name: 'HOTFIX', value: '1' };
+      const intercept = async ({ kind, verb, dryRun }, perform) => {
+        const object = await perform();
+        const isRestored = kind === 'ConfigMap' && verb === 'patch' && !dryRun && object.data.a === '1';
+        if (isRestored && containerOf(sim).env.length === 1)
+          sim.cluster.update('Deployment', 'web', ({ spec }) => spec.template.spec.containers[0].env.push(fix), 'ops');
+        return object;
+      };
+      const bad = withSettings({ a: '2' }, { image: 'missing' });
+      const run = await sim.deploy(bad, { rollbackOnFailure: true, intercept });
+      assert.deepEqual(containerOf(sim).env.at(-1), fix);
+      assert.match(warningsOf(run).at(-1).message, /not rolled back\. Check its ConfigMaps and Secrets/);
     }));
 
   it('goes back to a hotfix that a replace-force overwrote', () =>

@@ -340,6 +340,12 @@ describe('draining', () => {
     ],
     ['waits for an old pod that is not terminating yet', captured('deployment-missing-image'), ONE_LEFT],
     ['goes by the status if pods cannot be listed', captured('deployment-missing-image'), ONE_LEFT, blind],
+    [
+      'waits for a terminating pod without ReplicaSets',
+      captured('deployment-recreating'),
+      ONE_LEFT,
+      { denied: ['ReplicaSet'] },
+    ],
     ['does not wait for pods that a pause keeps', captured('deployment-paused'), 'ready: drained'],
     ['does not wait for pods that a partition keeps', captured('statefulset-partitioned'), 'ready: drained'],
     ['does not wait for pods that OnDelete keeps', captured('daemonset-on-delete'), 'ready: drained'],

@@ -2,6 +2,7 @@ import { dig, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../
 import type { KubeObject } from '../../model/object.js';
 import { OWNING_INVENTORY } from '../../model/stored-keys.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
+import { withoutRestarts } from '../../workloads/template.js';
 import { union } from './field-set.js';
 import { CLIENT_SIDE_MANAGER, type ManagedFieldsEntry, managedFieldsOf } from './managers.js';
 import { isEmpty, without } from './values.js';
@@ -18,7 +19,9 @@ const NEVER_UNDONE = [
  * The JSON merge patch that undoes one write and keeps what others have changed since. Undefined if the object is
  * superseded: someone else has replaced it, or changed its pod spec or a field that the patch would overwrite.
  */
-export function undoPatch(before: KubeObject, after: KubeObject, live: KubeObject): JsonObject | undefined {
+export function undoPatch(before: KubeObject, after: KubeObject, found: KubeObject): JsonObject | undefined {
+  // Reloader restarts a workload when the rollback restores its configuration.
+  const live = withoutRestarts(found, after);
   const isKnownPodSpec = [before, after].some((version) => jsonEqual(podSpecOf(version), podSpecOf(live)));
   if (live.metadata.uid !== after.metadata.uid || !isKnownPodSpec) return undefined;
   // Scaling does not supersede a release. The count that was scaled to stays.

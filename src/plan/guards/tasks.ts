@@ -3,7 +3,7 @@ import { readLastApplied } from '../../apply/merge/last-applied.js';
 import { dig } from '../../model/json.js';
 import { describeRef, groupKind, type KubeObject, refOf } from '../../model/object.js';
 import type { DeletePermit } from '../../model/permit.js';
-import { isJob } from '../../workloads/task-ending.js';
+import { hasFinished, isJob } from '../../workloads/task-ending.js';
 import { hasEnded, neverStarted, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
 import type { Job } from '../../workloads/types.js';
 import type { LiveObject, Skip } from '../plan.js';
@@ -41,7 +41,9 @@ export function unfinishedTaskGuard(
 ): TaskDecision {
   const state = taskStateOf(object, pods);
   if (hasEnded(state)) return { action: 'ended' };
-  if (state === 'running' || (state === 'pending' && !hasFailed)) return { action: 'wait' };
+  // A Job whose controller has decided its result ends by itself, as soon as its pods have stopped.
+  if (state === 'running' || (isJob(object) && hasFinished(object))) return { action: 'wait' };
+  if (state === 'pending' && !hasFailed) return { action: 'wait' };
 
   const orDelete = `or delete it: ${deleteCommand(object)}`;
   if (dig(object, 'spec', 'suspend') === true && !(isOurs && isInTheWay && hasAlwaysBeenSuspended(object))) {
