@@ -1,5 +1,6 @@
 import { type Dice, dice as diceOf } from '../random.js';
 import { drawDisturbances } from './draw-disturbances.js';
+import { addRarities } from './draw-rarities.js';
 import { drawRelease } from './draw-release.js';
 import { NEIGHBOURS } from './neighbours.js';
 import type { Part, Step, Story } from './story.js';
@@ -40,6 +41,7 @@ export function drawStory(seed: number): Story {
     steps.push(step);
   }
   const neighbours = Object.keys(NEIGHBOURS).filter(() => chance(0.2));
+  addRarities(dice, steps);
   // This drops what is undefined, and keeps the story plain data.
   return JSON.parse(JSON.stringify({ seed, neighbours, steps }));
 }

@@ -7,6 +7,7 @@ export const isWrite = ({ verb, dryRun }) => !dryRun && ['create', 'replace', 'p
 /** The connection repeats a delete by itself, so only other writes can end with a lost answer. */
 const canBeLost = (call) => isWrite(call) && call.verb !== 'delete';
 const lost = () => new LostAnswerError('The answer to a write was lost.');
+const forbidden = () => new ApiError(403, 'Forbidden', 'replicasets.apps is forbidden');
 
 const AT_ONE_REQUEST = {
   unreachable: {
@@ -23,13 +24,14 @@ const AT_ONE_REQUEST = {
   'slow-answer': { hits: () => true, apply: (perform, wait) => perform().finally(wait) },
 };
 
-export const FAULTS = [...Object.keys(AT_ONE_REQUEST), 'outage', 'watch-lag', 'watch-silence'];
+export const FAULTS = [...Object.keys(AT_ONE_REQUEST), 'outage', 'watch-lag', 'watch-silence', 'replicasets-forbidden'];
 
 /** `onHit(fault, call)` is told of each fault that takes effect. The timers here never keep a story going. */
 export function createFaults(now: () => number, onHit) {
   const armed: Disturbance[] = [];
   const late: { due: number; deliver(): void }[] = [];
   let [outageEnd, silenceEnd, lagMs] = [0, 0, 0];
+  let isRoleNarrow = false;
   const wait = (ms: number) => new Promise((resolve) => void setTimeout(resolve, ms).unref());
 
   return {
@@ -38,10 +40,12 @@ export function createFaults(now: () => number, onHit) {
       if (fault.what === 'outage') outageEnd = Math.max(outageEnd, now() + fault.ms);
       if (fault.what === 'watch-silence') silenceEnd = Math.max(silenceEnd, now() + fault.ms);
       if (fault.what === 'watch-lag') lagMs = fault.ms;
+      if (fault.what === 'replicasets-forbidden') isRoleNarrow = true;
       return onHit(fault);
     },
 
     intercept(call, perform) {
+      if (isRoleNarrow && call.kind === 'ReplicaSet') return Promise.reject(forbidden());
       if (now() < outageEnd) return wait(outageEnd - now()).then(perform);
       const index = armed.findIndex(({ what }) => AT_ONE_REQUEST[what].hits(call));
       if (index < 0) return perform();

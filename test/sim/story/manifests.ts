@@ -29,6 +29,8 @@ export function manifestOf(part: Part, release: Part[]) {
       return cronJob(name, options);
     case 'Service':
       return service(name, common);
+    case 'Widget':
+      return { apiVersion: 'example.com/v1', kind, metadata: { name, ...common }, spec: {} };
     case 'PersistentVolumeClaim':
       return claim(name, common);
     default:
@@ -60,7 +62,9 @@ function podOptions({ kind, version = 1, flaw, uses = [], probe, termMs, runMs }
 }
 
 function task({ kind, name, flaw, postdeploy, onChange, sidecar, completions, exitsCleanly }: Part, options) {
-  const spec = { ...(completions && { completions }), ...(flaw === 'crash-loop' && { backoffLimit: 6 }) };
+  // A pod that its sidecar keeps alive never makes way for the next.
+  const parallelism = sidecar ? completions : 1;
+  const spec = { ...(completions && { completions, parallelism }), ...(flaw === 'crash-loop' && { backoffLimit: 6 }) };
   return migration(name, {
     ...options,
     kind,

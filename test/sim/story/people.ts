@@ -7,7 +7,9 @@ export const PERSON = 'person';
 /** Does what a person would with kubectl, and gives the object that was acted on, if there was one. */
 export function act(cluster, { what, target, replicas }: Disturbance, serial: number) {
   const [kind, stem] = target.split('/');
-  const object = cluster.list(kind).findLast(({ metadata }) => (metadata.generateName ?? metadata.name) === stem);
+  const object = cluster
+    .list(kind)
+    .findLast(({ metadata }) => (metadata.generateName ?? metadata.name) === stem && !metadata.ownerReferences);
   if (!object || object.metadata.deletionTimestamp) return undefined;
   const { name } = object.metadata;
   const update = (mutate) => cluster.update(kind, name, (draft) => void mutate(draft), PERSON);
@@ -26,6 +28,8 @@ export function act(cluster, { what, target, replicas }: Disturbance, serial: nu
       update(({ metadata }) => {
         metadata.annotations = { ...metadata.annotations, 'helm.sh/resource-policy': 'keep' };
       }),
+    'report-ready': () => report(cluster, object, 'Ready'),
+    stall: () => report(cluster, object, 'Stalled'),
     scale: () => cluster.scale(kind, name, replicas, PERSON),
     demand: () => cluster.demand(name, replicas) ?? true,
     delete: () => cluster.delete(kind, name, PERSON) ?? true,
@@ -56,9 +60,16 @@ export function clearTheWay(cluster, { inventory }): void {
   for (const { metadata, spec } of cluster.list('Deployment')) {
     if (spec.paused) cluster.update('Deployment', metadata.name, (it) => void delete it.spec.paused, PERSON);
   }
+  for (const widget of cluster.list('Widget')) report(cluster, widget, 'Ready');
   for (const { metadata, spec } of cluster.list('Job')) {
     if (spec.suspend && !metadata.annotations?.['state.davit/outcome']) cluster.delete('Job', metadata.name, PERSON);
   }
+}
+
+/** Sets a custom resource's one condition, as its operator would. */
+function report(cluster, { kind, metadata: { name } }, type: string) {
+  const status = { conditions: [{ type, status: 'True' }] };
+  return cluster.update(kind, name, (live) => ({ ...live, status }), PERSON, { subresource: 'status' });
 }
 
 function hotfixOf(kind: string, serial: number) {

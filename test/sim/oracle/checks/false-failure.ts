@@ -89,6 +89,9 @@ const EXCUSES = {
   'template changed': (history, run, said) =>
     said.includes('"Superseded"') && actionsDuring(history, run).some(({ what }) => what === 'set-env'),
 
+  'custom resource stalled': (history, run) =>
+    verifies(run) && actionsDuring(history, run).some(({ what }) => what === 'stall'),
+
   'Deployment paused': (history, run, said) =>
     (said.includes('"Paused"') || timedOut(run)) &&
     history.actions.some(({ what, at }) => what === 'pause' && at <= run.endedAt),

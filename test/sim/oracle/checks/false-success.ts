@@ -1,7 +1,8 @@
+import { isWrite } from '../../story/faults.js';
 import { isTaskPart, keyOfPart } from '../../story/story.js';
 import { keyOf } from '../history.js';
 import { contains, hasStopped, holds, isLeaving, lifeOf, matches, podSpecOf, runsAsDeclared } from '../objects.js';
-import { changesBy, eventsAbout, keyOfRef, phaseTime, stalenessOf, succeeded, verifies } from '../runs.js';
+import { changesBy, eventsAbout, keyOfRef, overlapping, phaseTime, stalenessOf, succeeded, verifies } from '../runs.js';
 import { hasSucceeded } from '../tasks.js';
 
 export function* falseSuccess(context, run) {
@@ -12,6 +13,7 @@ export function* falseSuccess(context, run) {
     else if (isTaskPart(part)) yield* taskRan(context, run, part, run.manifests[i], action);
     else yield* isApplied(context, run, run.manifests[i], action);
     if (action && part.kind === 'Deployment' && verifies(run)) yield* rolledOut(context, run, part, run.manifests[i]);
+    if (action && part.kind === 'Widget' && verifies(run)) yield* notStalled(context, run, part);
   }
 }
 
@@ -27,7 +29,7 @@ function* isApplied({ history, count }, run, manifest, action) {
 
   const others = history.changesOf(key).filter(({ actor, at }) => actor === 'person' && at >= run.startedAt);
   if (others.some(({ at }) => at <= run.endedAt)) return;
-  const live = history.at(key, releasedAt(run));
+  const live = history.at(key, releasedAt(history, run, action));
   if (!matches(live, manifest)) yield `${key} is not as declared at the end`;
   const replicas = manifest.spec?.replicas;
   const isAutoscaled = history.at(`HorizontalPodAutoscaler/${manifest.metadata.name}`, run.endedAt);
@@ -35,9 +37,11 @@ function* isApplied({ history, count }, run, manifest, action) {
     yield `${key} has ${live.spec.replicas} replicas, and declares ${replicas}`;
 }
 
-/** A slow answer can keep a run from ending until the next one has begun to write. */
-function releasedAt(run): number {
-  return Math.min(run.endedAt, run.events.findLast(({ type }) => type === 'phase').at + 1);
+/** A slow answer or an outage can keep a run from ending until the next one has begun to write. */
+function releasedAt(history, run, action): number {
+  const next = overlapping(history, run).flatMap((it) => changesBy(history, it).find(({ at }) => at > action.at) ?? []);
+  const lastPhase = run.events.findLast(({ type }) => type === 'phase');
+  return Math.min(run.endedAt, lastPhase.at + 1, ...next.map(({ at }) => at - 1));
 }
 
 function* rolledOut({ history, count }, run, part, manifest) {
@@ -57,8 +61,21 @@ function* rolledOut({ history, count }, run, part, manifest) {
     return matches(live, manifest) && pods.every(isNew) && ready.length >= live.spec.replicas;
   };
   count('success: pods counted at the verdict');
-  if (!history.moments(verdict.at - stalenessOf(run), verdict.at).some(isReadyAt))
+  if (!history.moments(earliestLook(run, part, verdict), verdict.at).some(isReadyAt))
     yield `${key} was called ready, and was not`;
+}
+
+function* notStalled({ history, count }, run, part) {
+  const verdict = eventsAbout(run, 'verdict', part).at(-1);
+  const versions = history.during(keyOfPart(part), earliestLook(run, part, verdict), verdict.at);
+  count('success: custom resource looked at');
+  if (versions.every((live) => live && holds(live, 'Stalled'))) yield `${keyOfPart(part)} passed, and was stalled`;
+}
+
+/** Waiting for the write of another kind of object is no reason to judge this one by an old look. */
+function earliestLook(run, { kind }, verdict): number {
+  const faults = run.faults.filter(({ call }) => !call || !isWrite(call) || [kind, 'Lease'].includes(call.kind));
+  return verdict.at - stalenessOf({ ...run, faults });
 }
 
 function* taskRan({ history, count }, run, part, manifest, action) {

@@ -1,8 +1,17 @@
 import { isTaskPart } from '../../story/story.js';
 import { keyOf } from '../history.js';
 import { hasKeepMarker, isLeaving, lifeOf, podSpecOf, runsAsDeclared, usersOf, writersOf } from '../objects.js';
-import { changesBy, delayOf, eventsAbout, phaseTime, setOf, verifies } from '../runs.js';
-import { attemptsOf, completionsOf, hasEnded, hasSucceeded, isRunning, isSuspended, isTask } from '../tasks.js';
+import { changesBy, delayOf, eventsAbout, keyOfRef, phaseTime, setOf, verifies } from '../runs.js';
+import {
+  attemptsOf,
+  completionsOf,
+  hasEnded,
+  hasSucceeded,
+  isRunning,
+  isSuspended,
+  isTask,
+  looksEnded,
+} from '../tasks.js';
 
 /** The guards look just before the deletes, and a change within this time may escape them. */
 const RACE_MS = 400;
@@ -34,6 +43,8 @@ function againstTask(history, run, task, at, count): string | undefined {
     if (isRunning(history, task, at) && !(onlyFails && at - startedAt < 2000)) return 'is running';
     return onlyFails || cannotStart(history, task, at) ? undefined : 'was about to start';
   }
+  const couldNotBeStopped = !looksEnded(task) && run.faults.some(({ call }) => call?.name === task.metadata.name);
+  if (couldNotBeStopped && completionsOf(history, task, at) === 0) return undefined;
   const i = run.parts.findIndex(({ kind, name }) => `${kind}/${name}` === keyOf(task));
   if (i < 0) return againstPrune(history, run, task, at);
   const [made, declared] = [lifeOf(history, task)[0].object, run.manifests[i]];
@@ -68,7 +79,9 @@ function againstPrune(history, run, object, at): string | undefined {
     return 'has a keep marker';
   if (object.kind === 'PersistentVolumeClaim' && !flags.pruneData) return 'holds data';
 
-  const going = new Set(deletionsBy(history, run).map(({ key }) => key));
+  // Someone may delete an object a moment before the run does.
+  const reported = run.events.filter(({ action }) => action === 'pruned').map(({ resource }) => keyOfRef(resource));
+  const going = new Set([...deletionsBy(history, run).map(({ key }) => key), ...reported]);
   const stays = (user) => !going.has(keyOf(user)) && !going.has(`Deployment/${user.metadata.labels?.app}`);
   const earlier = new Set(usersOf(history, key, lookedAt).map(keyOf));
   const user = usersOf(history, key, at).find((it) => earlier.has(keyOf(it)) && stays(it));
