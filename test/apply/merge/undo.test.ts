@@ -24,8 +24,15 @@ describe('undoing a write', () => {
       'refuses if someone changed the pod spec',
       web('1'),
       web('1', { paused: true }),
-      web('1', { paused: true }, []),
+      web('1', { paused: true }, [{ name: 'FIX' }]),
       undefined,
+    ],
+    [
+      'undoes a write that Reloader has restarted',
+      web('1'),
+      web('2'),
+      web('2', {}, [{ name: 'STAKATER_A' }]),
+      toImage1,
     ],
     ['keeps a count that was scaled since', web('1'), web('2', { replicas: 2 }), web('2', { replicas: 5 }), toImage1],
   ];
