@@ -41,7 +41,7 @@ export async function undo({ cluster, signal }: Connection, { type, before, afte
     if (!live) throw new DavitError('someone else deleted it. Deploy the earlier release to create it again.');
     const patch = undoPatch(before, after, live);
     if (!patch) {
-      const advice = podSpecOf(live) ? '. Check its ConfigMaps and Secrets, which may have been' : '';
+      const advice = podSpecOf(live) ? '. Check its ConfigMaps and Secrets, which may have been restored' : '';
       const skipped = `someone else changed it during the rollback, so it was not rolled back${advice}`;
       return { action: 'unchanged', object: live, skipped };
     }

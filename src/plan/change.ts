@@ -14,7 +14,7 @@ import {
   TASK_OUTCOME,
 } from '../model/stored-keys.js';
 import type { Method, Stamps, Write } from '../model/write.js';
-import { isJob } from '../workloads/task-ending.js';
+import { isJob, taskEnding } from '../workloads/task-ending.js';
 import { isTask, runsToCompletion, type TaskState, taskStateOf } from '../workloads/tasks.js';
 import { type Placement, placementOf } from './placement.js';
 import type { Change } from './plan.js';
@@ -93,7 +93,9 @@ function stillSuspended(object: KubeObject, live: KubeObject): KubeObject {
 // Compares with last-applied, because admission changes the live object's own fields.
 function isDueAgain({ object, directives }: Resource, task: boolean, live: KubeObject, state: TaskState): boolean {
   if (directives.method === 'create') return false;
-  if (live.metadata.deletionTimestamp || state === 'failed') return true;
+  // A failure can be certain while a pod is still shutting down.
+  const hasFailed = state === 'failed' || taskEnding(live, [], undefined)?.state === 'failed';
+  if (live.metadata.deletionTimestamp || hasFailed) return true;
   const lastApplied = readLastApplied(live);
   if (task)
     return !(

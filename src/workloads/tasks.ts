@@ -36,8 +36,9 @@ export function taskStateOf(live: KubeObject, pods: readonly KubeObject[]): Task
   const ownPods = isJob(live) ? controlledBy(live, pods) : [];
   const ending = taskEnding(live, ownPods, mainContainer);
   const activity = isJob(live) ? jobActivity(live, ownPods, mainContainer) : podActivity(live, mainContainer);
-  // A task that davit has stopped starts nothing more, but a pod that was working takes time to shut down.
-  if (ending && recordedEnding(live) && activity !== 'running') return ending.state;
+  // A task that davit has stopped starts nothing more, but another pod's main container takes time to shut down.
+  const isWorking = activity === 'running' && mainContainer !== undefined;
+  if (ending && recordedEnding(live) && !isWorking) return ending.state;
   return activity ?? ending?.state ?? 'pending';
 }
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { TYPES } from '../../src/model/resource-type.js';
 import { unfinishedTaskGuard } from '../../src/plan/guards/tasks.js';
 import { configMap, migration, simulate } from '../sim/harness.js';
-import { concurrencyOf, ends, errorsOf, isRunning, warningsOf } from './support.js';
+import { concurrencyOf, ends, errorsOf, isRunning, resultFor, warningsOf } from './support.js';
 
 async function interrupted(sim, objects, options = {}, when = () => isRunning(sim, 'migrate')) {
   const run = sim.start('deploy', objects, options);
@@ -18,6 +18,18 @@ describe("an earlier deploy's Job that is failing, and whose pod is still being 
     const task = { type: TYPES.job, object, isOurs: true, isInTheWay: true };
     assert.deepEqual(unfinishedTaskGuard(task, [], { hasFailed: true }), { action: 'wait' });
   });
+
+  it('is run again once that pod has stopped, even if it is no task', () =>
+    simulate(async (sim) => {
+      const spec = { completions: 2, parallelism: 2 };
+      const job = migration('migrate', { kind: 'Job', phase: 'apply', runMs: 60_000, termMs: 20_000, spec });
+      const first = sim.deploy([job]);
+      await sim.sleep(5000);
+      sim.cluster.evict(sim.cluster.list('Pod')[0].metadata.name, 'ops');
+      ends('failure', await first);
+      assert.ok(isRunning(sim, 'migrate'));
+      assert.equal(resultFor(ends('success', await sim.deploy([job])), 'Job/migrate').action, 'replaced');
+    }));
 });
 
 describe("an earlier deploy's task that has done part of its work", () => {

@@ -55,7 +55,10 @@ function contentOf({ status: _status, metadata, ...rest }: KubeObject, withoutRe
 function revert(before: JsonObject, after: JsonObject, live: JsonObject): JsonObject | undefined {
   const entries: [string, Json][] = [];
   for (const key of new Set([...Object.keys(before), ...Object.keys(after)])) {
-    const [old, written, present] = [dig(before, key), dig(after, key), dig(live, key)];
+    const versions = [dig(before, key), dig(after, key), dig(live, key)];
+    // Others add annotations of their own, also where a release had none.
+    const isShared = key === 'annotations' && !jsonEqual(versions[1], versions[2]);
+    const [old, written, present] = isShared ? versions.map((version) => version ?? {}) : versions;
     if (jsonEqual(old, written) || jsonEqual(old, present)) continue;
     if (isJsonObject(old) && isJsonObject(written) && isJsonObject(present)) {
       const nested = revert(old, written, present);

@@ -7,6 +7,7 @@ const web = (image, spec = {}, env = undefined) => ({
   metadata: { uid: '1' },
   spec: { replicas: 1, ...spec, template: { spec: { containers: [{ image, env }] } } },
 });
+const annotated = (annotations) => ({ ...web('1'), spec: { template: { metadata: { annotations } } } });
 const owned = { annotations: { 'config.k8s.io/owning-inventory': 'shop' } };
 const toImage1 = { spec: { template: { spec: { containers: [{ image: '1', env: undefined }] } } } };
 
@@ -33,6 +34,20 @@ describe('undoing a write', () => {
       web('2'),
       web('2', {}, [{ name: 'STAKATER_A' }]),
       toImage1,
+    ],
+    [
+      "undoes a template's first annotation, and keeps a restart's",
+      annotated(),
+      annotated({ release: '2' }),
+      annotated({ release: '2', restartedAt: 'now' }),
+      { spec: annotated({ release: null }).spec },
+    ],
+    [
+      "restores a template's last annotation beside a restart's",
+      annotated({ release: '1' }),
+      annotated(),
+      annotated({ restartedAt: 'now' }),
+      { spec: annotated({ release: '1' }).spec },
     ],
     ['keeps a count that was scaled since', web('1'), web('2', { replicas: 2 }), web('2', { replicas: 5 }), toImage1],
   ];

@@ -39,6 +39,8 @@ const timedOut = ({ result }) =>
 const versionsOf = (history, run, part) => history.during(keyOfPart(part), run.startedAt, run.endedAt);
 const declares = ({ parts }, { kind, metadata }) =>
   parts.some((part) => part.kind === kind && part.name === (metadata.generateName ?? metadata.name));
+const blames = ({ result }, { kind, metadata }) =>
+  result.resources.some((it) => it.kind === kind && it.name === metadata.name && it.verdict === 'failed');
 
 /** Each is a reason for which a deploy may rightly not succeed. */
 const EXCUSES = {
@@ -75,9 +77,11 @@ const EXCUSES = {
 
   'object deleted': (history, run) =>
     actionsDuring(history, run).some(
-      ({ what, object }) =>
-        declares(run, object) && (what === 'delete' || what === 'recreate' || (what === 'evict' && isTask(object))),
+      ({ what, object }) => declares(run, object) && (what === 'delete' || (what === 'evict' && isTask(object))),
     ),
+
+  'object replaced': (history, run) =>
+    actionsDuring(history, run).some(({ what, object }) => what === 'recreate' && blames(run, object)),
 
   'grace shorter than the kubelet takes to retry': (history, run, said) =>
     said.includes('"ContainerConfigError"') &&
@@ -90,7 +94,7 @@ const EXCUSES = {
     said.includes('"Superseded"') && actionsDuring(history, run).some(({ what }) => what === 'set-env'),
 
   'custom resource stalled': (history, run) =>
-    verifies(run) && actionsDuring(history, run).some(({ what }) => what === 'stall'),
+    actionsDuring(history, run).some(({ what, object }) => what === 'stall' && blames(run, object)),
 
   'Deployment paused': (history, run, said) =>
     (said.includes('"Paused"') || timedOut(run)) &&

@@ -43,8 +43,7 @@ function againstTask(history, run, task, at, count): string | undefined {
     if (isRunning(history, task, at) && !(onlyFails && at - startedAt < 2000)) return 'is running';
     return onlyFails || cannotStart(history, task, at) ? undefined : 'was about to start';
   }
-  const couldNotBeStopped = !looksEnded(task) && run.faults.some(({ call }) => call?.name === task.metadata.name);
-  if (couldNotBeStopped && completionsOf(history, task, at) === 0) return undefined;
+  if (couldNotBeStopped(history, run, task) && completionsOf(history, task, at) === 0) return undefined;
   const i = run.parts.findIndex(({ kind, name }) => `${kind}/${name}` === keyOf(task));
   if (i < 0) return againstPrune(history, run, task, at);
   const [made, declared] = [lifeOf(history, task)[0].object, run.manifests[i]];
@@ -52,6 +51,14 @@ function againstTask(history, run, task, at, count): string | undefined {
   const wasDisturbed = history.actions.some(({ object }) => object.metadata.uid === task.metadata.uid);
   const isDone = isSame && !wasDisturbed && hasSucceeded(history, task, at);
   return run.parts[i].onChange && isDone ? 'has succeeded with this manifest' : undefined;
+}
+
+/** A failed task of this set whose sidecar could not be stopped would never end. */
+function couldNotBeStopped(history, run, task): boolean {
+  const maker = history.runs.find(({ name }) => name === lifeOf(history, task)[0].actor);
+  const wasRefused = ({ what, call }) =>
+    ['refused-write', 'unreachable'].includes(what) && call.name === task.metadata.name;
+  return !looksEnded(task) && setOf(maker) === setOf(run) && run.faults.some(wasRefused);
 }
 
 function isSameSpec(history, task, part): boolean {
