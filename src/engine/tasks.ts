@@ -10,7 +10,7 @@ import { poll } from '../model/time.js';
 import { deleteCommand, unfinishedTaskGuard } from '../plan/guards/tasks.js';
 import type { UnfinishedTask } from '../plan/unfinished-tasks.js';
 import { JOB_PODS } from '../snapshot/tasks.js';
-import { isJob } from '../workloads/task-ending.js';
+import { hasFinished, isJob } from '../workloads/task-ending.js';
 import { deleteObject } from './delete-gate.js';
 import type { Session } from './session.js';
 
@@ -43,7 +43,7 @@ export async function awaitUnfinishedTask(session: Session, task: UnfinishedTask
         (error) => (hasStatus(error, 409) ? undefined : Promise.reject(error)),
       );
     }
-    if (judgement?.verdict === 'timed-out') throw stillRunning(task);
+    if (judgement?.verdict === 'timed-out' && !hasFinished(object)) throw stillRunning(task);
     if (judgement) return undefined;
 
     session.notice('info', { resource, message: 'an earlier deploy left it running, so this one waits for it to end' });

@@ -54,7 +54,10 @@ function podsToStop(workload: KubeObject, context: HealthContext): number {
   );
   if (!pods) {
     const { replicas = 0, updatedReplicas = 0, terminatingReplicas = 0 } = (workload as Deployment).status ?? {};
-    return Math.max(terminatingReplicas, stopping.length) + (keepsOldPods(workload) ? 0 : replicas - updatedReplicas);
+    const staying = keepsOldPods(workload) ? replicas : updatedReplicas;
+    // The status can be ahead of the watch on pods, which then shows more of them than are to stay.
+    const unstopped = podsByName(workload, context).filter((pod) => !isTerminal(pod));
+    return Math.max(Math.max(terminatingReplicas, stopping.length) + replicas - staying, unstopped.length - staying);
   }
   const yetToStop = keepsOldPods(workload) ? [] : pods.outdated.filter(isActive);
   return new Set([...stopping, ...yetToStop]).size;

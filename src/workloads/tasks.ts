@@ -51,6 +51,13 @@ export function neverStarted(live: KubeObject, pods: readonly KubeObject[]): boo
   return !ownPods.flatMap((pod) => workStatuses(pod, mainContainerOf(live))).some(({ containerID }) => containerID);
 }
 
+/** Whether one of a Job's pods has succeeded. The status does not count a pod that its sidecar keeps running. */
+export function hasSucceededInPart(live: KubeObject, pods: readonly KubeObject[]): boolean {
+  if (!isJob(live)) return false;
+  const hasSucceeded = (pod: Pod) => mainContainerEnding(pod, mainContainerOf(live))?.state === 'succeeded';
+  return Boolean((live as Job).status?.succeeded) || controlledBy(live, pods).some(hasSucceeded);
+}
+
 /** Undefined once the Job has stopped for good. Until its controller says so, it may start another pod. */
 function jobActivity(job: Job, pods: Pod[], mainContainer: string | undefined): Activity | undefined {
   const activities = pods.map((pod) => podActivity(pod, mainContainer));

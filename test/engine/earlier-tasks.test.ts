@@ -43,6 +43,18 @@ describe("an earlier deploy's task that has done part of its work", () => {
     await sim.sleep(5000);
   }
 
+  it('is not deleted if only a main container has succeeded, and its other pod cannot start', () =>
+    simulate(async (sim) => {
+      const spec = { completions: 2, parallelism: 2, backoffLimit: 6 };
+      const job = migration('migrate', { kind: 'Job', sidecar: true, runMs: 20_000, configMaps: ['settings'], spec });
+      await interrupted(sim, [configMap('settings'), job]);
+      await sim.sleep(3000);
+      sim.cluster.delete('ConfigMap', 'settings', 'ops');
+      sim.cluster.evict(sim.cluster.list('Pod')[0].metadata.name, 'ops');
+      assert.match(errorsOf(ends('failure', await sim.deploy([configMap('other')]))), /has done part of its work/);
+      assert.ok(sim.cluster.get('Job', 'migrate'));
+    }));
+
   for (const prune of [true, false]) {
     it(`is left alone by a deploy with no task if it is suspended, with prune ${prune}`, () =>
       simulate(async (sim) => {

@@ -346,6 +346,15 @@ describe('draining', () => {
       ONE_LEFT,
       { denied: ['ReplicaSet'] },
     ],
+    [
+      'waits for a pod that the status no longer counts, without ReplicaSets',
+      captured('deployment-recreating').map((it) => ({
+        ...it,
+        metadata: { ...it.metadata, deletionTimestamp: undefined },
+      })),
+      ONE_LEFT,
+      { denied: ['ReplicaSet'] },
+    ],
     ['does not wait for pods that a pause keeps', captured('deployment-paused'), 'ready: drained'],
     ['does not wait for pods that a partition keeps', captured('statefulset-partitioned'), 'ready: drained'],
     ['does not wait for pods that OnDelete keeps', captured('daemonset-on-delete'), 'ready: drained'],

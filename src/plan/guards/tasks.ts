@@ -4,7 +4,7 @@ import { dig } from '../../model/json.js';
 import { describeRef, groupKind, type KubeObject, refOf } from '../../model/object.js';
 import type { DeletePermit } from '../../model/permit.js';
 import { hasFinished, isJob } from '../../workloads/task-ending.js';
-import { hasEnded, neverStarted, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
+import { hasEnded, hasSucceededInPart, neverStarted, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
 import type { Job } from '../../workloads/types.js';
 import type { LiveObject, Skip } from '../plan.js';
 import { issuePermit } from './permit.js';
@@ -52,7 +52,7 @@ export function unfinishedTaskGuard(
       ? { action: 'block', message: `${cause}. Resume it and deploy again, ${orDelete}` }
       : { action: 'ignore', message: `${cause}, so this deploy leaves it alone` };
   }
-  if (isOurs && !dig(object, 'status', 'succeeded')) {
+  if (isOurs && !hasSucceededInPart(object, pods)) {
     // It may start at any moment, so the decision holds only for this version, and a Job's pods have to go first.
     const { resourceVersion } = object.metadata;
     const propagation = isJob(object) ? 'Foreground' : undefined;

@@ -85,7 +85,8 @@ function expectedStatus(history, run): string | undefined {
   const isValid = run.events.some(({ type }) => type === 'plan');
   if (!isValid || unfinishedAt(history, run.startedAt, run.name).length > 0) return undefined;
   const hasSlowTask = run.parts.some((part) => isTaskPart(part) && (part.runMs ?? 0) > 4000);
-  // A Job's backoffLimit allows more crashes than fit into its time.
+  // A Job's backoffLimit allows more crashes than fit into its time, unless two pods use it up together.
+  if (bad.flaw === 'crash-loop' && bad.sidecar && bad.completions) return undefined;
   if (bad.flaw === 'never-ready' || (bad.flaw === 'crash-loop' && bad.kind === 'Job')) return 'timeout';
   return limitOf(run) >= 60_000 && !hasSlowTask ? 'failure' : undefined;
 }

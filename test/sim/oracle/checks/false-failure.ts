@@ -88,7 +88,8 @@ const EXCUSES = {
     run.flags.failureGraceMs &&
     history
       .allAt(run.startedAt, 'Pod')
-      .some((pod) => JSON.stringify(pod.status).includes('CreateContainerConfigError')),
+      .flatMap((pod) => lifeOf(history, pod))
+      .some(({ object }) => JSON.stringify(object.status).includes('CreateContainerConfigError')),
 
   'template changed': (history, run, said) =>
     said.includes('"Superseded"') && actionsDuring(history, run).some(({ what }) => what === 'set-env'),

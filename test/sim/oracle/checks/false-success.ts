@@ -25,7 +25,12 @@ function* isApplied({ history, count }, run, manifest, action) {
     yield `${key} was not as declared when it was applied`;
 
   const verifiedAt = phaseTime(run, 'postdeploy', 'succeeded') ?? phaseTime(run, 'rollout', 'succeeded');
-  if (verifies(run) && lately(verifiedAt ?? action.at).every((live) => !live)) yield `${key} had been deleted`;
+  // The documented limit: an object that has passed, and then cannot be read, does not fail the deploy.
+  const wasUnreadable = run.faults.some(
+    ({ what, call, at }) => what === 'unreachable' && call.kind === manifest.kind && at > action.at,
+  );
+  if (verifies(run) && !wasUnreadable && lately(verifiedAt ?? action.at).every((live) => !live))
+    yield `${key} had been deleted`;
 
   const others = history.changesOf(key).filter(({ actor, at }) => actor === 'person' && at >= run.startedAt);
   if (others.some(({ at }) => at <= run.endedAt)) return;

@@ -30,7 +30,9 @@ export function* rollback({ history, count }, run) {
   if (!isUndisturbed(history, run) || run.result.status === 'success') return;
   for (const key of new Set(changes.map(({ key }) => key).filter((key) => /^(ConfigMap|Secret|Depl|Cron)/.test(key)))) {
     count('object rolled back');
-    const [before, after] = [run.startedAt, run.endedAt].map((time) => contentOf(history.at(key, time)));
+    // The last write of a deploy that was killed can land after this one has started.
+    const plannedAt = run.events.find(({ type }) => type === 'plan').at;
+    const [before, after] = [plannedAt - 1, run.endedAt].map((time) => contentOf(history.at(key, time)));
     if (before && !isDeepStrictEqual(before, after)) yield `${key} is not as it was before the deploy`;
   }
 }
