@@ -33,10 +33,10 @@ async function proxied<T>({ env, context }: Workspace, options, work: (proxy) =>
   return work(proxy).finally(proxy.close);
 }
 
-async function compare(workspace: Workspace, bin: string, name: string, workload, limits: number[]) {
+async function compare(workspace: Workspace, bin: string, name: string, workload, limits: number[], runs = RUNS) {
   const tools = Object.values(toolsWith(bin));
   const timed = tools.map(() => []);
-  for (let run = 0; run < RUNS; run++) {
+  for (let run = 0; run < runs; run++) {
     for (const [i, tool] of tools.entries()) timed[i].push(await series(workspace, tool, workload));
   }
   // Separate from the timed runs, because the proxy adds latency.
@@ -80,10 +80,10 @@ async function scale(workspace: Workspace, bin: string) {
       requests,
     );
   }
-  console.log(`\nWrites of the unchanged 2,000, apart from the lock's: ${limit(large.counted[1].writes, 0, 0)}`);
-  console.log(
-    `Requests that it makes beyond those of the 200: ${limit(large.counted[1].requests - small.counted[1].requests, 0, 0)}`,
-  );
+  const [few, lots] = [small, large].map(({ counted }) => counted[1].apartFromLock);
+  const writes = lots.filter(({ write }) => write);
+  console.log(`\nWrites of the unchanged 2,000, apart from the lock's: ${limit(writes.length, 0, 0)}`);
+  console.log(`Requests beyond those of the 200, apart from the lock's: ${limit(lots.length - few.length, 0, 0)}`);
 }
 
 async function highLatency(workspace: Workspace, bin: string) {
@@ -164,7 +164,8 @@ export async function versions({ env, kubectl }: Workspace): Promise<string> {
 
 export const SECTIONS: Record<string, (workspace: Workspace, bin: string) => Promise<void>> = {
   start: startUp,
-  application: (workspace, bin) => compare(workspace, bin, 'Application', application, [1, 0.6, 1]),
+  // The time that pods take to start varies by a second or two, so this takes more runs.
+  application: (workspace, bin) => compare(workspace, bin, 'Application', application, [1, 0.6, 1], 3 * RUNS),
   many: (workspace, bin) => compare(workspace, bin, '200 objects', many(200), [0.7, 0.3, 0.3]),
   scale,
   idle,

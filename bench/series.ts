@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import type { Workspace } from '../scripts/workspace.js';
 import { uniqueName } from '../test/support/sandbox.js';
 import { until } from '../test/support/until.js';
@@ -40,11 +41,14 @@ export function series(
         .filter(({ kind, spec }) => kind === 'Deployment' && spec.replicas > 0)
         .map(({ metadata }) => metadata.name);
       await waitForIdleCpu();
+      // The kubelet looks at pods once a second. Without this, each tool would always start at one point of that second.
+      if (rollouts.length > 0) await setTimeout(Math.random() * 1000);
       const env = { ...workspace.env, ...proxy?.env, KUBECACHEDIR: join(workspace.dir, 'cache') };
       const measured = await measure(tool({ namespace, context: workspace.context, chart, rollouts }), env);
       const requests = proxy?.requests.splice(0) ?? [];
-      const writes = requests.filter(({ write, path }) => write && !path.includes('/leases')).length;
-      steps.push({ ...measured, requests: requests.length, writes });
+      // How many requests the lock takes depends on time, and not on the objects.
+      const apartFromLock = requests.filter(({ path }) => !path.includes('/leases'));
+      steps.push({ ...measured, requests: requests.length, apartFromLock });
     }
     return steps;
   });
