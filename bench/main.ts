@@ -1,4 +1,5 @@
-// npm run bench [-- SECTION...]. RUNS sets the number of runs per median. Exits 1 if a limit is missed.
+// npm run bench [-- SECTION...]. Exits 1 if a limit is missed.
+// RUNS sets the number of runs per median. The application takes three times as many.
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { bundleCli } from '../scripts/bundle.js';

@@ -80,10 +80,11 @@ async function scale(workspace: Workspace, bin: string) {
       requests,
     );
   }
-  const [few, lots] = [small, large].map(({ counted }) => counted[1].apartFromLock);
-  const writes = lots.filter(({ write }) => write);
+  const [ofSmall, ofLarge] = [small, large].map(({ counted }) => counted[1].apartFromLock);
+  const writes = ofLarge.filter(({ write }) => write);
+  const extra = ofLarge.length - ofSmall.length;
   console.log(`\nWrites of the unchanged 2,000, apart from the lock's: ${limit(writes.length, 0, 0)}`);
-  console.log(`Requests beyond those of the 200, apart from the lock's: ${limit(lots.length - few.length, 0, 0)}`);
+  console.log(`Requests beyond those of the 200, apart from the lock's: ${limit(extra, 0, 0)}`);
 }
 
 async function highLatency(workspace: Workspace, bin: string) {

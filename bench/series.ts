@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Workspace } from '../scripts/workspace.js';
+import { isLease } from '../test/support/gates.js';
 import { uniqueName } from '../test/support/sandbox.js';
 import { until } from '../test/support/until.js';
 import { measure, median, waitForIdleCpu } from './measure.js';
@@ -47,7 +48,7 @@ export function series(
       const measured = await measure(tool({ namespace, context: workspace.context, chart, rollouts }), env);
       const requests = proxy?.requests.splice(0) ?? [];
       // How many requests the lock takes depends on time, and not on the objects.
-      const apartFromLock = requests.filter(({ path }) => !path.includes('/leases'));
+      const apartFromLock = requests.filter((request) => !isLease(request));
       steps.push({ ...measured, requests: requests.length, apartFromLock });
     }
     return steps;

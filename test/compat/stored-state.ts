@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { openApi, pathOf } from '../support/api.js';
 import { afterTest } from '../support/cleanup.js';
 import { davit, exits } from '../support/davit.js';
+import { isLease } from '../support/gates.js';
 import { actionsOf } from '../support/outcomes.js';
 import { faultProxy } from '../support/proxy.js';
 import { sandbox, toYaml } from '../support/sandbox.js';
@@ -66,7 +67,7 @@ export async function deploySet(place, { command, flags, manifests }, decide = u
   const target = command === 'deploy' ? [place.namespace, place.context] : [place.context];
   const args = [command, ...target, '-f', '-', '--output', 'json', ...place.fillIn(flags)];
   const run = exits(0, await davit(args, { input: toYaml(place.fillIn(manifests)), env: proxy.env }));
-  const writes = proxy.requests.filter(({ write, path }) => write && !path.includes('/leases'));
+  const writes = proxy.requests.filter((request) => request.write && !isLease(request));
   return place.withPlaceholders({
     actions: actionsOf(run),
     writes: writes.map(({ method, path }) => `${method} ${path}`).sort(),

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { exits } from '../support/davit.js';
-import { GATE, heldDeploy, lockHolders, openGate } from '../support/gates.js';
+import { GATE, heldDeploy, isLease, lockHolders, openGate } from '../support/gates.js';
 import { configMap, job, service } from '../support/objects.js';
 import { sandbox } from '../support/sandbox.js';
 
@@ -47,9 +47,9 @@ describe('a lock that changes hands', () => {
     const cutOff = await heldDeploy(box, configMap('stale'));
     let back = false;
     // Throttled, a write is known not to have landed, so it is sent again and again. The renewals come last.
-    cutOff.proxy.decide = ({ path }) => {
+    cutOff.proxy.decide = (request) => {
       if (!back) return { status: 429 };
-      return path.includes('/leases') ? { delayMs: 3000 } : undefined;
+      return isLease(request) ? { delayMs: 3000 } : undefined;
     };
     cutOff.proxy.disconnect();
     exits(0, await box.deploy(configMap('fresh')));

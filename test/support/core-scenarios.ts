@@ -1,6 +1,7 @@
 // Scenarios that every apply mode must pass. Each mode has its own test file, so that they run in parallel.
 import assert from 'node:assert/strict';
 import { exits } from './davit.js';
+import { writesOf } from './gates.js';
 import { annotated, configMap, deployment, secret, service, taskPod } from './objects.js';
 import { actionsOf, logOf, phasesOf, positionOf } from './outcomes.js';
 import { faultProxy } from './proxy.js';
@@ -54,10 +55,7 @@ export function coreScenarios(flags, { created = 'created', configured = 'config
     const proxy = await faultProxy();
     const again = exits(0, await box.start('deploy', set, flags, { env: proxy.env }).done);
     assert.deepEqual(new Set(Object.values(actionsOf(again))), new Set(['unchanged']));
-    assert.deepEqual(
-      proxy.requests.filter(({ write, path }) => write && !path.includes('/leases')),
-      [],
-    );
+    assert.deepEqual(writesOf(proxy), []);
   });
 
   it('removes the fields that left the manifest, and keeps those that others added', async () => {
