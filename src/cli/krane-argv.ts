@@ -6,6 +6,9 @@ const BOOLEANS = new Map([
   ...['false', 'FALSE', 'f', 'F'].map((word) => [word, false] as const),
 ]);
 
+/** Each would otherwise pass as the opposite of a `--no-` flag, and so do nothing. */
+const MISLEADING_FLAGS = new Map([['--dry-run', 'To preview a deploy, run "davit diff".']]);
+
 export function normalizeArgv(program: Command, argv: readonly string[]): string[] {
   const [word, ...rest] = argv;
   if (program.commands.length === 0) return normalizeFlags(program, argv);
@@ -51,6 +54,8 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
     const [, written = word, inline] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
     const flag = written.replaceAll('_', '-');
     const option = find(flag);
+    const advice = option ? undefined : MISLEADING_FLAGS.get(flag);
+    if (advice) command.error(`error: unknown option '${flag}'. ${advice}`);
     list = option?.variadic ? option : undefined;
     if (option?.required) {
       const [next] = words;

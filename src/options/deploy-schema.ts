@@ -170,6 +170,17 @@ export const WRITING = section('Writing', {
     help: 'replace the pods that use a ConfigMap or Secret whose values change',
     default: false,
   },
+  recreate: {
+    type: 'strings',
+    flag: '--recreate <kind/name>',
+    help: 'delete this object and create it again, in this deploy only; repeatable',
+  },
+  serverValidation: {
+    type: 'boolean',
+    flag: '--no-dry-run',
+    help: 'do not have the server check each change before the first write',
+    default: true,
+  },
   serverSide: { type: 'boolean', flag: '--server-side', help: 'use server-side apply', default: false },
   forceConflicts: {
     type: 'boolean',

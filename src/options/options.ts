@@ -75,6 +75,10 @@ export interface DeployOptions extends WatchOptions {
 
   /** Replace the pods that use a ConfigMap or Secret whose values change. @default false */
   restartOnConfigChange?: boolean;
+  /** Objects to delete and create again, in this deploy only, as `KIND/NAME`. */
+  recreate?: readonly string[];
+  /** Have the server check each change with a dry run before the first write. `--no-dry-run` turns it off. @default true */
+  serverValidation?: boolean;
   /** Use server-side apply. @default false */
   serverSide?: boolean;
   /** In a server-side apply, take over fields that other managers own. */

@@ -71,7 +71,8 @@ export function buildPlan(planned: PlannedChanges, snapshot: ClusterSnapshot, op
 
   const { changes, rescales } = planReplicaHandover(checked, prunes, snapshot.autoscalers);
   const absent = owned.recorded.flatMap(({ ref, lookup }) => (lookup.state === 'absent' ? ref : []));
-  const warnings = [...changeWarnings(changes, options, locate), ...pruneWarnings(changes, prunes, options)];
+  const evidence = { ...options, dryRuns };
+  const warnings = [...changeWarnings(changes, evidence, locate), ...pruneWarnings(changes, prunes, options)];
   return {
     changes,
     prunes,

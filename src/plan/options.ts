@@ -12,6 +12,8 @@ export interface PlanOptions {
   fieldManager?: string;
   engine: 'native' | 'kubectl';
   adopt: boolean;
+  /** As `KIND/NAME`. */
+  recreate?: readonly string[];
   restartOnConfigChange: boolean;
 
   verifyResult: boolean;

@@ -64,6 +64,8 @@ describe("krane's forms of arguments", () => {
     'deploy ns ctx --inventory -f a': /needs a value/,
     'run ns ctx -f t --env-vars A=1 B=2': /'B=2' belongs to no option/,
     'deploy -f a ns ctx': /missing required argument 'namespace'.*--filenames.* takes every word/,
+    'deploy ns ctx -f a --dry-run': /unknown option '--dry-run'.*davit diff/,
+    'deploy ns ctx -f a --dry_run=true': /unknown option '--dry-run'.*davit diff/,
     'd ns ctx': /unknown command/,
   };
   for (const [line, message] of Object.entries(refused))

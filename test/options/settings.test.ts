@@ -22,6 +22,7 @@ describe('settings', () => {
       protectedNamespaces: ['default', 'kube-system', 'kube-public'],
       adopt: false,
       serverSide: false,
+      serverValidation: true,
       engine: 'native',
       concurrency: 32,
       lock: 'auto',
