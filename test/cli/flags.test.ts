@@ -10,7 +10,7 @@ async function optionsOf(name, line) {
 
 describe('the options that flags give', () => {
   const target = { namespace: 'ns', context: 'ctx' };
-  const negated = { prune: true, verifyResult: true };
+  const negated = { prune: true, serverValidation: true, verifyResult: true };
   const table = [
     // No default is filled in, so the engine can tell that --global-timeout was not given.
     ['deploy', 'ns ctx -f a', { ...target, ...negated, filenames: ['a'] }],
