@@ -8,7 +8,7 @@ import { findEmptyInputs } from './empty-inputs.js';
 import { MAX_OBJECTS } from './limits.js';
 import { manifestsOf } from './objects.js';
 import type { InputOptions } from './options.js';
-import { problemIn } from './source.js';
+import { addWarnings, problemIn } from './source.js';
 import { isEjson, loadSources } from './sources.js';
 
 export type { EjsonFile, InputOptions };
@@ -34,8 +34,11 @@ export async function readManifests(options: InputOptions): Promise<Input> {
       input.problems.push({ file: source.file, message: 'this file is empty. Restore it, or delete it.' });
     for (const document of readDocuments(source.text)) {
       if (document instanceof TextError) input.problems.push(problemIn(source, document));
-      else if (isEjson(source)) input.encrypted.push(...readEjson(document, source.file, input));
-      else for (const manifest of manifestsOf(document, source, input.problems)) input.manifests.push(manifest);
+      else {
+        addWarnings(input.notices, source, document);
+        if (isEjson(source)) input.encrypted.push(...readEjson(document, source.file, input));
+        else for (const manifest of manifestsOf(document, source, input.problems)) input.manifests.push(manifest);
+      }
 
       if (input.manifests.length + input.problems.length > MAX_OBJECTS) {
         const message = `the input exceeds the limit of ${MAX_OBJECTS} objects. Check the paths, or split the deploy.`;

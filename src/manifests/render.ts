@@ -3,7 +3,7 @@ import { isJsonObject } from '../model/json.js';
 import { TextError } from '../model/source-text.js';
 import { readDocuments } from '../model/yaml/documents.js';
 import type { Findings, InputOptions } from './options.js';
-import { originOf, problemIn, type SourceText } from './source.js';
+import { addWarnings, originOf, problemIn, type SourceText } from './source.js';
 import { isEjson, isTemplate, loadSources, STDIN } from './sources.js';
 import { typeName } from './string-fields.js';
 
@@ -32,7 +32,7 @@ export async function renderTemplates(options: InputOptions): Promise<{ output: 
       else if (![document.value].flat().every(isJsonObject)) {
         const message = `this is ${typeName(document.value)}, but each document must be a mapping.`;
         problems.push({ ...originOf(source, document.lineOf([])), message });
-      }
+      } else addWarnings(notices, source, document);
     }
     output += delimited(source.text);
   }

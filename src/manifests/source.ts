@@ -1,5 +1,6 @@
 import type { Problem } from '../model/errors.js';
 import type { TextError } from '../model/source-text.js';
+import type { Document } from '../model/yaml/documents.js';
 
 export interface Origin {
   file: string;
@@ -20,6 +21,10 @@ export function originOf({ file, origins }: SourceText, line: number): Origin {
 
 export function problemIn(source: SourceText, { line, message }: TextError): Problem {
   return { ...originOf(source, line), message };
+}
+
+export function addWarnings(notices: Problem[], source: SourceText, { warnings }: Document): void {
+  for (const warning of warnings) notices.push(problemIn(source, warning));
 }
 
 /** The name that messages give to the output of kustomize. */

@@ -26,7 +26,7 @@ export async function loadSources(
   const sources = await readSources(options, findings);
   if (!sources.some(evaluates)) return sources;
   const { evaluateTemplates } = await import('./templates/evaluate.js');
-  return evaluateTemplates(sources, evaluates, options, findings.problems);
+  return evaluateTemplates(sources, evaluates, options, findings);
 }
 
 async function readSources(options: InputOptions, findings: Findings): Promise<SourceText[]> {

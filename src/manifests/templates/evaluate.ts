@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { dirname, resolve } from 'node:path';
+import { uniqueBy } from '../../model/collections.js';
 import { DavitError, formatProblem, type Problem } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import { MAX_BYTES, TOO_LARGE } from '../limits.js';
-import type { InputOptions } from '../options.js';
+import type { Findings, InputOptions } from '../options.js';
 import type { SourceText } from '../source.js';
 import type { Ruby } from './erb.js';
 import { templateRun } from './run.js';
@@ -13,10 +14,11 @@ export async function evaluateTemplates(
   sources: SourceText[],
   isTemplate: (source: SourceText) => boolean,
   options: InputOptions,
-  problems: Problem[],
+  { problems, notices }: Findings,
 ): Promise<SourceText[]> {
   const { bindings, currentSha, partialsDir, env = process.env } = options;
   const ids = new Map<string, string>();
+  const warnings: Problem[] = [];
   let ruby: Ruby | undefined;
 
   async function evaluate(source: SourceText): Promise<SourceText> {
@@ -26,10 +28,10 @@ export async function evaluateTemplates(
     const variables: JsonObject = { current_sha: currentSha ?? null, deployment_id: id, ...bindings };
     if (/\.ejs$/i.test(source.file)) {
       const { renderEjs } = await import('./ejs.js');
-      return renderEjs(templateRun(source, 'ejs', partialsDir), variables, env);
+      return renderEjs(templateRun(source, 'ejs', warnings, partialsDir), variables, env);
     }
     ruby ??= (await import('./erb.js')).startRuby(options);
-    return ruby.render(templateRun(source, 'erb', partialsDir), variables);
+    return ruby.render(templateRun(source, 'erb', warnings, partialsDir), variables);
   }
 
   const results: SourceText[] = [];
@@ -55,6 +57,7 @@ export async function evaluateTemplates(
     await ruby?.stop();
   }
   problems.push(...failures.values());
+  for (const warning of uniqueBy(warnings, formatProblem)) notices.push(warning);
   return results;
 }
 

@@ -1,12 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { DavitError } from '../../model/errors.js';
+import { DavitError, type Problem } from '../../model/errors.js';
 import { stringifyJson } from '../../model/json.js';
 import { decodeText, lineAt, TextError } from '../../model/source-text.js';
 import { readDocument } from '../../model/yaml/documents.js';
 import { splitDocuments } from '../../model/yaml/split.js';
 import { fileProblem } from '../files.js';
-import { problemIn, type SourceText } from '../source.js';
+import { addWarnings, problemIn, type SourceText } from '../source.js';
 import { markLines, TAG, traceLines } from './lines.js';
 
 const MAX_NESTING = 50;
@@ -24,7 +24,13 @@ export interface TemplateRun {
   finishPartial(output: string): string;
 }
 
-export function templateRun(template: SourceText, extension: 'erb' | 'ejs', partialsDir?: string): TemplateRun {
+/** Warnings about partials are added to `notices`, because a partial's own text may not be in the output. */
+export function templateRun(
+  template: SourceText,
+  extension: 'erb' | 'ejs',
+  notices: Problem[],
+  partialsDir?: string,
+): TemplateRun {
   const open: { source: SourceText; partials: SourceText[] }[] = [];
   const home = dirname(template.file);
   const directories = [partialsDir ?? [], join(home, 'partials'), join(home, '..', 'partials')].flat();
@@ -63,7 +69,7 @@ export function templateRun(template: SourceText, extension: 'erb' | 'ejs', part
     },
     finishPartial(output) {
       const partial = finish(output);
-      const json = asOneLine(partial);
+      const json = asOneLine(partial, notices);
       if (json === undefined) open.at(-1)?.partials.push(partial);
       return json ?? partial.text;
     },
@@ -79,11 +85,13 @@ function readPartial(file: string): SourceText {
 }
 
 /** Converts a single document with no `---` to one line of JSON, which is valid at any indentation. */
-function asOneLine(partial: SourceText): string | undefined {
+function asOneLine(partial: SourceText, notices: Problem[]): string | undefined {
   const [chunk, second] = splitDocuments(partial.text);
   if (!chunk || second || /(?:^|\n)---(?:\s|$)/.test(partial.text)) return undefined;
   try {
-    return stringifyJson(readDocument(chunk).value);
+    const document = readDocument(chunk);
+    addWarnings(notices, partial, document);
+    return stringifyJson(document.value);
   } catch (error) {
     if (!(error instanceof TextError)) throw error;
     throw new DavitError([problemIn(partial, error)]);

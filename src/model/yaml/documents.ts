@@ -7,6 +7,8 @@ import { type Dialect, type Lines, MANIFEST_DIALECT, toJson } from './values.js'
 
 export interface Document {
   value: Json;
+  /** Mistakes that leave no doubt about the value. Their lines count from the start of the whole text. */
+  warnings: TextError[];
   /** The line of a field in the whole text, or of its nearest ancestor. */
   lineOf(path: FieldPath): number;
 }
@@ -29,6 +31,7 @@ export function* readDocuments(text: string): Generator<Document | TextError> {
 
 /** Throws a TextError, whose line counts from the start of the whole text. */
 export function readDocument(chunk: Chunk, dialect = MANIFEST_DIALECT): Document {
+  const inWholeText = ({ message, line }: TextError) => new TextError(message, chunk.line + line - 1);
   try {
     const control = chunk.text.search(CONTROL);
     if (control >= 0) {
@@ -36,9 +39,11 @@ export function readDocument(chunk: Chunk, dialect = MANIFEST_DIALECT): Document
         'this line has a control character, such as a colour code. Remove it, or escape it in double quotes.';
       throw new TextError(message, lineAt(chunk.text, control));
     }
-    return { value: toJson(parseSyntaxTree(chunk.text), dialect), lineOf: lineFinder(chunk, dialect) };
+    const warnings: TextError[] = [];
+    const value = toJson(parseSyntaxTree(chunk.text), dialect, { warnings });
+    return { value, warnings: warnings.map(inWholeText), lineOf: lineFinder(chunk, dialect) };
   } catch (error) {
-    throw error instanceof TextError ? new TextError(error.message, chunk.line + error.line - 1) : error;
+    throw error instanceof TextError ? inWholeText(error) : error;
   }
 }
 
@@ -48,7 +53,7 @@ function lineFinder({ text, line: firstLine }: Chunk, dialect: Dialect): Documen
   let root: Json | undefined;
   return (path) => {
     if (path.length === 0) return firstLine;
-    root ??= toJson(parseSyntaxTree(text), dialect, lines);
+    root ??= toJson(parseSyntaxTree(text), dialect, { lines });
     let line = 1;
     let parent = root;
     for (const step of path) {

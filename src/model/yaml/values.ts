@@ -1,5 +1,5 @@
 // Turns a syntax tree into JSON, giving scalars, keys, tags and merges the meaning that they have in kubectl.
-import { isJsonObject, type Json, type JsonObject, setField } from '../json.js';
+import { isJsonObject, type Json, type JsonObject, jsonEqual, setField } from '../json.js';
 import { TextError } from '../source-text.js';
 import { MAX_ALIASED_VALUES, MAX_DEPTH } from './limits.js';
 import { plainKey, plainValue } from './scalar.js';
@@ -10,6 +10,7 @@ import type { YamlNode } from './syntax-tree.js';
 export interface Dialect {
   plainKey(text: string): string | undefined;
   plainValue(text: string): Json;
+  /** The last value wins, with no warning. Otherwise a key may be repeated only with the same value. */
   allowDuplicateKeys?: boolean;
 }
 
@@ -30,8 +31,12 @@ const TAG_ACCEPTS = new Map<string | undefined, (value: Json) => boolean>([
 const VALID_TAG = /^[\w;/?:@&=+$,.!~*'()[\]-]+$/;
 const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
 
-/** Fills in `lines` if it is given. Throws a TextError. */
-export function toJson(root: YamlNode | undefined, dialect: Dialect, lines?: Lines): Json {
+/** Fills in `lines` and `warnings` if they are given. Throws a TextError. */
+export function toJson(
+  root: YamlNode | undefined,
+  dialect: Dialect,
+  { lines, warnings }: { lines?: Lines; warnings?: TextError[] },
+): Json {
   let outermostAlias: YamlNode | undefined;
   let aliasedValues = 0;
 
@@ -66,7 +71,7 @@ export function toJson(root: YamlNode | undefined, dialect: Dialect, lines?: Lin
 
   function mapping(node: NodeOf<'mapping'>, depth: number): JsonObject {
     const result: JsonObject = {};
-    const seen = new Map<string, number>();
+    const seen = new Map<string, { line: number; value: Json }>();
     for (const { key: written, value: item } of node.pairs) {
       if (!written) fail(node, EMPTY_KEY);
       const key = written.kind === 'alias' ? written.target : written;
@@ -78,11 +83,18 @@ export function toJson(root: YamlNode | undefined, dialect: Dialect, lines?: Lin
       }
       const name = plain ? dialect.plainKey(key.text) : String(scalar(key, dialect));
       if (name === undefined) fail(written, EMPTY_KEY);
-      const first = seen.get(name);
-      if (first && !dialect.allowDuplicateKeys) fail(written, duplicateKey(name, written.line - first, depth));
-      seen.set(name, written.line);
-      setLine(result, name, written.line);
-      setField(result, name, value(item, depth + 1));
+      const entry = { line: written.line, value: value(item, depth + 1) };
+      const earlier = seen.get(name);
+      if (earlier && !dialect.allowDuplicateKeys) {
+        const isSame = jsonEqual(earlier.value, entry.value);
+        const message = duplicateKey(name, isSame, entry.line - earlier.line, depth);
+        if (!isSame) fail(written, message);
+        // What an alias refers to has had its warning where it was written.
+        if (!outermostAlias) warnings?.push(new TextError(message, entry.line));
+      }
+      seen.set(name, entry);
+      setLine(result, name, entry.line);
+      setField(result, name, entry.value);
     }
     return result;
   }
@@ -128,8 +140,8 @@ const EMPTY_KEY = 'a key is empty or null. Put it in quotes.';
 // Only well-known keys are named: what looks like a key may be a line of a secret that lost its indentation.
 const NAMEABLE = /^(apiVersion|kind|metadata|spec|data|stringData|name|namespace|labels|annotations|env|image|value)$/;
 
-function duplicateKey(key: string, distance: number, depth: number): string {
+function duplicateKey(key: string, isSame: boolean, distance: number, depth: number): string {
   const where = distance === 0 ? 'on this line' : distance === 1 ? 'on the line above' : `${distance} lines above`;
   const remedy = depth === 0 ? 'Remove one, or put "---" between two objects.' : 'Remove one of them.';
-  return `duplicate key${NAMEABLE.test(key) ? ` "${key}"` : ''}: it is also set ${where}. ${remedy}`;
+  return `duplicate key${NAMEABLE.test(key) ? ` "${key}"` : ''}: it has ${isSame ? 'the same' : 'another'} value ${where}. ${remedy}`;
 }
