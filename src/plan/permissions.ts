@@ -18,7 +18,15 @@ export function permissionsOn(
   { namespace, name }: Pick<Permission, 'namespace' | 'name'>,
   verbs: string[],
 ): Permission[] {
-  return verbs.map((verb) => ({ verb, type, namespace, name }));
+  if (!isNamespace(type) || !name) return verbs.map((verb) => ({ verb, type, namespace, name }));
+  // The server authorizes a request that names a Namespace within that namespace, so a Role there can allow it. A
+  // create names none. davit never needs to list them, because it can get each by name.
+  const needed = verbs.filter((verb) => verb !== 'list');
+  return needed.map((verb) => ({ verb, type, namespace: verb === 'create' ? '' : name, name }));
+}
+
+function isNamespace(type: ResourceType): boolean {
+  return groupKind(type) === 'Namespace';
 }
 
 /** The permissions needed to make the changes and to judge them. */
@@ -26,7 +34,10 @@ export function changePermissions(changes: readonly ResourceChange[], options: O
   const hasService = changes.some(({ ref }) => groupKind(ref) === 'Service');
   return changes.flatMap((change) => {
     const { type, ref, directives } = change;
-    const own = permissionsOn(type, ref, verbsFor(change, options));
+    // A Namespace that does not exist yet has no Roles, so only a ClusterRole can allow anything on it.
+    const own = permissionsOn(type, ref, verbsFor(change, options)).map((permission) =>
+      change.action === 'create' ? { ...permission, namespace: ref.namespace } : permission,
+    );
     const listOf = (listed: ResourceType) => permissionsOn(listed, { ...ref, name: '' }, ['list']);
     // Only its pods show that the main container has exited.
     if (directives.mainContainer) return [...own, ...listOf(TYPES.pod)];
@@ -37,6 +48,8 @@ export function changePermissions(changes: readonly ResourceChange[], options: O
 
 /** A guess for a resource whose live object could not be read, so that the kind of write is unknown. */
 export function likelyPermissions({ type, ref, object }: Resource): Permission[] {
+  // Most accounts that deploy a Namespace only change it, and must not be told to ask for a ClusterRole.
+  if (isNamespace(type)) return permissionsOn(type, ref, ['patch']);
   return permissionsOn(type, ref, ['create', runsToCompletion(object) ? 'delete' : 'patch']);
 }
 
@@ -82,8 +95,11 @@ export function permissionProblems(missing: readonly Permission[]): Problem[] {
         `${rule}\n  verbs: [${[...new Set(lacking.map(({ verb }) => `"${verb}"`))].sort().join(', ')}]`,
     );
     const role = namespace ? `its Role in the namespace "${namespace}"` : 'its ClusterRole';
+    // A Namespace that the account may not read may not exist.
+    const alternative =
+      namespace && permissions.every(({ type }) => isNamespace(type)) ? ', or to its ClusterRole' : '';
     return {
-      message: `This account lacks permissions that davit needs. Add these rules to ${role}:\n${rules.sort().join('\n')}`,
+      message: `This account lacks permissions that davit needs. Add these rules to ${role}${alternative}:\n${rules.sort().join('\n')}`,
     };
   });
 }

@@ -110,6 +110,20 @@ describe('narrow permissions', () => {
     assert.ok(await box.get('configmap/theirs'));
   });
 
+  it('asks about a Namespace within that namespace, as the server does', async () => {
+    const { box, user, deploy } = await deployer([rule('get list create update patch', 'configmaps')]);
+    const metadata = { name: box.namespace, labels: { team: 'shop' } };
+    const deployIt = () => deploy({ apiVersion: 'v1', kind: 'Namespace', metadata }, '--inventory=record');
+
+    const refused = exits(1, await deployIt());
+    assert.match(refused.result.errors[0].message, new RegExp(`its Role in the namespace "${box.namespace}"`));
+    assert.deepEqual(rulesAskedFor(refused), [rule('get patch', 'namespaces')]);
+
+    await user.setRules([rule('get list create update patch', 'configmaps'), ...rulesAskedFor(refused)]);
+    const { action, verdict } = exits(0, await deployIt()).resource(`Namespace/${box.namespace}`);
+    assert.deepEqual([action, verdict], ['configured', 'ready']);
+  });
+
   it('loses only detail without watch, logs, events and CRDs', async () => {
     const { group, widget } = await customKind();
     const rules = without({ '*': 'watch', 'pods/log': 'get', events: 'list' });
