@@ -34,3 +34,10 @@ export class UnreachableError extends DavitError {
 export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
   return error instanceof ApiError && statuses.includes(error.status);
 }
+
+const ADMISSION_DENIAL = /admission webhook ".*" denied the request|policy '.*' (with binding '.*' )?denied request/i;
+
+/** A webhook or a policy chooses the status code of its denial, so only the message tells it from other errors. */
+export function isAdmissionDenial(error: unknown): boolean {
+  return error instanceof DavitError && ADMISSION_DENIAL.test(error.message);
+}

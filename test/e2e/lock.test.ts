@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
 import { account, rule } from '../support/account.js';
+import { openApi, pathOf } from '../support/api.js';
+import { afterTest } from '../support/cleanup.js';
 import { exits } from '../support/davit.js';
 import { heldDeploy, isLease, lockHolders } from '../support/gates.js';
 import { configMap } from '../support/objects.js';
 import { faultProxy, inTurn } from '../support/proxy.js';
 import { sandbox } from '../support/sandbox.js';
+import { until } from '../support/until.js';
 
 const release = (version) => [configMap('settings', { version }), configMap(`only-${version}`)];
 const versionIn = async (box) => (await box.get('configmap/settings'))?.data.version;
@@ -112,5 +115,45 @@ describe('the lock', () => {
     assert.equal(await versionIn(box), undefined);
     assert.match(exits(0, await deploy()).stderr, /Going on without it/);
     assert.doesNotMatch(exits(0, await deploy('--lock=off')).stderr, /lock/);
+  });
+
+  it('is required or warned about where an admission policy denies Leases, whatever its status code', async () => {
+    const [box, request] = await Promise.all([sandbox(), openApi()]);
+    const name = box.namespace;
+    const add = async (plural, spec) => {
+      const path = `/apis/admissionregistration.k8s.io/v1/${plural}`;
+      await request('POST', path, { metadata: { name }, spec });
+      afterTest(() => request('DELETE', `${path}/${name}`));
+    };
+    const leases = { apiGroups: ['coordination.k8s.io'], apiVersions: ['v1'], resources: ['leases'] };
+    await add('validatingadmissionpolicies', {
+      matchConstraints: {
+        namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': name } },
+        resourceRules: [{ ...leases, operations: ['CREATE'] }],
+      },
+      validations: [
+        {
+          expression: "object.metadata.name == 'davit-namespace'",
+          message: 'no owner',
+          reason: 'RequestEntityTooLarge',
+        },
+        { expression: 'false', message: 'no owner' },
+      ],
+    });
+    await add('validatingadmissionpolicybindings', { policyName: name, validationActions: ['Deny'] });
+    const probe = () => request('POST', `${pathOf(name, 'leases')}?dryRun=All`, { metadata: { name: 'probe' } });
+    await until(() =>
+      probe().then(
+        () => false,
+        (error) => error.message.includes('no owner'),
+      ),
+    );
+
+    const { stderr } = exits(1, await box.deploy(release('a'), '--lock=required'));
+    assert.match(stderr, /The lock could not be taken: .*no owner\. Exempt the Lease/);
+    assert.equal(await versionIn(box), undefined);
+    // The first Lease gets 422, and that of another set 413.
+    for (const flags of [[], ['--inventory=record']])
+      assert.match(exits(0, await box.deploy(release('a'), ...flags)).stderr, /no owner.*Going on without it/);
   });
 });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
+import { ApiError, LostAnswerError } from '../../src/kube/errors.js';
 import { configMap, migration, simulate } from '../sim/harness.js';
-import { ends, errorsOf, isRunning, writeLog } from './support.js';
+import { ends, errorsOf, isRunning, warningsOf, writeLog } from './support.js';
 
 const release = (version) => [configMap('settings', { version })];
 const versionIn = (sim) => sim.cluster.get('ConfigMap', 'settings')?.data.version;
@@ -97,5 +98,58 @@ describe('the lock', () => {
       );
       assert.match(errorsOf(ends('failure', await run.done)), /lost its lock.*another has taken it/);
       assert.deepEqual(writes, ['create ConfigMap/settings', 'create Pod/migrate']);
+    }));
+});
+
+describe('a Lease that admission denies', () => {
+  const POLICY = "ValidatingAdmissionPolicy 'owners' with binding 'all' denied request: no owner";
+  const WEBHOOK = 'admission webhook "owners.example.com" denied the request: no owner';
+  const denying = (verb, error) => (call, perform) =>
+    call.kind === 'Lease' && call.verb === verb ? Promise.reject(error) : perform();
+  const DENIALS = {
+    'a policy with 422': new ApiError(422, 'Invalid', POLICY),
+    'a policy with 403': new ApiError(403, 'Forbidden', POLICY),
+    'a policy with 413': new ApiError(413, 'RequestEntityTooLarge', POLICY),
+    'a webhook with 400': new ApiError(400, 'BadRequest', WEBHOOK),
+    'a webhook with 404': new ApiError(404, 'NotFound', WEBHOOK),
+    'a webhook with 409': new ApiError(409, 'Conflict', WEBHOOK),
+    'a webhook with 500': new LostAnswerError(WEBHOOK),
+  };
+
+  for (const [by, error] of Object.entries(DENIALS)) {
+    it(`is done without, or is explained if it is required: ${by}`, () =>
+      simulate(async (sim) => {
+        const intercept = denying('create', error);
+        const refused = ends('failure', await sim.deploy(release('a'), { intercept, lock: 'required' }));
+        assert.match(
+          errorsOf(refused),
+          /^The lock could not be taken: .*no owner\. Exempt the Lease "davit-namespace"/,
+        );
+        assert.equal(versionIn(sim), undefined);
+
+        const [warning] = warningsOf(ends('success', await sim.deploy(release('a'), { intercept })));
+        assert.match(warning.message, /no owner.*Going on without it/);
+        assert.equal(versionIn(sim), 'a');
+      }));
+
+    it(`does not stop a long deploy if only its renewal is denied: ${by}`, () =>
+      simulate(async (sim) => {
+        const run = ends('success', await sim.deploy(slow('a'), { intercept: denying('patch', error) }));
+        assert.match(warningsOf(run)[0].message, /no owner.*Going on without it/);
+      }));
+  }
+
+  it('is released without being deleted if only that is denied', () =>
+    simulate(async (sim) => {
+      const intercept = denying('delete', DENIALS['a policy with 422']);
+      assert.deepEqual(warningsOf(ends('success', await sim.deploy(release('a'), { intercept }))), []);
+      assert.equal(sim.cluster.get('Lease', 'davit-namespace').spec.holderIdentity, undefined);
+    }));
+
+  it('is not mistaken for a server that fails', () =>
+    simulate(async (sim) => {
+      const intercept = denying('create', new LostAnswerError('etcdserver: request timed out'));
+      ends('failure', await sim.deploy(release('a'), { intercept }));
+      assert.equal(versionIn(sim), undefined);
     }));
 });

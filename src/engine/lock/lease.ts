@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import type { Address, Cluster } from '../../kube/cluster.js';
+import { hasStatus, isAdmissionDenial } from '../../kube/errors.js';
 import { digString, type JsonObject } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { randomSuffix } from '../../model/random.js';
@@ -27,6 +28,11 @@ export function holderIdentity(env: NodeJS.ProcessEnv): string {
     env.GITHUB_RUN_ID && `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}/actions/runs/${env.GITHUB_RUN_ID}`;
   const job = github || env.CI_JOB_URL || env.BUILDKITE_BUILD_URL || env.CIRCLE_BUILD_URL || env.BUILD_URL;
   return `${job || `${env.USER ?? 'davit'}@${hostname()}`} (pid ${process.pid}, run ${randomSuffix(8)})`;
+}
+
+/** Whether the cluster does not allow this request for the Lease. davit's own is valid, so 422 comes from admission. */
+export function isForbidden(error: unknown): boolean {
+  return hasStatus(error, 403, 422) || isAdmissionDenial(error);
 }
 
 export function holderOf(lease: KubeObject | undefined): string | undefined {

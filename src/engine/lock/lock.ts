@@ -1,11 +1,11 @@
-import { hasStatus } from '../../kube/errors.js';
+import { hasStatus, isAdmissionDenial } from '../../kube/errors.js';
 import { DavitError, messageOf } from '../../model/errors.js';
 import { TYPES } from '../../model/resource-type.js';
 import { setIdOf } from '../../model/scope.js';
 import { permissionProblems, permissionsOn } from '../../plan/permissions.js';
 import { missingPermissions } from '../../snapshot/permissions.js';
 import { homeNamespaceOf, type Session } from '../session.js';
-import { holderIdentity, type LeaseLock } from './lease.js';
+import { holderIdentity, isForbidden, type LeaseLock } from './lease.js';
 import { acquire, drawTicket } from './queue.js';
 import { release } from './release.js';
 import { keepRenewing } from './renew.js';
@@ -70,23 +70,28 @@ export function createLock(session: Session): SetLock {
       } catch (error) {
         // The namespace can be missing only for global-deploy, which may be about to create it.
         const hasNoNamespace = !settings.namespace && hasStatus(error, 404) && error.message.startsWith('namespaces ');
-        if (!hasStatus(error, 403) && !hasNoNamespace) throw error;
-        continueUnlocked(session, error);
+        if (!isForbidden(error) && !hasNoNamespace) throw error;
+        continueUnlocked(session, lock, error);
         return { waited: false };
       }
       if (awaited) report('done', 'took the lock');
-      check = keepRenewing(session, lock, lock.held, (error) => continueUnlocked(session, error));
+      check = keepRenewing(session, lock, lock.held, (error) => continueUnlocked(session, lock, error));
       cluster.guardWrites(check);
       return { waited: awaited !== undefined };
     },
   };
 }
 
-function continueUnlocked({ settings, notice }: Session, error: unknown): void {
-  const requirement = hasStatus(error, 404)
-    ? "It is kept in the context's namespace, which has to exist."
-    : 'It needs create, get, patch and delete on leases in coordination.k8s.io.';
-  const cause = `The lock could not be taken: ${messageOf(error)}. ${requirement}`;
+function continueUnlocked({ settings, notice }: Session, lock: LeaseLock, error: unknown): void {
+  const cause = `The lock could not be taken: ${messageOf(error).replace(/\.$/, '')}. ${remedyFor(lock, error)}`;
   if (settings.lock === 'required') throw new DavitError(cause);
   notice('warning', `${cause} Going on without it, so another deploy could overlap this one.`);
+}
+
+function remedyFor({ address }: LeaseLock, error: unknown): string {
+  if (isAdmissionDenial(error) || hasStatus(error, 422))
+    return `Exempt the Lease "${address.name}" in the namespace "${address.namespace}" from that admission rule.`;
+  return hasStatus(error, 404)
+    ? "It is kept in the context's namespace, which has to exist."
+    : 'It needs create, get, patch and delete on leases in coordination.k8s.io.';
 }

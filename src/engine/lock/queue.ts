@@ -6,7 +6,17 @@ import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { LAST_TICKET } from '../../model/stored-keys.js';
 import { poll, sleep } from '../../model/time.js';
-import { createLease, heldBy, holderOf, LEASE_MS, type LeaseLock, patchLease, readLease, ticketsOf } from './lease.js';
+import {
+  createLease,
+  heldBy,
+  holderOf,
+  isForbidden,
+  LEASE_MS,
+  type LeaseLock,
+  patchLease,
+  readLease,
+  ticketsOf,
+} from './lease.js';
 
 const POLL_MS = 500;
 const MAX_LOST_ANSWERS = 20;
@@ -79,7 +89,7 @@ export async function acquire(
       } catch (error) {
         const lostRace = hasStatus(error, 409) || (lease !== undefined && hasStatus(error, 404));
         if (error instanceof LostAnswerError && ++lostAnswers <= MAX_LOST_ANSWERS) await sleep(POLL_MS, signal);
-        else if (!lostRace) throw error;
+        else if (!lostRace || isForbidden(error)) throw error;
       }
       lease = await readLease(lock, signal);
     }

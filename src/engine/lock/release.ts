@@ -7,7 +7,7 @@ import type { KubeObject } from '../../model/object.js';
 import { leaseGuard } from '../../plan/guards/own-objects.js';
 import { deleteObject } from '../delete-gate.js';
 import type { Run } from '../run.js';
-import { deployedAnnotation, holderOf, LEASE_MS, type LeaseLock, patchLease, readLease } from './lease.js';
+import { deployedAnnotation, holderOf, isForbidden, LEASE_MS, type LeaseLock, patchLease, readLease } from './lease.js';
 
 const INTERRUPTED_RELEASE_MS = 1200;
 
@@ -52,7 +52,7 @@ async function deleteIfUnused(
     if (permit) await deleteObject(cluster, permit, { signal, urgent: true });
     return permit !== undefined;
   } catch (error) {
-    if (hasStatus(error, 403)) return false;
+    if (isForbidden(error)) return false;
     throw error;
   }
 }

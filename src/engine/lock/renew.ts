@@ -6,6 +6,7 @@ import type { Run } from '../run.js';
 import {
   deployedAnnotation,
   holderOf,
+  isForbidden,
   LEASE_MS,
   type LeaseLock,
   microTime,
@@ -30,7 +31,7 @@ export function keepRenewing(
 ): () => Promise<void> {
   const { signal } = run;
   let renewing: Promise<void> | undefined;
-  let isForbidden = false;
+  let hasGivenUp = false;
 
   const lose = (lease: KubeObject | undefined) => {
     const cause = holderOf(lease) ? `${holderOf(lease)} has taken it` : 'someone else took or deleted it';
@@ -49,11 +50,13 @@ export function keepRenewing(
     try {
       await retryOnConflict(attempt, signal);
     } catch (error) {
-      if (hasStatus(error, 404)) return lose(undefined);
-      if (!hasStatus(error, 403)) throw error;
+      if (!isForbidden(error)) {
+        if (hasStatus(error, 404)) return lose(undefined);
+        throw error;
+      }
       onForbidden(error);
       clearInterval(timer);
-      isForbidden = true;
+      hasGivenUp = true;
     } finally {
       renewing = undefined;
     }
@@ -72,7 +75,7 @@ export function keepRenewing(
 
   return async () => {
     lock.hasDeployed = true;
-    while (!signal.aborted && !isForbidden && (mayHaveExpired() || hasToTellEarlierDeploys())) await renew();
+    while (!signal.aborted && !hasGivenUp && (mayHaveExpired() || hasToTellEarlierDeploys())) await renew();
     signal.throwIfAborted();
   };
 }

@@ -1,5 +1,5 @@
 import type { Target } from '../config/target.js';
-import { ApiError, UnreachableError } from '../errors.js';
+import { ApiError, isAdmissionDenial, UnreachableError } from '../errors.js';
 import { TransportError } from './exchange.js';
 
 /** Builds the user-facing error for a request that will not be retried. */
@@ -12,7 +12,7 @@ export function explainRequestError(
   // Neither `origin` nor `host` includes a password.
   const place = `the cluster of context "${context}" at ${url.origin}${proxy ? `, through the proxy ${proxy.host}` : ''}`;
   if (!(error instanceof TransportError)) {
-    if (error.status !== 401) return error;
+    if (error.status !== 401 || isAdmissionDenial(error)) return error;
     const message = `The credentials of ${user.label} were rejected (401 Unauthorized) by ${place}. Log in again, or renew them.`;
     return new ApiError(401, error.reason, message);
   }
