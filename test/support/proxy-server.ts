@@ -45,6 +45,7 @@ export interface Action {
   status?: number;
   message?: string;
   retryAfter?: number;
+  location?: string;
   body?: string;
   /** These do not reach the server either. `refuse` is HTTP/2's promise that the request was not processed. */
   reset?: boolean;
@@ -205,10 +206,11 @@ function statusOf(code, message = `${STATUS_CODES[code]}, says the proxy`) {
   return { kind: 'Status', status: 'Failure', code, reason: STATUS_CODES[code].replaceAll(' ', ''), message };
 }
 
-function answer(response, { status, message, retryAfter, body }: Action) {
+function answer(response, { status, message, retryAfter, location, body }: Action) {
   const headers = {
     'content-type': 'application/json',
     ...(retryAfter !== undefined && { 'retry-after': retryAfter }),
+    ...(location && { location }),
   };
   response.writeHead(status, headers).end(body ?? JSON.stringify(statusOf(status, message)));
 }
