@@ -6,11 +6,11 @@ import { createReporter } from '../report/create-reporter.js';
 import type { Reporter } from '../report/reporter.js';
 
 const EXIT_CODES = { success: 0, failure: 1, timeout: 70 };
-const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143 };
+const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
 export type Hooks = Pick<ConnectionOptions, 'onEvent' | 'signal'>;
 
-/** Runs an engine command: reports its events, handles SIGINT and SIGTERM, and sets the exit code. */
+/** Runs an engine command: reports its events, handles the signals that stop it, and sets the exit code. */
 export async function execute(
   { output = 'text', verboseLogPrefix = false }: ValuesOf<typeof GENERAL>,
   command: (hooks: Hooks) => Promise<ResultEvent>,

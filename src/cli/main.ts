@@ -1,5 +1,6 @@
 import { CommanderError } from 'commander';
 import { DavitError } from '../model/errors.js';
+import { closeDeadTerminals } from './hangup.js';
 import { normalizeArgv } from './krane-argv.js';
 import { printData, printProblems } from './print.js';
 import { createProgram } from './program.js';
@@ -25,4 +26,5 @@ async function main(): Promise<void> {
 process.once('beforeExit', () => {
   throw new Error('davit stopped before it had finished. This is a bug in davit.');
 });
+process.once('exit', closeDeadTerminals);
 void main();

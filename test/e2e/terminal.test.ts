@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { installed } from '../cluster/provider.js';
 import { afterTest, tempDir } from '../support/cleanup.js';
 import { configMap, deployment, taskPod } from '../support/objects.js';
@@ -16,14 +18,16 @@ async function deployInTerminal(manifests) {
   afterTest(terminal.close);
   const deploy = `"$NODE" "$TEST_BIN" deploy ${box.namespace} "$TEST_CONTEXT" -f app.yaml`;
   // The trap keeps the shell from dropping the rest of the line on a signal.
-  await terminal.type(`sh -c 'ulimit -c 0; trap : INT QUIT; ${deploy}; echo "exit=$?"'`);
+  await terminal.type(
+    `sh -c 'ulimit -c 0; trap : INT QUIT HUP; ${deploy}; code=$?; echo $code >code; echo "exit=$code"'`,
+  );
   const shows = (pattern) =>
     until(async () => {
       const text = await terminal.history();
       assert(pattern.test(text) || !/exit=\d/.test(text), `davit ended without showing ${pattern}:\n${text}`);
       return pattern.test(text) && text;
     });
-  return { ...box, ...terminal, shows };
+  return { ...box, ...terminal, shows, dir };
 }
 
 describe('on a real terminal', () => {
@@ -59,6 +63,15 @@ describe('on a real terminal', () => {
     await run.press('C-c');
     assert.match(await run.shows(/exit=130/), /✔ Apply.*\n✖ Rollout.*\n\nResult: INTERRUPTED/);
     assert.equal(await run.cursorVisible(), true);
+  });
+
+  it('releases the lock and exits 129 when the terminal is closed', async () => {
+    const run = await deployInTerminal(unschedulable);
+    await run.shows(/! Deployment\/web/);
+    assert.equal((await run.names('leases')).length, 1);
+    await run.hangUp();
+    assert.equal(await until(() => readFile(join(run.dir, 'code'), 'utf8').catch(() => '')), '129\n');
+    assert.deepEqual(await run.names('leases'), []);
   });
 
   it('gives the cursor back when it is quit', async () => {

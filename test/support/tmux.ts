@@ -15,6 +15,8 @@ export async function openTerminal(dir: string, { columns = 80, rows = 24, cwd =
     /** The scrollback and the screen, with wrapped lines joined. */
     history: async () => (await tmux('capture-pane', '-p', '-J', '-S', '-')).replace(/ +$/gm, ''),
     cursorVisible: async () => (await tmux('display-message', '-p', '#{cursor_flag}')) === '1',
+    /** Closes the window, as when an SSH connection drops. The server stays, for `close`. */
+    hangUp: () => tmux('set-option', '-g', 'exit-empty', 'off', ';', 'kill-session'),
     close: () => tmux('kill-server'),
   };
 }
