@@ -90,6 +90,7 @@ export async function runCommand(
     signal.throwIfAborted();
     if (work instanceof DavitError) throw work;
     const settings = settingsOf(command, options);
+    masker.addNames([settings.namespace]);
     const abort = (reason: Error) => controller.abort(reason);
     // After an interrupt, work that was still in flight may open something that has to be closed.
     const atEnd: Run['atEnd'] = (cleanup) => void (isOver ? cleanup() : cleanups.push(cleanup));

@@ -1,10 +1,9 @@
-import { digString, isJsonObject } from './json.js';
+import { digString, isJsonObject, type Json } from './json.js';
 import type { KubeObject } from './object.js';
+import { COMMON_WORDS, MIN_VALUE_LENGTH, type Secrecy, secrecyOf } from './secrecy.js';
 import { CONFIG_KEY } from './stored-keys.js';
 import { withoutEscapes } from './text.js';
 
-/** Masking shorter values, such as `1` or `on`, would hide ordinary words and so reveal the value. */
-const MIN_VALUE_LENGTH = 4;
 /** A fragment, such as one line of a value or part of its base64, must be longer to be distinctive. */
 const MIN_FRAGMENT_LENGTH = 8;
 const MASK = '***';
@@ -16,6 +15,8 @@ export interface Masker {
   addValue(value: string | undefined): void;
   /** Does nothing unless the object is a Secret. */
   addSecret(object: KubeObject): void;
+  /** Names that the output shows anyway. A Secret's value that is one of them is masked only if it is a credential. */
+  addNames(names: Iterable<string>): void;
   /** Returns a copy of an event with every known value masked. */
   mask<T>(event: T): T;
   maskText(text: string): string;
@@ -23,30 +24,39 @@ export interface Masker {
 
 /** `onValue` is called once for each new value, so that another masker can learn it too. */
 export function createMasker(onValue?: (value: string) => void): Masker {
-  const values = new Set<string>();
+  const values = new Map<string, Secrecy>();
   const byPrefix = new Map<string, Set<string>>();
+  const names = new Set(COMMON_WORDS);
+  /** The forms that come only from values that may be names. Names are checked late, because they can arrive later. */
+  const mayBeNames = new Set<string>();
 
-  function addValue(value: string | undefined): void {
-    if (!value || values.has(value)) return;
-    values.add(value);
-    onValue?.(value);
-    if (value.length < MIN_VALUE_LENGTH) return;
+  function add(value: string | undefined, key?: string): void {
+    if (!value) return;
+    const [known, secrecy] = [values.get(value), secrecyOf(value, key)];
+    if (secrecy === 'never' || known === secrecy || known === 'always') return;
+    values.set(value, secrecy);
+    if (!known) onValue?.(value);
     for (const form of formsOf(value)) {
       const prefix = form.slice(0, MIN_VALUE_LENGTH);
-      byPrefix.set(prefix, (byPrefix.get(prefix) ?? new Set()).add(form));
+      const forms = byPrefix.get(prefix) ?? new Set();
+      if (secrecy === 'always' || (form !== value.trim() && form !== value)) mayBeNames.delete(form);
+      else if (!forms.has(form)) mayBeNames.add(form);
+      byPrefix.set(prefix, forms.add(form));
     }
   }
 
   function addSecret(object: KubeObject): void {
     if (object.kind !== 'Secret') return;
-    addValue(digString(object, 'metadata', 'annotations', CONFIG_KEY));
-    for (const value of valuesIn(object.stringData)) addValue(value);
-    for (const value of valuesIn(object.data)) {
-      addValue(Buffer.from(value, 'base64').toString());
+    add(digString(object, 'metadata', 'annotations', CONFIG_KEY));
+    for (const { value, key } of valuesIn(object.stringData)) add(value, key);
+    for (const { value, key } of valuesIn(object.data)) {
+      add(Buffer.from(value, 'base64').toString(), key);
       // Also mask the value as written: it may be binary, or plain text that someone forgot to encode.
-      if (value.length > MIN_VALUE_LENGTH) addValue(value);
+      if (value.length > MIN_VALUE_LENGTH) add(value, key);
     }
   }
+
+  const isName = (form: string) => mayBeNames.has(form) && names.has(form.trim());
 
   function maskText(text: string): string {
     const masked = maskForms(text);
@@ -62,7 +72,7 @@ export function createMasker(onValue?: (value: string) => void): Masker {
     for (let at = 0; at < text.length; at++) {
       const wasHidden = at < hiddenUntil;
       for (const form of byPrefix.get(text.slice(at, at + MIN_VALUE_LENGTH)) ?? []) {
-        if (text.startsWith(form, at)) hiddenUntil = Math.max(hiddenUntil, at + form.length);
+        if (text.startsWith(form, at) && !isName(form)) hiddenUntil = Math.max(hiddenUntil, at + form.length);
       }
       if (!wasHidden) masked += at < hiddenUntil ? MASK : text[at];
     }
@@ -77,17 +87,21 @@ export function createMasker(onValue?: (value: string) => void): Masker {
   }
 
   return {
-    addValue,
+    addValue: (value) => add(value),
     addSecret,
+    addNames(added) {
+      for (const name of added) names.add(name);
+    },
     maskText,
     mask: <T>(event: T) => (byPrefix.size > 0 ? (maskValue(event, false) as T) : event),
   };
 }
 
 /** Collects values of any depth and type, because errors tend to be about malformed Secrets. */
-function valuesIn(value: unknown): string[] {
+function valuesIn(value: Json | undefined, path: string[] = []): { value: string; key?: string }[] {
   if (value === null || value === undefined) return [];
-  return typeof value === 'object' ? Object.values(value).flatMap(valuesIn) : [String(value)];
+  if (typeof value !== 'object') return [{ value: String(value), key: path.length === 1 ? path[0] : undefined }];
+  return Object.entries(value).flatMap(([key, item]) => valuesIn(item, [...path, key]));
 }
 
 /** The encodings in which a value may appear in a log or an error. */

@@ -46,6 +46,14 @@ describe('masking', () => {
     assert.equal(masked(configMap('c', { a: btoa('hunter2') }), 'hunter2'), 'hunter2');
   });
 
+  it('leaves a name in `data` alone, even if it learns the name later, but never a credential of the kubeconfig', () => {
+    const masker = createMasker();
+    masker.addSecret({ ...holding(), data: { host: btoa('redis'), tls: btoa('false'), user: btoa('admin') } });
+    masker.addValue('admin');
+    masker.addNames(['redis', 'admin']);
+    assert.equal(masker.maskText('redis false admin'), 'redis false ***');
+  });
+
   it('masks free text at any depth, and leaves the names that programs match and the original', () => {
     const masker = createMasker();
     masker.addValue('ready');

@@ -43,7 +43,10 @@ export async function load(run: Run, onSlowInput?: (session: Session) => Promise
   const reading = run.host.readManifests({ ...settings, signal }).finally(() => inputRead.abort());
   const [input, connected] = await Promise.all([reading, connecting]);
   if ('session' in connected) await decrypt(connected.session, input);
-  for (const { object } of input.manifests) run.masker.addSecret(object);
+  for (const { object } of input.manifests) {
+    run.masker.addSecret(object);
+    run.masker.addNames([object.metadata.name ?? '', object.metadata.namespace ?? '']);
+  }
 
   const anywhere = settings.inventory !== undefined || command === 'watch';
   const served = 'kinds' in connected ? connected.kinds : undefined;
