@@ -11,6 +11,7 @@
 //   log           its lines, in which $(VAR) is expanded
 // An image whose name contains `missing` cannot be pulled, a command that begins with `no-such` cannot be started, and
 // a node has no label but kubernetes.io/hostname. There is one node, called `node`, until a test adds more.
+import { installKnative } from '../knative/install.js';
 import { createApiServer } from './api/server.js';
 import { connect } from './client/connect.js';
 import { runAutoscaler } from './controllers/autoscaler.js';
@@ -114,6 +115,10 @@ export function createSimCluster({ namespace = 'shop', random }) {
     /** In both kinds of event, `at` is `Date.now()`. */
     onChange: (listener) => store.subscribe('*', listener),
     onContainer: nodes.onContainer,
+    /** Serves Knative's Service, with a stand-in for its webhook and its controller. */
+    installKnative() {
+      this.connect = installKnative({ ...parts, nodes });
+    },
     close: scheduler.close,
   };
 }
