@@ -1,19 +1,19 @@
 // The operations that do not write a manifest. They always use the API directly, never kubectl.
 import type { Cluster } from '../kube/cluster.js';
 import { DavitError } from '../model/errors.js';
-import { jsonEqual } from '../model/json.js';
 import { type KubeObject, refOf } from '../model/object.js';
 import { TASK_OUTCOME } from '../model/stored-keys.js';
-import type { CreateUnmanaged, KnativeApply, Patch, StopSidecars, Undo, Written } from '../model/write.js';
+import type { CreateUnmanaged, Patch, StopSidecars, Undo, Written } from '../model/write.js';
 import { podSpecOf } from '../workloads/pod-spec.js';
 import { isJob } from '../workloads/task-ending.js';
 import { hasEnded, taskStateOf } from '../workloads/tasks.js';
 import { guardedBy } from './client-side.js';
-import { mergedService } from './merge/knative.js';
 import { ROLLBACK_MANAGER } from './merge/managers.js';
 import { undoPatch } from './merge/undo.js';
 import { isEmpty } from './merge/values.js';
 import { retryOnConflict } from './retry.js';
+
+export { applyKnative } from './knative.js';
 
 interface Connection {
   cluster: Cluster;
@@ -76,26 +76,4 @@ export function stopSidecars({ cluster, signal }: Connection, { type, task, outc
 
 function hasEndedByItself(task: KubeObject): boolean {
   return hasEnded(taskStateOf({ ...task, metadata: { ...task.metadata, annotations: {} } }, []));
-}
-
-export function applyKnative({ cluster, signal }: Connection, operation: KnativeApply): Promise<Written> {
-  const { type, object } = operation;
-  // After a lost response the object looks unchanged, although this call changed it.
-  let attempted: Written['action'] = 'unchanged';
-  return retryOnConflict(async (again) => {
-    const live = again ? await cluster.get(type, refOf(object), { signal }) : operation.live;
-    const merged = mergedService(object, live);
-    // Knative fills in defaults and rewrites quantities, so only its dry run can show that nothing would change.
-    const isUnchanged =
-      live &&
-      (jsonEqual(merged, live) || sameContent(live, await cluster.replace(type, merged, { dryRun: true, signal })));
-    if (isUnchanged) return { action: attempted, object: live };
-    attempted = live ? 'configured' : 'created';
-    return { action: attempted, object: await cluster[live ? 'replace' : 'create'](type, merged, { signal }) };
-  }, signal);
-}
-
-function sameContent(a: KubeObject, b: KubeObject): boolean {
-  const content = ({ spec, metadata: { labels, annotations } }: KubeObject) => ({ spec, labels, annotations });
-  return jsonEqual(content(a), content(b));
 }

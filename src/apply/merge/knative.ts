@@ -1,9 +1,25 @@
-import { dig, digObjects, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
+import { dig, digObjects, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { ORIGIN } from '../../model/stored-keys.js';
+import { PROBE_HANDLERS } from '../../workloads/knative.js';
 import { canonicalJson } from './canonical-json.js';
+import { matchContainers } from './knative-containers.js';
+import { withoutLeftovers } from './knative-leftovers.js';
+import { repeatsNamedRevision, withTemplateOf } from './knative-revision.js';
 import { LAST_APPLIED, lastAppliedOf, readLastApplied } from './last-applied.js';
 import { isEmpty } from './values.js';
+
+const PROBES = ['livenessProbe', 'readinessProbe', 'startupProbe'];
+
+/** The lists in which others' items stay, and what identifies an item. */
+const ITEM_IDS = new Map<string, (item: JsonObject) => Json | undefined>([
+  ['containers', ({ name }) => name],
+  ['env', ({ name }) => name],
+  ['envFrom', canonicalJson],
+  ['imagePullSecrets', ({ name }) => name],
+  ['volumeMounts', ({ mountPath }) => mountPath],
+  ['volumes', ({ name }) => name],
+]);
 
 /** The live Service with the declared fields set, those no longer declared removed, and all others kept. */
 export function mergedService(declared: KubeObject, live: KubeObject | undefined): KubeObject {
@@ -13,7 +29,9 @@ export function mergedService(declared: KubeObject, live: KubeObject | undefined
     [ORIGIN]: 'service apply',
   };
   const wanted = { ...declared, metadata: { ...declared.metadata, annotations } };
-  return live ? (mergeObjects(readLastApplied(live) ?? {}, wanted, live) as KubeObject) : wanted;
+  if (!live) return wanted;
+  const merged = mergeObjects(readLastApplied(live) ?? {}, wanted, live) as KubeObject;
+  return repeatsNamedRevision(declared, live) ? withTemplateOf(merged, live) : withoutLeftovers(merged, declared);
 }
 
 // Not a JSON merge patch, which replaces `containers` whole and would undo what others have set inside it.
@@ -32,9 +50,15 @@ function mergeField(
   live: Json | undefined,
 ): Json | undefined {
   if (wanted === undefined && last === undefined) return live;
-  const merged = mergeCollection(key, last, wanted, live);
+  const merged =
+    PROBES.includes(key) && isNewProbe(last, wanted, live) ? undefined : mergeCollection(key, last, wanted, live);
   if (merged === undefined) return wanted ?? undefined;
   return wanted === undefined && isEmpty(merged) ? undefined : merged;
+}
+
+/** The handler and thresholds that Knative added to one probe are invalid in another, so a new one starts afresh. */
+function isNewProbe(last: Json | undefined, wanted: Json | undefined, live: Json | undefined): boolean {
+  return !jsonEqual(last, wanted) || PROBE_HANDLERS.some((handler) => dig(wanted, handler) && !dig(live, handler));
 }
 
 function mergeCollection(
@@ -46,7 +70,7 @@ function mergeCollection(
   const mapping = (value: Json | undefined) => (isJsonObject(value) ? value : {});
   if (isJsonObject(live) && isJsonObject(wanted ?? last) && wanted !== null)
     return mergeObjects(mapping(last), mapping(wanted), live);
-  if (!Array.isArray(live) || !['containers', 'env', 'envFrom'].includes(key)) return undefined;
+  if (!Array.isArray(live) || !ITEM_IDS.has(key)) return undefined;
 
   const index = (list: Json | undefined) => itemsById(key, digObjects(list), digObjects(live));
   const [lastItems, wantedItems, liveItems] = [index(last), index(wanted), index(live)];
@@ -65,11 +89,9 @@ function mergeCollection(
   return [...kept, ...declared.slice(placed)];
 }
 
-function itemsById(key: string, items: JsonObject[], live: JsonObject[]): Map<string, JsonObject> {
-  const idOf = (item: JsonObject, i: number) => (key === 'envFrom' ? canonicalJson(item) : String(item.name ?? i));
-  const [ids, liveIds] = [items.map(idOf), live.map(idOf)];
-  // The first container needs no name, and Knative gives it one.
-  const [first = '', liveFirst = ''] = [ids[0], liveIds[0]];
-  if (key === 'containers' && !liveIds.includes(first) && !ids.includes(liveFirst)) ids[0] = liveFirst;
-  return new Map(items.map((item, i) => [ids[i] ?? '', item]));
+/** An item that has no ID is its own. */
+function itemsById(key: string, items: JsonObject[], live: JsonObject[]): Map<Json, JsonObject> {
+  const matches = key === 'containers' ? matchContainers(items, live) : undefined;
+  const idOf = (item: JsonObject) => ITEM_IDS.get(key)?.(item) || item;
+  return new Map(items.map((item) => [idOf(matches?.get(item) ?? item), item]));
 }
