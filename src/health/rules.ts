@@ -82,7 +82,7 @@ const RULES: Record<string, Rule> = {
   // Its operator may write the template back in another form, such as `500m` for `0.5`.
   'Rollout.argoproj.io': { health: customResourceHealth, keeps: hasImagesOf, scales: true },
   Service: { health: serviceHealth },
-  'Service.serving.knative.dev': { health: knativeServiceHealth, keeps: keepsTemplate },
+  'Service.serving.knative.dev': { health: knativeServiceHealth, reads: [TYPES.pod], keeps: keepsTemplate },
   'StatefulSet.apps': { health: statefulSetHealth, reads: [TYPES.pod], keeps: keepsTemplate, scales: true },
 };
 

@@ -6,6 +6,7 @@ import { daemonSetPods } from './kinds/daemon-set.js';
 import { deploymentPods } from './kinds/deployment.js';
 import { replicaSetPods } from './kinds/replica-set.js';
 import { statefulSetPods } from './kinds/stateful-set.js';
+import { revisionPods } from './knative/revision.js';
 import { operatorPods } from './operators/pods.js';
 
 const WORKLOADS: Record<string, (workload: KubeObject, context: HealthContext) => Revisions | undefined> = {
@@ -19,6 +20,7 @@ const WORKLOADS: Record<string, (workload: KubeObject, context: HealthContext) =
 export function currentPodsOf(object: KubeObject, context: HealthContext): KubeObject[] {
   if (groupKind(object) === 'Pod') return [object];
   if (groupKind(object) === 'Job.batch') return context.ownedBy(TYPES.pod, object) ?? [];
+  if (groupKind(object) === 'Service.serving.knative.dev') return revisionPods(object, context) ?? [];
   return revisionsOf(object, context)?.current ?? operatorPods(object, context) ?? [];
 }
 

@@ -38,6 +38,7 @@ export function planServiceApply(write: KnativeApply, source: SourceLocation | u
     ref: refOf(write.object),
     type: write.type,
     ...(write.live ? { action: 'update', reason: 'Differs' } : { action: 'create', reason: 'Absent' }),
+    object: write.object,
     write,
     source,
     directives: {},

@@ -10,6 +10,7 @@ import type { Explanation, Judgement } from '../model/events.js';
 import { groupKind, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { condition } from '../workloads/conditions.js';
+import { QUEUE_PROXY } from '../workloads/knative.js';
 import { controlledBy } from '../workloads/owners.js';
 import { containersIn } from '../workloads/pods.js';
 import type { Pod } from '../workloads/types.js';
@@ -102,7 +103,8 @@ async function lastLines(shared: WaiterContext, { outcome, pods }: Failure, sign
 }
 
 function unreadyContainer(pods: Pod[]): Failed['container'] {
-  const running = pods.flatMap(containersIn).filter(({ runningSince }) => runningSince);
+  // Knative's proxy is unready on behalf of the application, whose log has the reason.
+  const running = pods.flatMap(containersIn).filter(({ name, runningSince }) => runningSince && name !== QUEUE_PROXY);
   const container = running.find(({ ready }) => !ready) ?? running[0];
   return container && { pod: container.pod, container: container.name, previous: false };
 }

@@ -51,7 +51,9 @@ export function withoutRestarts(live: KubeObject, written: KubeObject): KubeObje
 
 function withoutForeignParts(template?: PodTemplate, written?: PodTemplate, declared?: PodTemplate) {
   const ownContainers = (field: 'containers' | 'initContainers') => {
-    const [before, wanted] = [written?.spec?.[field], declared?.spec?.[field]];
+    const before = written?.spec?.[field];
+    // A Knative Service's containers need no names, so then only the written ones can be compared.
+    const wanted = declared?.spec?.[field]?.some(({ name }) => !name) ? before : declared?.spec?.[field];
     return ownEntries(template?.spec?.[field], before, wanted).map(({ env, ...container }) => {
       const variables = ownEntries(env, named(before, container)?.env, named(wanted, container)?.env);
       return { ...container, env: variables.filter(({ name }) => !RESTART_VARIABLE.test(name)) };

@@ -24,7 +24,14 @@ export type ResourceQuota = Typed<k8s.V1ResourceQuota>;
 export type Service = Typed<k8s.V1Service>;
 export type StatefulSet = Typed<k8s.V1StatefulSet>;
 /** The fields of a Knative Service that are not conventional conditions. */
-export type KnativeService = KubeObject & { status?: { latestReadyRevisionName?: string; url?: string } };
+export type KnativeService = KubeObject & {
+  status?: {
+    latestCreatedRevisionName?: string;
+    latestReadyRevisionName?: string;
+    traffic?: { revisionName?: string; percent?: number; url?: string }[];
+    url?: string;
+  };
+};
 export type Workload = DaemonSet | Deployment | ReplicaSet | StatefulSet;
 
 export type ContainerSpec = Wire<k8s.V1Container>;

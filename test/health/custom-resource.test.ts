@@ -189,7 +189,7 @@ describe('a Knative Service', () => {
           is('Ready', 'False', { reason: 'RevisionFailed' }),
         ),
       ),
-      'fails after 2000ms NotReady: RevisionFailed; no image',
+      'fails after grace NotReady: RevisionFailed; no image',
       { written: false },
     ],
   ]);
