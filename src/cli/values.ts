@@ -2,6 +2,7 @@
 import { InvalidArgumentError } from 'commander';
 import { DURATION_FORMS, parseDuration } from '../model/duration.js';
 import type { Values, ValueType } from '../options/spec.js';
+import { mounts, probe, requestSeconds, scale, volumes } from './knative-values.js';
 
 /** Each parser also receives the value of the flag's earlier occurrences. */
 export const PARSERS: { [Type in ValueType]?: (text: string, earlier?: Values[Type]) => Values[Type] } = {
@@ -12,6 +13,11 @@ export const PARSERS: { [Type in ValueType]?: (text: string, earlier?: Values[Ty
   pairs,
   port,
   envSources,
+  scale,
+  requestSeconds,
+  probe,
+  mounts,
+  volumes,
 };
 
 function integer(text: string): number {

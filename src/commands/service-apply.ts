@@ -10,6 +10,7 @@ import { refKey, refOf } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import type { ConnectionOptions } from '../options/options.js';
 import { KNATIVE_API_VERSION, KNATIVE_SERVICE, type ServiceFlags } from '../plan/knative.js';
+import { nameRevision } from '../plan/knative-revision-name.js';
 import { planServiceApply, resolveService } from '../plan/service-apply.js';
 import { discoverKinds } from '../snapshot/cluster-info.js';
 import { connectToNamespace } from './prepare/connect.js';
@@ -49,11 +50,12 @@ export async function applyService(options: ServiceApplyOptions, host: Host = SY
     async (run) => {
       const { session, namespaceLabels, plan, type, ref } = await inPhase(run, 'validate', async () => {
         if (input?.problems.length) throw new DavitError(input.problems);
-        const object = resolveService(input?.manifests, { ...options, namespace });
-        const ref = refOf(object);
+        const declared = resolveService(input?.manifests, { ...options, namespace });
+        const ref = refOf(declared);
         const connected = await connectToNamespace(run);
         const type = await serviceType(connected.session);
         const live = await connected.session.cluster.get(type, ref, { signal: run.signal });
+        const object = nameRevision(declared, options.flags.revisionName, live);
         const plan = planServiceApply({ method: 'knative', type, object, live }, file?.source, options.wait);
         return { ...connected, plan, type, ref };
       });

@@ -93,6 +93,37 @@ const serviceApply = {
     args: { type: 'strings', flag: '--arg <word>', help: 'an argument of the command; repeatable' },
     requests: { type: 'pairs', flag: '--request <pairs>', help: 'resource requests, such as cpu=100m,memory=256Mi' },
     limits: { type: 'pairs', flag: '--limit <pairs>', help: 'resource limits, such as cpu=1,memory=512Mi' },
+    mounts: {
+      type: 'mounts',
+      flag: '--mount <mount>',
+      help: '/PATH=SOURCE: mount cm:NAME, secret:NAME, pvc:NAME, emptyDir:NAME or a volume; repeatable',
+    },
+    volumes: {
+      type: 'volumes',
+      flag: '--volume <volume>',
+      help: 'NAME=SOURCE: a volume for --mount to name; repeatable',
+    },
+    readinessProbe: {
+      type: 'probe',
+      flag: '--probe-readiness <probe>',
+      help: 'http:HOST:PORT:PATH, tcp:HOST:PORT or exec:COMMAND,ARG; such as http:::/healthz',
+    },
+    livenessProbe: { type: 'probe', flag: '--probe-liveness <probe>', help: 'a liveness probe, in the same form' },
+    concurrencyLimit: {
+      type: 'integer',
+      flag: '--concurrency-limit <count>',
+      help: 'the most requests that one replica handles at once; 0 for no limit',
+    },
+    timeoutSeconds: {
+      type: 'requestSeconds',
+      flag: '--timeout <seconds>',
+      help: 'how long a request to the Service may take; for the wait, see --wait-timeout',
+    },
+    scale: {
+      type: 'scale',
+      flag: '--scale <range>',
+      help: 'the number of replicas, or their range: 3, 1..5, 1.. or ..5',
+    },
     scaleMin: { type: 'integer', flag: '--scale-min <count>', help: 'the minimum number of replicas' },
     scaleMax: { type: 'integer', flag: '--scale-max <count>', help: 'the maximum number of replicas; 0 for no limit' },
     labels: {
@@ -106,6 +137,12 @@ const serviceApply = {
       help: 'name=value, on the Service and its revisions; repeatable',
     },
     serviceAccount: { type: 'string', flag: '--service-account <name>', help: 'the ServiceAccount to run as' },
+    pullSecret: { type: 'string', flag: '--pull-secret <name>', help: 'the Secret to pull the image with' },
+    revisionName: {
+      type: 'string',
+      flag: '--revision-name <name>',
+      help: "the revision's name, which may use {{.Service}}, {{.Generation}} and {{.Random 5}}",
+    },
   }),
   ...section('Waiting', {
     verifyResult: { ...VERIFYING.verifyResult, flag: '--no-wait', help: 'do not wait for the Service to become ready' },

@@ -17,6 +17,15 @@ export interface Values {
   pairs: Record<string, string>;
   port: { name?: string; containerPort: number };
   envSources: { kind: 'ConfigMap' | 'Secret'; name: string }[];
+  /** A flag takes `3`, `1..5`, `1..` or `..5`. */
+  scale: { min?: number; max?: number };
+  requestSeconds: number;
+  /** A probe's handler. */
+  probe: JsonObject;
+  /** `volume` is a volume's name, or the source of a new one. */
+  mounts: { mountPath: string; volume: string | JsonObject; subPath?: string; readOnly?: boolean }[];
+  /** The source of each volume, by name. */
+  volumes: Record<string, JsonObject>;
   listener: (event: DavitEvent) => void;
   signal: AbortSignal;
 }

@@ -10,6 +10,7 @@ type TypeCheck = [expected: string, accepts: (value: unknown) => boolean];
 const isString = (value: unknown) => typeof value === 'string';
 const NUMBER: TypeCheck = ['a number', (value) => typeof value === 'number'];
 const OBJECT: TypeCheck = ['an object', isJsonObject];
+const OBJECTS: TypeCheck = ['an array of objects', (value) => Array.isArray(value) && value.every(isJsonObject)];
 
 const TYPE_CHECKS: Record<ValueType, TypeCheck> = {
   boolean: ['true or false', (value) => typeof value === 'boolean'],
@@ -21,7 +22,12 @@ const TYPE_CHECKS: Record<ValueType, TypeCheck> = {
   pair: OBJECT,
   pairs: OBJECT,
   port: OBJECT,
-  envSources: ['an array of objects', (value) => Array.isArray(value) && value.every(isJsonObject)],
+  envSources: OBJECTS,
+  scale: OBJECT,
+  requestSeconds: NUMBER,
+  probe: OBJECT,
+  mounts: OBJECTS,
+  volumes: OBJECT,
   listener: ['a function', (value) => typeof value === 'function'],
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
 };

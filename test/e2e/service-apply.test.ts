@@ -1,14 +1,15 @@
-// No Knative controller runs here. A CRD of its name stands in, and the tests play the controller by setting status.
+// Knative does not run here. A CRD of its name stands in, and the tests set its status or start support/knative.ts.
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { tempDir } from '../support/cleanup.js';
 import { davit, exits, startDavit } from '../support/davit.js';
-import { configMap, crd } from '../support/objects.js';
+import { runKnativeController, runKnativeWebhook, SERVICES } from '../support/knative.js';
+import { configMap, crd, IMAGE } from '../support/objects.js';
 import { faultProxy } from '../support/proxy.js';
 import { kubectl, sandbox, toYaml } from '../support/sandbox.js';
 import { until } from '../support/until.js';
+import { skipWithoutWebhooks } from '../support/webhook.js';
 
-const SERVICES = 'services.serving.knative.dev';
 const args = (box, ...flags) => ['service', 'apply', '-n', box.namespace, '--context', box.context, ...flags];
 const hello = (box) => box.get(`${SERVICES}/hello`);
 
@@ -129,9 +130,60 @@ describe('davit service apply', () => {
       const box = await sandbox();
       const late = exits(70, await davit(args(box, 'hello', '--image', 'hello:1', '--wait-timeout', '1')));
       assert.match(late.stderr, /raise --wait-timeout/);
-      await report(box, 'False', { reason: 'RevisionMissing', message: 'cannot fetch the image' });
-      assert.match(exits(1, await davit(args(box, 'hello', '--image', 'hello:1'))).stderr, /cannot fetch the image/);
+      await report(box, 'False', {
+        reason: 'RevisionFailed',
+        message: 'Unable to fetch image "hello:1": 404 Not Found',
+      });
+      assert.match(
+        exits(1, await davit(args(box, 'hello', '--image', 'hello:1'))).stderr,
+        /hello:1 was not found.*a new Revision/s,
+      );
       assert.match(exits(1, await davit(args(box, 'hello', '--env', 'A=1'))).stderr, /has no image/);
+    });
+
+    describe("with stand-ins for Knative's webhook and controller", () => {
+      before(skipWithoutWebhooks);
+      const running = (script) => ['hello', '--image', IMAGE, '--cmd', 'sh', '--arg', '-c', '--arg', script];
+
+      it('outlasts a full quota, repeats a named Revision, and refuses to change it', async () => {
+        const box = await sandbox();
+        await Promise.all([runKnativeWebhook(box), runKnativeController(box)]);
+        const quota = {
+          apiVersion: 'v1',
+          kind: 'ResourceQuota',
+          metadata: { name: 'none' },
+          spec: { hard: { pods: 0 } },
+        };
+        await box.apply([quota, configMap('settings')]);
+        const flags = [
+          ...running('test -f /etc/app/key && exec httpd -f -p 8080'),
+          ...'--revision-name a --mount /etc/app=cm:settings --probe-readiness tcp::8080 --timeout 45'.split(' '),
+        ];
+        const first = startDavit(args(box, ...flags));
+        await first.printed(/pods cannot be created: .*quota/);
+        await box.kubectl('delete', 'resourcequota/none');
+        assert.match(exits(0, await first.done).stderr, /revision hello-a is ready/);
+
+        exits(0, await davit(args(box, ...flags)));
+        const changed = exits(1, await davit(args(box, ...flags, '--env', 'A=1')));
+        assert.match(changed.stderr, /the Revision hello-a has another template/);
+        assert.equal((await hello(box)).metadata.generation, 1);
+      });
+
+      it("fails a deploy with the exit code and the log of the Revision's pod", async () => {
+        const box = await sandbox();
+        await Promise.all([runKnativeWebhook(box), runKnativeController(box)]);
+        const containers = [{ image: IMAGE, command: ['sh', '-c', 'echo "no $0"; exit 3', 'database'] }];
+        const service = {
+          apiVersion: 'serving.knative.dev/v1',
+          kind: 'Service',
+          metadata: { name: 'hello' },
+          spec: { template: { spec: { containers } } },
+        };
+        const run = exits(1, await box.deploy(service, '--failure-grace', '0'));
+        assert.equal(run.resource('Service/hello').reason, 'CrashLoop');
+        assert.match(run.stderr, /user-container exited with code 3.*no database/s);
+      });
     });
   });
 });

@@ -13,6 +13,10 @@ export function addService(program: Command): void {
     examples: ['davit service apply hello --image ghcr.io/acme/hello:1.4 --env GREETING=hi --port 8080'],
     async action(options, command) {
       const { scaleMin = 0, scaleMax, verifyResult: wait = true } = options;
+      if (options.scale && (options.scaleMin ?? scaleMax) !== undefined)
+        command.error(
+          'error: --scale cannot be used with --scale-min or --scale-max. Give both bounds as --scale MIN..MAX',
+        );
       if (scaleMax && scaleMin > scaleMax) command.error('error: --scale-min is greater than --scale-max');
       const [{ execute }, { applyService }] = await Promise.all([
         import('../execute.js'),
