@@ -164,3 +164,18 @@ describe('service apply, with a named Revision', () => {
       assert.equal(sim.hello().spec.template.metadata.name, undefined);
     }));
 });
+
+describe('deploy, with a named Revision', () => {
+  it('repeats it, and changes only the traffic', () =>
+    simulateKnative(async (sim) => {
+      ends('success', await sim.deploy([named('hello-a')]));
+      const split = (percent) =>
+        named('hello-b', [app('app:2')], {
+          traffic: [{ revisionName: 'hello-a', percent: 100 - percent }, { percent }],
+        });
+      for (const percent of [10, 10, 50]) {
+        ends('success', await sim.deploy([split(percent)]));
+        assert.equal(sim.hello().status.traffic[1].percent, percent);
+      }
+    }));
+});

@@ -3,6 +3,7 @@ import { groupKind, type KubeObject } from '../../model/object.js';
 import { apiVersionOf, isCustomGroup, type ResourceType } from '../../model/resource-type.js';
 import type { Write } from '../../model/write.js';
 import { declaredObject, replicasToKeep, toStoredForm, withoutAnnotations, withReplicas } from './declared.js';
+import { repeatsNamedRevision, withTemplateOf } from './knative-revision.js';
 import { LAST_APPLIED, QBEC_LAST_APPLIED, readLastApplied } from './last-applied.js';
 import {
   applyEntryOf,
@@ -34,6 +35,8 @@ export function clientSideTarget(
   const isReapply = live.metadata.annotations?.[LAST_APPLIED] === lastApplied;
   let declared = withReplicas(declaredObject(write, lastApplied), replicasToKeep(write, live));
   if (isReapply && groupKind(write.type) === 'Pod') declared = { ...declared, spec: imagesOf(declared.spec) };
+  if (groupKind(write.type) === 'Service.serving.knative.dev' && repeatsNamedRevision(write.object, live))
+    declared = withTemplateOf(declared, live);
   const previous = isReapply ? undefined : readLastApplied(live);
   let base = previous && toStoredForm(previous, write);
   if (isCustomGroup(write.type.group)) {
