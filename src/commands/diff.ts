@@ -41,7 +41,7 @@ export function diff(options: DeployOptions, host?: Host): Promise<ResultEvent> 
         if (action !== 'unchanged') event.diff = unifiedDiff(write, preview?.object);
         if (event.diff === '' && !event.runs && action !== 'replaced')
           event.message = 'only the metadata about how it was applied';
-        if (deferred) event.message = `shown as declared: the server cannot check it yet, since ${deferred}`;
+        if (deferred) event.message = `shown as declared, without the server's check, since ${deferred}`;
         if (restart) Object.assign(event, { reason: 'ConfigChanged', message: restart });
         run.journal.append({ type: 'planned', resource: { ...resource, phase, action, ...change.source } });
         run.emit(event);

@@ -1,13 +1,16 @@
 // The one executor. Every command that writes or waits hands its plan to `execute`.
 import { problemsOf } from '../model/errors.js';
 import type { Phase } from '../model/events.js';
+import { withResolved } from '../plan/late-kinds.js';
 import type { Stage } from '../plan/plan.js';
 import { canRollBack, isPastRollback, planRollback, updatesIn } from '../plan/rollback.js';
 import { createReader } from '../snapshot/reader.js';
 import type { ExecutionContext } from './context.js';
-import { appliedObjects } from './journal.js';
+import { appliedObjects, resolvedChanges } from './journal.js';
 import { Halted, inPhase } from './run.js';
 import { apply } from './stages/apply.js';
+import { awaitBackends } from './stages/await-backends.js';
+import { awaitKinds } from './stages/await-kinds.js';
 import { confirm } from './stages/confirm.js';
 import { drain } from './stages/drain.js';
 import { prune } from './stages/prune.js';
@@ -17,10 +20,10 @@ import { wait, waitForStability } from './stages/wait.js';
 
 /** Runs the stages in order, and stops at the first that fails. */
 export async function execute(context: ExecutionContext): Promise<void> {
-  const { plan, signal } = context;
+  const { plan, journal, signal } = context;
   for (const { phase, stages } of byPhase(plan.stages)) {
     const runStages = async () => {
-      for (const stage of stages) await runStage(context, stage);
+      for (const stage of stages) await runStage(context, withResolved(stage, resolvedChanges(journal.entries)));
     };
     try {
       await (phase ? inPhase(context, phase, runStages) : runStages());
@@ -37,6 +40,10 @@ export function runStage(context: ExecutionContext, stage: Stage): Promise<void>
       return record(context, stage);
     case 'apply':
       return apply(context, stage);
+    case 'await-backends':
+      return awaitBackends(context, stage);
+    case 'await-kinds':
+      return awaitKinds(context, stage);
     case 'wait':
       return wait(context, stage);
     case 'stability':

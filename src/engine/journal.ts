@@ -20,6 +20,8 @@ export type JournalEntry =
   | { type: 'awaiting-earlier-task'; resource: ObjectRef }
   /** The object was deleted or now belongs to someone else, so the inventory no longer has to list it. */
   | { type: 'released'; resource: ObjectRef }
+  /** The change that replaces one whose type was a guess. If its scope was wrong too, it has another `ref`. */
+  | { type: 'kind-served'; planned: ObjectRef; change: Change }
   | { type: 'recorded'; inventory: Inventory }
   | { type: 'rollback-failed'; problems: readonly Problem[] }
   | { type: 'stopped'; cause: StopCause; problems: readonly Problem[] }
@@ -56,6 +58,13 @@ export function appliedObjects(entries: readonly JournalEntry[]): Map<string, Ap
     if (earlier) earlier.judged = true;
   }
   return applied;
+}
+
+/** The changes whose kinds the cluster has begun to serve, by the `refKey` that was planned. */
+export function resolvedChanges(entries: readonly JournalEntry[]): Map<string, Change> {
+  return new Map(
+    entries.flatMap((entry) => (entry.type === 'kind-served' ? [[refKey(entry.planned), entry.change]] : [])),
+  );
 }
 
 /** The `refKey` of each object that has been pruned. */

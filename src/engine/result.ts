@@ -49,6 +49,9 @@ function resourcesOf(entries: readonly JournalEntry[]): ResourceResult[] {
         add(entry.resource);
         noteImages(entry.resource, entry.change?.object);
         break;
+      case 'kind-served':
+        if (refKey(entry.planned) !== refKey(entry.change.ref)) results.delete(refKey(entry.planned));
+        break;
       case 'observed':
         update(entry.resource, entry.aftermath);
         break;

@@ -10,5 +10,7 @@ export interface Resource {
   object: KubeObject;
   ref: ObjectRef;
   type: ResourceType;
+  /** The cluster does not serve its kind yet, so `type` is a guess. */
+  isTypeGuessed?: boolean;
   directives: Directives;
 }

@@ -36,11 +36,3 @@ export function wasAutoscaled(live: KubeObject): boolean {
       subresource === 'scale' && AUTOSCALER_MANAGER.test(manager) && touches(fieldsV1, ['spec', 'replicas']),
   );
 }
-
-/** The postdeploy workload that this autoscaler has to wait for, because it would fail without its target. */
-export function lateTargetOf(autoscaler: Resource, resources: readonly Resource[]): Resource | undefined {
-  if (!isAutoscaler(autoscaler) || autoscaler.directives.phase) return undefined;
-  return resources.find(
-    (resource) => resource.directives.phase === 'postdeploy' && scales(autoscaler.object, resource),
-  );
-}

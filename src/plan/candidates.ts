@@ -1,13 +1,15 @@
 // Which live objects have left the set. The guards then decide which of them are deleted.
 import { LAST_APPLIED } from '../apply/merge/last-applied.js';
 import { appliedServerSide, DEFAULT_MANAGER } from '../apply/merge/managers.js';
-import { describeRef, groupKind, type KubeObject, refKey, refOf } from '../model/object.js';
+import { uniqueBy } from '../model/collections.js';
+import { controllerOf, describeRef, groupKind, type KubeObject, refOf } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import type { Scope } from '../model/scope.js';
 import { matchesSelector } from '../model/selector.js';
 import { TASK_OF_SET } from '../model/stored-keys.js';
 import { listSome } from '../model/text.js';
 import type { PlannedChanges } from './changes.js';
+import { identityKey, isAlias, namespaceNameOf } from './graph/aliases.js';
 import { notOursGuard } from './guards/ownership.js';
 import type { Kinds } from './kinds.js';
 import type { PlanOptions } from './options.js';
@@ -38,7 +40,7 @@ export function pruneCandidates(declared: Declared, owned: OwnedSnapshot, option
   const recorded = owned.recorded.flatMap(({ type, lookup }) =>
     type && lookup.state === 'found' ? { type, object: lookup.object } : [],
   );
-  return undeclared(options.scope.inventory ? recorded : applied(owned, options), declared, options);
+  return onceEach(undeclared(options.scope.inventory ? recorded : applied(owned, options), declared, options));
 }
 
 /** Warns about objects that have left the set, or may have, and that this deploy cannot prune. */
@@ -47,7 +49,7 @@ export function candidateNotices(declared: Declared, owned: OwnedSnapshot, optio
   const recorded = owned.recorded.flatMap(({ type, lookup }) => (type ? { type, ...lookup } : []));
   const notices = unreadableNotices(recorded, owned.unavailable);
   const orphans = undeclared(applied(owned, options), declared, options)
-    .filter(({ object }) => !notOursGuard(object, undefined))
+    .filter(({ object }) => !notOursGuard(object, undefined) && !object.metadata.deletionTimestamp)
     .map(({ object }) => describeRef(refOf(object)));
   if (orphans.length === 0) return notices;
   const message =
@@ -68,16 +70,33 @@ function applied({ listings }: OwnedSnapshot, { fieldManager }: Options): LiveOb
 }
 
 function undeclared(objects: readonly LiveObject[], { resources, filtered, changes }: Declared, { scope }: Options) {
-  const names = new Set([...filtered, ...resources.map(({ ref }) => ref)].map(refKey));
-  // Compare UIDs too, because a cluster may serve one object in two API groups.
-  const uids = new Set(changes.flatMap(({ write }) => write.live?.metadata.uid ?? []));
+  const names = new Set([...filtered, ...resources.map(({ ref }) => ref)].map(identityKey));
+  const stored = new Set(changes.flatMap(({ write }) => (write.live ? storageKeysOf(write.live) : [])));
   return objects.filter(
     ({ object }) =>
-      !names.has(refKey(refOf(object))) &&
-      !uids.has(object.metadata.uid ?? '') &&
-      !object.metadata.deletionTimestamp &&
+      !names.has(identityKey(refOf(object))) &&
+      !storageKeysOf(object).some((key) => stored.has(key)) &&
+      (!object.metadata.deletionTimestamp || mayBeStuck(object)) &&
       matchesSelector(object, scope.selector),
   );
+}
+
+/** Of an alias and the object that stores it, the alias is the one that people apply and annotate. */
+function onceEach(objects: readonly LiveObject[]): LiveObject[] {
+  const aliases = objects.filter(({ object }) => isAlias(refOf(object)));
+  return uniqueBy([...aliases, ...objects], ({ object }) => identityKey(refOf(object)));
+}
+
+/** An alias that davit does not know shares the UID of its original, or else its name and its place in etcd's history. */
+function storageKeysOf({
+  kind,
+  metadata: { uid = '', namespace, name, resourceVersion, creationTimestamp },
+}: KubeObject): string[] {
+  return resourceVersion ? [uid, [kind, namespace, name, resourceVersion, creationTimestamp].join('/')] : [uid];
+}
+
+function mayBeStuck(object: KubeObject): boolean {
+  return !controllerOf(object) && Boolean(object.metadata.finalizers?.length || namespaceNameOf(object));
 }
 
 function unreadableNotices(

@@ -3,10 +3,11 @@ import { fitsInLastApplied, lastAppliedOf, readLastApplied } from '../apply/merg
 import { isKnownUnchanged } from '../apply/merge/needs-write.js';
 import { isEmpty, without } from '../apply/merge/values.js';
 import { dig, isJsonObject, type Json, type JsonObject, jsonEqual, parseJson } from '../model/json.js';
-import type { KubeObject } from '../model/object.js';
+import type { KubeObject, ObjectRef } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
 import { digest } from '../model/scope.js';
 import {
+  ORIGIN,
   OWNING_INVENTORY,
   PLACEHOLDER_ANNOTATION,
   SPEC_DIGEST,
@@ -19,29 +20,40 @@ import { isTask, runsToCompletion, type TaskState, taskStateOf } from '../worklo
 import { isWorkflow } from '../workloads/workflow.js';
 import { keptConfigStamps } from './config/stamps.js';
 import { type Placement, placementOf } from './placement.js';
-import type { Change } from './plan.js';
+import type { Backend, Change } from './plan.js';
 
 /** The fields of a Job's spec that can be patched. Changing them is no reason to run the Job again. */
 const PATCHABLE = ['activeDeadlineSeconds', 'backoffLimit', 'parallelism', 'suspend', 'ttlSecondsAfterFinished'];
 
 /** The change that a deploy makes to one declared object. */
-export type ResourceChange = Change<Write> & Readonly<Placement> & { readonly object: KubeObject };
+export interface ResourceChange extends Omit<Change<Write>, 'judgedIn'>, Readonly<Placement> {
+  readonly object: KubeObject;
+  /** The objects that have to pass their verdicts before it is written, and may not have by then. */
+  readonly awaits?: readonly ObjectRef[];
+  readonly backend?: Backend;
+  readonly isTypeGuessed?: boolean;
+}
 
 export interface ChangeContext {
   setId: string;
   inventoryId?: string;
   serverSide: boolean;
   fieldManager?: string;
+  /** `--recreate` names this object. */
+  recreate?: boolean;
   /** Has to include the pods of the set's Jobs. */
   pods: readonly KubeObject[];
 }
 
 export function planChange(resource: Resource, live: KubeObject | undefined, context: ChangeContext): ResourceChange {
-  const { ref, type, object, directives, manifest } = resource;
+  const { ref, type, object, directives, manifest, isTypeGuessed } = resource;
   const task = isTask(object, directives);
-  const method = methodOf(resource, live, task, context);
+  const isRecreated = live !== undefined && context.recreate;
+  const method = isRecreated && !runsToCompletion(object) ? 'replace-force' : methodOf(resource, live, task, context);
   const runsAgain =
-    live !== undefined && runsToCompletion(object) && isDueAgain(resource, task, live, taskStateOf(live, context.pods));
+    live !== undefined &&
+    runsToCompletion(object) &&
+    (isRecreated || isDueAgain(resource, task, live, taskStateOf(live, context.pods)));
   const existing = runsAgain ? undefined : live;
   const write: Write = {
     type,
@@ -56,13 +68,24 @@ export function planChange(resource: Resource, live: KubeObject | undefined, con
   function decide(): Pick<Change, 'action' | 'reason'> {
     if (!live) return { action: 'create', reason: 'Absent' };
     if (runsAgain) return { action: 'recreate', reason: 'RunAgain' };
-    if (method === 'replace-force') return { action: 'recreate', reason: 'ReplaceForce' };
+    if (method === 'replace-force') return { action: 'recreate', reason: isRecreated ? 'Recreate' : 'ReplaceForce' };
     const action = isKnownUnchanged(write, context.fieldManager) ? 'keep' : 'update';
     if (task && directives.method !== 'create') return { action, reason: 'AlreadyRan' };
     return { action, reason: action === 'keep' ? 'Unchanged' : 'Differs' };
   }
   const { source } = manifest;
-  return { ref, type, object, source, directives, task, write, ...decide(), ...placementOf(object, directives) };
+  return {
+    ref,
+    type,
+    isTypeGuessed,
+    object,
+    source,
+    directives,
+    task,
+    write,
+    ...decide(),
+    ...placementOf(object, directives),
+  };
 }
 
 export function startsTask({ task, action }: Change): boolean {
@@ -126,6 +149,8 @@ function stampsOf({ object }: Resource, live: KubeObject | undefined, task: bool
   const existing = live?.metadata.annotations ?? {};
   // An empty owner releases an object that a deploy without an inventory has adopted.
   if (context.inventoryId || OWNING_INVENTORY in existing) annotations[OWNING_INVENTORY] = context.inventoryId ?? '';
+  // What `service apply` made is never pruned, until a set takes it over.
+  if (ORIGIN in existing && !object.metadata.annotations?.[ORIGIN]) annotations[ORIGIN] = '';
   // Server-side apply leaves no last-applied annotation to compare the next manifest with.
   if (runsToCompletion(object) && !task && context.serverSide) annotations[SPEC_DIGEST] = specDigestOf(object);
   // The server records no manager for an apply that sets nothing, so pruning would never find the object.

@@ -1,14 +1,19 @@
 // The first of the two pure planning steps. build-plan.ts is the second.
 import type { Problem } from '../model/errors.js';
-import { groupKind, type ObjectRef } from '../model/object.js';
+import { groupKind, type ObjectRef, refKey } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
 import { setIdOf } from '../model/scope.js';
 import { runsToCompletion } from '../workloads/tasks.js';
 import { planChange, type ResourceChange } from './change.js';
+import { DEPENDS_ON } from './graph/depends-on.js';
+import { buildGraph, type Graph } from './graph/graph.js';
 import { matchLiveObjects } from './live-resources.js';
 import type { PlanOptions } from './options.js';
+import { orderChanges, type Remark } from './order/write-order.js';
 import { changePermissions, likelyPermissions } from './permissions.js';
 import type { Notice } from './plan.js';
+import { locateIn } from './problems.js';
+import { matchRecreated } from './recreate-flag.js';
 import { foundIn, type Permission, type ResourceSnapshot } from './snapshot.js';
 import { findUnfinishedTasks, type UnfinishedTask } from './unfinished-tasks.js';
 
@@ -21,6 +26,8 @@ export interface DeployInput {
 /** The changes of a deploy, before their dry runs and before anything is known about pruning. */
 export interface PlannedChanges extends DeployInput {
   changes: readonly ResourceChange[];
+  /** The graph of the manifests. */
+  graph: Graph;
   unfinishedTasks: readonly UnfinishedTask[];
   /** To be checked with access reviews. */
   requiredPermissions: readonly Permission[];
@@ -38,7 +45,14 @@ export function planChanges(input: DeployInput, snapshot: ResourceSnapshot, opti
     inventoryId: snapshot.inventory?.id,
     pods: foundIn(snapshot.jobPods).map(({ object }) => object),
   };
-  const changes = readable.map(({ resource, live }) => planChange(resource, live, context));
+  const recreated = matchRecreated(options.recreate ?? [], input.resources);
+  const unordered = readable.map(({ resource, live }) =>
+    planChange(resource, live, { ...context, recreate: recreated.keys.has(refKey(resource.ref)) }),
+  );
+  const graph = buildGraph(unordered.map(({ object }) => object));
+  const { changes, ...order } = orderChanges(unordered, graph, options);
+  const locate = locateIn(input.resources);
+  const atDependsOn = ({ ref, message }: Remark) => locate(ref, message, ['metadata', 'annotations', DEPENDS_ON]);
 
   for (const listing of [...snapshot.tasks, ...snapshot.jobPods]) {
     if (listing.state === 'found') continue;
@@ -57,10 +71,21 @@ export function planChanges(input: DeployInput, snapshot: ResourceSnapshot, opti
     resources: input.resources,
     filtered: input.filtered,
     changes,
+    graph,
     unfinishedTasks: unfinished.tasks,
-    requiredPermissions: [...changePermissions(changes, options), ...unreadable.flatMap(likelyPermissions)],
+    requiredPermissions: [
+      ...changePermissions(
+        changes.filter(({ isTypeGuessed }) => !isTypeGuessed),
+        options,
+      ),
+      ...unreadable.flatMap(likelyPermissions),
+    ],
     missingPermissions,
-    problems: [...problems, ...unfinished.problems],
-    notices: [...notices, ...unfinished.notices],
+    problems: [...problems, ...recreated.problems, ...order.problems.map(atDependsOn), ...unfinished.problems],
+    notices: [
+      ...notices,
+      ...order.warnings.map((warning): Notice => ({ level: 'warning', ...atDependsOn(warning) })),
+      ...unfinished.notices,
+    ],
   };
 }

@@ -1,36 +1,123 @@
-import { groupKind, type ObjectRef, refKey } from '../model/object.js';
+// Which rejected dry runs prove nothing, because the server judged them without the set's other changes.
+import { dig, digObjects, digString } from '../model/json.js';
+import { groupKind, groupOf, type KubeObject, type ObjectRef, refKey } from '../model/object.js';
 import type { ResourceChange } from './change.js';
+import type { Graph } from './graph/graph.js';
+import { ADMISSION } from './graph/references.js';
 import { crdNameOf, isCrd } from './kinds.js';
 import { compareOrder } from './placement.js';
+import type { Blocker } from './snapshot.js';
 
 export interface Rejection {
   status: number;
   message: string;
+  /** The live admission policy that refused it, and its binding, if they could be read. */
+  policy?: KubeObject;
+  binding?: KubeObject;
 }
 
-/**
- * The earliest pending change that may be why the server rejected this one's dry run. Such a rejection proves nothing,
- * so the real write is the check.
- */
-export function blockerOf(
+const WEBHOOK = /(?:admission|failed calling) webhook "([^"]+)"/;
+const WEBHOOK_SERVICE = /failed calling webhook .*https:\/\/([a-z0-9-]+)\.([a-z0-9-]+)\.svc\b/;
+const POLICY = /ValidatingAdmissionPolicy '([^']+)'(?: with binding '([^']+)')? denied request/;
+const DENIAL = /(?:admission webhook "[^"]+" denied the request|ValidatingAdmissionPolicy '.*?' denied request)(.*)/s;
+
+/** The way out of a rejection that says nothing against the manifest itself. */
+export function adviceFor(message: string): string | undefined {
+  if (DENIAL.test(message))
+    return 'Admission refused a dry run. If it would accept the real write, for example after the other changes of this deploy, pass --no-dry-run.';
+  const webhook = /failed calling webhook "([^"]+)"/.exec(message)?.[1];
+  return (
+    webhook &&
+    `The webhook "${webhook}" does not answer, so the cluster refuses these writes. Repair its backend. If it blocks its own repair, delete its webhook configuration first.`
+  );
+}
+
+/** The names of the admission policy that a message is from, and of its binding. */
+export function policyIn(message: string): { policy?: string; binding?: string } {
+  const [, policy, binding] = POLICY.exec(message) ?? [];
+  return { policy, binding };
+}
+
+/** The changes of the set that may be why the server rejected this one's dry run. If there are any, the real write is the check. */
+export function blockersOf(
   change: ResourceChange,
   rejection: Rejection,
-  pending: readonly ResourceChange[],
-): ResourceChange | undefined {
-  return pending
-    .filter((other) => refKey(other.ref) !== refKey(change.ref) && mayResolve(other, change, rejection))
-    .sort(compareOrder)[0];
+  { changes, graph }: { changes: readonly ResourceChange[]; graph: Graph },
+): Blocker[] {
+  const pending = changes.filter(({ ref, action }) => action !== 'keep' && refKey(ref) !== refKey(change.ref));
+  const named = new Set(graph.linksFrom(change.object).map(({ to }) => to));
+  const earliest = pending
+    .filter((other) => mayResolve(other, change, rejection, named.has(other.object)))
+    .sort(compareOrder)
+    .slice(0, 1);
+  const { configs, services } = webhookIn(rejection.message, changes, graph);
+  const backends = services.flatMap((service) => graph.backendsOf(service));
+  // The backend of a webhook that is in its way cannot wait for itself.
+  const isBackend = [...services, ...backends].includes(change.object);
+  const among = (objects: readonly KubeObject[]) => pending.filter(({ object }) => objects.includes(object));
+  return [
+    ...[
+      ...earliest,
+      ...pending.filter((other) => isPartOfPolicy(other, change, rejection)),
+      ...among(configs),
+      ...among(isBackend ? [] : services),
+    ].map(({ ref }) => ({ ref, awaited: false })),
+    ...among(isBackend ? [] : backends).map(({ ref }) => ({ ref, awaited: true })),
+  ];
 }
 
-function mayResolve(other: ResourceChange, change: ResourceChange, { status, message }: Rejection): boolean {
+/** The set's configurations that have the webhook in this message, and the set's Services that serve it. */
+function webhookIn(message: string, changes: readonly ResourceChange[], graph: Graph) {
+  const name = WEBHOOK.exec(message)?.[1];
+  const hasIt = (config: KubeObject | undefined) =>
+    digObjects(config, 'webhooks').some((webhook) => webhook.name === name);
+  const configs = changes
+    .filter(({ ref, object, write }) => name && ref.group === ADMISSION && (hasIt(write.live) || hasIt(object)))
+    .map(({ object }) => object);
+  const [, service = '', namespace = ''] = WEBHOOK_SERVICE.exec(message) ?? [];
+  const called = configs.flatMap((config) => graph.linksFrom(config)).filter(({ to }) => groupKind(to) === 'Service');
+  const services = [
+    ...called.map(({ to }) => to),
+    ...graph.find({ group: '', kind: 'Service', namespace, name: service }),
+  ];
+  return { configs, services };
+}
+
+function isPartOfPolicy(
+  { ref }: ResourceChange,
+  change: ResourceChange,
+  { message, policy, binding }: Rejection,
+): boolean {
+  const names = policyIn(message);
+  if (ref.group === ADMISSION && ref.kind === 'ValidatingAdmissionPolicy') return ref.name === names.policy;
+  if (ref.group === ADMISSION && ref.kind === 'ValidatingAdmissionPolicyBinding') return ref.name === names.binding;
+  const [kind, parameters] = [dig(policy, 'spec', 'paramKind'), dig(binding, 'spec', 'paramRef')];
+  return (
+    parameters !== undefined &&
+    ref.kind === digString(kind, 'kind') &&
+    ref.group === groupOf(digString(kind, 'apiVersion') ?? '') &&
+    ref.name === (digString(parameters, 'name') ?? ref.name) &&
+    ['', digString(parameters, 'namespace') ?? change.ref.namespace].includes(ref.namespace)
+  );
+}
+
+function mayResolve(
+  other: ResourceChange,
+  change: ResourceChange,
+  { status, message }: Rejection,
+  isNamed: boolean,
+): boolean {
   if (isCrd(other.object)) return other.ref.name === crdNameOf(change.type);
+  if (message.includes('port is already allocated')) return releasesPort(other, change.object);
   const nearby = other.ref.namespace === '' || other.ref.namespace === change.ref.namespace;
   if (!nearby) return false;
 
-  if (!other.write.live && saysMissing(message, other.ref)) return true;
+  if (!other.write.live && /not found|does not exist|no \w+ with name/i.test(message) && mentions(message, other.ref))
+    return true;
 
   // Decoding and validation (400, 422) come before admission, and depend on no other object.
-  if (status !== 403 && status !== 404) return false;
+  const denial = DENIAL.exec(message)?.[1];
+  if (denial === undefined && status !== 403 && status !== 404) return false;
   switch (groupKind(other.ref)) {
     case 'Namespace':
       return other.ref.name === change.ref.namespace;
@@ -41,13 +128,21 @@ function mayResolve(other: ResourceChange, change: ResourceChange, { status, mes
     case 'Role.rbac.authorization.k8s.io':
     case 'ClusterRole.rbac.authorization.k8s.io':
       return change.ref.kind.endsWith('RoleBinding');
-    default:
-      return false;
+    default: {
+      // The name of an account that lacks a permission is no mention of a ServiceAccount.
+      const reason = denial ?? (/ cannot \w+ resource /.test(message) ? '' : message.replace(/^.*? is forbidden/, ''));
+      return mentions(reason, isNamed ? { kind: other.ref.kind } : other.ref);
+    }
   }
 }
 
-/** Matches the errors for a missing ServiceAccount, a missing PriorityClass, or whatever a webhook looked for. */
-function saysMissing(message: string, { kind, name }: ObjectRef): boolean {
-  const missing = /not found|does not exist|no \w+ with name/i.test(message);
-  return missing && message.toLowerCase().includes(kind.toLowerCase()) && message.split(/[\s"'/,]+/).includes(name);
+function mentions(message: string, { kind, name }: Pick<ObjectRef, 'kind'> & { name?: string }): boolean {
+  const hasName = name === undefined || message.split(/[\s"'/,]+/).includes(name);
+  return hasName && message.toLowerCase().includes(kind.toLowerCase());
+}
+
+function releasesPort({ object, write }: ResourceChange, service: KubeObject): boolean {
+  const portsOf = (of: KubeObject | undefined) =>
+    digObjects(of, 'spec', 'ports').flatMap(({ nodePort }) => nodePort ?? []);
+  return portsOf(service).some((port) => portsOf(write.live).includes(port) && !portsOf(object).includes(port));
 }

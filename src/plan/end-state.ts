@@ -1,9 +1,10 @@
 // The one place that works out what will exist after a deploy.
 import { isJsonObject } from '../model/json.js';
 import { type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
+import { podSpecOf } from '../workloads/pod-spec.js';
 import { keepsOldPods } from '../workloads/rollout.js';
 import type { ResourceChange } from './change.js';
-import { indexDependents } from './dependents.js';
+import type { Graph } from './graph/graph.js';
 import type { Prune } from './plan.js';
 import type { DryRunResult, RelatedSnapshot } from './snapshot.js';
 
@@ -16,24 +17,36 @@ export function projectedObject({ ref, action, object, write: { live } }: Resour
   return { ...object, metadata: { ...object.metadata, name: ref.name }, spec } satisfies KubeObject;
 }
 
-/** The related objects as they will be after a successful rollout: without the pods and templates that it replaces. */
-export function afterRollout(
+/** The related objects as they will be once the changes are written. Old pods and their templates still count. */
+export function afterWrites(
   related: RelatedSnapshot,
   changes: readonly ResourceChange[],
   projected: readonly KubeObject[],
 ): KubeObject[] {
-  const dependents = indexDependents(related.objects);
+  const written = new Set(
+    changes.flatMap(({ write: { live } }) => (live && !podSpecOf(live) ? live.metadata.uid : [])),
+  );
+  return [...related.objects.filter(({ metadata }) => !written.has(metadata.uid)), ...projected];
+}
+
+/** The related objects as they will be after a successful rollout: without the pods and templates that it replaces. */
+export function afterRollout(
+  { related, graph }: { related: RelatedSnapshot; graph: Graph },
+  changes: readonly ResourceChange[],
+  projected: readonly KubeObject[],
+): KubeObject[] {
   const stored = new Map(projected.map((object) => [refKey(refOf(object)), object]));
   const replaced = changes.flatMap(({ ref, action, reason, directives, write: { live } }) => {
     const object = stored.get(refKey(ref));
     if (!live || !object) return [];
     const rollsAllPods = !keepsOldPods(object) && (directives.requiredRollout ?? 'full') === 'full';
-    if (reason === 'RunAgain' || rollsAllPods) return [live, ...dependents(live)];
+    if (reason === 'RunAgain' || rollsAllPods) return [live, ...graph.deletedWith(live)];
     // A CronJob's running Jobs stay. Only its own template is replaced.
     return ref.kind === 'CronJob' && action !== 'keep' ? [live] : [];
   });
   const uids = new Set(replaced.map(({ metadata }) => metadata.uid));
-  return [...related.objects.filter(({ metadata }) => !uids.has(metadata.uid)), ...projected];
+  const objects = related.objects.filter(({ metadata }) => !uids.has(metadata.uid));
+  return afterWrites({ ...related, objects }, changes, projected);
 }
 
 /** The live objects that are pruned, or deleted to be recreated. */
@@ -45,9 +58,10 @@ export function deletedObjects(changes: readonly ResourceChange[], prunes: reado
 }
 
 /** Maps the UID of everything that is deleted, directly or by cascade, to the object whose deletion causes it. */
-export function pendingDeletions(deleted: readonly KubeObject[], related: RelatedSnapshot): Record<string, ObjectRef> {
-  const dependents = indexDependents(related.objects);
+export function pendingDeletions(deleted: readonly KubeObject[], graph: Graph): Record<string, ObjectRef> {
   return Object.fromEntries(
-    deleted.flatMap((object) => [object, ...dependents(object)].map(({ metadata }) => [metadata.uid, refOf(object)])),
+    deleted.flatMap((object) =>
+      [object, ...graph.deletedWith(object)].map(({ metadata }) => [metadata.uid, refOf(object)]),
+    ),
   );
 }

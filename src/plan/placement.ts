@@ -1,40 +1,50 @@
+// Where an object goes by its kind and its annotations. order/ then refines that by what it refers to.
 import type { Directives } from '../model/directives.js';
 import { groupKind, groupOf, type KubeObject } from '../model/object.js';
 import { isCustomGroup } from '../model/resource-type.js';
 import { podSpecOf } from '../workloads/pod-spec.js';
 import { isTask } from '../workloads/tasks.js';
+import { RBAC } from './graph/references.js';
+import { belongsToRelease } from './release-kinds.js';
 
 export const WRITE_PHASES = ['predeploy', 'create-replace', 'apply', 'postdeploy'] as const;
 export type WritePhase = (typeof WRITE_PHASES)[number];
 
-const CLASSES = ['PriorityClass.scheduling.k8s.io', 'RuntimeClass.node.k8s.io', 'StorageClass.storage.k8s.io'];
-const withClusterKind = (kind: string) => [kind, `Cluster${kind}`].map((name) => `${name}.rbac.authorization.k8s.io`);
-
+/** The order that no reference gives: a quota governs objects that never name it, and an operator may read any Secret. */
 const TIERS = [
-  ['Namespace', 'CustomResourceDefinition.apiextensions.k8s.io'],
-  ['ResourceQuota', 'LimitRange', 'NetworkPolicy.networking.k8s.io', ...CLASSES, 'PersistentVolume'],
-  ['ConfigMap', 'Secret', 'PersistentVolumeClaim', 'ServiceAccount', ...withClusterKind('Role')],
-  withClusterKind('RoleBinding'),
+  [
+    ...['Namespace', 'CustomResourceDefinition.apiextensions.k8s.io'],
+    ...['ResourceQuota', 'LimitRange', 'NetworkPolicy.networking.k8s.io', 'PersistentVolume'],
+    ...['PriorityClass.scheduling.k8s.io', 'RuntimeClass.node.k8s.io', 'StorageClass.storage.k8s.io'],
+  ],
+  [
+    ...['ConfigMap', 'Secret', 'PersistentVolumeClaim', 'ServiceAccount'],
+    ...['Role', 'ClusterRole', 'RoleBinding', 'ClusterRoleBinding'].map((kind) => `${kind}.${RBAC}`),
+  ],
 ];
 const CUSTOM_TIER = TIERS.length;
-const WEIGHTED_TIER = CUSTOM_TIER + 1;
+export const WEIGHTED_TIER = CUSTOM_TIER + 1;
 
 /** When an object is written, and when it is judged. */
 export interface Placement {
   phase: WritePhase;
-  /** Tier, weight, and 1 for a task. Objects of equal rank are written together, lowest first. */
+  /** Tier, weight, and 1 for a task. Objects of one phase and rank are a group, which has to pass before the next starts. */
   rank: [number, number, number];
+  /** Within its group: how many waits come before it, and how many writes since the last of those. */
+  wave: [number, number];
   judgedIn: 'predeploy' | 'rollout' | 'postdeploy';
 }
 
+export const IN_APPLY: Placement = { phase: 'apply', rank: [0, 0, 0], wave: [0, 0], judgedIn: 'rollout' };
+
 export function placementOf(object: KubeObject, directives: Directives): Placement {
   const task = isTask(object, directives);
-  const tier = priorityTier(object, directives);
+  const tier = tierOf(object, directives);
   const phase = directives.phase ?? (task || tier !== undefined ? 'predeploy' : phaseByMethod(object, directives));
-  if (phase === 'apply' || phase === 'create-replace') return { phase, rank: [0, 0, 0], judgedIn: 'rollout' };
+  if (phase === 'apply' || phase === 'create-replace') return { ...IN_APPLY, phase };
 
   const weighted: Placement['rank'] = [WEIGHTED_TIER, directives.weight ?? 0, task ? 1 : 0];
-  if (phase === 'postdeploy') return { phase, rank: weighted, judgedIn: phase };
+  if (phase === 'postdeploy') return { phase, rank: weighted, wave: [0, 0], judgedIn: phase };
 
   // Annotating a ConfigMap `predeploy` must not move it later than its default tier.
   const keepsTier =
@@ -43,29 +53,33 @@ export function placementOf(object: KubeObject, directives: Directives): Placeme
   const later =
     groupKind(object) === 'PersistentVolumeClaim' ||
     (tier === CUSTOM_TIER && !directives.phase && !directives.rolloutConditions);
-  return { phase, rank: keepsTier ? [tier, 0, 0] : weighted, judgedIn: later ? 'rollout' : phase };
+  return { phase, rank: keepsTier ? [tier, 0, 0] : weighted, wave: [0, 0], judgedIn: later ? 'rollout' : phase };
 }
 
-/** Negative if the first is written earlier, and 0 if they are written together. */
-export function compareOrder(first: Placement, second: Placement): number {
+/** Negative if the first is in an earlier group, and 0 if they are in the same. */
+export function compareGroups(first: Placement, second: Placement): number {
   const [a, b] = [first.rank, second.rank];
   return (
     WRITE_PHASES.indexOf(first.phase) - WRITE_PHASES.indexOf(second.phase) || a[0] - b[0] || a[1] - b[1] || a[2] - b[2]
   );
 }
 
-/** Objects with a greater depth depend on those with a smaller one, so they are deleted first. */
-export function dependencyDepth(object: KubeObject): number {
-  return priorityTier(object, {}) ?? WEIGHTED_TIER;
+/** Negative if the first is written earlier, and 0 if they are written together. */
+export function compareOrder(first: Placement, second: Placement): number {
+  return compareGroups(first, second) || first.wave[0] - second.wave[0] || first.wave[1] - second.wave[1];
 }
 
-function priorityTier(object: KubeObject, { predeployed }: Directives): number | undefined {
-  if (isCustomGroup(groupOf(object.apiVersion))) {
-    // No new code may start before the migration.
-    return predeployed === false || podSpecOf(object) ? undefined : CUSTOM_TIER;
+/** Its tier in `predeploy`, if its kind puts it there. */
+export function tierOf(object: KubeObject, directives: Directives = {}): number | undefined {
+  if (!isCustomGroup(groupOf(object.apiVersion))) {
+    const tier = TIERS.findIndex((kinds) => kinds.includes(groupKind(object)));
+    return tier < 0 ? undefined : tier;
   }
-  const tier = TIERS.findIndex((kinds) => kinds.includes(groupKind(object)));
-  return tier < 0 ? undefined : tier;
+  const { predeployed, rolloutConditions, weight } = directives;
+  // No new code may start before the migration.
+  if (predeployed === false || podSpecOf(object)) return undefined;
+  const asksForPredeploy = predeployed || rolloutConditions || weight !== undefined;
+  return belongsToRelease(object) && !asksForPredeploy ? undefined : CUSTOM_TIER;
 }
 
 function phaseByMethod(object: KubeObject, { method }: Directives): WritePhase {

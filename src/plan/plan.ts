@@ -67,6 +67,7 @@ export type ChangeReason =
   | 'AlreadyRan'
   | 'RunAgain'
   | 'ReplaceForce'
+  | 'Recreate'
   | 'AutoscalerPruned'
   | 'Restart'
   | 'Rollback';
@@ -93,7 +94,9 @@ export interface Skip {
     | 'HoldsTheSet'
     | 'RunningTask'
     | 'Data'
-    | 'InUse';
+    | 'InUse'
+    | 'Caller'
+    | 'Terminating';
   readonly message: string;
 }
 
@@ -109,7 +112,16 @@ export interface GuardOptions {
 
 /** One unit of execution. `phase` is the public phase that it is reported in. */
 export type Stage =
-  RecordStage | ApplyStage | WaitStage | StabilityStage | ConfirmStage | DrainStage | ReplacePodsStage | PruneStage;
+  | RecordStage
+  | ApplyStage
+  | AwaitBackendsStage
+  | AwaitKindsStage
+  | WaitStage
+  | StabilityStage
+  | ConfirmStage
+  | DrainStage
+  | ReplacePodsStage
+  | PruneStage;
 
 /** Updates the inventory. It also removes what an earlier prune stage deleted or found to belong to someone else. */
 export interface RecordStage {
@@ -127,6 +139,33 @@ export interface ApplyStage {
   readonly changes: readonly Change[];
   /** Report a failed write in the result's `errors`, and not as the object's action. */
   readonly failuresAsErrors?: boolean;
+}
+
+/** The pods of the set that serve a webhook configuration or an APIService. */
+export interface Backend {
+  readonly services: readonly { readonly namespace: string; readonly selector: Labels }[];
+  /** Something else has to fill in its `caBundle`. */
+  readonly lacksCaBundle: boolean;
+}
+
+/** Waits, for a limited time, until each of the Services has a pod that has got this far. */
+export interface AwaitBackendsStage {
+  readonly type: 'await-backends';
+  readonly phase: Phase;
+  readonly backends: readonly {
+    readonly resource: ObjectRef;
+    readonly services: Backend['services'];
+    readonly until: 'created' | 'ready';
+  }[];
+}
+
+/** Waits until the cluster serves the kinds of these changes. The later stages then use their real types. */
+export interface AwaitKindsStage {
+  readonly type: 'await-kinds';
+  readonly phase: Phase;
+  readonly changes: readonly Change[];
+  /** It lists each of them as namespaced, and is corrected if one is not. */
+  readonly inventory?: Inventory;
 }
 
 /** Waits for a verdict on each of these objects that has been applied since its last one. */

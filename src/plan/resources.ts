@@ -1,4 +1,5 @@
 import type { Problem } from '../model/errors.js';
+import { jsonEqual } from '../model/json.js';
 import { type Manifest, problemAt } from '../model/manifest.js';
 import { type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
@@ -6,18 +7,23 @@ import { apiVersionOf, type ResourceType } from '../model/resource-type.js';
 import type { Scope } from '../model/scope.js';
 import { formatSelector, matchesSelector } from '../model/selector.js';
 import { readDirectives } from './annotations.js';
-import { lateTargetOf } from './autoscalers.js';
 import { generateName } from './family.js';
 import { readHook } from './hooks.js';
 import { explainUnknownKind, indexKinds, isCrd, type Kinds, typeOf, typesDefinedBy } from './kinds.js';
+import { guessType, isWrittenLate, mayBeDefinedBy } from './late-kinds.js';
 import { podlessDirectives } from './late-pods.js';
+import type { Notice } from './plan.js';
+
+const LOCAL_CONFIG = 'config.kubernetes.io/local-config';
+const AWAITS_KIND = 'the cluster does not serve this kind yet. davit waits for something else of the set to define it.';
+const DEFINED_LATER = ' If a controller of this set defines it, add the annotation "davit/phase: postdeploy".';
 
 export interface ResolvedResources {
   resources: Resource[];
   /** Objects that the selector or their hook annotation left out. They are neither written nor pruned. */
   filtered: ObjectRef[];
   problems: Problem[];
-  notices: Problem[];
+  notices: Notice[];
 }
 
 export interface ResolveOptions {
@@ -34,47 +40,68 @@ export function resolveResources(
   options: ResolveOptions,
 ): ResolvedResources {
   const resolved: ResolvedResources = { resources: [], filtered: [], problems: [], notices: [] };
-  const defined = indexKinds(manifests.flatMap(({ object }) => (isCrd(object) ? typesDefinedBy(object) : [])));
-  const seen = new Map<string, Manifest>();
+  const objects = manifests.map(({ object }) => object);
+  const defined = indexKinds(objects.flatMap((object) => (isCrd(object) ? typesDefinedBy(object) : [])));
+  const seen = new Map<string, Pick<Resource, 'manifest' | 'object'>>();
 
   for (const manifest of manifests) {
-    const type = typeOf(manifest.object, defined) ?? (served && typeOf(manifest.object, served));
+    const known = typeOf(manifest.object, defined) ?? (served && typeOf(manifest.object, served));
+    const { directives: own, problems } = readDirectives(manifest);
+    const hook = readHook(manifest.object);
+    const directives = { ...(hook?.use === 'deploy' && hook.directives), ...own };
+    const mayBeDefined = !known && mayBeDefinedBy(objects, manifest.object);
+    const isTypeGuessed = mayBeDefined && isWrittenLate(manifest.object, directives);
+    const type = isTypeGuessed ? guessType(manifest.object, scope.namespace !== '') : known;
     const object = withNamespace(manifest.object, type, scope);
     if (options.selectorAsFilter && !matchesSelector(object, scope.selector)) {
       resolved.filtered.push(refOf(object));
       continue;
     }
 
-    const { directives, problems } = readDirectives(manifest);
-    const hook = readHook(object);
+    if (isLocalConfig(object)) {
+      const message = `skipped, because ${LOCAL_CONFIG} says that it is not for a cluster`;
+      resolved.notices.push({
+        level: 'info',
+        ...problemAt(manifest, ['metadata', 'annotations', LOCAL_CONFIG], message),
+      });
+      resolved.filtered.push(refOf(object));
+      continue;
+    }
+
     if (hook && hook.use !== 'deploy' && !directives.phase) {
       const problem = problemAt(manifest, ['metadata', 'annotations', hook.annotation], hook.message);
-      resolved[hook.use === 'skip' ? 'notices' : 'problems'].push(problem);
+      if (hook.use === 'skip') resolved.notices.push({ level: 'info', ...problem });
+      else resolved.problems.push(problem);
       resolved.filtered.push(refOf(object));
       continue;
     }
     resolved.problems.push(...problems, ...selectorProblems(manifest, scope));
-    if (!type) {
-      if (served) resolved.problems.push(problemAt(manifest, ['kind'], explainUnknownKind(object, served)));
-      continue;
+    if (served && !known) {
+      const unknown = (advice: string) => problemAt(manifest, ['kind'], explainUnknownKind(object, served) + advice);
+      if (isTypeGuessed) resolved.notices.push({ level: 'warning', ...problemAt(manifest, ['kind'], AWAITS_KIND) });
+      else resolved.problems.push(unknown(mayBeDefined ? DEFINED_LATER : ''));
     }
+    if (!type) continue;
 
     const ref = { ...refOf(object), name: object.metadata.name ?? generateName(object.metadata.generateName ?? '') };
-    const misfit =
-      (options.anywhere ? undefined : scopeProblem(manifest, type, scope)) ??
-      duplicateProblem(manifest, seen.get(refKey(ref)));
+    const misfit = options.anywhere ? undefined : scopeProblem(manifest, type, scope);
     if (misfit) {
       resolved.problems.push(misfit);
       continue;
     }
-    seen.set(refKey(ref), manifest);
-    const hooked = hook?.use === 'deploy' ? hook.directives : {};
-    resolved.resources.push({ manifest, object, ref, type, directives: { ...hooked, ...directives } });
+    const first = seen.get(refKey(ref));
+    if (first) {
+      const { file, line } = first.manifest.source;
+      const repeat = (message: string) => problemAt(manifest, [], `it is also defined at ${file}:${line}${message}`);
+      if (!jsonEqual(first.object, object)) resolved.problems.push(repeat(', and differently. Keep one of them.'));
+      else resolved.notices.push({ level: 'warning', ...repeat('. The two are the same, so it is deployed once.') });
+      continue;
+    }
+    seen.set(refKey(ref), { manifest, object });
+    resolved.resources.push({ manifest, object, ref, type, directives, ...(isTypeGuessed && { isTypeGuessed }) });
   }
   for (const resource of resolved.resources) {
     resource.directives = { ...podlessDirectives(resource, resolved.resources), ...resource.directives };
-    const target = lateTargetOf(resource, resolved.resources);
-    if (target) resource.directives = { weight: target.directives.weight, ...resource.directives, phase: 'postdeploy' };
   }
   return resolved;
 }
@@ -111,9 +138,6 @@ function scopeProblem(manifest: Manifest, type: ResourceType, scope: Scope): Pro
   return problemAt(manifest, ['metadata', 'namespace'], message);
 }
 
-function duplicateProblem(manifest: Manifest, first: Manifest | undefined): Problem | undefined {
-  return (
-    first &&
-    problemAt(manifest, [], `it is also defined at ${first.source.file}:${first.source.line}. Keep one of them.`)
-  );
+function isLocalConfig({ metadata }: KubeObject): boolean {
+  return (metadata.annotations?.[LOCAL_CONFIG] ?? 'false') !== 'false';
 }

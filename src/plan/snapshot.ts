@@ -57,8 +57,13 @@ export interface OwnedSnapshot {
 
 /** The live objects that show whether an object can be deleted safely. */
 export interface RelatedSnapshot {
-  /** Pods, workloads, PersistentVolumeClaims and the owners of those claims. */
+  /** In full: the objects themselves, what may name them, PersistentVolumeClaims, and the owners of those claims. */
   objects: readonly KubeObject[];
+  /** The metadata of further objects that have an owner. */
+  owned?: readonly KubeObject[];
+  /** The namespaces whose Secrets could not be listed, so that their owners are unknown. */
+  ownedUnknownIn?: readonly { namespace: string; forbidden: boolean }[];
+  caller?: Caller;
   /** The namespaces whose pods, or whose claims, could not be read. '' stands for the whole cluster. */
   podsUnknownIn: readonly string[];
   claimsUnknownIn: readonly string[];
@@ -66,11 +71,26 @@ export interface RelatedSnapshot {
   contents?: Record<string, readonly KubeObject[] | 'unknown'>;
 }
 
+/** Who the server takes this deploy for. */
+export interface Caller {
+  username: string;
+  groups: readonly string[];
+}
+
+/** A change of the set without which the server refused another. */
+export interface Blocker {
+  ref: ObjectRef;
+  /** It serves a webhook, so it has to be rolled out and not only written. */
+  awaited: boolean;
+}
+
 export type DryRunResult =
   | { state: 'accepted'; written: Written }
   /** It proves nothing, so the real write is the check. */
   | { state: 'deferred'; reason: string }
-  | { state: 'rejected'; forbidden: boolean; problems: readonly Problem[] };
+  /** It proves nothing, provided that one of the blockers can be written first. */
+  | { state: 'blocked'; blockers: readonly Blocker[]; problems: readonly Problem[] }
+  | { state: 'rejected'; forbidden: boolean; advice?: string; problems: readonly Problem[] };
 
 /** Something that the account has to be allowed to do. An empty name stands for any. */
 export interface Permission {

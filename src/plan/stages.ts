@@ -1,14 +1,15 @@
 import { groupBy } from '../model/collections.js';
 import type { Phase, PlanEvent } from '../model/events.js';
-import { type ObjectRef, refOf } from '../model/object.js';
+import { type ObjectRef, refKey, refOf } from '../model/object.js';
 import { isCustomGroup } from '../model/resource-type.js';
 import { isWorkloadOrPod } from '../workloads/rollout.js';
 import { runsToCompletion } from '../workloads/tasks.js';
 import type { ResourceChange } from './change.js';
 import type { Inventory } from './inventory.js';
 import type { PlanOptions } from './options.js';
-import { compareOrder, type WritePhase } from './placement.js';
+import type { WritePhase } from './placement.js';
 import type { Change, GuardOptions, Plan, Prune, Stage } from './plan.js';
+import { awaitedBy, waitStages, writeStages } from './write-stages.js';
 
 type WaitOptions = Pick<PlanOptions, 'verifyResult' | 'requireVerified' | 'stableForMs'>;
 
@@ -25,7 +26,7 @@ export interface DeployParts {
 /** The stages of a deploy, in order. */
 export function deployStages(parts: DeployParts, options: WaitOptions & Pick<PlanOptions, 'pruneEarly'>): Stage[] {
   const { changes, prunes, inventory, absent } = parts;
-  const write = (phase: WritePhase) => writeStages(changes, phase, options);
+  const write = (phase: WritePhase) => writeStages(parts, phase, options);
   const postdeploy = write('postdeploy');
   const earlier = changes.filter(({ phase }) => phase !== 'postdeploy');
   const beforePostdeploy: Stage[] =
@@ -34,7 +35,7 @@ export function deployStages(parts: DeployParts, options: WaitOptions & Pick<Pla
       : [];
   const later = changes.filter(({ phase }) => phase === 'postdeploy');
   const verify = [
-    ...rolloutStages(earlier, options),
+    ...rolloutStages(earlier, options, new Set(earlier.flatMap(awaitedBy))),
     ...beforePostdeploy,
     ...postdeploy,
     ...stabilityStages('postdeploy', later, options),
@@ -61,10 +62,11 @@ export function verifyStages(changes: readonly Change[], options: WaitOptions): 
   return [...rolloutStages(changes, options), ...lookStages('rollout', changes, options)];
 }
 
-export function rolloutStages(changes: readonly Change[], options: WaitOptions): Stage[] {
+/** `passed` has the `refKey` of each object that has had its verdict already. */
+export function rolloutStages(changes: readonly Change[], options: WaitOptions, passed = new Set<string>()): Stage[] {
   if (!options.verifyResult) return [];
   const phase = 'rollout';
-  const judged = changes.filter(({ judgedIn }) => judgedIn === phase);
+  const judged = changes.filter(({ ref, judgedIn }) => judgedIn === phase && !passed.has(refKey(ref)));
   return [...waitStages(phase, judged, options), ...stabilityStages(phase, changes, options)];
 }
 
@@ -74,19 +76,6 @@ function stabilityStages(phase: Phase, changes: readonly Change[], options: Wait
   return durationMs && resources.length > 0
     ? [{ type: 'stability', phase, resources, durationMs, requireVerified }]
     : [];
-}
-
-function waitStages(phase: Phase, changes: readonly Change[], { requireVerified }: WaitOptions): Stage[] {
-  return changes.length > 0 ? [{ type: 'wait', phase, resources: changes.map(({ ref }) => ref), requireVerified }] : [];
-}
-
-/** Changes of equal rank are applied together, and each group has to pass before the next starts. */
-function writeStages(changes: readonly ResourceChange[], phase: WritePhase, options: WaitOptions): Stage[] {
-  const ordered = changes.filter((change) => change.phase === phase).sort(compareOrder);
-  return [...groupBy(ordered, ({ rank }) => rank.join()).values()].flatMap((group): Stage[] => {
-    const judged = group.filter(({ judgedIn }) => judgedIn === phase);
-    return [{ type: 'apply', phase, changes: group }, ...waitStages(phase, judged, options)];
-  });
 }
 
 function confirmStages(phase: Phase | undefined, changes: readonly Change[], options: WaitOptions): Stage[] {

@@ -1,5 +1,6 @@
-import { groupKind, type KubeObject } from '../model/object.js';
+import type { KubeObject } from '../model/object.js';
 import { prunableTypes } from '../plan/candidates.js';
+import { namespaceNameOf } from '../plan/graph/aliases.js';
 import { crdNameOf, isCrd, type Kinds } from '../plan/kinds.js';
 import { foundIn, type RelatedSnapshot } from '../plan/snapshot.js';
 import type { Reader } from './reader.js';
@@ -14,7 +15,7 @@ export async function readContents(
     const name = holder.metadata.name ?? '';
     if (isCrd(holder))
       return kinds.all.filter((type) => crdNameOf(type) === name).map((type) => reader.listMetadata(type, ''));
-    if (groupKind(holder) !== 'Namespace') return [];
+    if (!namespaceNameOf(holder)) return [];
     return prunableTypes(kinds, { namespace: name }).map((type) => reader.listMetadata(type, name));
   };
   const entries = deleted.map(async (holder) => {

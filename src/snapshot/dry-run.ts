@@ -1,64 +1,86 @@
 import { writeErrorProblems } from '../apply/error-problems.js';
 import type { Writer } from '../apply/writer.js';
 import { ApiError, hasStatus } from '../kube/errors.js';
-import { DavitError } from '../model/errors.js';
-import { describeRef, refKey } from '../model/object.js';
+import { refKey } from '../model/object.js';
 import type { ResourceChange } from '../plan/change.js';
 import type { PlannedChanges } from '../plan/changes.js';
-import { blockerOf } from '../plan/deferral.js';
+import { adviceFor, blockersOf, policyIn, type Rejection } from '../plan/deferral.js';
+import { ADMISSION } from '../plan/graph/references.js';
 import { type Kinds, typeOf } from '../plan/kinds.js';
-import { compareOrder } from '../plan/placement.js';
 import type { DryRunResult } from '../plan/snapshot.js';
+import { createReader, type ReadContext } from './reader.js';
+
+interface Context extends ReadContext {
+  writer: Writer;
+  settings: { serverValidation: boolean };
+}
 
 /** Asks the server what it would do with each of these changes, without storing anything. */
 export async function dryRun(
-  { writer, signal }: { writer: Writer; signal: AbortSignal },
+  context: Context,
   planned: PlannedChanges,
   kinds: Kinds,
   changes = planned.changes,
 ): Promise<Record<string, DryRunResult>> {
-  const needsWrite = ({ action }: ResourceChange) => action !== 'keep';
-  const pending = planned.changes.filter(needsWrite);
+  const { writer, signal, settings } = context;
   const manifests = new Map(planned.resources.map(({ ref, manifest }) => [refKey(ref), manifest]));
+  const policies = new Map<string, Promise<Pick<Rejection, 'policy' | 'binding'>>>();
 
   async function tryChange(change: ResourceChange): Promise<DryRunResult> {
     const { ref, object, action, write } = change;
-    if (!typeOf(object, kinds)) return { state: 'deferred', reason: 'its CRD has not been written yet' };
+    if (!typeOf(object, kinds)) return { state: 'deferred', reason: 'the cluster does not serve its kind' };
+    if (!settings.serverValidation) return { state: 'deferred', reason: '--no-dry-run was given' };
     try {
       const method = action === 'recreate' ? 'replace-force' : write.method;
       return { state: 'accepted', written: await writer.preview({ ...write, method }) };
-    } catch (caught) {
+    } catch (error) {
       signal.throwIfAborted();
-      const outcome = caught instanceof ApiError ? interpret(caught, change, pending, planned) : caught;
-      if (typeof outcome === 'string') return { state: 'deferred', reason: outcome };
-      const problems = writeErrorProblems(manifests.get(refKey(ref)), ref, outcome);
-      return { state: 'rejected', forbidden: hasStatus(outcome, 403), problems };
+      const problems = writeErrorProblems(manifests.get(refKey(ref)), ref, error);
+      if (!(error instanceof ApiError)) return { state: 'rejected', forbidden: false, problems };
+      const { status, message } = error;
+      const names = policyIn(message);
+      const key = `${names.policy}/${names.binding}`;
+      if (!policies.has(key)) policies.set(key, readPolicy(context, kinds, names));
+      const blockers = blockersOf(change, { status, message, ...(await policies.get(key)) }, planned);
+      const reason = excuseFor(error, change, planned);
+      if (reason) return { state: 'deferred', reason };
+      if (blockers.length > 0) return { state: 'blocked', blockers, problems };
+      return { state: 'rejected', forbidden: hasStatus(error, 403), advice: adviceFor(message), problems };
     }
   }
-  const results = changes.filter(needsWrite).map(async (change) => [refKey(change.ref), await tryChange(change)]);
-  return Object.fromEntries(await Promise.all(results));
+  const written = changes.filter(({ action }) => action !== 'keep');
+  return Object.fromEntries(
+    await Promise.all(written.map(async (change) => [refKey(change.ref), await tryChange(change)])),
+  );
 }
 
-/** Returns an error if the real write would fail too, or else the reason why this rejection proves nothing. */
-function interpret(
-  error: ApiError,
-  change: ResourceChange,
-  pending: readonly ResourceChange[],
-  { unfinishedTasks }: PlannedChanges,
-): DavitError | string {
-  const blocker = blockerOf(change, error, pending);
-  if (blocker) {
-    const needed = describeRef(blocker.ref);
-    if (compareOrder(blocker, change) <= 0) return `it depends on ${needed}, which has not been written yet`;
-    return new DavitError(
-      `${error.message}. ${needed} is written after it: order them with davit/phase and davit/weight.`,
+/** Only the policy and its binding say which object holds its parameters. */
+async function readPolicy(context: ReadContext, kinds: Kinds, names: ReturnType<typeof policyIn>) {
+  const read = async (kind: string, name: string | undefined) => {
+    const type = kinds.find({ group: ADMISSION, kind });
+    if (!type || !name) return undefined;
+    const [lookup] = Object.values(
+      await createReader(context).lookUp([{ type, ref: { group: ADMISSION, kind, namespace: '', name } }]),
     );
-  }
-  if (/does not support dry.?run/.test(error.message)) return 'an admission webhook does not support dry runs';
-  if (error.status !== 403) return error;
-  if (error.message.includes('serviceaccount "default" not found'))
-    return 'its namespace has no default ServiceAccount yet';
+    return lookup?.state === 'found' ? lookup.object : undefined;
+  };
+  const [policy, binding] = await Promise.all([
+    read('ValidatingAdmissionPolicy', names.policy),
+    read('ValidatingAdmissionPolicyBinding', names.binding),
+  ]);
+  return { policy, binding };
+}
+
+/** Why a rejection proves nothing, whatever else the set changes. */
+function excuseFor(
+  { status, message }: ApiError,
+  change: ResourceChange,
+  { unfinishedTasks }: PlannedChanges,
+): string | undefined {
+  if (/does not support dry.?run/.test(message)) return 'an admission webhook does not support dry runs';
+  if (status !== 403) return undefined;
+  if (message.includes('serviceaccount "default" not found')) return 'its namespace has no default ServiceAccount yet';
   // The quota still counts earlier tasks, the object that it replaces, and the old pods that postdeploy waits for.
   const freesQuota = unfinishedTasks.length > 0 || change.action === 'recreate' || change.phase === 'postdeploy';
-  return freesQuota && error.message.includes('exceeded quota') ? 'the quota may have room by then' : error;
+  return freesQuota && message.includes('exceeded quota') ? 'the quota may have room by then' : undefined;
 }

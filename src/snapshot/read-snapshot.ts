@@ -48,7 +48,10 @@ export function readSnapshot(reader: Reader, request: SnapshotRequest): Snapshot
       const owned = await readingOwned;
       const candidates = pruneCandidates(planned, owned, options);
       const [related, autoscalers] = await Promise.all([
-        readRelated(reader, kinds, deletedObjects(planned.changes, candidates), options),
+        readRelated(reader, kinds, deletedObjects(planned.changes, candidates), {
+          ...options,
+          changes: planned.changes,
+        }),
         readAutoscalers(reader, kinds, planned, candidates),
       ]);
       return { owned, related, autoscalers };

@@ -58,9 +58,15 @@ export function createReader({ cluster, signal, masker, notice }: ReadContext): 
     return listing;
   };
 
-  const listMetadata: Reader['listMetadata'] = (type, namespace, labelSelector) =>
-    lists.get(keyOf(type, namespace)) ??
-    fetchList(type, namespace, { metadataOnly: true, labelSelector: labelSelector || undefined });
+  const listMetadata: Reader['listMetadata'] = (type, namespace, labelSelector) => {
+    const key = `${keyOf(type, namespace)}/metadata?${labelSelector ?? ''}`;
+    const listing =
+      lists.get(keyOf(type, namespace)) ??
+      lists.get(key) ??
+      fetchList(type, namespace, { metadataOnly: true, labelSelector: labelSelector || undefined });
+    lists.set(key, listing);
+    return listing;
+  };
 
   function toLookup(object: KubeObject | undefined): Lookup {
     if (!object) return { state: 'absent' };

@@ -1,12 +1,16 @@
 import { uniqueBy } from '../model/collections.js';
-import { groupOf, type KubeObject, refKey } from '../model/object.js';
+import { controllerOf, groupKind, groupOf, type KubeObject, refKey, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { isEphemeral } from '../plan/guards/data.js';
+import { keepMarkerGuard } from '../plan/guards/ownership.js';
 import type { Kinds } from '../plan/kinds.js';
+import type { Change } from '../plan/plan.js';
 import { foundIn, type RelatedSnapshot } from '../plan/snapshot.js';
+import { isConfig } from '../workloads/config-values.js';
 import { isWorkflow, WORKFLOW } from '../workloads/workflow.js';
 import { readContents } from './contents.js';
 import type { Reader } from './reader.js';
+import { listReferrers, readCaller, readDependents } from './referrers.js';
 
 const WORKLOADS = [TYPES.deployment, TYPES.statefulSet, TYPES.daemonSet, TYPES.replicaSet, TYPES.job, TYPES.cronJob];
 
@@ -15,7 +19,7 @@ export async function readRelated(
   reader: Reader,
   kinds: Kinds,
   deleted: readonly KubeObject[],
-  { pruneData }: { pruneData: boolean },
+  { pruneData, homeNamespace, changes }: { pruneData: boolean; homeNamespace: string; changes: readonly Change[] },
 ): Promise<RelatedSnapshot> {
   // Only its status shows whether a Workflow has ended.
   const workflows = (deleted.some(isWorkflow) && kinds.find(WORKFLOW)) || [];
@@ -23,9 +27,17 @@ export async function readRelated(
   const typesIn = (namespace: string) =>
     namespace ? [TYPES.pvc, TYPES.pod, ...WORKLOADS, workflows].flat() : [TYPES.pvc];
   const namespaces = [...new Set(deleted.map(({ metadata }) => metadata.namespace ?? ''))];
-  const listings = await Promise.all(
-    namespaces.flatMap((namespace) => typesIn(namespace).map((type) => reader.list(type, namespace))),
-  );
+  // What is skipped for good must not cost every deploy these reads.
+  const likely = deleted.filter((object) => !controllerOf(object) && !keepMarkerGuard(object));
+  const namespacesOfSet = [...new Set(changes.flatMap(({ ref }) => ref.namespace || []))];
+  const [users, referrers, inFull, owned, caller] = await Promise.all([
+    Promise.all(namespaces.flatMap((namespace) => typesIn(namespace).map((type) => reader.list(type, namespace)))),
+    listReferrers(reader, kinds, likely, homeNamespace),
+    readInFull(reader, kinds, deleted),
+    readDependents(reader, kinds, likely, namespacesOfSet),
+    readCaller(reader, likely),
+  ]);
+  const listings = [...users, ...referrers];
 
   const podsUnknownIn: string[] = [];
   const claimsUnknownIn: string[] = [];
@@ -36,17 +48,30 @@ export async function readRelated(
     else if (listing.type === TYPES.pod || !listing.forbidden) podsUnknownIn.push(listing.namespace);
   }
 
-  const objects = uniqueBy(
-    foundIn(listings).map(({ object }) => object),
-    ({ metadata }) => metadata.uid,
-  );
+  const read = [...foundIn(listings).map(({ object }) => object), ...inFull];
+  const objects = uniqueBy(read, (object) => `${groupKind(object)}/${object.metadata.uid}`);
   const { owners, unknownIn } = await readClaimOwners(reader, kinds, objects, deleted);
   return {
     objects: [...objects, ...owners],
+    ...owned,
+    caller,
     podsUnknownIn,
     claimsUnknownIn: [...claimsUnknownIn, ...unknownIn],
     contents: pruneData ? await readContents(reader, kinds, deleted) : undefined,
   };
+}
+
+/** Pruning lists only metadata, which does not show what an object names. A ConfigMap or Secret names nothing else. */
+async function readInFull(reader: Reader, kinds: Kinds, deleted: readonly KubeObject[]): Promise<KubeObject[]> {
+  const wanted = deleted.flatMap((object) => {
+    const ref = refOf(object);
+    const isMetadataOnly = Object.keys(object).every((key) => ['apiVersion', 'kind', 'metadata'].includes(key));
+    const type = isMetadataOnly && !isConfig(ref) && !controllerOf(object) && kinds.find(ref);
+    return type ? { type, ref } : [];
+  });
+  return Object.values(await reader.lookUp(wanted)).flatMap((lookup) =>
+    lookup.state === 'found' ? lookup.object : [],
+  );
 }
 
 /** Follows each PVC's owner references to the top, because a database's resource may own it through several others. */

@@ -4,6 +4,7 @@ import type { KubeObject } from '../model/object.js';
 const POD_SPEC_PATHS = [
   ['spec', 'template', 'spec'],
   ['spec', 'jobTemplate', 'spec', 'template', 'spec'],
+  ['spec', 'jobTargetRef', 'template', 'spec'],
   ['template', 'spec'],
   ['spec'],
 ];

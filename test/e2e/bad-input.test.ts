@@ -55,7 +55,7 @@ describe('bad input', () => {
     const cwd = await tempDir({
       'a.yaml': toYaml(configMap('a')),
       'b.yaml': toYaml(configMap('b')),
-      'c.yaml': toYaml([configMap('c'), configMap('a')]),
+      'c.yaml': toYaml([configMap('c'), configMap('a', { key: 'other' })]),
     });
     const deploy = (...files) =>
       davit(['deploy', box.namespace, box.context, ...files.flatMap((file) => ['-f', file])], { cwd });

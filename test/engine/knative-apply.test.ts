@@ -1,7 +1,8 @@
 // What `service apply` writes, given the defaults and refusals of Knative's webhook.
 import assert from 'node:assert/strict';
 import { knativeService, simulateKnative, unnamed } from '../sim/knative/harness.js';
-import { ends, errorsOf, writeLog } from './support.js';
+import { configMap } from '../sim/objects.js';
+import { ends, errorsOf, resultFor, writeLog } from './support.js';
 
 const PORT = { ports: [{ containerPort: 8080 }] };
 const app = (image = 'app:1', fields = {}) => unnamed({ image }, { ...PORT, ...fields });
@@ -177,5 +178,25 @@ describe('deploy, with a named Revision', () => {
         ends('success', await sim.deploy([split(percent)]));
         assert.equal(sim.hello().status.traffic[1].percent, percent);
       }
+    }));
+});
+
+describe('a Service that service apply made', () => {
+  const actionOnDrop = async (sim) => resultFor(await sim.deploy([configMap()]), 'Service/hello').action;
+
+  it('is pruned only once a deploy has taken it over', () =>
+    simulateKnative(async (sim) => {
+      await applyTwice(sim, knativeService([app()]));
+      assert.equal(await actionOnDrop(sim), 'prune-skipped');
+      ends('success', await sim.deploy([knativeService([app()])]));
+      assert.equal(await actionOnDrop(sim), 'pruned');
+    }));
+
+  it('is safe again once service apply has taken it back', () =>
+    simulateKnative(async (sim) => {
+      await applyTwice(sim, knativeService([app()]));
+      ends('success', await sim.deploy([knativeService([app()])]));
+      await applyTwice(sim, knativeService([app()]));
+      assert.equal(await actionOnDrop(sim), 'prune-skipped');
     }));
 });

@@ -1,58 +1,9 @@
 import assert from 'node:assert/strict';
-import { refKey } from '../../src/model/object.js';
-import { buildPlan } from '../../src/plan/build-plan.js';
-import { planChanges } from '../../src/plan/changes.js';
 import { parseInventory } from '../../src/plan/inventory.js';
 import { annotated, configMap, deployment, taskPod } from '../support/objects.js';
-import { applied, declared, SCOPE, typeFor } from '../support/planning.js';
+import { applied, planOf, SCOPE, typeFor } from '../support/planning.js';
 
-const OPTIONS = {
-  scope: SCOPE,
-  homeNamespace: 'shop',
-  blankInputs: [],
-  protectedNamespaces: [],
-  prune: true,
-  verifyResult: true,
-};
 const UNREADABLE = { state: 'unreadable', forbidden: false, message: 'the server is away' };
-
-function deepFreeze(value) {
-  if (typeof value === 'object' && value !== null) Object.values(Object.freeze(value)).forEach(deepFreeze);
-  return value;
-}
-
-/** Plans the manifests against these live objects. Every input is frozen, so the planner cannot change it. */
-function planOf(manifests, liveObjects = [], overrides = {}, given = {}) {
-  const input = declared(...manifests);
-  const lookUp = ({ kind, name }) =>
-    liveObjects.find((object) => object.kind === kind && object.metadata.name === name);
-  const listings = liveObjects.map((object) => ({
-    type: typeFor(object),
-    namespace: 'shop',
-    state: 'found',
-    objects: [object],
-  }));
-  const snapshot = deepFreeze({
-    live: Object.fromEntries(
-      input.resources.map(({ ref }) => [
-        refKey(ref),
-        lookUp(ref) ? { state: 'found', object: lookUp(ref) } : { state: 'absent' },
-      ]),
-    ),
-    crds: {},
-    tasks: [],
-    jobPods: [],
-    owned: { listings, recorded: [], unavailable: [] },
-    related: { objects: liveObjects, podsUnknownIn: [], claimsUnknownIn: [] },
-    autoscalers: [],
-    absentConfig: [],
-    dryRuns: {},
-    denied: [],
-    ...overrides,
-  });
-  const options = deepFreeze({ ...OPTIONS, ...given });
-  return buildPlan(deepFreeze(planChanges(deepFreeze(input), snapshot, options)), snapshot, options);
-}
 
 const outline = ({ stages }) => stages.map(({ type, phase }) => (phase ? `${phase}:${type}` : type));
 const release = [

@@ -1,12 +1,23 @@
 import assert from 'node:assert/strict';
-import { blockerOf } from '../../src/plan/deferral.js';
-import { configMap, crd, role, taskPod } from '../support/objects.js';
-import { changeOf, named } from '../support/planning.js';
+import { refKey } from '../../src/model/object.js';
+import { adviceFor, blockersOf } from '../../src/plan/deferral.js';
+import { buildGraph } from '../../src/plan/graph/graph.js';
+import { configMap, crd, deployment, role, service, taskPod, webhookConfiguration } from '../support/objects.js';
+import { applied, changeOf, named, planOf } from '../support/planning.js';
 
 const pod = taskPod('migrate', '');
 const account = named('v1', 'ServiceAccount', 'migrator');
 const noAccount =
   'pods "migrate" is forbidden: error looking up service account shop/migrator: serviceaccount "migrator" not found';
+
+/** Each of the others is a manifest, or a manifest and its live object. */
+function blockers(object, rejection, ...others) {
+  const changes = [object, ...others].map((other) => changeOf(...[other].flat()));
+  const graph = buildGraph(changes.map(({ object }) => object));
+  return blockersOf(changes[0], rejection, { changes, graph }).map(
+    ({ ref, awaited }) => `${ref.kind}/${ref.name}${awaited ? ', awaited' : ''}`,
+  );
+}
 
 describe('a refused dry run', () => {
   const table = [
@@ -66,7 +77,73 @@ describe('a refused dry run', () => {
   ];
   for (const [what, object, status, message, pending, excused] of table) {
     it(`is ${excused ? '' : 'not '}put down to ${what}`, () => {
-      assert.equal(blockerOf(changeOf(object), { status, message }, [changeOf(pending)]) !== undefined, excused);
+      assert.equal(blockers(object, { status, message }, pending).length > 0, excused);
     });
   }
+});
+
+describe('a dry run that admission refuses', () => {
+  const hook = webhookConfiguration('check', { namespace: 'shop', service: 'check', resources: ['services'] });
+  const unreachable = {
+    status: 500,
+    message: 'failed calling webhook "check.example.com": Post "https://check.shop.svc:443/": connection refused',
+  };
+  const byPolicy = {
+    status: 422,
+    message: "ValidatingAdmissionPolicy 'limits' with binding 'limits' denied request: too many",
+    policy: { spec: { paramKind: { apiVersion: 'v1', kind: 'ConfigMap' } } },
+    binding: { spec: { paramRef: { name: 'limits' } } },
+  };
+
+  it("waits for the set's backend of a webhook that does not answer", () =>
+    assert.deepEqual(blockers(service('web'), unreachable, deployment('check'), service('check')), [
+      'Service/check',
+      'Deployment/check, awaited',
+    ]));
+
+  it('does not have that backend wait for itself', () =>
+    assert.deepEqual(blockers(service('check'), unreachable, deployment('check'), [hook, applied(hook)]), []));
+
+  it("is put down to a change of the policy's parameters, and to no other ConfigMap", () => {
+    assert.deepEqual(blockers(deployment('web'), byPolicy, configMap('limits'), configMap('other')), [
+      'ConfigMap/limits',
+    ]);
+    assert.deepEqual(blockers(deployment('web'), byPolicy, [configMap('limits'), applied(configMap('limits'))]), []);
+  });
+
+  const problems = [{ message: 'denied.' }];
+  const planWith = (manifests, key, dryRun) => planOf(manifests, [], { dryRuns: { [key]: dryRun } });
+  const keyOf = (object) => refKey(changeOf(object).ref);
+  const blockedBy = (object) => ({
+    state: 'blocked',
+    problems,
+    blockers: [{ ref: changeOf(object).ref, awaited: false }],
+  });
+
+  it('is deferred, and written after the change that it depends on', () => {
+    const plan = planWith([configMap('a'), service('web')], keyOf(configMap('a')), blockedBy(service('web')));
+    assert.deepEqual(plan.problems, []);
+    assert.deepEqual([plan.changes[0].phase, plan.changes[0].wave], ['apply', [0, 1]]);
+    assert.match(plan.changes[0].deferred, /depends on Service\/web/);
+  });
+
+  it('stays refused if it is a task, which cannot be written later', () => {
+    const plan = planWith([pod, service('web')], keyOf(pod), blockedBy(service('web')));
+    assert.match(plan.problems[0].message, /^denied\. Service\/web is written after it/);
+  });
+
+  it('gets advice once, and only if admission refused it', () => {
+    const objects = [configMap('a'), configMap('b'), configMap('c')];
+    const messages = [byPolicy.message, byPolicy.message, 'unknown field "x"'];
+    const dryRuns = Object.fromEntries(
+      messages.map((message, line) => [
+        keyOf(objects[line]),
+        { state: 'rejected', advice: adviceFor(message), problems: [{ file: 'a', line, message }] },
+      ]),
+    );
+    assert.deepEqual(
+      planOf(objects, [], { dryRuns }).problems.map(({ message }) => message.includes('--no-dry-run')),
+      [false, true, false],
+    );
+  });
 });

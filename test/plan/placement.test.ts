@@ -6,6 +6,7 @@ import { changeOf, named } from '../support/planning.js';
 
 const widget = named('example.com/v1', 'Widget', 'widget');
 const rollout = { ...deployment('canary'), apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout' };
+const route = named('gateway.networking.k8s.io/v1', 'HTTPRoute', 'web');
 const conditions = { success: [], failure: [] };
 
 describe('phases', () => {
@@ -25,6 +26,12 @@ describe('phases', () => {
     ['one with conditions', widget, { rolloutConditions: conditions }, 'predeploy', 'predeploy'],
     ['one annotated predeploy', widget, { phase: 'predeploy' }, 'predeploy', 'predeploy'],
     ['one whose CRD says not to', widget, { predeployed: false }, 'apply', 'rollout'],
+    ['a scaler', named('keda.sh/v1alpha1', 'ScaledObject', 'a'), {}, 'apply', 'rollout'],
+    ['a scaled Job', named('keda.sh/v1alpha1', 'ScaledJob', 'a'), {}, 'apply', 'rollout'],
+    ['a route', route, {}, 'apply', 'rollout'],
+    ['a route annotated predeploy', route, { phase: 'predeploy' }, 'predeploy', 'predeploy'],
+    ['a route whose CRD asks for predeploy', route, { predeployed: true }, 'predeploy', 'rollout'],
+    ['a HelmRelease', named('helm.toolkit.fluxcd.io/v2', 'HelmRelease', 'a'), {}, 'apply', 'rollout'],
     ['one with a pod template', rollout, { rolloutConditions: conditions }, 'apply', 'rollout'],
   ];
   for (const [what, object, directives, phase, judgedIn] of table) {
@@ -36,10 +43,12 @@ describe('phases', () => {
 
   it('orders predeploy by tier, then by weight, with tasks last', () => {
     const waves = [
-      [crd('example.com', 'Widget'), named('v1', 'Namespace', 'shop')],
-      [named('v1', 'ResourceQuota', 'quota'), named('scheduling.k8s.io/v1', 'PriorityClass', 'urgent')],
+      [
+        crd('example.com', 'Widget'),
+        named('v1', 'ResourceQuota', 'quota'),
+        named('scheduling.k8s.io/v1', 'PriorityClass', 'urgent'),
+      ],
       [role('reader'), configMap('said', {}, annotated({ phase: 'predeploy' }))],
-      [named('rbac.authorization.k8s.io/v1', 'RoleBinding', 'binding')],
       [widget],
       [taskPod('backup', '', { metadata: annotated({ weight: -1 }) })],
       [deployment('db', { metadata: annotated({ phase: 'predeploy' }) })],

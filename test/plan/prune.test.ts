@@ -1,28 +1,10 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { pruneCandidates } from '../../src/plan/candidates.js';
-import { afterRollout, projectedObject } from '../../src/plan/end-state.js';
 import { massPruneProblem } from '../../src/plan/guards/mass-prune.js';
-import { guardPrunes } from '../../src/plan/guards/prune.js';
 import { annotated, claim, configMap, crd, deployment, job, secret, server, taskPod } from '../support/objects.js';
 import { applied, changeOf, named, ownedBy, SCOPE, typeFor } from '../support/planning.js';
-
-const candidate = (object) => ({ type: typeFor(object), object });
-
-function guarded(objects, { related = [], podsUnknownIn = [], claimsUnknownIn = [], rollsOut, ...options } = {}) {
-  const context = {
-    changes: [],
-    homeNamespace: 'shop',
-    protectedNamespaces: ['kube-system'],
-    pruneData: false,
-    related: { objects: related, podsUnknownIn, claimsUnknownIn },
-    ...options,
-  };
-  const projected = context.changes.map((change) => projectedObject(change));
-  const users = rollsOut ? afterRollout(context.related, context.changes, projected) : related;
-  return guardPrunes(objects.map(candidate), context, users);
-}
-const guardsOf = (...args) => guarded(...args).map(({ skip }) => skip?.guard);
+import { guarded, guardsOf } from './guarded.js';
 
 describe('prune guards', () => {
   const marks = [
@@ -66,7 +48,10 @@ describe('prune guards', () => {
       backfill({ succeeded: 4 }),
       backfill({ conditions: [{ type: 'Suspended', status: 'True' }] }),
     ];
-    assert.deepEqual(guardsOf(jobs, { related }), [undefined, 'RunningTask', 'RunningTask']);
+    assert.deepEqual(
+      jobs.flatMap((one) => guardsOf([one], { related })),
+      [undefined, 'RunningTask', 'RunningTask'],
+    );
   });
 
   it('follows owners down to a claim, except the scratch volume of a pod', () => {

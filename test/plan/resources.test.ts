@@ -116,6 +116,18 @@ describe('names', () => {
 
   it('takes an object with and without its namespace for one and the same', () => {
     const { problems } = declared(configMap('a'), configMap('a', {}, { namespace: 'shop' }));
-    assert.match(problems[0].message, /also defined at set\.yaml:1/);
+    assert.match(problems[0].message, /also defined at set\.yaml:1, and differently/);
+  });
+
+  it('takes an object that is repeated exactly once, with a warning', () => {
+    const { resources, problems, notices } = declared(configMap('a'), configMap('a', undefined, { namespace: 'shop' }));
+    assert.deepEqual([resources.length, problems, notices[0].level], [1, [], 'warning']);
+    assert.match(notices[0].message, /also defined at set\.yaml:1/);
+  });
+
+  it('leaves out local configuration of any kind, which is then not pruned either', () => {
+    const local = (value) => ({ annotations: { 'config.kubernetes.io/local-config': value } });
+    const { resources, filtered } = declared(configMap('a', {}, local('true')), configMap('b', {}, local('false')));
+    assert.deepEqual([resources.map(({ ref }) => ref.name), filtered.map(({ name }) => name)], [['b'], ['a']]);
   });
 });

@@ -109,3 +109,64 @@ export function role(name, metadata = {}) {
   const rules = [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }];
   return { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', metadata: { name, ...metadata }, rules };
 }
+
+export function serviceAccount(name, rest = {}) {
+  return { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name }, ...rest };
+}
+
+/** A token for the ServiceAccount, which the control plane deletes if there is no such account. */
+export function tokenFor(account) {
+  const metadata = { name: `${account}-token`, annotations: { 'kubernetes.io/service-account.name': account } };
+  return { apiVersion: 'v1', kind: 'Secret', type: 'kubernetes.io/service-account-token', metadata };
+}
+
+/** It grants the Role of its name to the ServiceAccount. */
+export function roleBinding(name, account = name) {
+  const apiGroup = 'rbac.authorization.k8s.io';
+  return {
+    apiVersion: `${apiGroup}/v1`,
+    kind: 'RoleBinding',
+    metadata: { name },
+    roleRef: { apiGroup, kind: 'Role', name },
+    subjects: [{ kind: 'ServiceAccount', name: account }],
+  };
+}
+
+/** It sends everything to the Service of its name. */
+export function ingress(name, spec = {}) {
+  const defaultBackend = { service: { name, port: { number: 80 } } };
+  return { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', metadata: { name }, spec: { defaultBackend, ...spec } };
+}
+
+/** It sends writes of `resources` in one namespace to a Service there. `webhook` is spread over its only webhook. */
+export function webhookConfiguration(
+  name,
+  { namespace, service, resources, group = '', kind = 'Validating', caBundle, webhook },
+) {
+  return {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: `${kind}WebhookConfiguration`,
+    metadata: { name },
+    webhooks: [
+      {
+        name: 'check.example.com',
+        admissionReviewVersions: ['v1'],
+        sideEffects: 'None',
+        namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
+        clientConfig: { service: { namespace, name: service }, ...(caBundle && { caBundle }) },
+        rules: [{ apiGroups: [group], apiVersions: ['*'], operations: ['CREATE', 'UPDATE'], resources }],
+        ...webhook,
+      },
+    ],
+  };
+}
+
+/** The object, depending on others that are in `namespace` unless their kind is cluster-scoped. */
+export function dependingOn(object, others, namespace = 'shop') {
+  const entries = others.map(({ apiVersion, kind, metadata }) => {
+    const place = /Configuration$|Definition$|^Namespace$/.test(kind) ? [] : ['namespaces', namespace];
+    return [apiVersion.split('/').at(-2) ?? '', ...place, kind, metadata.name].join('/');
+  });
+  const annotations = { ...object.metadata.annotations, 'config.kubernetes.io/depends-on': entries.join(', ') };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}

@@ -1,17 +1,20 @@
 // Builds the planner's inputs from plain objects, with no cluster.
 import { LAST_APPLIED, lastAppliedOf } from '../../src/apply/merge/last-applied.js';
-import { groupOf } from '../../src/model/object.js';
+import { groupOf, refKey } from '../../src/model/object.js';
 import { TYPES } from '../../src/model/resource-type.js';
+import { buildPlan } from '../../src/plan/build-plan.js';
 import { planChange } from '../../src/plan/change.js';
+import { planChanges } from '../../src/plan/changes.js';
 import { indexKinds } from '../../src/plan/kinds.js';
 import { resolveResources } from '../../src/plan/resources.js';
 
 export const SCOPE = { namespace: 'shop', selector: {} };
-const CLUSTER_SCOPED = ['Namespace', 'CustomResourceDefinition', 'PersistentVolume'];
+const CLUSTER_SCOPED =
+  /^(Namespace|Project|CustomResourceDefinition|PersistentVolume|APIService|Cluster\w+|\w+Class|\w+(Webhook|Admission)\w+)$/;
 
 export function typeFor({ apiVersion, kind }) {
   const version = apiVersion.split('/').at(-1);
-  const namespaced = !CLUSTER_SCOPED.includes(kind);
+  const namespaced = !CLUSTER_SCOPED.test(kind);
   return {
     ...TYPES.configMap,
     group: groupOf(apiVersion),
@@ -57,4 +60,51 @@ export function ownedBy({ apiVersion, kind, metadata }, controller = true) {
 
 export function named(apiVersion, kind, name, metadata = {}, rest = {}) {
   return { apiVersion, kind, metadata: { name, ...metadata }, ...rest };
+}
+
+const OPTIONS = {
+  scope: SCOPE,
+  homeNamespace: 'shop',
+  blankInputs: [],
+  protectedNamespaces: [],
+  prune: true,
+  verifyResult: true,
+};
+
+function deepFreeze(value) {
+  if (typeof value === 'object' && value !== null) Object.values(Object.freeze(value)).forEach(deepFreeze);
+  return value;
+}
+
+/** Plans the manifests against these live objects. Every input is frozen, so the planner cannot change it. */
+export function planOf(manifests, liveObjects = [], overrides = {}, given = {}) {
+  const input = declared(...manifests);
+  const lookUp = ({ kind, name }) =>
+    liveObjects.find((object) => object.kind === kind && object.metadata.name === name);
+  const listings = liveObjects.map((object) => ({
+    type: typeFor(object),
+    namespace: 'shop',
+    state: 'found',
+    objects: [object],
+  }));
+  const snapshot = deepFreeze({
+    live: Object.fromEntries(
+      input.resources.map(({ ref }) => [
+        refKey(ref),
+        lookUp(ref) ? { state: 'found', object: lookUp(ref) } : { state: 'absent' },
+      ]),
+    ),
+    crds: {},
+    tasks: [],
+    jobPods: [],
+    owned: { listings, recorded: [], unavailable: [] },
+    related: { objects: liveObjects, podsUnknownIn: [], claimsUnknownIn: [] },
+    autoscalers: [],
+    absentConfig: [],
+    dryRuns: {},
+    denied: [],
+    ...overrides,
+  });
+  const options = deepFreeze({ ...OPTIONS, ...given });
+  return buildPlan(deepFreeze(planChanges(deepFreeze(input), snapshot, options)), snapshot, options);
 }

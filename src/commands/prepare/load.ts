@@ -52,7 +52,7 @@ export async function load(run: Run, onSlowInput?: (session: Session) => Promise
   const served = 'kinds' in connected ? connected.kinds : undefined;
   const { notices, ...resolved } = resolveResources(input.manifests, served, settings.scope, { ...settings, anywhere });
   for (const notice of input.notices) run.notice('warning', notice);
-  for (const notice of notices) run.notice('info', notice);
+  for (const { level, ...notice } of notices) run.notice(level, notice);
   const problems = [...input.problems, ...resolved.problems];
   if ('problems' in connected) throw new DavitError([...connected.problems, ...problems]);
   if (problems.length + resolved.resources.length === 0) problems.push(emptyInputProblem(resolved));

@@ -22,7 +22,7 @@ export async function makeChange(session: Session, phase: Phase, change: Change)
 }
 
 async function write({ writer, signal }: Session, change: Change, operation: Operation): Promise<Written> {
-  const mayBeCacheLag = (error: unknown) => change.deferred !== undefined && hasStatus(error, 400, 403, 404, 422);
+  const mayBeCacheLag = (error: unknown) => change.deferred !== undefined && hasStatus(error, 400, 403, 404, 422, 500);
   const options = { signal, timeoutMs: CACHE_LAG_MS, intervalMs: 200 };
   const written = await retryWhile(mayBeCacheLag, () => writer.write(operation), options);
   if (!startsTask(change) || written.action === 'created') return written;

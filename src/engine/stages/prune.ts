@@ -1,51 +1,99 @@
 import pLimit from 'p-limit';
-import { groupBy } from '../../model/collections.js';
 import { messageOf } from '../../model/errors.js';
 import { refKey, refOf } from '../../model/object.js';
-import type { DeletePermit } from '../../model/permit.js';
 import { matchesSelector } from '../../model/selector.js';
 import { OWNING_INVENTORY } from '../../model/stored-keys.js';
-import { permitPrunes } from '../../plan/guards/prune.js';
-import { dependencyDepth } from '../../plan/placement.js';
+import { buildLiveGraph } from '../../plan/graph/live.js';
+import { type PermittedPrune, permitPrunes } from '../../plan/guards/prune.js';
+import { deleteWaves } from '../../plan/order/delete-order.js';
 import type { Prune, PruneStage } from '../../plan/plan.js';
 import { discoverKinds } from '../../snapshot/cluster-info.js';
 import { createReader, readObjects } from '../../snapshot/reader.js';
 import { readRelated } from '../../snapshot/related.js';
-import type { ExecutionContext } from '../context.js';
+import { type ExecutionContext, isStale } from '../context.js';
 import { deleteObject } from '../delete-gate.js';
 import { Halted } from '../run.js';
+import { awaitGone, mayLinger, reportPruned, reportSkipped, type Sent } from './prune-outcome.js';
 
-/** Deletes the objects that have left the set, each before the objects that it uses. */
+/** What a prune stage has done so far. */
+interface Progress {
+  /** The objects that are neither deleted nor known to be gone. Those that are skipped have been reported. */
+  prunes: readonly Prune[];
+  /** The UIDs of all that is being deleted along with something else. */
+  leaving: Set<string | undefined>;
+  /** Deleted objects that nothing waits for, and that may not be gone yet. */
+  lingering: Set<Sent>;
+}
+
+/** Deletes the objects that have left the set, each before the objects that it needs. */
 export async function prune(context: ExecutionContext, stage: PruneStage): Promise<void> {
-  const { journal, emit } = context;
-  const { phase, guards } = stage;
-  const prunes = await guardAgain(context, stage);
+  const progress: Progress = { prunes: stage.prunes, leaving: new Set(), lingering: new Set() };
+  const reported = new Set<string>();
+  const report = (prunes: readonly Prune[]) => {
+    for (const { object, skip } of prunes) {
+      const resource = refOf(object);
+      if (!skip || reported.has(refKey(resource))) continue;
+      reported.add(refKey(resource));
+      reportSkipped(context, object, skip);
+      if (object.metadata.annotations?.[OWNING_INVENTORY] !== stage.guards.inventoryId)
+        context.journal.append({ type: 'released', resource });
+    }
+  };
 
-  for (const { object, skip } of prunes) {
-    if (!skip) continue;
-    const resource = refOf(object);
-    emit({ type: 'action', phase, resource, action: 'prune-skipped', reason: skip.guard, message: skip.message });
-    if (object.metadata.annotations?.[OWNING_INVENTORY] !== guards.inventoryId)
-      journal.append({ type: 'released', resource });
-  }
-
-  const permitted = prunes
-    .flatMap(({ object, permit }) => (permit ? { permit, depth: dependencyDepth(object) } : []))
-    .sort((a, b) => b.depth - a.depth);
-  const limit = pLimit(context.settings.concurrency);
-  for (const group of groupBy(permitted, ({ depth }) => depth).values()) {
-    const deleted = await limit.map(group, ({ permit }) => pruneOne(context, permit));
-    // An object that could not be deleted may be using those of the later groups.
-    if (deleted.includes(false)) throw new Halted();
+  try {
+    while (progress.prunes.some(({ skip }) => !skip)) await pruneUntilStale(context, stage, progress, report);
+    report(progress.prunes);
+  } finally {
+    await awaitGone(context, [...progress.lingering], report);
   }
 }
 
-/** The rollout took time, so the guards run again on a fresh read. They can skip more than the plan does, never less. */
-async function guardAgain(
+/** Deletes wave after wave, until a wait has outdated what the guards saw. */
+async function pruneUntilStale(
   context: ExecutionContext,
-  { prunes, guards }: PruneStage,
-): Promise<readonly (Prune & { permit?: DeletePermit })[]> {
-  if (prunes.every(({ skip }) => skip)) return prunes;
+  stage: PruneStage,
+  progress: Progress,
+  report: (prunes: readonly Prune[]) => void,
+): Promise<void> {
+  const { prunes, graph } = await guardAgain(context, stage, progress);
+  report(prunes);
+  const rest = new Set<Prune>(prunes);
+  const waves = deleteWaves(
+    prunes.filter(({ permit }) => permit),
+    graph,
+  );
+  const limit = pLimit(context.settings.concurrency);
+
+  for (const wave of waves) {
+    const isAwaited = ({ awaited }: Sent) => awaited !== undefined && wave !== waves.at(-1);
+    const outcomes = await limit.map(wave, async (deletion) => {
+      if (!(await send(context, deletion.prune))) return [];
+      rest.delete(deletion.prune);
+      if (mayLinger(deletion.prune.object)) progress.lingering.add(deletion);
+      else reportPruned(context, deletion.prune.object);
+      return [deletion];
+    });
+    const sent = outcomes.flat();
+    const awaited = sent.filter((deletion) => isAwaited(deletion) && progress.lingering.delete(deletion));
+
+    const waitBegan = performance.now();
+    const stuck = await awaitGone(context, awaited, report);
+    // An object that could not be deleted may be using those of the later waves.
+    if (sent.length < wave.length) throw new Halted();
+    for (const { prune } of sent) {
+      const isStuck = stuck.some(({ object }) => object.metadata.uid === prune.object.metadata.uid);
+      for (const { metadata } of isStuck ? [] : [prune.object, ...graph.deletedWith(prune.object)])
+        progress.leaving.add(metadata.uid);
+    }
+    for (const prune of stuck) rest.add(prune);
+    if (stuck.length > 0 || isStale(context, waitBegan)) break;
+  }
+  progress.prunes = [...rest];
+}
+
+/** The rollout took time, so the guards run again on a fresh read. They can skip more than the plan does, never less. */
+async function guardAgain(context: ExecutionContext, { guards }: PruneStage, { prunes, leaving }: Progress) {
+  const { changes } = context.plan;
   const reader = createReader(context);
   const kinds = context.kinds ?? (await discoverKinds(context));
   const [related, objects] = await Promise.all([
@@ -53,7 +101,7 @@ async function guardAgain(
       reader,
       kinds,
       prunes.map(({ object }) => object),
-      guards,
+      { ...guards, changes },
     ),
     readObjects(
       reader,
@@ -68,20 +116,19 @@ async function guardAgain(
     const isSame = object && object.metadata.uid === planned.object.metadata.uid;
     return isSame && matchesSelector(object, guards.selector) ? { ...planned, object } : [];
   });
-  return permitPrunes(remaining, { ...guards, changes: context.plan.changes, related });
+  const graph = buildLiveGraph(related, changes, remaining);
+  const users = related.objects.filter(({ metadata }) => !leaving.has(metadata.uid));
+  return { graph, prunes: permitPrunes(remaining, { ...guards, changes, related, graph }, users) };
 }
 
-async function pruneOne({ cluster, journal, signal, emit }: ExecutionContext, permit: DeletePermit): Promise<boolean> {
-  const resource = permit.ref;
+async function send({ cluster, signal, emit }: ExecutionContext, { object, permit }: PermittedPrune): Promise<boolean> {
   try {
     await deleteObject(cluster, permit, { signal });
+    return true;
   } catch (error) {
     signal.throwIfAborted();
     const message = `could not be deleted: ${messageOf(error)}`;
-    emit({ type: 'action', phase: 'prune', resource, action: 'failed', reason: 'PruneFailed', message });
+    emit({ type: 'action', phase: 'prune', resource: refOf(object), action: 'failed', reason: 'PruneFailed', message });
     return false;
   }
-  journal.append({ type: 'released', resource });
-  emit({ type: 'action', phase: 'prune', resource, action: 'pruned' });
-  return true;
 }

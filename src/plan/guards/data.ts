@@ -1,6 +1,7 @@
 import { describeRef, groupKind, groupOf, type KubeObject, refOf } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
-import type { Dependents } from '../dependents.js';
+import { namespaceNameOf } from '../graph/aliases.js';
+import type { Graph } from '../graph/graph.js';
 import type { RelatedSnapshot } from '../snapshot.js';
 
 const DATA_KINDS: Record<string, string> = {
@@ -11,11 +12,13 @@ const DATA_KINDS: Record<string, string> = {
 };
 
 /** How deleting this object could destroy data, if it could. */
-export function dataAtRisk(object: KubeObject, related: RelatedSnapshot, dependents: Dependents): string | undefined {
-  const byKind = DATA_KINDS[groupKind(object)];
+export function dataAtRisk(object: KubeObject, related: RelatedSnapshot, graph: Graph): string | undefined {
+  const byKind = DATA_KINDS[namespaceNameOf(object) ? 'Namespace' : groupKind(object)];
   if (byKind) return byKind;
 
-  const claim = dependents(object).find((owned) => owned.kind === 'PersistentVolumeClaim' && !isEphemeral(owned));
+  const claim = graph
+    .deletedWith(object)
+    .find((owned) => owned.kind === 'PersistentVolumeClaim' && !isEphemeral(owned));
   if (claim) return `it owns ${describeRef(refOf(claim))}`;
 
   const mayOwnClaims = object.kind === 'StatefulSet' || isCustomGroup(groupOf(object.apiVersion));

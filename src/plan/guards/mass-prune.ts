@@ -24,7 +24,9 @@ export function massPruneProblem(
 ): Problem | undefined {
   const ours = prunes.filter(
     ({ object }) =>
-      !notOursGuard(object, inventoryId) && !(runsToCompletion(object) && hasEnded(taskStateOf(object, []))),
+      !notOursGuard(object, inventoryId) &&
+      !object.metadata.deletionTimestamp &&
+      !(runsToCompletion(object) && hasEnded(taskStateOf(object, []))),
   );
   const declared = groupBy(changes, ({ object }) => familyOf(object));
   const counted = [...groupBy(ours, ({ object }) => familyOf(object))].flatMap(([family, old]) =>

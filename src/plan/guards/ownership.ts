@@ -1,10 +1,11 @@
 // Guards that look only at the object: it belongs to someone else, or someone marked it to be kept.
 import { readLastApplied } from '../../apply/merge/last-applied.js';
 import { digObjects, digString } from '../../model/json.js';
-import { controllerOf, describeRef, groupKind, type KubeObject, refOf } from '../../model/object.js';
+import { controllerOf, describeRef, groupKind, groupOf, type KubeObject } from '../../model/object.js';
 import { INVENTORY_ID, ORIGIN, OWNING_INVENTORY } from '../../model/stored-keys.js';
-
+import { isWorkloadOrPod } from '../../workloads/rollout.js';
 import type { Skip } from '../plan.js';
+import { becauseOf } from './cascade.js';
 
 /** Skips an object that never belonged to this set, or no longer does. */
 export function notOursGuard(object: KubeObject, inventoryId: string | undefined): Skip | undefined {
@@ -32,8 +33,7 @@ export function contentsGuard(
     return { guard: 'Data', message: 'some of the objects that would be deleted with it could not be listed' };
   for (const object of contents ?? []) {
     const skip = keepMarkerGuard(object) ?? otherOwnerGuard(object, inventoryId);
-    if (skip)
-      return { ...skip, message: `${describeRef(refOf(object))} would be deleted with it, and ${skip.message}` };
+    if (skip) return becauseOf(object, skip);
   }
   return undefined;
 }
@@ -47,8 +47,12 @@ function copiedFrom(object: KubeObject): string | undefined {
   const namespace = digString(lastApplied, 'metadata', 'namespace');
   const sameName = name ? name === object.metadata.name : object.metadata.name?.startsWith(prefix.slice(0, 58));
   const sameNamespace = !namespace || !object.metadata.namespace || namespace === object.metadata.namespace;
-  if (kind === object.kind && sameName && sameNamespace) return undefined;
-  return `${sameNamespace ? '' : `${namespace}/`}${describeRef({ kind, name: name ?? prefix })}`;
+  // An alias shows the annotation of its original. A group with no dot, such as `extensions`, is the kind's former one.
+  const group = groupOf(digString(lastApplied, 'apiVersion') ?? '');
+  const sameGroup = !group.includes('.') || group === groupOf(object.apiVersion);
+  if (kind === object.kind && sameGroup && sameName && sameNamespace) return undefined;
+  const original = { kind: sameGroup ? kind : groupKind({ kind, group }), name: name ?? prefix };
+  return `${sameNamespace ? '' : `${namespace}/`}${describeRef(original)}`;
 }
 
 function otherOwnerOf(object: KubeObject, inventoryId: string | undefined): string | undefined {
@@ -78,6 +82,16 @@ const KEEP_MARKERS: Record<string, RegExp> = {
 };
 
 export const EJSON_KEYS = 'ejson-keys';
+
+/** For an object that would be deleted with its owner. */
+export function keptDependentGuard(object: KubeObject): Skip | undefined {
+  // A controller copies its owner's markers to these, and they outlast their removal there.
+  if (controllerOf(object) && (isWorkloadOrPod(object) || ['ControllerRevision', 'Job'].includes(object.kind)))
+    return undefined;
+  // Operators mark what they make, so that Argo CD and Flux leave it to them.
+  const skip = keepMarkerGuard(object);
+  return controllerOf(object) && /argoproj\.io|fluxcd\.io/.test(skip?.message ?? '') ? undefined : skip;
+}
 
 export function keepMarkerGuard(object: KubeObject): Skip | undefined {
   const marks = { ...object.metadata.labels, ...object.metadata.annotations };

@@ -1,24 +1,29 @@
-import { groupKind, type KubeObject } from '../../model/object.js';
+import { controllerOf, type KubeObject } from '../../model/object.js';
 import type { DeletePermit } from '../../model/permit.js';
-import { liveOf } from '../change.js';
-import { type Dependents, indexDependents } from '../dependents.js';
+import { namespaceNameOf } from '../graph/aliases.js';
+import { buildGraph } from '../graph/graph.js';
+import type { LiveGraph } from '../graph/live.js';
+import { operatorsAmong } from '../graph/operators.js';
 import type { Change, GuardOptions, Prune, Skip } from '../plan.js';
 import type { RelatedSnapshot } from '../snapshot.js';
-import { holdsSkippedGuard, holdsTheSetGuard } from './cascade.js';
+import { callerGuard } from './caller.js';
+import { holdsSkippedGuard, holdsTheSetGuard, takenAlong } from './cascade.js';
 import { dataAtRisk } from './data.js';
 import { inUseGuard } from './in-use.js';
-import { contentsGuard, keepMarkerGuard, notOursGuard } from './ownership.js';
+import { contentsGuard, keepMarkerGuard, keptDependentGuard, notOursGuard } from './ownership.js';
 import { issuePermit } from './permit.js';
 import { runningTaskGuard } from './tasks.js';
+import { stillTerminating } from './terminating.js';
 
 export interface GuardContext extends GuardOptions {
   changes: readonly Change[];
   related: RelatedSnapshot;
+  graph: LiveGraph;
 }
 
 /**
- * Runs every guard on each candidate. A candidate that is already skipped stays skipped.
- * `users` are the pods and workloads that will exist when the pruning happens.
+ * Runs every guard on each candidate, and on what would be deleted with it. A candidate that is already skipped stays
+ * skipped. `users` are the objects other than the candidates that will exist when the pruning happens.
  */
 export function guardPrunes(
   candidates: readonly Prune[],
@@ -26,44 +31,58 @@ export function guardPrunes(
   users = context.related.objects,
 ): Prune[] {
   if (candidates.length === 0) return [];
-  const { related, changes, inventoryId } = context;
-  const fullObjects = new Map(related.objects.map((object) => [object.metadata.uid, object]));
-  const liveResources = changes.flatMap((change) => liveOf(change) ?? []);
-  const dependents = indexDependents([...related.objects, ...liveResources, ...candidates.map(({ object }) => object)]);
+  const { related, changes, inventoryId, graph } = context;
+  const caller = callerGuard(related.caller, graph, changes);
+  const runningTask = (object: KubeObject) => runningTaskGuard(object, related.objects);
+  // A Job's pods are judged with their Job.
+  const isOwnTask = (object: KubeObject) => object.spec !== undefined && controllerOf(object)?.kind !== 'Job';
 
-  const first = candidates.map(({ type, object: listed, skip }): Prune => {
-    const object = fullObjects.get(listed.metadata.uid) ?? listed;
+  let prunes = candidates.map(({ type, object: listed, skip }): Prune => {
+    const object = graph.inFull(listed);
     skip ??=
       notOursGuard(object, inventoryId) ??
+      (object.metadata.deletionTimestamp ? stillTerminating(object) : undefined) ??
       keepMarkerGuard(object) ??
-      holdsTheSetGuard(object, changes, context.homeNamespace, dependents) ??
+      holdsTheSetGuard(object, changes, context.homeNamespace, graph) ??
       protectedNamespaceGuard(object, context) ??
-      runningTaskGuard(object, related.objects) ??
-      dataGuard(object, context, dependents) ??
-      contentsGuard(related.contents?.[object.metadata.uid ?? ''], inventoryId);
+      runningTask(object) ??
+      dataGuard(object, context) ??
+      takenAlong(object, graph, caller) ??
+      contentsGuard(related.contents?.[object.metadata.uid ?? ''], inventoryId) ??
+      takenAlong(object, graph, keepMarkerGuard, keptDependentGuard) ??
+      takenAlong(object, graph, runningTask, (owned) => (isOwnTask(owned) ? runningTask(owned) : undefined));
     return { type, object, skip };
   });
 
+  // The manifests count too: the next deploy runs the set's migration again.
+  const declared = changes.flatMap(({ ref, object }) =>
+    object ? { ...object, metadata: { ...object.metadata, name: ref.name } } : [],
+  );
+  const operatorsOf = operatorsAmong(
+    prunes.map(({ object }) => object),
+    graph,
+  );
+  const usage = { graph, related, manifests: buildGraph(declared), operatorsOf };
+
   // Skipping one object can keep a user of another alive, so repeat until nothing more is skipped.
-  let prunes = first;
   for (let skipped = -1; skipped !== countSkipped(prunes); ) {
     skipped = countSkipped(prunes);
-    const inUse = inUseGuard(remainingUsers(users, prunes, changes, dependents), related.podsUnknownIn);
+    const inUse = inUseGuard([...remaining(users, prunes, graph), ...declared], usage);
     const second = prunes.map((prune) => ({ ...prune, skip: prune.skip ?? inUse(prune.object) }));
-    prunes = second.map((prune) => ({
-      ...prune,
-      skip: prune.skip ?? holdsSkippedGuard(prune.object, second, dependents),
-    }));
+    prunes = second.map((prune) => ({ ...prune, skip: prune.skip ?? holdsSkippedGuard(prune.object, second, graph) }));
   }
   return prunes;
 }
+
+export type PermittedPrune = Prune & { permit?: DeletePermit };
 
 /** Runs the guards on the cluster as it is now, and issues a permit for each object that none of them skips. */
 export function permitPrunes(
   candidates: readonly Prune[],
   context: GuardContext,
-): (Prune & { permit?: DeletePermit })[] {
-  return guardPrunes(candidates, context).map((prune) =>
+  users?: readonly KubeObject[],
+): PermittedPrune[] {
+  return guardPrunes(candidates, context, users).map((prune) =>
     prune.skip ? prune : { ...prune, permit: issuePermit(prune.type, prune.object) },
   );
 }
@@ -72,28 +91,21 @@ function countSkipped(prunes: readonly Prune[]): number {
   return prunes.filter(({ skip }) => skip).length;
 }
 
-/** The manifests count too: the next deploy runs the set's migration again. */
-function remainingUsers(
-  users: readonly KubeObject[],
-  prunes: readonly Prune[],
-  changes: readonly Change[],
-  dependents: Dependents,
-): KubeObject[] {
-  const deleted = prunes.flatMap(({ object, skip }) => (skip ? [] : [object, ...dependents(object)]));
+function remaining(users: readonly KubeObject[], prunes: readonly Prune[], graph: LiveGraph): KubeObject[] {
+  const deleted = prunes.flatMap(({ object, skip }) => (skip ? [] : [object, ...graph.deletedWith(object)]));
   const uids = new Set(deleted.map(({ metadata }) => metadata.uid));
-  const declared = changes.flatMap(({ ref, object }) =>
-    object ? { ...object, metadata: { ...object.metadata, name: ref.name } } : [],
-  );
-  return [...users.filter(({ metadata }) => !uids.has(metadata.uid)), ...declared];
+  const skipped = prunes.flatMap(({ object, skip }) => (skip ? object : []));
+  // What is terminating has to keep its Namespace and its CRD, although it would be deleted with them.
+  return [...skipped, ...users].filter(({ metadata }) => !uids.has(metadata.uid) || metadata.deletionTimestamp);
 }
 
 function protectedNamespaceGuard(object: KubeObject, { protectedNamespaces }: GuardContext): Skip | undefined {
-  const namespace = object.metadata[groupKind(object) === 'Namespace' ? 'name' : 'namespace'] ?? '';
+  const namespace = namespaceNameOf(object) ?? object.metadata.namespace ?? '';
   if (!protectedNamespaces.includes(namespace)) return undefined;
   return { guard: 'ProtectedNamespace', message: `the namespace ${namespace} is protected` };
 }
 
-function dataGuard(object: KubeObject, { related, pruneData }: GuardContext, dependents: Dependents): Skip | undefined {
-  const risk = pruneData ? undefined : dataAtRisk(object, related, dependents);
+function dataGuard(object: KubeObject, { related, pruneData, graph }: GuardContext): Skip | undefined {
+  const risk = pruneData ? undefined : dataAtRisk(object, related, graph);
   return risk ? { guard: 'Data', message: `${risk}. Pass --prune-data to delete it` } : undefined;
 }

@@ -1,9 +1,9 @@
 import { controllerOf, type KubeObject } from '../../model/object.js';
 import type { DeletePermit } from '../../model/permit.js';
 import { hasEnded, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
-import type { Dependents } from '../dependents.js';
 import type { Change } from '../plan.js';
-import { holdsTheSetGuard } from './cascade.js';
+import { callerGuard } from './caller.js';
+import { holdsTheSetGuard, takenAlong } from './cascade.js';
 import { dataAtRisk } from './data.js';
 import { contentsGuard } from './ownership.js';
 import { issuePermit } from './permit.js';
@@ -17,11 +17,10 @@ export function recreateGuard(
   { type, reason }: Change,
   live: KubeObject,
   context: GuardContext & { jobPods: readonly KubeObject[] },
-  dependents: Dependents,
 ): { permit?: DeletePermit; objections: string[] } {
-  const { related, changes, homeNamespace, inventoryId } = context;
+  const { related, changes, homeNamespace, inventoryId, graph } = context;
   const objections: string[] = [];
-  const risk = context.pruneData ? undefined : dataAtRisk(live, related, dependents);
+  const risk = context.pruneData ? undefined : dataAtRisk(live, related, graph);
 
   if (reason === 'RunAgain') {
     if (controllerOf(live) || !runsToCompletion(live)) {
@@ -33,11 +32,14 @@ export function recreateGuard(
       objections.push(`running it again would delete its earlier run, and ${risk}. Rename it, or pass --prune-data.`);
     if (!hasEnded(taskStateOf(live, context.jobPods))) return { objections };
   } else {
+    const isFlag = reason === 'Recreate';
     const held =
       contentsGuard(related.contents?.[live.metadata.uid ?? ''], inventoryId) ??
-      holdsTheSetGuard(live, changes, homeNamespace, dependents);
-    if (risk) objections.push(`replace-force would delete it, and ${risk}. Drop the annotation, or pass --prune-data.`);
-    if (held) objections.push(`replace-force would delete it, but ${held.message}. Drop the annotation.`);
+      holdsTheSetGuard(live, changes, homeNamespace, graph) ??
+      (isFlag ? takenAlong(live, graph, callerGuard(related.caller, graph, changes)) : undefined);
+    const [cause, undo] = isFlag ? ['--recreate', 'Drop the flag'] : ['replace-force', 'Drop the annotation'];
+    if (risk) objections.push(`${cause} would delete it, and ${risk}. ${undo}, or pass --prune-data.`);
+    if (held) objections.push(`${cause} would delete it, but ${held.message}. ${undo}.`);
   }
   return objections.length > 0 ? { objections } : { permit: issuePermit(type, live), objections };
 }

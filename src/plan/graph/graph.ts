@@ -1,0 +1,108 @@
+// What names what, and what owns what. The order of writes and deletes, the guards and the dry runs all rest on it.
+import { groupBy } from '../../model/collections.js';
+import { dig, digString, isJsonObject } from '../../model/json.js';
+import { groupKind, groupOf, type KubeObject } from '../../model/object.js';
+import type { Labels } from '../../model/selector.js';
+import { isWorkloadOrPod, templateLabels } from '../../workloads/rollout.js';
+import { runsToCompletion } from '../../workloads/tasks.js';
+import { isCrd } from '../kinds.js';
+import { namespaceNameOf } from './aliases.js';
+import { type Reference, type Relation, referencesOf } from './references.js';
+
+export interface Link {
+  relation: Relation;
+  to: KubeObject;
+}
+
+export interface Graph {
+  /**
+   * The objects of the graph that this one names. That includes its Namespace, its CRD, the parameters of a policy's
+   * binding, and the workloads behind a Service that it `calls`. The object itself does not have to be in the graph.
+   */
+  linksFrom(object: KubeObject): Link[];
+  find(reference: Omit<Reference, 'relation'>): KubeObject[];
+  /** The long-running workloads and Pods that a Service selects. */
+  backendsOf(service: KubeObject): KubeObject[];
+  /** Everything that Kubernetes would delete along with this object, directly or through others. */
+  deletedWith(object: KubeObject): KubeObject[];
+}
+
+/** The objects may be manifests, live objects or only their metadata, and one object may be there in several forms. */
+export function buildGraph(objects: readonly KubeObject[]): Graph {
+  const byName = groupBy(objects, ({ kind, metadata }) => `${kind}/${metadata.name}`);
+  const crds = groupBy(objects.filter(isCrd), definedKindOf);
+  const namespaces = groupBy(objects, namespaceNameOf);
+  const servers = objects.filter((object) => isWorkloadOrPod(object) && !runsToCompletion(object));
+  const links = new Map<KubeObject, Link[]>();
+
+  const find: Graph['find'] = ({ group, kind, namespace, name }) =>
+    (byName.get(`${kind}/${name}`) ?? []).filter(
+      ({ apiVersion, metadata }) =>
+        (group === undefined || group === groupOf(apiVersion)) && (metadata.namespace ?? namespace) === namespace,
+    );
+
+  const backendsOf: Graph['backendsOf'] = (service) => {
+    const selector = Object.entries(selectorOf(service));
+    return servers.filter((server) => {
+      if (selector.length === 0 || server.metadata.namespace !== service.metadata.namespace) return false;
+      const labels = server.kind === 'Pod' ? server.metadata.labels : templateLabels(server);
+      return selector.every(([key, value]) => labels?.[key] === value);
+    });
+  };
+
+  function resolve(object: KubeObject): Link[] {
+    const linksTo = (relation: Relation, targets: readonly KubeObject[] = []) =>
+      targets.map((to) => ({ relation, to }));
+    const named = referencesOf(object).flatMap(({ relation, ...target }) => linksTo(relation, find(target)));
+    return [
+      ...linksTo('belongs', object.metadata.namespace ? namespaces.get(object.metadata.namespace) : []),
+      ...linksTo('belongs', crds.get(groupKind(object))),
+      ...named,
+      ...named.flatMap(({ relation, to }) => {
+        if (relation === 'calls') return linksTo(relation, backendsOf(to));
+        return relation === 'follows' ? linksTo('uses', parametersOf(object, to, find)) : [];
+      }),
+    ].filter(({ to }) => to !== object);
+  }
+
+  const linksFrom: Graph['linksFrom'] = (object) => {
+    const found = links.get(object) ?? resolve(object);
+    links.set(object, found);
+    return found;
+  };
+
+  let owned: Map<string, { object: KubeObject }[]> | undefined;
+  const deletedWith: Graph['deletedWith'] = (owner) => {
+    owned ??= groupBy(
+      objects.flatMap((object) => ownersOf(object, linksFrom).map((uid) => ({ uid, object }))),
+      ({ uid }) => uid,
+    );
+    const found = new Set([owner]);
+    for (const { metadata } of found) for (const { object } of owned.get(metadata.uid ?? '') ?? []) found.add(object);
+    return [...found].filter(({ metadata }) => metadata.uid !== owner.metadata.uid);
+  };
+
+  return { linksFrom, find, backendsOf, deletedWith };
+}
+
+export function selectorOf(service: KubeObject): Labels {
+  const selector = dig(service, 'spec', 'selector');
+  const entries = isJsonObject(selector) ? Object.entries(selector) : [];
+  return Object.fromEntries(entries.map(([key, value]) => [key, String(value)]));
+}
+
+function definedKindOf(crd: KubeObject): string {
+  return `${digString(crd, 'spec', 'names', 'kind')}.${digString(crd, 'spec', 'group')}`;
+}
+
+function ownersOf(object: KubeObject, linksFrom: Graph['linksFrom']): string[] {
+  const holders = linksFrom(object).flatMap(({ relation, to }) => (relation === 'belongs' && to.metadata.uid) || []);
+  return [...(object.metadata.ownerReferences ?? []).map(({ uid }) => uid), ...holders];
+}
+
+/** A binding gives the name of its parameters, and its policy their kind. */
+function parametersOf(binding: KubeObject, policy: KubeObject, find: Graph['find']): KubeObject[] {
+  const [name, namespace = ''] = ['name', 'namespace'].map((key) => digString(binding, 'spec', 'paramRef', key));
+  const [kind, apiVersion = ''] = ['kind', 'apiVersion'].map((key) => digString(policy, 'spec', 'paramKind', key));
+  return name && kind ? find({ group: groupOf(apiVersion), kind, namespace, name }) : [];
+}
