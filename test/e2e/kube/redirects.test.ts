@@ -48,6 +48,8 @@ describe('a redirect', () => {
     it(`to a relative location keeps the method, the body and the connection, over HTTP/${http1 ? 1.1 : 2}`, async () => {
       const { map } = await scratch();
       const { proxy, cluster } = await proxied({ http1 });
+      // A slow first handshake makes davit open spare connections.
+      const connections = proxy.connections();
       proxy.decide = ({ query }) => (query.moved ? undefined : { status: 308, location: '?moved=yes' });
       assert.deepEqual((await cluster.create(TYPES.configMap, map('a', { b: 'c' }))).data, { b: 'c' });
       assert.deepEqual(
@@ -57,7 +59,7 @@ describe('a redirect', () => {
           ['POST', 201],
         ],
       );
-      assert.equal(proxy.connections(), 1);
+      assert.equal(proxy.connections(), connections);
     });
   }
 
