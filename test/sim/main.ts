@@ -1,4 +1,5 @@
 // npm run sim -- [--seed N] [--runs N] [--jobs N] [--keep-going]
+import '../support/v8-flags.js';
 import { fork } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';

@@ -1,4 +1,5 @@
 // The Mocha hooks that every test needs. hooks.ts adds the cluster and the built CLI.
+import './v8-flags.js';
 import { runCleanups } from './cleanup.js';
 
 // These change what davit prints or where it sends it, and a CI system may have set them.
