@@ -1,16 +1,20 @@
+import { openApi } from './api.js';
 import { afterTest } from './cleanup.js';
 import { crd } from './objects.js';
-import { kubectl, toYaml, uniqueName } from './sandbox.js';
+import { kubectl, uniqueName } from './sandbox.js';
 import { until } from './until.js';
+
+const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 
 /** A kind `Widget` in a group of the test's own, whose CRD is removed afterwards. Options are those of `crd`. */
 export async function customKind({ install = true, ...options } = {}) {
   const group = `${uniqueName('g')}.example.com`;
   const definition = crd(group, 'Widget', options);
   const resource = definition.metadata.name;
-  afterTest(() => kubectl(['delete', 'crd', resource, '--wait=false', '--ignore-not-found']));
+  const request = await openApi();
+  afterTest(() => request('DELETE', `${CRDS}/${resource}`));
   if (install) {
-    await kubectl(['create', '-f', '-'], { input: toYaml(definition) });
+    await request('POST', CRDS, definition);
     await until(() =>
       kubectl(['get', resource, '--all-namespaces']).then(
         () => true,

@@ -1,15 +1,18 @@
 // Runs the built CLI as a user would.
 import assert from 'node:assert/strict';
+import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { afterTest } from './cleanup.js';
 import { until } from './until.js';
+
+export const CODE_CACHE = fileURLToPath(new URL('code-cache.cjs', import.meta.url));
 
 /**
  * Starts davit. `done` gives its exit code and output, and under `--output json` also `events`, `result` and
  * `resource('Deployment/web')`. `printed(pattern)` waits for text on stderr. Options are execa's.
  */
 export function startDavit(args, options = {}) {
-  const child = execa(process.execPath, [process.env.TEST_BIN, ...args], {
+  const child = execa(process.execPath, ['--require', CODE_CACHE, process.env.TEST_BIN, ...args], {
     reject: false,
     stripFinalNewline: false,
     ...('input' in options ? {} : { stdin: 'ignore' }),

@@ -26,6 +26,8 @@ export async function kubectl(args, options = {}) {
 /** Workers inherit it from the process that loaded this first. */
 process.env.TEST_RUN ??= uniqueName('run');
 const RUN_LABEL = 'davit-test';
+/** `deleteSandboxes` deletes the namespaces that have these. */
+export const RUN_LABELS = { [RUN_LABEL]: process.env.TEST_RUN };
 const WORKLOADS = ['cronjobs', 'daemonsets', 'deployments', 'jobs', 'replicasets', 'statefulsets', 'pods'];
 
 /** Deleting a namespace costs the cluster a hundred requests, so it is done after all tests have run. */
@@ -40,8 +42,7 @@ export async function sandbox({ create = true } = {}) {
   const request = await openApi();
   const inside = (args, options) => kubectl(['--namespace', namespace, ...args], options);
   if (create) {
-    const labels = { [RUN_LABEL]: process.env.TEST_RUN };
-    await request('POST', '/api/v1/namespaces', { metadata: { name: namespace, labels } });
+    await request('POST', '/api/v1/namespaces', { metadata: { name: namespace, labels: RUN_LABELS } });
     // Pods are refused until it exists, and its controller may be busy.
     await request('POST', pathOf(namespace, 'serviceaccounts'), { metadata: { name: 'default' } });
     afterTest(async () => {
@@ -74,8 +75,9 @@ export async function sandbox({ create = true } = {}) {
     start,
     deploy: (manifests, ...flags) => start('deploy', manifests, flags).done,
     kubectl: (...args) => inside(args),
-    /** `kubectl apply`. */
-    apply: (manifests, ...flags) => inside(['apply', '-f', '-', ...flags], { input: toYaml(manifests) }),
+    /** `kubectl apply`. Validation would double its cost: pass `--validate=strict` to see what kubectl accepts. */
+    apply: (manifests, ...flags) =>
+      inside(['apply', '-f', '-', '--validate=false', ...flags], { input: toYaml(manifests) }),
     /** The live object, such as `deployment/web`, or undefined. */
     get: (ref) => request('GET', pathOf(namespace, ref)),
     list,

@@ -3,7 +3,7 @@ import { TYPES } from '../../../src/model/resource-type.js';
 import { afterTest } from '../../support/cleanup.js';
 import { configMap } from '../../support/objects.js';
 import { faultProxy } from '../../support/proxy.js';
-import { uniqueName } from '../../support/sandbox.js';
+import { RUN_LABELS, uniqueName } from '../../support/sandbox.js';
 
 /** A connection that lasts until the test ends, with the `notices` and `credentials` that it has told of. */
 export async function connected(options = {}) {
@@ -32,12 +32,11 @@ export async function proxied(proxyOptions = {}, options = {}) {
 export async function scratch() {
   const admin = await connected();
   const namespace = uniqueName();
-  const { metadata } = await admin.create(TYPES.namespace, {
+  await admin.create(TYPES.namespace, {
     apiVersion: 'v1',
     kind: 'Namespace',
-    metadata: { name: namespace },
+    metadata: { name: namespace, labels: RUN_LABELS },
   });
-  afterTest(() => admin.delete(TYPES.namespace, { namespace: '', name: namespace }, { uid: metadata.uid }));
   const map = (name, data = undefined) => configMap(name, data, { namespace, labels: { test: 'yes' } });
   return {
     admin,

@@ -45,7 +45,7 @@ describe('the output of kubectl get', () => {
     }
 
     const copies = objects.map((object) => ({ ...object, metadata: { ...object.metadata, name: 'copy' } }));
-    assert.equal((await box.apply(copies)).match(/created/g).length, 4);
-    assert.equal((await box.apply(objects)).match(/configured|unchanged/g).length, 4);
+    assert.equal((await box.apply(copies, '--validate=strict')).match(/created/g).length, 4);
+    assert.equal((await box.apply(objects, '--validate=strict')).match(/configured|unchanged/g).length, 4);
   });
 });
