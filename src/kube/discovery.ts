@@ -1,5 +1,5 @@
 import { dig, digObjects, digString, type Json, type JsonObject } from '../model/json.js';
-import { apiVersionOf, type ResourceType } from '../model/resource-type.js';
+import { apiVersionOf, isCustomGroup, type ResourceType } from '../model/resource-type.js';
 import type { Discovery } from './cluster.js';
 import { textsOf } from './config/entry.js';
 import { ApiError } from './errors.js';
@@ -19,6 +19,9 @@ const ACCEPT = [
   'application/json',
 ].join(',');
 
+/** Every CRD lists its verbs in this order, and other servers sort theirs. Should that change, it only costs a request. */
+const CRD_VERBS = 'delete,deletecollection,get,list,patch,create,update,watch';
+
 export async function discover(client: Client, signal: AbortSignal): Promise<Discovery> {
   const roots = ['/api', '/apis'].map(async (path) => {
     const answer = await client.json({ path, accept: ACCEPT, signal }).catch((error) => {
@@ -31,9 +34,25 @@ export async function discover(client: Client, signal: AbortSignal): Promise<Dis
   });
   const served = (await Promise.all(roots)).flat();
   return {
-    types: served.flatMap(({ types }) => types ?? []),
+    types: served.flatMap(({ types = [] }) => oneForEachKind(types).map(withOrigin)),
     unavailable: served.filter(({ types }) => !types).map(apiVersionOf),
   };
+}
+
+/**
+ * Several resources can share a kind, as OpenShift's `processedtemplates` and `templates` do. kubectl takes the last.
+ * One that cannot be read stores nothing, so it is taken only if there is no other.
+ */
+function oneForEachKind(types: ResourceType[]): ResourceType[] {
+  const chosen = new Map<string, ResourceType>();
+  for (const type of types) {
+    if (type.verbs.includes('get') || !chosen.get(type.kind)?.verbs.includes('get')) chosen.set(type.kind, type);
+  }
+  return [...chosen.values()];
+}
+
+function withOrigin(type: ResourceType): ResourceType {
+  return isCustomGroup(type.group) && type.verbs.join() !== CRD_VERBS ? { ...type, mayBeAggregated: true } : type;
 }
 
 function aggregated(item: JsonObject): GroupVersion[] {

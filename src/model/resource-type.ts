@@ -7,6 +7,8 @@ export interface ResourceType {
   namespaced: boolean;
   verbs: readonly string[];
   hasStatus: boolean;
+  /** An extension API server may serve it. Unlike a CRD, such a server can take a strategic merge patch. */
+  mayBeAggregated?: true;
 }
 
 export function apiVersionOf({ group, version }: Pick<ResourceType, 'group' | 'version'>): string {

@@ -7,12 +7,16 @@ export interface MergeSchemas {
   kinds: Map<string, MergeSchema>;
   /** Keyed by OpenAPI schema name. Each type comes after the types that it uses. */
   types: Map<string, MergeSchema>;
+  /** The kinds that take a strategic merge patch, keyed like `kinds`. */
+  strategic: Set<string>;
 }
+
+const KIND = 'x-kubernetes-group-version-kind';
 
 /** Reads the patch strategies out of an OpenAPI v3 document. */
 export function parseMergeSchemas(document: Json): MergeSchemas {
   const schemas = dig(document, 'components', 'schemas');
-  const result: MergeSchemas = { kinds: new Map(), types: new Map() };
+  const result: MergeSchemas = { kinds: new Map(), types: new Map(), strategic: strategicKinds(document) };
   const entered = new Set<string>();
 
   function schemaNamed(name: string | undefined): MergeSchema | undefined {
@@ -42,12 +46,23 @@ export function parseMergeSchemas(document: Json): MergeSchemas {
   }
 
   for (const [name, definition] of members(schemas)) {
-    for (const { group, version, kind } of digObjects(definition, 'x-kubernetes-group-version-kind')) {
+    for (const kind of digObjects(definition, KIND)) {
       const schema = schemaNamed(name);
-      if (schema) result.kinds.set(`${apiVersionOf({ group: `${group}`, version: `${version}` })}/${kind}`, schema);
+      if (schema) result.kinds.set(keyOf(kind), schema);
     }
   }
   return result;
+}
+
+function strategicKinds(document: Json): Set<string> {
+  const kinds = members(dig(document, 'paths'))
+    .filter(([, { patch }]) => dig(patch, 'requestBody', 'content', 'application/strategic-merge-patch+json'))
+    .map(([, { patch }]) => dig(patch, KIND));
+  return new Set(kinds.filter(isJsonObject).map(keyOf));
+}
+
+function keyOf({ group, version, kind }: JsonObject): string {
+  return `${apiVersionOf({ group: `${group}`, version: `${version}` })}/${kind}`;
 }
 
 function members(mapping: Json | undefined): [string, JsonObject][] {
