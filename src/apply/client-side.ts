@@ -2,7 +2,7 @@ import { isJsonObject, type JsonObject } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import { type Attempt, addressOf, updateOptions } from './attempt.js';
 import { create } from './create.js';
-import { clientSideTarget, migrateToClientSide } from './merge/client-side.js';
+import { clientSideTarget, migrateToClientSide, needsOwnMerge } from './merge/client-side.js';
 import { declaredObject, withTemplateStamps } from './merge/declared.js';
 import { hasCorruptLastApplied, lastAppliedOf, QBEC_LAST_APPLIED } from './merge/last-applied.js';
 import { mergePatch, strategicPatch } from './merge/patch.js';
@@ -14,9 +14,12 @@ export async function applyClientSide(attempt: Attempt): Promise<KubeObject> {
   if (!live) return delegate ? delegate('apply', asWritten(attempt)) : create(attempt);
 
   const start = migrateToClientSide(write, live, attempt.fieldManager);
-  if (delegate && start === live && kubectlCanApply(live)) return delegate('apply', asWritten(attempt));
+  const lastApplied = lastAppliedOf(write.object);
+  if (delegate && start === live && kubectlCanApply(live) && !needsOwnMerge(write, live, lastApplied, schema)) {
+    return delegate('apply', asWritten(attempt));
+  }
 
-  const target = clientSideTarget(write, start, lastAppliedOf(write.object), schema);
+  const target = clientSideTarget(write, start, lastApplied, schema);
   const strategic = schema && start === live ? strategicPatch(live, target, declaredObject(write), schema) : undefined;
   const patch = strategic ?? mergePatch(live, target);
   if (isEmpty(patch)) return live;

@@ -1,5 +1,9 @@
 import { hasStatus } from '../kube/errors.js';
 import { DavitError } from '../model/errors.js';
+import type { KubeObject } from '../model/object.js';
+import { describeField } from './merge/describe-field.js';
+import { describeManagers } from './merge/managers.js';
+import type { Takeover } from './merge/server-side.js';
 
 export interface Conflict {
   field: string;
@@ -23,6 +27,16 @@ export function conflictsIn(error: unknown): Conflict[] {
 /** Whether the conflict is with an autoscaler, or with someone who ran `kubectl scale`. */
 export function isScaleConflict({ field, subresource }: Conflict): boolean {
   return field === 'spec.replicas' && subresource === 'scale';
+}
+
+export function contestedError(live: KubeObject, { contested }: Takeover): DavitError {
+  return new DavitError(
+    contested.map(({ path, rival, owners }) => ({
+      message:
+        `${describeField(live, path)} is managed by ${describeManagers(owners)}, and cannot stay beside the ` +
+        `manifest's ${rival}. Pass --force-conflicts to remove it.`,
+    })),
+  );
 }
 
 export function conflictError(conflicts: Conflict[]): DavitError {

@@ -2,7 +2,7 @@ import { ApiError, hasStatus } from '../kube/errors.js';
 import type { KubeObject } from '../model/object.js';
 import { type Attempt, addressOf } from './attempt.js';
 import { guardedBy } from './client-side.js';
-import { conflictError, conflictsIn, isScaleConflict } from './conflicts.js';
+import { conflictError, conflictsIn, contestedError, isScaleConflict } from './conflicts.js';
 import { mergePatch } from './merge/patch.js';
 import { serverSideBody, serverSideTarget, type Takeover, takeoverOf } from './merge/server-side.js';
 
@@ -13,6 +13,7 @@ export async function applyServerSide(attempt: Attempt): Promise<KubeObject> {
   const takeover = live && takeoverOf(write, live, fieldManager);
 
   if (takeover) {
+    if (takeover.contested.length > 0 && !attempt.forceConflicts) throw contestedError(live, takeover);
     // This also runs before a real write: a rejected apply must not leave the object without last-applied.
     const predicted = await dryRunTakeover(attempt, body, live, takeover);
     if (dryRun) return predicted;

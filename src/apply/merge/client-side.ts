@@ -16,9 +16,11 @@ import {
 } from './managers.js';
 import { MERGE_SCHEMAS } from './merge-keys.js';
 import type { MergeSchema } from './merge-schema.js';
+import { displacedFields } from './one-of.js';
+import { placeholdersIn } from './placeholders.js';
 import { simulateApply } from './simulate-apply.js';
 import { threeWayMerge } from './three-way.js';
-import { field, withoutNulls } from './values.js';
+import { field, withoutNulls, withoutPaths } from './values.js';
 
 /** Returns undefined for a custom resource, or for a built-in kind that is newer than the generated table. */
 export function builtInSchema(type: ResourceType): MergeSchema | undefined {
@@ -32,6 +34,25 @@ export function clientSideTarget(
   lastApplied: string,
   schema: MergeSchema | undefined,
 ): KubeObject {
+  const { merged, displaced } = merge(write, live, lastApplied, schema);
+  return withoutPaths(merged, displaced);
+}
+
+/** Whether kubectl would be refused for a field that it leaves behind, or would empty one that the cluster filled in. */
+export function needsOwnMerge(
+  write: Write,
+  live: KubeObject,
+  lastApplied: string,
+  schema: MergeSchema | undefined,
+): boolean {
+  const manifests = [write.object, readLastApplied(live) ?? {}];
+  return (
+    manifests.some((manifest) => placeholdersIn(manifest, write.type).length > 0) ||
+    merge(write, live, lastApplied, schema).displaced.length > 0
+  );
+}
+
+function merge(write: Write, live: KubeObject, lastApplied: string, schema: MergeSchema | undefined) {
   const isReapply = live.metadata.annotations?.[LAST_APPLIED] === lastApplied;
   let declared = withReplicas(declaredObject(write, lastApplied), replicasToKeep(write, live));
   if (isReapply && groupKind(write.type) === 'Pod') declared = { ...declared, spec: imagesOf(declared.spec) };
@@ -39,14 +60,15 @@ export function clientSideTarget(
     declared = withTemplateOf(declared, live);
   const previous = isReapply ? undefined : readLastApplied(live);
   let base = previous && toStoredForm(previous, write);
-  if (isCustomGroup(write.type.group)) {
+  if (!schema && isCustomGroup(write.type.group)) {
     // In kubectl's JSON merge patch, a null removes its field once. After that, other managers may set the field.
     [base, declared] = [
       base && withoutSharedNulls(base, declared),
       withoutSharedNulls(declared, isReapply ? declared : base),
     ];
   }
-  return threeWayMerge(base, declared, withoutAnnotations(live, QBEC_LAST_APPLIED), schema);
+  const merged = threeWayMerge(base, declared, withoutAnnotations(live, QBEC_LAST_APPLIED), schema);
+  return { merged, displaced: displacedFields(declared, merged, schema).map(({ path }) => path) };
 }
 
 function withoutSharedNulls<T extends JsonObject>(object: T, other: Json | undefined): T {

@@ -6,7 +6,8 @@ import type { Write } from '../../model/write.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
 import { LAST_APPLIED, QBEC_LAST_APPLIED } from './last-applied.js';
 import { managedFieldsOf } from './managers.js';
-import { isEmpty, without, withValue } from './values.js';
+import { placeholdersIn } from './placeholders.js';
+import { isEmpty, without, withoutPaths, withValue } from './values.js';
 
 const SET_BY_SERVER = [
   'creationTimestamp',
@@ -40,12 +41,12 @@ export function withTemplateStamps(object: KubeObject, { stamps }: Write): KubeO
   return isJsonObject(declared) ? withValue(object, path, { ...declared, ...stamps.templateAnnotations }) : object;
 }
 
-/** Removes the fields that the server ignores, and converts a Secret's `stringData` to `data`. */
+/** Removes the fields that the server ignores or fills in, and converts a Secret's `stringData` to `data`. */
 export function toStoredForm<T extends JsonObject>(manifest: T, { type }: Write): T {
   const object: JsonObject = type.hasStatus ? without(manifest, 'status') : { ...manifest };
   if (isJsonObject(object.metadata)) object.metadata = without(object.metadata, ...SET_BY_SERVER);
   if (groupKind(type) === 'Secret') foldStringData(object);
-  return object as T;
+  return withoutPaths(object, placeholdersIn(manifest, type)) as T;
 }
 
 function foldStringData(secret: JsonObject): void {

@@ -1,6 +1,15 @@
 // FieldsV1 is the tree in which managedFields lists what a manager owns. `f:name` is a field, `k:{...}` is a list item
 // by its keys, `v:...` is a scalar item, and `.` is the node itself. A node with no children owns its whole value.
-import { isJsonObject, type Json, type JsonObject, jsonEqual, parseJson, stringifyJson } from '../../model/json.js';
+import {
+  dig,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  jsonEqual,
+  parseJson,
+  stringifyJson,
+} from '../../model/json.js';
+import type { FieldPath } from '../../model/manifest.js';
 import { keyValue } from './list-items.js';
 import { field, isEmpty, without } from './values.js';
 
@@ -8,12 +17,22 @@ export type FieldSet = { [step: string]: FieldSet | undefined };
 /** A field's name, or a list's item. */
 export type PathElement = string | { item: Json };
 
+export function elementsOf(object: JsonObject, path: FieldPath): PathElement[] {
+  return path.map((step, depth) =>
+    typeof step === 'string' ? step : { item: dig(object, ...path.slice(0, depth + 1)) ?? null },
+  );
+}
+
 export function childOf(set: FieldSet | undefined, step: PathElement): FieldSet | undefined {
-  if (!set) return undefined;
-  if (typeof step === 'string') return set[`f:${step}`];
+  return set?.[keyOf(set, step)];
+}
+
+/** The key that this step has in the set. For an item that the set lacks, the key that it would have by its name. */
+function keyOf(set: FieldSet, step: PathElement): string {
+  if (typeof step === 'string') return `f:${step}`;
   // Most lists are keyed by name, so a direct lookup avoids parsing every sibling's key.
-  const byName = set[`k:{"name":${stringifyJson(field(step.item, 'name'))}}`];
-  return byName ?? Object.entries(set).find(([name]) => selectsItem(name, step.item))?.[1];
+  const byName = `k:{"name":${stringifyJson(field(step.item, 'name'))}}`;
+  return set[byName] ? byName : (Object.keys(set).find((name) => selectsItem(name, step.item)) ?? byName);
 }
 
 function selectsItem(step: string, item: Json): boolean {
@@ -59,8 +78,15 @@ export function union(sets: (FieldSet | undefined)[]): FieldSet | undefined {
   return Object.fromEntries([...steps].map((step) => [step, union(present.map((set) => set[step]))]));
 }
 
-export function withoutField(set: FieldSet, [name, ...rest]: readonly string[]): FieldSet {
-  const step = `f:${name}`;
+/** Adds the field at this path. `known` gives the keys of the list items on the way. */
+export function withField(set: FieldSet, [first, ...rest]: readonly PathElement[], known: FieldSet = {}): FieldSet {
+  if (first === undefined) return set;
+  const step = keyOf(known, first);
+  return { ...set, [step]: withField(set[step] ?? {}, rest, known[step]) };
+}
+
+export function withoutField(set: FieldSet, [first = '', ...rest]: readonly PathElement[]): FieldSet {
+  const step = keyOf(set, first);
   const child = set[step];
   if (!child) return set;
   const left = rest.length > 0 ? withoutField(child, rest) : {};

@@ -1,6 +1,7 @@
 import { digObjects } from '../../model/json.js';
+import type { FieldPath } from '../../model/manifest.js';
 import type { KubeObject } from '../../model/object.js';
-import { type FieldSet, union } from './field-set.js';
+import { elementsOf, type FieldSet, touches, union } from './field-set.js';
 
 export const DEFAULT_MANAGER = 'davit';
 /** Owns the fields that a rollback restored, until the earlier managers are restored too. */
@@ -25,6 +26,17 @@ export function managedFieldsOf(live: KubeObject): ManagedFieldsEntry[] {
 
 export function fieldsOwnedBy(entries: ManagedFieldsEntry[]): FieldSet | undefined {
   return union(entries.map((entry) => entry.fieldsV1));
+}
+
+/** The entries that own the field at this path of the live object, or a part of it. */
+export function ownersOf(live: KubeObject, path: FieldPath): ManagedFieldsEntry[] {
+  const elements = elementsOf(live, path);
+  return managedFieldsOf(live).filter(({ fieldsV1 }) => touches(fieldsV1, elements));
+}
+
+/** `"helm" and "kubectl-edit"` */
+export function describeManagers(entries: readonly ManagedFieldsEntry[]): string {
+  return [...new Set(entries.map(({ manager }) => `"${manager}"`))].join(' and ');
 }
 
 export function applyEntryOf(live: KubeObject, manager: string): ManagedFieldsEntry | undefined {

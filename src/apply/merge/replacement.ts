@@ -2,8 +2,11 @@ import { dig, digObjects, isJsonObject } from '../../model/json.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import type { Write } from '../../model/write.js';
-import { declaredObject, replicasToKeep, withReplicas } from './declared.js';
+import { builtInSchema } from './client-side.js';
+import { declaredObject, replicasToKeep, toStoredForm, withReplicas } from './declared.js';
+import { sameFieldIn } from './differences.js';
 import { lastAppliedOrStub, readLastApplied } from './last-applied.js';
+import { placeholdersIn } from './placeholders.js';
 import { withoutNulls, withValue } from './values.js';
 
 const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((name) => [name, `batch.kubernetes.io/${name}`]);
@@ -35,7 +38,7 @@ export function creationBody(write: Write): KubeObject {
 
 /** The body of a replace (PUT) request. */
 export function replacementBody(write: Write, live: KubeObject): KubeObject {
-  let body = withReplicas(creationBody(write), replicasToKeep(write, live));
+  let body = withReplicas(withFilledIn(creationBody(write), write, live), replicasToKeep(write, live));
   const assigned = dig(body, 'spec', 'type') === 'ExternalName' ? [] : (ASSIGNED[groupKind(write.type)] ?? []);
   for (const path of assigned) {
     const value = dig(live, ...path);
@@ -48,6 +51,15 @@ export function replacementBody(write: Write, live: KubeObject): KubeObject {
   const foreign = live.metadata.finalizers?.filter((name) => !own.includes(name)) ?? [];
   const finalizers = foreign.length > 0 ? [...(body.metadata.finalizers ?? []), ...foreign] : body.metadata.finalizers;
   return { ...body, metadata: { ...body.metadata, finalizers, resourceVersion: live.metadata.resourceVersion } };
+}
+
+/** Gives each placeholder its live value, unless that is what the previous manifest declared. */
+function withFilledIn(body: KubeObject, write: Write, live: KubeObject): KubeObject {
+  const previous = toStoredForm(readLastApplied(live) ?? {}, write);
+  return placeholdersIn(write.object, write.type).reduce((filled, path) => {
+    const [declared, value] = [previous, live].map((it) => sameFieldIn(it, body, path, builtInSchema(write.type)));
+    return value === undefined || declared !== undefined ? filled : withValue(filled, path, value);
+  }, body);
 }
 
 /** Removes the cluster IP and node ports that the live Service holds, which a dry-run create would report as taken. */

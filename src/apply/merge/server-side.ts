@@ -1,10 +1,20 @@
-import { dig, digString, isJsonObject, jsonEqual } from '../../model/json.js';
+import { dig, jsonEqual } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import type { Write } from '../../model/write.js';
+import { builtInSchema } from './client-side.js';
 import { declaredObject, replicasToKeep, withoutAnnotations } from './declared.js';
+import { samePathIn } from './differences.js';
 import { withoutDuplicates } from './duplicates.js';
-import { childOf, type FieldSet, touches, union, withoutField, withoutSharedMappings } from './field-set.js';
+import {
+  childOf,
+  elementsOf,
+  type FieldSet,
+  touches,
+  withField,
+  withoutField,
+  withoutSharedMappings,
+} from './field-set.js';
 import { LAST_APPLIED, QBEC_LAST_APPLIED } from './last-applied.js';
 import {
   applyEntryOf,
@@ -13,10 +23,12 @@ import {
   isRollback,
   type ManagedFieldsEntry,
   managedFieldsOf,
+  ownersOf,
   transferOwnership,
 } from './managers.js';
 import type { MergeSchema } from './merge-schema.js';
-import { clearEmptiedMappings, simulateApply } from './simulate-apply.js';
+import { type Displaced, displacedFields } from './one-of.js';
+import { clearEmptiedMappings, type Owners, simulateApply } from './simulate-apply.js';
 import { isEmpty, without, withoutNulls } from './values.js';
 
 const LAST_APPLIED_ANNOTATIONS = [LAST_APPLIED, QBEC_LAST_APPLIED];
@@ -36,12 +48,14 @@ export interface Takeover {
   object: KubeObject;
   /** The field managers whose fields are transferred to ours. */
   from: string[];
+  /** The live fields that are taken from other managers to be removed. That needs `--force-conflicts`. */
+  contested: (Displaced & { owners: ManagedFieldsEntry[] })[];
 }
 
 /**
  * The ownership changes that must precede a server-side apply, if any. We take over the fields of client-side applies,
  * so that they neither conflict nor get left behind. We release a replica count that is no longer declared, so that it
- * is kept.
+ * is kept. We become the only owner of each field that a declared one excludes, so that the apply removes it.
  */
 export function takeoverOf(write: Write, live: KubeObject, manager: string): Takeover | undefined {
   const own = applyEntryOf(live, manager);
@@ -49,39 +63,48 @@ export function takeoverOf(write: Write, live: KubeObject, manager: string): Tak
   const from = own ? [own, ...earlier] : earlier;
   const fields = fieldsOwnedBy(from) ?? {};
   let fieldsV1 = replicasToKeep(write, live) === undefined ? fields : withoutField(fields, REPLICAS);
-  fieldsV1 = union([fieldsV1, obsoleteDefaults(write, live)]) ?? fieldsV1;
+  const others = managedFieldsOf(live).filter((entry) => !from.includes(entry));
+  const theirs = fieldsOwnedBy(others);
+  const leftovers = leftoversOf(write, live, { ours: fieldsV1, theirs }, own?.fieldsV1);
+  const taken = leftovers.map(({ path }) => elementsOf(live, path));
+  for (const path of taken) fieldsV1 = withField(fieldsV1, path, fieldsOwnedBy(managedFieldsOf(live)));
   let object = withoutAnnotations(live, ...LAST_APPLIED_ANNOTATIONS);
   if (isCustomGroup(write.type.group)) {
     const body = serverSideBody(write, undefined);
-    const theirs = fieldsOwnedBy(managedFieldsOf(live).filter((entry) => !from.includes(entry)));
     // In a custom resource, removing a mapping that we own also removes the fields that others added to it.
     fieldsV1 = withoutSharedMappings(fieldsV1, theirs, body);
     // Removing a mapping's last field also turns the mapping into null, which the CRD's schema rejects.
     const target = simulateApply(body, object, { ours: fieldsV1, theirs });
     object = { ...clearEmptiedMappings(object, target, fieldsV1), metadata: object.metadata };
   }
-  if (earlier.length === 0 && jsonEqual(fieldsV1, fields) && jsonEqual(object, live)) return undefined;
+  if (earlier.length + taken.length === 0 && jsonEqual(fieldsV1, fields) && jsonEqual(object, live)) return undefined;
 
-  const managedFields = transferOwnership(live, from, { manager, operation: 'Apply', fieldsV1 });
+  const managedFields = transferOwnership(live, from, { manager, operation: 'Apply', fieldsV1 }).map((entry) =>
+    others.includes(entry) ? { ...entry, fieldsV1: taken.reduce(withoutField, entry.fieldsV1 ?? {}) } : entry,
+  );
   return {
     object: { ...object, metadata: { ...object.metadata, managedFields } },
     from: earlier.map((entry) => entry.manager ?? ''),
+    contested: leftovers
+      .map((leftover) => ({ ...leftover, owners: ownersOf(live, leftover.path).filter((it) => others.includes(it)) }))
+      .filter(({ owners }) => owners.length > 0),
   };
 }
 
-/**
- * The server rejects another strategy while the `rollingUpdate` defaults remain. Owning them lets the apply remove
- * them.
- */
-function obsoleteDefaults({ type, object }: Write, live: KubeObject): FieldSet | undefined {
-  if (type.group !== 'apps') return undefined;
-  const name = type.kind === 'Deployment' ? 'strategy' : 'updateStrategy';
-  const wanted = digString(object, 'spec', name, 'type') ?? 'RollingUpdate';
-  const defaults = dig(live, 'spec', name, 'rollingUpdate');
-  const isSwitching = wanted !== 'RollingUpdate' && wanted !== digString(live, 'spec', name, 'type');
-  if (!isSwitching || !isJsonObject(defaults)) return undefined;
-  const fields = Object.fromEntries(Object.keys(defaults).map((key) => [`f:${key}`, {}]));
-  return { 'f:spec': { [`f:${name}`]: { 'f:rollingUpdate': { '.': {}, ...fields } } } };
+/** The live fields that the apply would leave beside a declared field that excludes them. */
+function leftoversOf(write: Write, live: KubeObject, owners: Owners, own: FieldSet | undefined): Displaced[] {
+  const schema = builtInSchema(write.type);
+  if (!schema) return [];
+  const declared = withoutNulls(declaredObject(write));
+  const merged = simulateApply(declared, live, owners);
+  return displacedFields(declared, merged, schema).flatMap(({ path: inMerged, rival }) => {
+    const path = samePathIn(live, merged, inMerged, schema);
+    if (!path) return [];
+    // If a field that we applied is absent and still ours, admission has exchanged it, and will do so again.
+    const beside = [...path.slice(0, -1), rival];
+    const isExchanged = dig(live, ...beside) === undefined && touches(own, elementsOf(live, beside));
+    return isExchanged && ownersOf(live, path).length === 0 ? [] : { path, rival };
+  });
 }
 
 function wroteLastApplied(entry: ManagedFieldsEntry): boolean {
