@@ -13,6 +13,7 @@ import { LAST_APPLIED, lastAppliedOrStub } from './merge/last-applied.js';
 import { isKnownUnchanged, sameState } from './merge/needs-write.js';
 import { creationBody } from './merge/replacement.js';
 import { deleteAndWait, dryRunCreate, retryUntilQuotaIsFreed } from './recreate.js';
+import { explainRefusal } from './refusals.js';
 import { replace } from './replace.js';
 import { retryOnConflict } from './retry.js';
 import { applyServerSide } from './server-side.js';
@@ -33,12 +34,13 @@ export function converge(first: Attempt): Promise<Written> {
     const fresh = again || (planned.live !== undefined && planned.live.apiVersion !== planned.object.apiVersion);
     const live = fresh ? await readLive(first) : planned.live;
     if (progress.done.size === 0) progress.before = live;
+    const attempt = { ...first, write: { ...planned, live }, fresh };
     try {
-      const object = await attemptWrite({ ...first, write: { ...planned, live }, fresh }, planned.live, progress);
+      const object = await attemptWrite(attempt, planned.live, progress);
       if (object.metadata.deletionTimestamp) throw deletedMeanwhile();
       return { action: actionOf(first, progress.before, object), object };
     } catch (caught) {
-      const error = await clarifyDecodeError(first, caught);
+      const error = await explainRefusal(attempt, await clarifyDecodeError(first, caught));
       if (error instanceof LostAnswerError)
         progress.done.add(isPresent(live) && !progress.done.has('removal') ? 'change' : 'creation');
       throw live && hasStatus(error, 404) && !fresh ? deletedMeanwhile() : error;

@@ -1,8 +1,11 @@
 import { ApiError } from '../kube/errors.js';
 import { parseFieldPath } from '../manifests/field-path.js';
 import { type Problem, problemsOf } from '../model/errors.js';
+import { dig } from '../model/json.js';
 import { type Manifest, problemAt } from '../model/manifest.js';
-import type { KubeObject, ObjectRef } from '../model/object.js';
+import { describeRef, groupKind, type KubeObject, type ObjectRef, refOf } from '../model/object.js';
+import { saysImmutable } from './merge/immutable.js';
+import { type Fault, isExplained } from './refusals.js';
 
 const UNKNOWN_FIELDS = [/unknown field "((?:[^"\\]|\\.)+)"/g, /(\.\S+): field not declared in schema/g];
 const WRONG_TYPE = /cannot unmarshal (\w+)(?: \S+)? into Go (?:struct field \w*\.(\S+)|value) of type (\S+)/;
@@ -28,29 +31,53 @@ export function writeErrorProblems(manifest: Manifest | undefined, resource: Obj
     return [at(field, `"${field}" has to be ${describeGoType(wanted)}, not ${describeGoType(given ?? '')}.`)];
 
   const causes = error.causes.filter((cause) => cause.field && cause.message);
-  if (causes.length === 0) return [at('', error.message)];
-  return causes.map(({ field = '', message = '' }) => at(field, withAdvice(`${field}: ${message}`, manifest.object)));
+  if (causes.length === 0) {
+    // An admission policy names no field.
+    const finding = error.causes.find(isExplained)?.finding;
+    return [at('', finding ? `${asSentence(error.message)} ${finding}` : error.message)];
+  }
+  return causes.map((cause) => {
+    const { field = '', message = '' } = cause;
+    const { path, finding }: Fault = isExplained(cause) ? cause : { path: parseFieldPath(field, manifest.object) };
+    const additions = [finding, adviceFor(`${field}: ${message}`, manifest.object)].filter(
+      (text) => text !== undefined,
+    );
+    const said = additions.length > 0 ? asSentence(message) : message;
+    return problemAt(manifest, path, [`${field}: ${said}`, ...additions].join(' '));
+  });
 }
 
-function withAdvice(message: string, object: KubeObject): string {
-  const advice = adviceFor(message, object);
+function asSentence(message: string): string {
   // The later lines may be a diff of the server's Go structures.
-  return advice ? `${message.split('\n')[0]?.replace(/\.$/, '')}. ${advice}` : message;
+  return `${message.split('\n')[0]?.replace(/\.$/, '')}.`;
 }
 
-function adviceFor(message: string, { kind }: KubeObject): string | undefined {
+function adviceFor(message: string, object: KubeObject): string | undefined {
+  const recreate = `--recreate ${describeRef(refOf(object))}`;
+  if (
+    message.includes("may not be set to 'None'") &&
+    (dig(object, 'spec', 'clusterIP') ?? dig(object, 'spec', 'clusterIPs', 0)) !== 'None'
+  )
+    return `The live Service is headless, which cannot change. Deploy once with ${recreate}, which deletes it and creates it again.`;
   if (message.includes('port is already allocated'))
     return 'Choose another port, or delete the Service that has it first: one that left the set is pruned only at the end.';
-  if (/rollingUpdate: .*(may not be specified|only allowed)/.test(message))
-    return 'Remove rollingUpdate. If only the live object has it, write "rollingUpdate: null" beside the type.';
-  if (!/immutable|may not change|updates to statefulset spec|cannot change roleRef/.test(message)) return undefined;
-  if (kind === 'PersistentVolumeClaim') return 'Undo the change, or add a PVC with another name, which starts empty.';
+  if (/rollingUpdate: .*(may not be specified|only allowed)/.test(message)) return 'Remove rollingUpdate.';
+  if (!saysImmutable(message)) return undefined;
   // A node would go on serving a recreated one from its cache.
   if (message.includes('when `immutable` is set'))
     return 'Undo the change, or give the object a new name, such as one with a hash of its values, and use that in its pods.';
-  if (kind === 'StatefulSet')
-    return 'Undo the change, or delete it with "kubectl delete --cascade=orphan", which leaves its pods and PVCs as they are, and deploy again.';
-  return 'Undo the change, give the object a new name, or annotate it "davit/deploy-method-override: replace-force", which deletes it on every deploy until you remove that.';
+  switch (groupKind(object)) {
+    case 'PersistentVolumeClaim':
+      return 'Undo the change, or add a PVC with another name, which starts empty.';
+    case 'PersistentVolume':
+      return 'Undo the change, or add a PersistentVolume with another name.';
+    case 'CustomResourceDefinition.apiextensions.k8s.io':
+      return 'Undo the change. Deleting the CRD to create it again would delete every object of its kind.';
+    case 'StatefulSet.apps':
+      return `Undo the change, or delete it with "kubectl delete --cascade=orphan", which leaves its pods and PVCs as they are, and deploy again. ${recreate} also works, but stops all its pods.`;
+    default:
+      return `Undo the change, give the object a new name, or deploy once with ${recreate}, which deletes it and creates it again.`;
+  }
 }
 
 function describeGoType(type: string): string {

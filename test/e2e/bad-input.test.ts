@@ -123,7 +123,7 @@ describe('bad input', () => {
     const box = await sandbox();
     const frozen = (value) => ({ ...configMap('frozen', { value }), immutable: true });
     exits(0, await box.deploy(frozen('1')));
-    assert.match(exits(1, await box.deploy(frozen('2'))).stderr, /<stdin>:5 .*immutable.*a new name/);
+    assert.match(exits(1, await box.deploy(frozen('2'))).stderr, /<stdin>:6 .*immutable.*data\.value.*a new name/);
   });
 
   it('does not advise losing data to get past an immutable field', async () => {
