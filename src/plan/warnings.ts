@@ -1,11 +1,11 @@
 // What a plan will do that its author may not expect.
 
-import { hasCorruptLastApplied, readLastApplied } from '../apply/merge/last-applied.js';
-import { managedFieldsOf } from '../apply/merge/managers.js';
+import { hasCorruptLastApplied } from '../apply/merge/last-applied.js';
+import { isAggregatedRole } from '../apply/merge/placeholders.js';
 import type { Problem } from '../model/errors.js';
-import { dig } from '../model/json.js';
+import { dig, digObjects } from '../model/json.js';
 import type { FieldPath } from '../model/manifest.js';
-import { describeRef, refOf } from '../model/object.js';
+import { describeRef, refKey, refOf } from '../model/object.js';
 import { podSpecOf } from '../workloads/pod-spec.js';
 import { isWorkload } from '../workloads/rollout.js';
 import { isJob } from '../workloads/task-ending.js';
@@ -15,20 +15,34 @@ import { isAutoscaler, scales } from './autoscalers.js';
 import type { ResourceChange } from './change.js';
 import { isRecreatedImmutable } from './config/consumers.js';
 import { SYNC_WAVE } from './hooks.js';
+import { ignoredChanges, ignoredRemovals } from './ignored-changes.js';
 import type { Prune } from './plan.js';
 import { type Locate, NATIVE_SIDECARS } from './problems.js';
+import type { DryRunResult } from './snapshot.js';
+
+interface Evidence {
+  serverSide: boolean;
+  fieldManager?: string;
+  dryRuns: Readonly<Record<string, DryRunResult>>;
+}
 
 export function changeWarnings(
   changes: readonly ResourceChange[],
-  { serverSide }: { serverSide: boolean },
+  { serverSide, fieldManager, dryRuns }: Evidence,
   locate: Locate,
 ): Problem[] {
   const autoscalers = changes.filter(isAutoscaler);
   return changes.flatMap((change) => {
     const autoscaler = autoscalers.find(({ object }) => scales(object, change));
-    return checksFor(change, autoscaler, serverSide).flatMap(([applies, message, path = []]) =>
-      applies ? locate(change.ref, message, path) : [],
-    );
+    const dryRun = dryRuns[refKey(change.ref)];
+    const stored = dryRun?.state === 'accepted' ? dryRun.written.object : undefined;
+    return [
+      ...checksFor(change, autoscaler, serverSide).flatMap(([applies, message, path = []]) =>
+        applies ? { message, path } : [],
+      ),
+      ...ignoredRemovals(change, stored, fieldManager),
+      ...(stored ? ignoredChanges(change, stored, fieldManager) : []),
+    ].map(({ message, path }) => locate(change.ref, message, path));
   });
 }
 
@@ -58,8 +72,9 @@ function checksFor(change: ResourceChange, autoscaler: ResourceChange | undefine
       'it is immutable, so nodes go on serving the copy that they have cached. Give it a new name whenever its values change, and drop replace-force.',
     ],
     [
-      dropsServiceAccount(change),
-      'dropping serviceAccountName has no effect, since the server restores it from the older field serviceAccount. Set it to "default".',
+      isAggregatedRole(object, change.type) && digObjects(object, 'rules').length > 0,
+      'its rules have no effect, since the aggregation controller replaces them. Move them to a ClusterRole that its aggregationRule selects.',
+      ['rules'],
     ],
     [
       isInRollout && directives.weight !== undefined,
@@ -89,18 +104,6 @@ function checksFor(change: ResourceChange, autoscaler: ResourceChange | undefine
 function skipsWorkflowRun({ task, action, write: { live } }: ResourceChange): boolean {
   if (task || action === 'recreate' || !live || !isWorkflow(live)) return false;
   return workflowState(live) === 'failed' || (workflowState(live) === 'succeeded' && action === 'update');
-}
-
-function dropsServiceAccount({ object, type, action, write: { live, method } }: ResourceChange): boolean {
-  const merges = action === 'update' && (method === 'client-side' || method === 'server-side');
-  if (!live || !merges || !['apps', 'batch'].includes(type.group)) return false;
-  const [wanted, present] = [podSpecOf(object), podSpecOf(live)?.serviceAccountName];
-  if (wanted?.serviceAccountName || wanted?.serviceAccount !== undefined || (present ?? 'default') === 'default')
-    return false;
-  // A ServiceAccount that a webhook set was never declared.
-  const declaredBefore =
-    readLastApplied(live) ?? managedFieldsOf(live).filter(({ operation }) => operation === 'Apply');
-  return JSON.stringify(declaredBefore).includes('serviceAccountName"');
 }
 
 export function pruneWarnings(

@@ -3,8 +3,10 @@ import { writeErrorProblems } from '../../apply/error-problems.js';
 import { hasStatus } from '../../kube/errors.js';
 import { DavitError, type Problem } from '../../model/errors.js';
 import type { Phase } from '../../model/events.js';
-import { refKey } from '../../model/object.js';
+import { problemAt } from '../../model/manifest.js';
+import { type KubeObject, refKey } from '../../model/object.js';
 import { writesManifest } from '../../plan/change.js';
+import { ignoredChanges } from '../../plan/ignored-changes.js';
 import type { ApplyStage, Change } from '../../plan/plan.js';
 import { needsFreshRead, reviseChange } from '../../plan/revise.js';
 import { createReader, readObjects } from '../../snapshot/reader.js';
@@ -87,6 +89,7 @@ async function send(
       journal.append({ type: 'applied', phase, change, action, object, observedAt: performance.now() });
       emit({ type: 'action', phase, resource, action });
       if (change.restart) context.notice('info', { resource, message: change.restart });
+      warnOfIgnoredChanges(context, change, object);
     }
     return [];
   } catch (error) {
@@ -97,6 +100,17 @@ async function send(
     const message = problems.map(({ message }) => message).join('\n');
     if (!failuresAsErrors) emit({ type: 'action', phase, resource, action: 'failed', reason: 'WriteFailed', message });
     return problems;
+  }
+}
+
+/** The plan has these warnings for each change that had a dry run. */
+function warnOfIgnoredChanges(context: ExecutionContext, change: Change, stored: KubeObject): void {
+  const { settings, manifests } = context;
+  const manifest = manifests?.get(refKey(change.ref));
+  const hadDryRun = settings.serverValidation && change.deferred === undefined;
+  if (hadDryRun || !manifest || !writesManifest(change)) return;
+  for (const { path, message } of ignoredChanges(change, stored, settings.fieldManager)) {
+    context.notice('warning', problemAt(manifest, path, message));
   }
 }
 
