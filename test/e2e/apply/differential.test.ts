@@ -25,7 +25,7 @@ describe(`client-side apply beside kubectl (seed ${SEED})`, () => {
       const drift = (box) => all.map((manifest) => ours.edit(manifest, ...driftAt(round, manifest), box.namespace));
       if (round > 0) await Promise.all([ours, theirs].flatMap(drift));
 
-      // An edit can clash with drift, such as two handlers in a probe. Then both tools must be refused.
+      // An edit can clash with drift. Then both tools must be refused.
       const [outcomes, complaints] = await Promise.all([
         Promise.allSettled(all.map((manifest) => ours.write(manifest))),
         theirs.apply(all, ...QUICKLY).then(
