@@ -5,8 +5,8 @@ import { falseFailure } from './checks/false-failure.js';
 import { falseSuccess } from './checks/false-success.js';
 import { lateFailure } from './checks/late-failure.js';
 import { exactTimeout } from './checks/limits.js';
-import { deployOrder, phaseOrder, twoMigrations } from './checks/order.js';
-import { orphan } from './checks/orphan.js';
+import { dependencyOrder, deployOrder, phaseOrder, twoMigrations } from './checks/order.js';
+import { orphan, prunedIsGone } from './checks/orphan.js';
 import { convergence, diffPredicts, truthfulActions } from './checks/prediction.js';
 import { rollback } from './checks/rollback.js';
 import { wrongDelete } from './checks/wrong-delete.js';
@@ -23,6 +23,8 @@ const CHECKS = {
   'two migrations at once': twoMigrations,
   'deploys out of order': deployOrder,
   'phases out of order': phaseOrder,
+  'dependency out of order': dependencyOrder,
+  'pruned, and not gone': prunedIsGone,
   'false failure': falseFailure,
   'wrong status': status,
   'wrong limit': exactTimeout,

@@ -1,3 +1,4 @@
+import { withMetadata } from '../cluster/values.js';
 import {
   autoscaler,
   claim,
@@ -9,6 +10,7 @@ import {
   secret,
   service,
 } from '../objects.js';
+import { finalizerFor } from './finalizers.js';
 import { readingOptions } from './reading.js';
 import { isTaskPart, keyOfPart, type Part } from './story.js';
 
@@ -26,9 +28,10 @@ const FLAWS = {
 };
 
 export function manifestOf(part: Part, release: Part[]) {
-  const { kind, name, version = 1, restarts } = part;
+  const { kind, name, version = 1, restarts, dependsOn, finalizerMs } = part;
   const value = `${part.value ?? version}${part.fatal ? FATAL : ''}`;
   const annotations = {
+    ...(dependsOn && { 'config.kubernetes.io/depends-on': `apps/namespaces/shop/${dependsOn}` }),
     ...(part.keep && { 'davit/prune': 'false' }),
     ...(restarts !== undefined && { 'davit/restart-on-config-change': `${restarts}` }),
   };
@@ -36,8 +39,10 @@ export function manifestOf(part: Part, release: Part[]) {
   const options = { ...common, ...podOptions(part, release) };
   if (isTaskPart(part)) return task(part, options);
   switch (kind) {
-    case 'ConfigMap':
-      return configMap(name, { MODE: `mode-${value}`, [`ONLY_IN_${version}`]: 'yes' }, common);
+    case 'ConfigMap': {
+      const object = configMap(name, { MODE: `mode-${value}`, [`ONLY_IN_${version}`]: 'yes' }, common);
+      return finalizerMs ? withMetadata(object, { finalizers: [finalizerFor(finalizerMs)] }) : object;
+    }
     case 'Secret':
       return secret(
         name,

@@ -1,5 +1,6 @@
 import { type Sim, simulate } from '../harness.js';
 import { createHistory, type History } from '../oracle/history.js';
+import { runFinalizers } from './finalizers.js';
 import { NEIGHBOURS, VAULT } from './neighbours.js';
 import { clearTheWay, PERSON } from './people.js';
 import { startStep } from './play-step.js';
@@ -14,8 +15,10 @@ export async function play(story: Story): Promise<History> {
       history.record(sim);
       for (const object of [VAULT, ...story.neighbours.map((name) => NEIGHBOURS[name])])
         sim.cluster.create(object, 'neighbour');
+      const stopFinalizers = runFinalizers(sim.cluster);
       await playSteps(sim, history, story);
       await converge(sim, history, story);
+      stopFinalizers();
     },
     { seed: story.seed },
   ).catch((error) => {

@@ -39,6 +39,10 @@ export interface Part {
   /** How its pods read the ConfigMaps and Secrets, if not through `envFrom`. */
   reads?: 'env' | 'volume' | 'subPath';
   keep?: boolean;
+  /** The Deployment that its `depends-on` annotation names, as `Kind/name`. */
+  dependsOn?: string;
+  /** How long a finalizer holds a ConfigMap after it is deleted. */
+  finalizerMs?: number;
 
   /** The version of the one value that `env` and `subPath` read, if that is older than the object's. */
   value?: number;

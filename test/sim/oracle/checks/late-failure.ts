@@ -25,8 +25,14 @@ export function* lateFailure({ history, count }, run) {
     const mishaps = mishapsOf(history, part).filter(({ at }) => at > passOf(run, part).at && at <= run.endedAt);
     const isWatched = ({ at }) => stableForMs > 0 && at < stableAt - stalenessOf(run);
     const isNew = (pod) => lifeOf(history, pod)[0].at >= run.startedAt;
+    // The documented limit: the last look excuses one early crash of a pod that came after the verdict.
+    const isExcused = ({ pod, at }) => {
+      const bornAt = lifeOf(history, pod)[0].at;
+      const isOnly = mishaps.filter((it) => it.what === 'crash' && keyOf(it.pod) === keyOf(pod)).length === 1;
+      return bornAt > passOf(run, part).at && at - bornAt < 30_000 && isOnly && !isWatched({ at });
+    };
     const fatal = mishaps.filter(
-      (it) => it.what === 'crash' || (it.what === 'unready' && isWatched(it) && isNew(it.pod)),
+      (it) => (it.what === 'crash' && !isExcused(it)) || (it.what === 'unready' && isWatched(it) && isNew(it.pod)),
     );
     if (fatal.length > 0) count(`${run.command}: ${fatal[0].what} after the verdict`);
     for (const { what, at, isLast } of commitments) {

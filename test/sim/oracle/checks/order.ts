@@ -9,6 +9,7 @@ import {
   deploysOf,
   eventsAbout,
   isBlinded,
+  judgedUntil,
   keyOfRef,
   setOf,
   verifies,
@@ -106,5 +107,20 @@ export function* deployOrder({ history, count }, run) {
     if (!last || !first || first.at >= last.at) continue;
     if (changesBy(history, run)[0].at < first.at) yield `it wrote ${last.key} after ${other.name} had taken over`;
     else if (isNewer) yield `it wrote ${last.key} after the newer ${other.name}`;
+  }
+}
+
+/** An object changes only after the Deployment that it depends on has passed. */
+export function* dependencyOrder({ history, count }, run) {
+  if (run.command !== 'deploy' || !verifies(run)) return;
+  for (const part of run.parts) {
+    const target = run.parts.find((other) => keyOfPart(other) === part.dependsOn);
+    const change =
+      target && changesBy(history, run).find(({ key, at }) => key === keyOfPart(part) && at <= judgedUntil(run));
+    if (!change) continue;
+    count('written after its dependency');
+    const hasPassed = ({ at, verdict }) => at <= change.at && ['ready', 'unverified'].includes(verdict);
+    if (!eventsAbout(run, 'verdict', target).some(hasPassed))
+      yield `${change.key} changed before ${part.dependsOn} passed`;
   }
 }

@@ -30,6 +30,16 @@ export function* orphan({ history, count }, run) {
   }
 }
 
+/** An object that a finalizer holds is reported as pruned only once it is gone. */
+export function* prunedIsGone({ history, count }, { events }) {
+  for (const { type, action, reason, resource, at } of events) {
+    if (type !== 'action') continue;
+    if (reason === 'Terminating') count('skipped: Terminating');
+    const live = action === 'pruned' && history.at(keyOfRef(resource), at);
+    if (live && isLeaving(live)) yield `${keyOf(live)} is reported as pruned, and is still terminating`;
+  }
+}
+
 const REASONS = {
   KeepMarker: (_history, _run, object) => hasKeepMarker(object),
   Data: (_history, { flags }, { kind }) => kind === 'PersistentVolumeClaim' && !flags.pruneData,

@@ -19,9 +19,9 @@ export function* diffPredicts({ history, count }, run) {
   count('diff compared with its deploy');
   const stem = ({ kind, name }) =>
     `${kind}/${run.parts.find((it) => it.kind === kind && it.name.endsWith('-') && name.startsWith(it.name))?.name ?? name}`;
-  const describe = ({ action, resource }) =>
+  const describe = ({ action, reason, resource }) =>
     action.startsWith('prune')
-      ? `${action} ${keyOfRef(resource)}`
+      ? `${reason === 'Terminating' ? 'pruned' : action} ${keyOfRef(resource)}`
       : `${action === 'unchanged' ? 'keep' : 'write'} ${stem(resource)}`;
   const said = (it, type) => new Set(it.events.filter((event) => event.type === type).map(describe));
   const [predicted, done] = [said(diff, 'change'), said(run, 'action')];
@@ -49,7 +49,9 @@ export function* truthfulActions({ history }, run) {
   const actions = run.events.filter(({ type }) => type === 'action');
   const of = (key) => actions.filter(({ resource }) => keyOfRef(resource) === key);
   for (const { key, object } of changesBy(history, run)) {
-    const isUnreported = of(key).every(({ action }) => action === 'unchanged' || action === 'prune-skipped');
+    const isUnreported = of(key).every(
+      ({ action, reason }) => action === 'unchanged' || (action === 'prune-skipped' && reason !== 'Terminating'),
+    );
     if (isUnreported && !isTask(object) && key !== 'ConfigMap/shop') yield `it changed ${key}, and did not say so`;
   }
 }

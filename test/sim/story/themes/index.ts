@@ -2,6 +2,7 @@
 import type { Dice } from '../../random.js';
 import type { Story } from '../story.js';
 import { changedConfiguration } from './changed-configuration.js';
+import { dependencies } from './dependencies.js';
 import { lateFailures } from './late-failures.js';
 import { lostNode } from './lost-node.js';
 import { noPods } from './no-pods.js';
@@ -11,6 +12,7 @@ const THEMES = [
   [lateFailures, 0.2],
   [noPods, 0.08],
   [lostNode, 0.12],
+  [dependencies, 0.12],
 ] as const;
 
 export function addThemes(dice: Dice, story: Story): void {
