@@ -207,6 +207,8 @@ export interface PruneStage {
   readonly phase: 'prune';
   readonly prunes: readonly Prune[];
   readonly guards: GuardOptions;
+  /** The last look, which is repeated if deletes follow a wait. */
+  readonly look?: ConfirmStage;
 }
 
 /** A ConfigMap or Secret behind a StaleConfig caveat. */

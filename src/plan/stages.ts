@@ -8,7 +8,7 @@ import type { ResourceChange } from './change.js';
 import type { Inventory } from './inventory.js';
 import type { PlanOptions } from './options.js';
 import type { WritePhase } from './placement.js';
-import type { Change, GuardOptions, Plan, Prune, Stage } from './plan.js';
+import type { Change, ConfirmStage, GuardOptions, Plan, Prune, Stage } from './plan.js';
 import { awaitedBy, waitStages, writeStages } from './write-stages.js';
 
 type WaitOptions = Pick<PlanOptions, 'verifyResult' | 'requireVerified' | 'stableForMs'>;
@@ -40,15 +40,13 @@ export function deployStages(parts: DeployParts, options: WaitOptions & Pick<Pla
     ...postdeploy,
     ...stabilityStages('postdeploy', later, options),
   ];
-  const prune = pruneStages(parts, options);
+  const prunesEarly = options.pruneEarly && verify.length > 0;
+  const prune = pruneStages(parts, options, prunesEarly ? [] : lookStages('prune', changes, options));
 
   const before = [...write('predeploy'), ...write('create-replace'), ...write('apply')];
   const confirm = confirmStages([...before, ...verify].at(-1)?.phase, changes, options);
   const afterPrune = prune.length > 0 ? lookStages('prune', changes, options) : [];
-  const after =
-    options.pruneEarly && verify.length > 0
-      ? [...prune, ...verify, ...confirm]
-      : [...verify, ...confirm, ...prune, ...afterPrune];
+  const after = prunesEarly ? [...prune, ...verify, ...confirm] : [...verify, ...confirm, ...prune, ...afterPrune];
   if (!inventory) return [...before, ...after];
 
   // Objects are recorded before they are written, so that the inventory lists all that exists wherever a deploy stops.
@@ -78,7 +76,7 @@ function stabilityStages(phase: Phase, changes: readonly Change[], options: Wait
     : [];
 }
 
-function confirmStages(phase: Phase | undefined, changes: readonly Change[], options: WaitOptions): Stage[] {
+function confirmStages(phase: Phase | undefined, changes: readonly Change[], options: WaitOptions): ConfirmStage[] {
   const lasting = changes.filter((change) => !mayDeleteItself(change));
   if (!phase || !options.verifyResult || lasting.length === 0) return [];
   const running = lasting.filter(keepsRunning).map(({ ref }) => ref);
@@ -87,7 +85,7 @@ function confirmStages(phase: Phase | undefined, changes: readonly Change[], opt
 }
 
 /** A last look at the workloads alone. */
-function lookStages(phase: Phase, changes: readonly Change[], options: WaitOptions): Stage[] {
+function lookStages(phase: Phase, changes: readonly Change[], options: WaitOptions): ConfirmStage[] {
   return confirmStages(phase, changes.filter(keepsRunning), options);
 }
 
@@ -108,10 +106,11 @@ function mayDeleteItself({ ref, object, directives, task }: Change): boolean {
 function pruneStages(
   { prunes, guards, rescales, inventory, absent }: DeployParts,
   options: WaitOptions & Pick<PlanOptions, 'pruneEarly'>,
+  [look]: readonly ConfirmStage[],
 ): Stage[] {
   if (prunes.length === 0) return [];
   const phase = 'prune';
-  const stages: Stage[] = [{ type: 'prune', phase, prunes, guards }];
+  const stages: Stage[] = [{ type: 'prune', phase, prunes, guards, look }];
   if (inventory) stages.push({ type: 'record', phase, inventory, add: [], remove: absent });
   if (rescales.length > 0) stages.push({ type: 'apply', phase, changes: rescales });
   const judged = rescales.filter(

@@ -52,6 +52,17 @@ describe('dropping an operator together with its custom resource', () => {
       assert.deepEqual(outcomes(await run.done, ...LEAVING), ['pruned', 'pruned', 'InUse']);
     }));
 
+  it('deletes nothing more if the new version has crashed during the wait', () =>
+    simulate(async (sim) => {
+      ends('success', await sim.deploy(installed));
+      const run = sim.start('deploy', [stays, deployment('web', { runMs: 50_000, exitCode: 1 })]);
+      await sim.until(() => sim.cluster.get('Widget', 'w').metadata.deletionTimestamp);
+      await sim.sleep(70_000);
+      release(sim, 'Widget', 'w');
+      ends('failure', await run.done);
+      assert.equal(podsOf(sim, 'operator').length, 1);
+    }));
+
   it('deletes nothing more once it is interrupted, and does not call the resource pruned', () =>
     simulate(async (sim) => {
       ends('success', await sim.deploy(installed));

@@ -13,6 +13,7 @@ import { readRelated } from '../../snapshot/related.js';
 import { type ExecutionContext, isStale } from '../context.js';
 import { deleteObject } from '../delete-gate.js';
 import { Halted } from '../run.js';
+import { confirm } from './confirm.js';
 import { awaitGone, mayLinger, reportPruned, reportSkipped, type Sent } from './prune-outcome.js';
 
 /** What a prune stage has done so far. */
@@ -41,7 +42,10 @@ export async function prune(context: ExecutionContext, stage: PruneStage): Promi
   };
 
   try {
-    while (progress.prunes.some(({ skip }) => !skip)) await pruneUntilStale(context, stage, progress, report);
+    for (let round = 0; progress.prunes.some(({ skip }) => !skip); round++) {
+      if (round > 0 && stage.look) await confirm(context, stage.look);
+      await pruneUntilStale(context, stage, progress, report);
+    }
     report(progress.prunes);
   } finally {
     await awaitGone(context, [...progress.lingering], report);

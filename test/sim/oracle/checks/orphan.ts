@@ -3,6 +3,7 @@ import { hasKeepMarker, isLeaving, lifeOf, usersOf, writersOf } from '../objects
 import { deploysOf, keyOfRef, setOf, succeeded } from '../runs.js';
 import { isTask, looksEnded } from '../tasks.js';
 
+const DEPENDS_ON = 'config.kubernetes.io/depends-on';
 const OWNER = 'config.k8s.io/owning-inventory';
 
 /** What left the set is pruned, or skipped for a true reason, or named when the set changed hands. */
@@ -45,6 +46,10 @@ const REASONS = {
   Data: (_history, { flags }, { kind }) => kind === 'PersistentVolumeClaim' && !flags.pruneData,
   InUse: (history, run, object) =>
     run.faults.some(({ what }) => what === 'unreachable') ||
+    history
+      .allAt(run.startedAt)
+      .concat(run.manifests)
+      .some(({ metadata }) => metadata.annotations?.[DEPENDS_ON]?.endsWith(keyOf(object))) ||
     history.moments(run.startedAt, run.endedAt).some((time) => usersOf(history, keyOf(object), time).length > 0),
   RunningTask: (history, run, object) =>
     isTask(object) && lifeOf(history, object).every((it) => it.at > run.startedAt || !looksEnded(it.object)),
