@@ -13,6 +13,8 @@ export interface Attempt {
   /** Whether `live` was read for this attempt. The plan's copy may date from before a long migration. */
   fresh: boolean;
   dryRun: boolean;
+  /** False if admission is known to refuse dry runs that it would accept as real writes. */
+  serverValidation: boolean;
   /** For server-side apply. */
   fieldManager: string;
   forceConflicts: boolean;

@@ -4,7 +4,7 @@ import { DavitError } from '../model/errors.js';
 import type { WriteAction } from '../model/events.js';
 import type { KubeObject } from '../model/object.js';
 import { OWNING_INVENTORY } from '../model/stored-keys.js';
-import type { Write, Written } from '../model/write.js';
+import type { Method, Write, Written } from '../model/write.js';
 import { type Attempt, readLive } from './attempt.js';
 import { applyClientSide } from './client-side.js';
 import { adopt, create } from './create.js';
@@ -34,7 +34,7 @@ export function converge(first: Attempt): Promise<Written> {
     const fresh = again || (planned.live !== undefined && planned.live.apiVersion !== planned.object.apiVersion);
     const live = fresh ? await readLive(first) : planned.live;
     if (progress.done.size === 0) progress.before = live;
-    const attempt = { ...first, write: { ...planned, live }, fresh };
+    const attempt = { ...first, write: { ...planned, live, method: methodOf(planned, progress) }, fresh };
     try {
       const object = await attemptWrite(attempt, planned.live, progress);
       if (object.metadata.deletionTimestamp) throw deletedMeanwhile();
@@ -78,8 +78,12 @@ async function recreate(attempt: Attempt, progress: Progress): Promise<KubeObjec
     await deleteAndWait(attempt, old);
     if (write.method === 'replace-force') progress.done.add('removal');
   }
-  const make = () => send({ ...attempt, write });
+  const make = () => send({ ...attempt, write: { ...write, method: methodOf(write, progress) } });
   return old ? retryUntilQuotaIsFreed(attempt, make) : make();
+}
+
+function methodOf({ method, afterRemoval = method }: Write, { done }: Progress): Method {
+  return done.has('removal') ? afterRemoval : method;
 }
 
 function requireSameOwner({ plannedOwner, stamps }: Write, live: KubeObject): void {

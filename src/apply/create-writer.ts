@@ -12,8 +12,9 @@ import { rethrowRedacted } from './redact.js';
 import type { Writer, WriterOptions } from './writer.js';
 
 export function createWriter(cluster: Cluster, options: WriterOptions): Writer {
-  const { fieldManager = DEFAULT_MANAGER, forceConflicts = false, timeoutMs, signal, deleteLive } = options;
-  const settings = { cluster, fieldManager, forceConflicts, timeoutMs, signal, deleteLive };
+  const { fieldManager = DEFAULT_MANAGER, forceConflicts = false, serverValidation = true } = options;
+  const { timeoutMs, signal, deleteLive } = options;
+  const settings = { cluster, fieldManager, forceConflicts, serverValidation, timeoutMs, signal, deleteLive };
   const schemaOf = mergeSchemaLoader(cluster, signal);
   const kubectl = options.engine === 'kubectl' ? kubectlEngine(cluster, options) : undefined;
 

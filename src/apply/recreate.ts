@@ -1,7 +1,7 @@
 // Deleting an object so that a new one can take its name.
 
-import { ApiError, hasStatus } from '../kube/errors.js';
-import { TimeoutError } from '../model/errors.js';
+import { ApiError, hasStatus, isAdmissionDenial } from '../kube/errors.js';
+import { messageOf, TimeoutError } from '../model/errors.js';
 import { parseJson, stringifyJson } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import { randomSuffix } from '../model/random.js';
@@ -36,6 +36,8 @@ export async function dryRunCreate(attempt: Attempt, old: KubeObject): Promise<K
   return createAs(write.name).catch((error: unknown) => {
     // Both errors come after validation has passed, and deleting the old object frees its name and its quota.
     if (hasStatus(error, 409) || exceedsQuota(error)) return body;
+    // Any other denial may hold for the real create too, when the old object is already gone.
+    if (!attempt.serverValidation && isAdmissionDenial(error) && /dry.?run/i.test(messageOf(error))) return body;
     throw error;
   });
 }

@@ -1,4 +1,4 @@
-import { ApiError, hasStatus } from '../kube/errors.js';
+import { ApiError, hasStatus, isAdmissionDenial } from '../kube/errors.js';
 import type { KubeObject } from '../model/object.js';
 import { type Attempt, addressOf } from './attempt.js';
 import { guardedBy } from './client-side.js';
@@ -71,7 +71,9 @@ async function dryRunTakeover(attempt: Attempt, body: KubeObject, live: KubeObje
     }),
     cluster.patch(write.type, addressOf(write), 'merge', mergePatch(live, target), options),
   ]);
-  if (predicted.status === 'rejected') throw predicted.reason;
-  if (conflicts.status === 'rejected') throw conflicts.reason;
-  return predicted.value;
+  for (const outcome of [predicted, conflicts]) {
+    if (outcome.status === 'rejected' && (attempt.serverValidation || !isAdmissionDenial(outcome.reason)))
+      throw outcome.reason;
+  }
+  return predicted.status === 'fulfilled' ? predicted.value : target;
 }

@@ -5,6 +5,8 @@ export interface WriterOptions {
   /** Defaults to `davit`. */
   fieldManager?: string;
   forceConflicts?: boolean;
+  /** False under `--no-dry-run`. */
+  serverValidation?: boolean;
   /** Previews will be shown to the user, so with the kubectl engine they have to come from kubectl itself. */
   exactPreviews?: boolean;
   /** How long a replace-force waits for the old object to be deleted. */

@@ -40,12 +40,13 @@ export async function openSession(run: Run): Promise<Session> {
   });
   run.atEnd(() => void waiter.close());
 
-  const { engine, fieldManager, forceConflicts, kubeconfig, globalTimeoutMs: timeoutMs } = settings;
+  const { engine, fieldManager, forceConflicts, serverValidation, kubeconfig, globalTimeoutMs: timeoutMs } = settings;
   const exactPreviews = run.command === 'diff';
   const writer = createWriter(cluster, {
     engine,
     fieldManager,
     forceConflicts,
+    serverValidation,
     exactPreviews,
     kubeconfig,
     timeoutMs,

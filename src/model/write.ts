@@ -31,6 +31,8 @@ export interface Write {
   permit?: DeletePermit;
   /** No autoscaler will remain, so a server-side apply takes `spec.replicas` back from the scale subresource. */
   takesReplicas?: boolean;
+  /** For a replace-force: the method for the new object, if that is not to be a plain create. */
+  afterRemoval?: Method;
 }
 
 /** Creates an object that has a random name and belongs to no set, so it gets no last-applied annotation. */

@@ -49,7 +49,8 @@ export function planChange(resource: Resource, live: KubeObject | undefined, con
   const { ref, type, object, directives, manifest, isTypeGuessed } = resource;
   const task = isTask(object, directives);
   const isRecreated = live !== undefined && context.recreate;
-  const method = isRecreated && !runsToCompletion(object) ? 'replace-force' : methodOf(resource, live, task, context);
+  const usualMethod = methodOf(resource, live, task, context);
+  const method = isRecreated && !runsToCompletion(object) ? 'replace-force' : usualMethod;
   const runsAgain =
     live !== undefined &&
     runsToCompletion(object) &&
@@ -60,6 +61,7 @@ export function planChange(resource: Resource, live: KubeObject | undefined, con
     object: existing && method !== 'create' ? stillSuspended(object, existing) : object,
     name: ref.name,
     method,
+    ...(method === 'replace-force' && usualMethod === 'server-side' && { afterRemoval: usualMethod }),
     stamps: stampsOf(resource, existing, task, context),
     live,
     plannedOwner: live?.metadata.annotations?.[OWNING_INVENTORY] ?? '',
