@@ -1,6 +1,6 @@
 // Which rejected dry runs prove nothing, because the server judged them without the set's other changes.
 import { dig, digObjects, digString } from '../model/json.js';
-import { groupKind, groupOf, type KubeObject, type ObjectRef, refKey } from '../model/object.js';
+import { groupKind, groupOf, type KubeObject, refOf } from '../model/object.js';
 import type { ResourceChange } from './change.js';
 import type { Graph } from './graph/graph.js';
 import { ADMISSION } from './graph/references.js';
@@ -44,10 +44,15 @@ export function blockersOf(
   rejection: Rejection,
   { changes, graph }: { changes: readonly ResourceChange[]; graph: Graph },
 ): Blocker[] {
-  const pending = changes.filter(({ ref, action }) => action !== 'keep' && refKey(ref) !== refKey(change.ref));
-  const named = new Set(graph.linksFrom(change.object).map(({ to }) => to));
+  const links = graph.linksFrom(change.object).map(({ to }) => to);
+  const namespace = links.find((to) => groupKind(to) === 'Namespace');
+  // Every object of a new Namespace gets this answer, so it must not cost a search.
+  if (namespace && rejection.message === `namespaces "${change.ref.namespace}" not found`)
+    return [{ ref: refOf(namespace), awaited: false }];
+
+  const pending = changes.filter(({ object, action }) => action !== 'keep' && object !== change.object);
   const earliest = pending
-    .filter((other) => mayResolve(other, change, rejection, named.has(other.object)))
+    .filter(resolves(change, rejection, new Set(links)))
     .sort(compareOrder)
     .slice(0, 1);
   const { configs, services } = webhookIn(rejection.message, changes, graph);
@@ -58,7 +63,7 @@ export function blockersOf(
   return [
     ...[
       ...earliest,
-      ...pending.filter((other) => isPartOfPolicy(other, change, rejection)),
+      ...pending.filter(isPartOfPolicy(change, rejection)),
       ...among(configs),
       ...among(isBackend ? [] : services),
     ].map(({ ref }) => ({ ref, awaited: false })),
@@ -83,62 +88,57 @@ function webhookIn(message: string, changes: readonly ResourceChange[], graph: G
   return { configs, services };
 }
 
-function isPartOfPolicy(
-  { ref }: ResourceChange,
-  change: ResourceChange,
-  { message, policy, binding }: Rejection,
-): boolean {
+function isPartOfPolicy(change: ResourceChange, { message, policy, binding }: Rejection) {
   const names = policyIn(message);
-  if (ref.group === ADMISSION && ref.kind === 'ValidatingAdmissionPolicy') return ref.name === names.policy;
-  if (ref.group === ADMISSION && ref.kind === 'ValidatingAdmissionPolicyBinding') return ref.name === names.binding;
   const [kind, parameters] = [dig(policy, 'spec', 'paramKind'), dig(binding, 'spec', 'paramRef')];
-  return (
-    parameters !== undefined &&
-    ref.kind === digString(kind, 'kind') &&
-    ref.group === groupOf(digString(kind, 'apiVersion') ?? '') &&
-    ref.name === (digString(parameters, 'name') ?? ref.name) &&
-    ['', digString(parameters, 'namespace') ?? change.ref.namespace].includes(ref.namespace)
-  );
+  return ({ ref }: ResourceChange): boolean => {
+    if (ref.group === ADMISSION && ref.kind === 'ValidatingAdmissionPolicy') return ref.name === names.policy;
+    if (ref.group === ADMISSION && ref.kind === 'ValidatingAdmissionPolicyBinding') return ref.name === names.binding;
+    return (
+      parameters !== undefined &&
+      ref.kind === digString(kind, 'kind') &&
+      ref.group === groupOf(digString(kind, 'apiVersion') ?? '') &&
+      ref.name === (digString(parameters, 'name') ?? ref.name) &&
+      ['', digString(parameters, 'namespace') ?? change.ref.namespace].includes(ref.namespace)
+    );
+  };
 }
 
-function mayResolve(
-  other: ResourceChange,
-  change: ResourceChange,
-  { status, message }: Rejection,
-  isNamed: boolean,
-): boolean {
-  if (isCrd(other.object)) return other.ref.name === crdNameOf(change.type);
-  if (message.includes('port is already allocated')) return releasesPort(other, change.object);
-  const nearby = other.ref.namespace === '' || other.ref.namespace === change.ref.namespace;
-  if (!nearby) return false;
-
-  if (!other.write.live && /not found|does not exist|no \w+ with name/i.test(message) && mentions(message, other.ref))
-    return true;
-
-  // Decoding and validation (400, 422) come before admission, and depend on no other object.
+/** Tests whether another change may resolve this rejection. `named` has the objects that the rejected one names. */
+function resolves(change: ResourceChange, { status, message }: Rejection, named: ReadonlySet<KubeObject>) {
   const denial = DENIAL.exec(message)?.[1];
-  if (denial === undefined && status !== 403 && status !== 404) return false;
-  switch (groupKind(other.ref)) {
-    case 'Namespace':
-      return other.ref.name === change.ref.namespace;
-    case 'ResourceQuota':
-      return /quota/.test(message);
-    case 'LimitRange':
-      return /quota|usage per|limit to request/.test(message);
-    case 'Role.rbac.authorization.k8s.io':
-    case 'ClusterRole.rbac.authorization.k8s.io':
-      return change.ref.kind.endsWith('RoleBinding');
-    default: {
-      // The name of an account that lacks a permission is no mention of a ServiceAccount.
-      const reason = denial ?? (/ cannot \w+ resource /.test(message) ? '' : message.replace(/^.*? is forbidden/, ''));
-      return mentions(reason, isNamed ? { kind: other.ref.kind } : other.ref);
-    }
-  }
-}
+  const isPortTaken = message.includes('port is already allocated');
+  // The name of an account that lacks a permission is no mention of a ServiceAccount.
+  const reason = denial ?? (/ cannot \w+ resource /.test(message) ? '' : message.replace(/^.*? is forbidden/, ''));
+  const missesSomething = /not found|does not exist|no \w+ with name/i.test(reason);
+  const words = new Set(reason.toLowerCase().split(/[\s"'/,:]+|\.(?:\s|$)/));
+  const kinds = new Set([...words].map((word) => word.replace(/\..*/, '')));
+  const mentionsKind = (kind: string) => ['', 's', 'es'].some((end) => kinds.has(kind.toLowerCase() + end));
 
-function mentions(message: string, { kind, name }: Pick<ObjectRef, 'kind'> & { name?: string }): boolean {
-  const hasName = name === undefined || message.split(/[\s"'/,]+/).includes(name);
-  return hasName && message.toLowerCase().includes(kind.toLowerCase());
+  return (other: ResourceChange): boolean => {
+    const { kind, name, namespace } = other.ref;
+    if (isCrd(other.object)) return name === crdNameOf(change.type);
+    if (isPortTaken) return releasesPort(other, change.object);
+    if (namespace !== '' && namespace !== change.ref.namespace) return false;
+    const isMissed = missesSomething && !other.write.live && (words.has(name) || named.has(other.object));
+    if (isMissed && mentionsKind(kind)) return true;
+
+    // Decoding and validation (400, 422) come before admission, and depend on no other object.
+    if (denial === undefined && status !== 403 && status !== 404) return false;
+    switch (groupKind(other.ref)) {
+      case 'Namespace':
+        return name === change.ref.namespace;
+      case 'ResourceQuota':
+        return /quota/.test(message);
+      case 'LimitRange':
+        return /quota|usage per|limit to request/.test(message);
+      case 'Role.rbac.authorization.k8s.io':
+      case 'ClusterRole.rbac.authorization.k8s.io':
+        return change.ref.kind.endsWith('RoleBinding');
+      default:
+        return words.has(name) && mentionsKind(kind);
+    }
+  };
 }
 
 function releasesPort({ object, write }: ResourceChange, service: KubeObject): boolean {

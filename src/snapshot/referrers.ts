@@ -5,7 +5,7 @@ import { dig, digString } from '../model/json.js';
 import { groupKind, groupOf, type KubeObject } from '../model/object.js';
 import { isCustomGroup, TYPES } from '../model/resource-type.js';
 import { namespaceNameOf } from '../plan/graph/aliases.js';
-import { GATEWAY, RBAC, referencesOf } from '../plan/graph/references.js';
+import { ADMISSION, GATEWAY, RBAC, referencesOf } from '../plan/graph/references.js';
 import type { Kinds } from '../plan/kinds.js';
 import { type Caller, foundIn, type Listing, type RelatedSnapshot } from '../plan/snapshot.js';
 import { listEveryKind } from './owned.js';
@@ -13,6 +13,12 @@ import type { Reader } from './reader.js';
 
 const INGRESS = { group: 'networking.k8s.io', kind: 'Ingress' };
 const NAME_SECRETS = [INGRESS, { group: GATEWAY, kind: 'Gateway' }, { group: '', kind: 'ServiceAccount' }];
+const NAME_SERVICES = [
+  INGRESS,
+  { group: GATEWAY, kind: 'HTTPRoute' },
+  { group: 'apiregistration.k8s.io', kind: 'APIService' },
+  ...['Mutating', 'Validating'].map((kind) => ({ group: ADMISSION, kind: `${kind}WebhookConfiguration` })),
+];
 const BINDINGS = ['RoleBinding', 'ClusterRoleBinding'].map((kind) => ({ group: RBAC, kind }));
 
 const isCustom = ({ apiVersion }: KubeObject) => isCustomGroup(groupOf(apiVersion));
@@ -29,13 +35,15 @@ export function listReferrers(
     const { namespace = home, finalizers } = object.metadata;
     const referrers = [
       ...(groupKind(object) === 'Secret' || isCustom(object) ? NAME_SECRETS : []),
-      ...(groupKind(object) === 'Service' ? [INGRESS] : []),
+      ...(groupKind(object) === 'Service' ? NAME_SERVICES : []),
       // They also show which workload may be an operator.
       ...(isRbac(object) || finalizers?.length ? BINDINGS : []),
     ];
+    // A ClusterRole may be bound anywhere, but the account may be allowed to look only at home.
+    const namespaces = groupKind(object) === `ClusterRole.${RBAC}` ? [home, ''] : [namespace];
     return referrers
       .flatMap((kind) => kinds.find(kind) ?? [])
-      .map((type) => ({ type, namespace: type.namespaced ? namespace : '' }));
+      .flatMap((type) => (type.namespaced ? namespaces : ['']).map((namespace) => ({ type, namespace })));
   });
   const distinct = uniqueBy(wanted, ({ type, namespace }) => `${groupKind(type)}/${namespace}`);
   return Promise.all(distinct.map(({ type, namespace }) => reader.list(type, namespace)));

@@ -141,7 +141,7 @@ describe('narrow permissions', () => {
       const { box, user, deploy } = await deployer([]);
       await box.kubectl('create', 'rolebinding', role, `--clusterrole=${role}`, `--user=${user.username}`);
       await until(() => box.kubectl('auth', 'can-i', 'create', 'leases', '--as', user.username).catch(() => false));
-      await box.apply(configMap('old'));
+      await box.apply([idle(1), configMap('old')]);
       const run = exits(0, await deploy(idle(1), '--lock=required'));
       assert.equal(run.resource('ConfigMap/old').action, 'pruned');
       assert.equal(warningsOf(run).length, 1, run.stderr);

@@ -68,6 +68,19 @@ describe('pruning', () => {
     assert.deepEqual(await box.names('secrets'), ['held', 'pull', 'tls']);
   });
 
+  it("spares the backend of someone else's webhook", async () => {
+    const box = await sandbox();
+    const { namespace } = box;
+    afterTest(() => kubectl(['delete', 'validatingwebhookconfiguration', namespace, '--ignore-not-found']));
+    await box.apply([
+      webhookConfiguration(namespace, { namespace, service: 'check', resources: ['pods'] }),
+      service('check'),
+      service('old'),
+    ]);
+    const run = exits(0, await box.deploy(configMap('a')));
+    assert.deepEqual([run.resource('Service/check').reason, run.resource('Service/old').action], ['InUse', 'pruned']);
+  });
+
   it("spares the caller's account, Role and binding", async () => {
     const box = await sandbox();
     const { name, env } = await account(box, [rule('*', '*', '*')]);

@@ -104,6 +104,18 @@ describe('a dry run that admission refuses', () => {
   it('does not have that backend wait for itself', () =>
     assert.deepEqual(blockers(service('check'), unreachable, deployment('check'), [hook, applied(hook)]), []));
 
+  it('is not put down to an object whose kind merely appears in the denial', () => {
+    const web = deployment('web', { pod: { serviceAccountName: 'web', volumes: [{ secret: { secretName: 'db' } }] } });
+    const others = [named('v1', 'ServiceAccount', 'web'), named('v1', 'Secret', 'db')];
+    const denied = (why) => ({ status: 400, message: `admission webhook "rules" denied the request: ${why}` });
+    assert.deepEqual(
+      blockers(web, denied('web must set automountServiceAccountToken, and mount no secret'), ...others),
+      [],
+    );
+    assert.deepEqual(blockers(web, denied('its Secret does not exist'), ...others), ['Secret/db']);
+    assert.deepEqual(blockers(web, denied('no key "url" in secret db.'), ...others), ['Secret/db']);
+  });
+
   it("is put down to a change of the policy's parameters, and to no other ConfigMap", () => {
     assert.deepEqual(blockers(deployment('web'), byPolicy, configMap('limits'), configMap('other')), [
       'ConfigMap/limits',

@@ -4,6 +4,7 @@ import { buildLiveGraph } from '../../src/plan/graph/live.js';
 import { deleteWaves } from '../../src/plan/order/delete-order.js';
 import {
   annotated,
+  claim,
   configMap,
   crd,
   deployment,
@@ -56,14 +57,12 @@ describe('a prune that would take another object along', () => {
     assert.deepEqual(guardsOf([applied(serviceAccount('robot'))], { related }), ['InUse']);
   });
 
-  it("is skipped for a CronJob's running Job", () => {
-    const cronJob = applied(named('batch/v1', 'CronJob', 'report'));
-    const run = (status) => applied(job('report-1', ''), { status }, ownedBy(cronJob));
-    const complete = { conditions: [{ type: 'Complete', status: 'True' }] };
-    assert.deepEqual(
-      [run({ active: 1, succeeded: 1 }), run(complete)].flatMap((owned) => guardsOf([cronJob], { related: [owned] })),
-      ['RunningTask', undefined],
+  it("is skipped for a running Job, unless that is a CronJob's, which must not go on starting others", () => {
+    const owners = [applied(named('example.com/v1', 'Backup', 'a')), applied(named('batch/v1', 'CronJob', 'b'))];
+    const related = owners.map((owner) =>
+      applied(job(owner.metadata.name, ''), { status: { active: 1, succeeded: 1 } }, ownedBy(owner)),
     );
+    assert.deepEqual(guardsOf(owners, { related }), ['RunningTask', undefined]);
   });
 });
 
@@ -194,6 +193,25 @@ describe('a custom resource with a finalizer', () => {
     const left = [widget({ deletionTimestamp: 'now' }), ...operator];
     assert.deepEqual(guardsOf(left, { pruneData: true }), ['Terminating', ...Array(5).fill('InUse')]);
     assert.match(messagesOf(left)[0], /still terminating: its finalizer example.com\/cleanup has not been removed/);
+  });
+
+  it('keeps its operator while it is skipped for its data, but not for a keep marker', () => {
+    const related = [applied(claim('data', ownedBy(widget())))];
+    const leaving = [applied(deployment('db-operator'))];
+    assert.deepEqual(guardsOf([widget(), ...leaving], { related }), ['Data', 'InUse']);
+    assert.deepEqual(guardsOf([widget({ annotations: { 'davit/prune': 'false' } }), ...leaving]), [
+      'KeepMarker',
+      undefined,
+    ]);
+  });
+
+  it('keeps no workload for a CRD that stays, nor if it is not of the set', () => {
+    const [stuck, definition] = [widget({ deletionTimestamp: 'now' }), operator.at(-1)];
+    assert.deepEqual(guardsOf([stuck, applied(deployment('billing'))], { related: [definition] }), [
+      'Terminating',
+      undefined,
+    ]);
+    assert.deepEqual(guardsOf([applied(deployment('order-manager'))], { related: [stuck] }), [undefined]);
   });
 
   it('does not keep a workload that is unlikely to be its operator', () =>

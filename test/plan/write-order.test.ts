@@ -173,6 +173,20 @@ describe('the order of writes', () => {
   for (const [what, manifests, expected] of table)
     it(`has ${what}`, () => assert.deepEqual(steps(manifests), expected));
 
+  for (const [webhook, isHeldBack] of [
+    [{ objectSelector: { matchLabels: { app: 'web' } } }, true],
+    [{ objectSelector: { matchLabels: { inject: 'yes' } } }, false],
+    [{ objectSelector: { matchExpressions: [{ key: 'inject', operator: 'NotIn', values: ['no'] }] } }, true],
+    [{ objectSelector: { matchExpressions: [{ key: 'app', operator: 'DoesNotExist' }] } }, false],
+    [{ namespaceSelector: { matchLabels: { mesh: 'on' } } }, true],
+    [{ namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'blog' } } }, false],
+  ]) {
+    it(`${isHeldBack ? 'holds' : 'does not hold'} a workload back for an injector with ${JSON.stringify(webhook)}`, () => {
+      const written = steps([hook({ kind: 'Mutating', resources: ['pods'], webhook }), ...backend, deployment('web')]);
+      assert.equal(written.at(-1) === 'apply: Deployment/web', isHeldBack);
+    });
+  }
+
   it('does not wait for the backend of a webhook that has not changed', () => {
     const manifests = [hook({ resources: ['services'] }), ...backend];
     assert(
@@ -212,6 +226,20 @@ describe('depends-on', () => {
     const manifests = [dependingOn(migrate, [db]), db];
     assert.deepEqual(steps(manifests), ['predeploy: Pod/migrate', 'apply: Deployment/db']);
     assert.match(warningsOf(manifests), /depends on Deployment\/db, but is written in predeploy.*davit\/phase/);
+  });
+
+  it('moves an object past a migration only for a new dependency, and says so', () => {
+    const manifests = [dependingOn(widget, [db]), db, migrate];
+    const outcome = (live) => {
+      const { changes, notices } = planOf(manifests, live);
+      return [
+        changes[0].phase,
+        ...notices.map(({ message }) => /after Pod\/migrate has run|before that is ready/.exec(message)[0]),
+      ];
+    };
+    assert.deepEqual(outcome([]), ['apply', 'after Pod/migrate has run']);
+    assert.deepEqual(outcome([applied(deployment('db', { release: 0 }))]), ['predeploy', 'before that is ready']);
+    assert.deepEqual(outcome([applied(db)]), ['predeploy']);
   });
 
   it('never moves what a migration uses behind it', () => {

@@ -32,7 +32,12 @@ export function buildGraph(objects: readonly KubeObject[]): Graph {
   const byName = groupBy(objects, ({ kind, metadata }) => `${kind}/${metadata.name}`);
   const crds = groupBy(objects.filter(isCrd), definedKindOf);
   const namespaces = groupBy(objects, namespaceNameOf);
-  const servers = objects.filter((object) => isWorkloadOrPod(object) && !runsToCompletion(object));
+  const servers = groupBy(
+    objects
+      .filter((object) => isWorkloadOrPod(object) && !runsToCompletion(object))
+      .flatMap((server) => labelKeys(server, podLabelsOf(server)).map((label) => ({ server, label }))),
+    ({ label }) => label,
+  );
   const links = new Map<KubeObject, Link[]>();
 
   const find: Graph['find'] = ({ group, kind, namespace, name }) =>
@@ -42,12 +47,13 @@ export function buildGraph(objects: readonly KubeObject[]): Graph {
     );
 
   const backendsOf: Graph['backendsOf'] = (service) => {
-    const selector = Object.entries(selectorOf(service));
-    return servers.filter((server) => {
-      if (selector.length === 0 || server.metadata.namespace !== service.metadata.namespace) return false;
-      const labels = server.kind === 'Pod' ? server.metadata.labels : templateLabels(server);
-      return selector.every(([key, value]) => labels?.[key] === value);
-    });
+    const selector = selectorOf(service);
+    const [fewest = []] = labelKeys(service, selector)
+      .map((label) => servers.get(label) ?? [])
+      .sort((a, b) => a.length - b.length);
+    return fewest
+      .map(({ server }) => server)
+      .filter((server) => Object.entries(selector).every(([key, value]) => podLabelsOf(server)[key] === value));
   };
 
   function resolve(object: KubeObject): Link[] {
@@ -89,6 +95,14 @@ export function selectorOf(service: KubeObject): Labels {
   const selector = dig(service, 'spec', 'selector');
   const entries = isJsonObject(selector) ? Object.entries(selector) : [];
   return Object.fromEntries(entries.map(([key, value]) => [key, String(value)]));
+}
+
+function podLabelsOf(server: KubeObject): Labels {
+  return server.kind === 'Pod' ? (server.metadata.labels ?? {}) : templateLabels(server);
+}
+
+function labelKeys({ metadata }: KubeObject, labels: Labels): string[] {
+  return Object.entries(labels).map(([key, value]) => `${metadata.namespace}/${key}=${value}`);
 }
 
 function definedKindOf(crd: KubeObject): string {

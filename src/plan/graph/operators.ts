@@ -1,4 +1,5 @@
 // Nothing names the controller that removes a finalizer, so these go by what the objects suggest.
+import { groupBy } from '../../model/collections.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { isWorkloadOrPod } from '../../workloads/rollout.js';
 import { runsToCompletion } from '../../workloads/tasks.js';
@@ -20,35 +21,41 @@ export function needsOperator(object: KubeObject, graph: Graph): boolean {
 
 /**
  * Finds which of the `leaving` objects may be the operator of an object: a workload, its Services and its bindings. Any
- * workload may be, if the object's CRD is the set's. Otherwise it needs permissions of its own, or an operator's name.
+ * workload may be, if the object's CRD is leaving too. Otherwise it needs permissions of its own, or an operator's name.
  */
 export function operatorsAmong(
   leaving: readonly KubeObject[],
   graph: Graph & { objects: readonly KubeObject[] },
 ): (object: KubeObject) => KubeObject[] {
-  const bindings = graph.objects.filter(isBinding);
-  const services = leaving.filter((object) => groupKind(object) === 'Service');
+  const grants = groupBy(
+    graph.objects
+      .filter(isBinding)
+      .flatMap((binding) => referencesOf(binding).map((subject) => ({ binding, ...subject }))),
+    ({ kind, namespace, name }) => `${kind}/${namespace}/${name}`,
+  );
+  const services = groupBy(
+    leaving
+      .filter((object) => groupKind(object) === 'Service')
+      .flatMap((service) => graph.backendsOf(service).map((backend) => ({ service, backend }))),
+    ({ backend }) => backend,
+  );
   const workloads = leaving
     .filter((object) => isWorkloadOrPod(object) && !runsToCompletion(object))
     .map((workload) => {
+      const { namespace, name = '' } = workload.metadata;
       const account = referencesOf(workload).find(({ kind }) => kind === 'ServiceAccount')?.name ?? 'default';
-      const grants = bindings.filter((binding) =>
-        referencesOf(binding).some(
-          ({ kind, name, namespace }) =>
-            kind === 'ServiceAccount' && name === account && namespace === workload.metadata.namespace,
-        ),
-      );
+      const bindings = (grants.get(`ServiceAccount/${namespace}/${account}`) ?? []).map(({ binding }) => binding);
       return {
-        parts: [workload, ...grants, ...services.filter((service) => graph.backendsOf(service).includes(workload))],
-        isLikely: grants.length > 0 || OPERATOR_NAME.test(workload.metadata.name ?? ''),
+        parts: [workload, ...bindings, ...(services.get(workload) ?? []).map(({ service }) => service)],
+        isLikely: bindings.length > 0 || OPERATOR_NAME.test(name),
       };
     });
+  const all = new Set(workloads.flatMap(({ parts }) => parts));
+  const likely = new Set(workloads.flatMap(({ parts, isLikely }) => (isLikely ? parts : [])));
+  const crds = new Set(leaving.filter(isCrd));
 
   return (object) => {
-    const hasOwnCrd =
-      isCrd(object) || graph.linksFrom(object).some(({ relation, to }) => relation === 'belongs' && isCrd(to));
-    return workloads
-      .flatMap(({ parts, isLikely }) => (hasOwnCrd || isLikely ? parts : []))
-      .filter((part) => part !== object);
+    const losesCrd = crds.has(object) || graph.linksFrom(object).some(({ to }) => crds.has(to));
+    return [...(losesCrd ? all : likely)].filter((part) => part !== object);
   };
 }

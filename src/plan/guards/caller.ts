@@ -50,7 +50,7 @@ export function callerGuard(
   }
   return (object) => {
     const message = reasonFor(object);
-    return message ? { guard: 'Caller', message } : undefined;
+    return message ? { guard: 'Caller', message: `${message}. If it should go, delete it with kubectl` } : undefined;
   };
 }
 

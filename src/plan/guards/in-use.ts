@@ -8,7 +8,7 @@ import type { Graph, Link } from '../graph/graph.js';
 import type { LiveGraph } from '../graph/live.js';
 import { needsOperator } from '../graph/operators.js';
 import { type Relation, referencesOf } from '../graph/references.js';
-import type { Skip } from '../plan.js';
+import type { Prune, Skip } from '../plan.js';
 import type { RelatedSnapshot } from '../snapshot.js';
 import { takenAlong } from './cascade.js';
 
@@ -23,14 +23,27 @@ export interface Usage {
   operatorsOf(object: KubeObject): KubeObject[];
 }
 
+/** Those whose deletion is only put off. */
+const DUE_LATER: (Skip['guard'] | undefined)[] = ['Terminating', 'Data', 'InUse'];
+
+/** The UID of an object that is needed, and why. */
+type Reason = [uid: string | undefined, message: string];
+
 /** Skips an object if one that remains needs it, or needs anything that would be deleted with it. */
 export function inUseGuard(
   remaining: readonly KubeObject[],
+  prunes: readonly Prune[],
   usage: Usage,
 ): (candidate: KubeObject) => Skip | undefined {
   const { graph, related } = usage;
-  const users = remaining.filter((object) => isActive(object, graph));
-  const reasons = new Map(users.flatMap((user) => neededBy(user, usage)));
+  const users = remaining.filter(isActive);
+  const unfinalized = prunes.filter(
+    ({ object, skip }) => DUE_LATER.includes(skip?.guard) && needsOperator(object, graph),
+  );
+  const reasons = new Map([
+    ...unfinalized.flatMap(({ object }) => neededToFinalize(object, usage)),
+    ...users.flatMap((user) => neededBy(user, usage)),
+  ]);
 
   function mayBeUsed(object: KubeObject): string | undefined {
     const { namespace = '', name } = object.metadata;
@@ -55,19 +68,9 @@ export function inUseGuard(
     });
 }
 
-/** The UID of each object that this one needs, and why. */
-function neededBy(user: KubeObject, { graph, manifests, operatorsOf }: Usage): [string | undefined, string][] {
+function neededBy(user: KubeObject, { graph, manifests }: Usage): Reason[] {
   const name = describeRef(refOf(user));
   const links = graph.linksFrom(user);
-  if (user.metadata.deletionTimestamp) {
-    const needed = links
-      .filter(({ relation }) => relation === 'belongs' || NEEDS.includes(relation))
-      .map(({ to }) => to);
-    return [...needed, ...operatorsOf(user)].map(({ metadata }) => [
-      metadata.uid,
-      `${name} is still terminating, and may need it`,
-    ]);
-  }
   const isBackend = ({ relation, to }: Link) => relation === 'calls' && isWorkloadOrPod(to);
   const hasNewBackend = links.some(isBackend) && manifests.linksFrom(user).some(isBackend);
   return links
@@ -75,8 +78,21 @@ function neededBy(user: KubeObject, { graph, manifests, operatorsOf }: Usage): [
     .map(({ to }) => [to.metadata.uid, `${name} still uses it`]);
 }
 
-function isActive(object: KubeObject, graph: Graph): boolean {
-  if (object.metadata.deletionTimestamp) return needsOperator(object, graph);
+function neededToFinalize(object: KubeObject, { graph, operatorsOf }: Usage): Reason[] {
+  const isTerminating = Boolean(object.metadata.deletionTimestamp);
+  const state = isTerminating
+    ? 'is still terminating, and may need it'
+    : 'has a finalizer, and may need it to be deleted';
+  const links = isTerminating ? graph.linksFrom(object) : [];
+  const named = links.flatMap(({ relation, to }) => (relation === 'belongs' || NEEDS.includes(relation) ? to : []));
+  return [...named, ...operatorsOf(object)].map(({ metadata }) => [
+    metadata.uid,
+    `${describeRef(refOf(object))} ${state}`,
+  ]);
+}
+
+function isActive(object: KubeObject): boolean {
+  if (object.metadata.deletionTimestamp) return false;
   if (isJob(object)) return !hasEnded(taskStateOf(object, []));
   if (groupKind(object) === 'Pod') return !['Succeeded', 'Failed'].includes(digString(object, 'status', 'phase') ?? '');
   // A Deployment's old ReplicaSets are history. Those that still have pods are covered by the pods.

@@ -34,8 +34,9 @@ export function guardPrunes(
   const { related, changes, inventoryId, graph } = context;
   const caller = callerGuard(related.caller, graph, changes);
   const runningTask = (object: KubeObject) => runningTaskGuard(object, related.objects);
-  // A Job's pods are judged with their Job.
-  const isOwnTask = (object: KubeObject) => object.spec !== undefined && controllerOf(object)?.kind !== 'Job';
+  // A Job's pods are judged with their Job. A CronJob that stayed for its Job would go on starting others.
+  const isOwnTask = (object: KubeObject) =>
+    object.spec !== undefined && !['Job', 'CronJob'].includes(controllerOf(object)?.kind ?? '');
 
   let prunes = candidates.map(({ type, object: listed, skip }): Prune => {
     const object = graph.inFull(listed);
@@ -67,7 +68,7 @@ export function guardPrunes(
   // Skipping one object can keep a user of another alive, so repeat until nothing more is skipped.
   for (let skipped = -1; skipped !== countSkipped(prunes); ) {
     skipped = countSkipped(prunes);
-    const inUse = inUseGuard([...remaining(users, prunes, graph), ...declared], usage);
+    const inUse = inUseGuard([...remaining(users, prunes, graph), ...declared], prunes, usage);
     const second = prunes.map((prune) => ({ ...prune, skip: prune.skip ?? inUse(prune.object) }));
     prunes = second.map((prune) => ({ ...prune, skip: prune.skip ?? holdsSkippedGuard(prune.object, second, graph) }));
   }
@@ -95,8 +96,7 @@ function remaining(users: readonly KubeObject[], prunes: readonly Prune[], graph
   const deleted = prunes.flatMap(({ object, skip }) => (skip ? [] : [object, ...graph.deletedWith(object)]));
   const uids = new Set(deleted.map(({ metadata }) => metadata.uid));
   const skipped = prunes.flatMap(({ object, skip }) => (skip ? object : []));
-  // What is terminating has to keep its Namespace and its CRD, although it would be deleted with them.
-  return [...skipped, ...users].filter(({ metadata }) => !uids.has(metadata.uid) || metadata.deletionTimestamp);
+  return [...skipped, ...users].filter(({ metadata }) => !uids.has(metadata.uid));
 }
 
 function protectedNamespaceGuard(object: KubeObject, { protectedNamespaces }: GuardContext): Skip | undefined {

@@ -1,7 +1,7 @@
 // Which of a set's objects has to be written after which.
-import { dig, digObjects, digString, type Json, type JsonObject } from '../../model/json.js';
+import { dig, digObjects, digString, type JsonObject } from '../../model/json.js';
 import { groupKind, type KubeObject, refKey } from '../../model/object.js';
-import { isCustomGroup, type ResourceType, TYPES } from '../../model/resource-type.js';
+import { isCustomGroup, TYPES } from '../../model/resource-type.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
 import { isWorkloadOrPod } from '../../workloads/rollout.js';
 import { runsToCompletion } from '../../workloads/tasks.js';
@@ -11,6 +11,7 @@ import type { Relation } from '../graph/references.js';
 import type { Edge } from '../graph/sort.js';
 import { isCrd } from '../kinds.js';
 import type { Blocker } from '../snapshot.js';
+import { maySelectPodsOf, webhooksFor } from './webhooks.js';
 
 export interface Constraint extends Edge<ResourceChange> {
   /** Whether `from` may go to a later phase for it. */
@@ -113,23 +114,13 @@ function aroundWebhook(
   changes: readonly ResourceChange[],
 ): Constraint[] {
   if (backends.length === 0 || ![config, ...backends].some(({ action }) => action === 'create')) return [];
-  const mutatesPods = config.ref.kind === 'MutatingWebhookConfiguration' && intercepts(config.object, TYPES.pod);
+  const injectors = config.ref.kind === 'MutatingWebhookConfiguration' ? webhooksFor(config.object, TYPES.pod) : [];
   return changes.flatMap((other) => {
     if (other.action === 'keep' || other.ref.group === config.ref.group || backends.includes(other)) return [];
-    if (mutatesPods && podSpecOf(other.object) && other.ref.kind !== 'Pod') return after(other, config, 'injected');
-    return intercepts(config.object, other.type) ? after(config, other, 'intercepts') : [];
+    if (injectors.some((webhook) => maySelectPodsOf(webhook, other))) return after(other, config, 'injected');
+    // Selectors do not matter here: an object that they exempt loses nothing by being written first.
+    return webhooksFor(config.object, other.type).length > 0 ? after(config, other, 'intercepts') : [];
   });
-}
-
-/** Selectors are left out: an object that they exempt loses nothing by being written first. */
-function intercepts(config: KubeObject, { group, plural }: ResourceType): boolean {
-  const lists = (rule: JsonObject, field: string, ...wanted: Json[]) => {
-    const values = rule[field];
-    return Array.isArray(values) && values.some((value) => wanted.includes(value));
-  };
-  return digObjects(config, 'webhooks')
-    .flatMap((webhook) => digObjects(webhook, 'rules'))
-    .some((rule) => lists(rule, 'apiGroups', '*', group) && lists(rule, 'resources', '*', '*/*', plural));
 }
 
 /** The workloads that this deploy creates, and that convert this custom resource to the version in which it is stored. */

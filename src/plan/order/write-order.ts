@@ -2,7 +2,7 @@
 import { describeRef, type ObjectRef } from '../../model/object.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
 import { isWorkload } from '../../workloads/rollout.js';
-import type { ResourceChange } from '../change.js';
+import { type ResourceChange, startsTask } from '../change.js';
 import { DEPENDS_ON, readDependsOn } from '../graph/depends-on.js';
 import type { Graph } from '../graph/graph.js';
 import { type Sorted, sortTopologically } from '../graph/sort.js';
@@ -30,25 +30,31 @@ export function orderChanges(changes: readonly ResourceChange[], manifests: Grap
   const { order, cycles } = sortTopologically(changes, constraints);
   const isServedLate = servedLateIn(changes, graph);
   const latest = latestPlacements(order);
+  const migrations = changes.filter((change) => startsTask(change) && ownPlacement(change).phase === 'predeploy');
   const placed = new Map<ResourceChange, ResourceChange>();
   const warnings = changes.flatMap((change) => unknownDependencies(change, graph));
 
   for (const { node: change, edges } of order) {
     const links = edges.map((edge) => ({ ...edge, target: placed.get(edge.to) ?? edge.to }));
     let placement = ownPlacement(change);
-    for (const { to, target, moves, awaits } of links) {
+    for (const { to, target, moves, awaits, cause } of links) {
       const wanted = awaits && isServedLate(to) && compareGroups(target, IN_APPLY) < 0 ? IN_APPLY : target;
       // What has been moved takes along the objects that would have come after it.
       const follows = moves || compareGroups(ownPlacement(to), ownPlacement(change)) <= 0;
-      if (follows && compareGroups(wanted, placement) > 0 && mayGoTo(change, wanted, latest.get(change)))
-        placement = movedTo(wanted, placement, change.directives.weight);
+      if (!follows || compareGroups(wanted, placement) <= 0 || !mayGoTo(change, wanted, latest.get(change))) continue;
+      // A migration may need it in a way that no reference shows, and a dependency that exists is likely to do.
+      const passed = cause === 'depends-on' ? taskBetween(migrations, placement, wanted) : undefined;
+      if (passed && to.action !== 'create') continue;
+      if (passed) warnings.push(movedPast(change, passed, to));
+      placement = movedTo(wanted, placement, change.directives.weight);
     }
 
     const awaits: ObjectRef[] = [];
     for (const { to, target, cause, ...edge } of links) {
       const gap = compareGroups(placement, target);
       const isTooEarly = gap < 0 || (edge.awaits && isServedLate(to) && compareGroups(placement, IN_APPLY) < 0);
-      if (isTooEarly && cause === 'depends-on') warnings.push(tooEarly(change, placement, target));
+      if (isTooEarly && cause === 'depends-on' && to.action !== 'keep')
+        warnings.push(tooEarly(change, placement, target));
       const isPending = gap === 0 || (target.judgedIn === 'rollout' && placement.phase !== 'postdeploy');
       const waits = edge.awaits && isPending && !isTooEarly;
       if (waits) awaits.push(target.ref);
@@ -100,6 +106,10 @@ function latestPlacements(order: Sorted<ResourceChange, Constraint>['order']): M
   return latest;
 }
 
+function taskBetween(tasks: readonly ResourceChange[], from: Placement, to: Placement): ResourceChange | undefined {
+  return tasks.find((task) => compareGroups(from, task) < 0 && compareGroups(task, to) < 0);
+}
+
 function mayGoTo({ object }: ResourceChange, wanted: Placement, latest: Placement | undefined): boolean {
   // Its Services would be judged before it had pods.
   if (wanted.phase === 'postdeploy' && podSpecOf(object)) return false;
@@ -137,6 +147,13 @@ function tooEarly({ ref }: ResourceChange, { phase }: Placement, target: Resourc
   const message =
     `it depends on ${describeRef(target.ref)}, but is written in ${phase} before that is ready. ` +
     'Order them with davit/phase and davit/weight.';
+  return { ref, message };
+}
+
+function movedPast({ ref }: ResourceChange, task: ResourceChange, target: ResourceChange): Remark {
+  const message =
+    `it depends on the new ${describeRef(target.ref)}, so it is written after ${describeRef(task.ref)} has run. ` +
+    'If that task needs it, annotate both "davit/phase: predeploy".';
   return { ref, message };
 }
 
