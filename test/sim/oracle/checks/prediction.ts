@@ -23,7 +23,12 @@ export function* diffPredicts({ history, count }, run) {
     action.startsWith('prune')
       ? `${reason === 'Terminating' ? 'pruned' : action} ${keyOfRef(resource)}`
       : `${action === 'unchanged' ? 'keep' : 'write'} ${stem(resource)}`;
-  const said = (it, type) => new Set(it.events.filter((event) => event.type === type).map(describe));
+  // What was terminating already may be gone by the time of the deploy.
+  const leaving = diff.events.filter(({ reason }) => reason === 'Terminating').map((it) => keyOfRef(it.resource));
+  const said = (it, type) =>
+    new Set(
+      it.events.filter((event) => event.type === type && !leaving.includes(keyOfRef(event.resource))).map(describe),
+    );
   const [predicted, done] = [said(diff, 'change'), said(run, 'action')];
   const isRescaled = history.changes.some(({ at, actor }) => at >= run.startedAt && actor === 'controller:autoscaler');
   for (const line of predicted) if (!done.has(line)) yield `diff said "${line}", and the deploy did not do that`;
