@@ -1,9 +1,9 @@
-// The write of `service apply`. It always uses the API directly, never kubectl.
+// The writes of a Knative Service. That of `service apply` always uses the API directly, never kubectl.
 import type { Cluster } from '../kube/cluster.js';
 import { ApiError } from '../kube/errors.js';
 import { DavitError } from '../model/errors.js';
 import { jsonEqual } from '../model/json.js';
-import { type KubeObject, refOf } from '../model/object.js';
+import { groupKind, type KubeObject, refOf } from '../model/object.js';
 import type { KnativeApply, Written } from '../model/write.js';
 import { declaredRevisionName } from '../workloads/knative.js';
 import { mergedService } from './merge/knative.js';
@@ -42,12 +42,28 @@ export function applyKnative(
 async function updatedService(declared: KubeObject, live: KubeObject | undefined, dryRun: DryRun): Promise<KubeObject> {
   const merged = mergedService(declared, live);
   if (!live || !keepsRevisionName(merged, live) || hasSameTemplate(merged, live)) return merged;
-  // Only defaults may set the two templates apart. Knative fills those in if the Revision has no name.
-  const unnamed = withoutRevisionName(merged);
-  const defaulted = withRevisionName(await dryRun(unnamed), declaredRevisionName(live) ?? '');
-  if (hasSameTemplate(defaulted, live)) return withTemplateOf(merged, live);
+  if (await differsOnlyInDefaults(merged, live, dryRun)) return withTemplateOf(merged, live);
   // A name that someone else gave belongs to their Revision.
-  return declaredRevisionName(declared) ? merged : unnamed;
+  return declaredRevisionName(declared) ? merged : withoutRevisionName(merged);
+}
+
+/** Knative fills in its defaults only if the Revision has no name. */
+async function differsOnlyInDefaults(service: KubeObject, live: KubeObject, dryRun: DryRun): Promise<boolean> {
+  const defaulted = await dryRun(withoutRevisionName(service));
+  return hasSameTemplate(withRevisionName(defaulted, declaredRevisionName(live) ?? ''), live);
+}
+
+/** The body to apply server-side: with the stored template, if it declares the live named Revision again. */
+export async function withStoredRevision(
+  body: KubeObject,
+  live: KubeObject | undefined,
+  dryRun: DryRun,
+): Promise<KubeObject> {
+  const keepsName = live && groupKind(live) === 'Service.serving.knative.dev' && keepsRevisionName(body, live);
+  if (!keepsName) return body;
+  // If the dry run is refused, the write itself will say why.
+  const isSame = await differsOnlyInDefaults(body, live, dryRun).catch(() => false);
+  return isSame ? withTemplateOf(body, live) : body;
 }
 
 function nameIsTaken(service: KubeObject): DavitError {

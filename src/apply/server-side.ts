@@ -3,13 +3,16 @@ import type { KubeObject } from '../model/object.js';
 import { type Attempt, addressOf } from './attempt.js';
 import { guardedBy } from './client-side.js';
 import { conflictError, conflictsIn, contestedError, isScaleConflict } from './conflicts.js';
+import { withStoredRevision } from './knative.js';
 import { mergePatch } from './merge/patch.js';
 import { serverSideBody, serverSideTarget, type Takeover, takeoverOf } from './merge/server-side.js';
 
 export async function applyServerSide(attempt: Attempt): Promise<KubeObject> {
   const { cluster, write, fieldManager, dryRun, signal } = attempt;
-  const body = serverSideBody(write, attempt.schema);
   const { live } = write;
+  const body = await withStoredRevision(serverSideBody(write, attempt.schema), live, (service) =>
+    send({ ...attempt, dryRun: true, forceConflicts: true }, service),
+  );
   const takeover = live && takeoverOf(write, live, fieldManager);
 
   if (takeover) {

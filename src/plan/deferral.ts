@@ -23,6 +23,8 @@ const DENIAL = /(?:admission webhook "[^"]+" denied the request|ValidatingAdmiss
 
 /** The way out of a rejection that says nothing against the manifest itself. */
 export function adviceFor(message: string): string | undefined {
+  if (message.includes('without a name change'))
+    return 'A named Revision cannot change. Give the new template another name, or leave the name out.';
   if (DENIAL.test(message))
     return 'Admission refused a dry run. If it would accept the real write, for example after the other changes of this deploy, pass --no-dry-run.';
   const webhook = /failed calling webhook "([^"]+)"/.exec(message)?.[1];

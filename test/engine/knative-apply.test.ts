@@ -45,6 +45,20 @@ describe('service apply, with containers that have no name', () => {
       }));
   }
 
+  it("does not take someone else's unnamed sidecar for a new one of its own", () =>
+    simulateKnative(async (sim) => {
+      await applyTwice(sim, knativeService([app()]));
+      sim.edit(
+        ({ spec }) =>
+          void spec.template.spec.containers.push({ name: 'user-container-1', image: 'theirs:1', resources: {} }),
+      );
+      await applyTwice(sim, knativeService([app(), sidecar('mine:1')]));
+      assert.deepEqual(
+        containersOf(sim).map(({ image }) => image),
+        ['app:1', 'theirs:1', 'mine:1'],
+      );
+    }));
+
   it("keeps someone else's sidecar, and their variable in its own", () =>
     simulateKnative(async (sim) => {
       await applyTwice(sim, knativeService([app(), sidecar('proxy:1')]));
@@ -167,18 +181,24 @@ describe('service apply, with a named Revision', () => {
 });
 
 describe('deploy, with a named Revision', () => {
-  it('repeats it, and changes only the traffic', () =>
-    simulateKnative(async (sim) => {
-      ends('success', await sim.deploy([named('hello-a')]));
-      const split = (percent) =>
-        named('hello-b', [app('app:2')], {
-          traffic: [{ revisionName: 'hello-a', percent: 100 - percent }, { percent }],
-        });
-      for (const percent of [10, 10, 50]) {
-        ends('success', await sim.deploy([split(percent)]));
-        assert.equal(sim.hello().status.traffic[1].percent, percent);
-      }
-    }));
+  for (const serverSide of [false, true]) {
+    it(`repeats it, changes only the traffic, and explains a changed template, with serverSide ${serverSide}`, () =>
+      simulateKnative(async (sim) => {
+        ends('success', await sim.deploy([named('hello-a')], { serverSide }));
+        const split = (percent, image = 'app:2') =>
+          named('hello-b', [app(image)], {
+            traffic: [{ revisionName: 'hello-a', percent: 100 - percent }, { percent }],
+          });
+        for (const percent of [10, 10, 50]) {
+          ends('success', await sim.deploy([split(percent)], { serverSide }));
+          assert.equal(sim.hello().status.traffic[1].percent, percent);
+        }
+        assert.match(
+          errorsOf(await sim.deploy([split(50, 'app:3')], { serverSide })),
+          /another name, or leave the name out\.$/,
+        );
+      }));
+  }
 });
 
 describe('a Service that service apply made', () => {

@@ -72,8 +72,11 @@ function mergeCollection(
     return mergeObjects(mapping(last), mapping(wanted), live);
   if (!Array.isArray(live) || !ITEM_IDS.has(key)) return undefined;
 
-  const index = (list: Json | undefined) => itemsById(key, digObjects(list), digObjects(live));
-  const [lastItems, wantedItems, liveItems] = [index(last), index(wanted), index(live)];
+  const index = (list: Json | undefined, ours?: JsonObject[]) =>
+    itemsById(key, digObjects(list), digObjects(live), ours);
+  const [lastItems, liveItems] = [index(last), index(live)];
+  const applied = [...liveItems].flatMap(([id, item]) => (lastItems.has(id) ? [item] : []));
+  const wantedItems = index(wanted, last === undefined ? undefined : applied);
   const declared = [...wantedItems].map(([id, item]) =>
     key !== 'containers' ? item : mergeObjects(lastItems.get(id) ?? {}, item, liveItems.get(id) ?? {}),
   );
@@ -90,8 +93,8 @@ function mergeCollection(
 }
 
 /** An item that has no ID is its own. */
-function itemsById(key: string, items: JsonObject[], live: JsonObject[]): Map<Json, JsonObject> {
-  const matches = key === 'containers' ? matchContainers(items, live) : undefined;
+function itemsById(key: string, items: JsonObject[], live: JsonObject[], ours?: JsonObject[]): Map<Json, JsonObject> {
+  const matches = key === 'containers' ? matchContainers(items, live, ours) : undefined;
   const idOf = (item: JsonObject) => ITEM_IDS.get(key)?.(item) || item;
   return new Map(items.map((item) => [idOf(matches?.get(item) ?? item), item]));
 }
