@@ -12,9 +12,9 @@ import { readHook } from './hooks.js';
 import { explainUnknownKind, indexKinds, isCrd, type Kinds, typeOf, typesDefinedBy } from './kinds.js';
 import { guessType, isWrittenLate, mayBeDefinedBy } from './late-kinds.js';
 import { podlessDirectives } from './late-pods.js';
+import { isLocalConfig, localConfigNotice } from './local-config.js';
 import type { Notice } from './plan.js';
 
-const LOCAL_CONFIG = 'config.kubernetes.io/local-config';
 const AWAITS_KIND = 'the cluster does not serve this kind yet. davit waits for something else of the set to define it.';
 const DEFINED_LATER = ' If a controller of this set defines it, add the annotation "davit/phase: postdeploy".';
 
@@ -59,11 +59,7 @@ export function resolveResources(
     }
 
     if (isLocalConfig(object)) {
-      const message = `skipped, because ${LOCAL_CONFIG} says that it is not for a cluster`;
-      resolved.notices.push({
-        level: 'info',
-        ...problemAt(manifest, ['metadata', 'annotations', LOCAL_CONFIG], message),
-      });
+      resolved.notices.push(localConfigNotice(manifest, objects));
       resolved.filtered.push(refOf(object));
       continue;
     }
@@ -136,8 +132,4 @@ function scopeProblem(manifest: Manifest, type: ResourceType, scope: Scope): Pro
   if (!namespace || namespace === scope.namespace) return undefined;
   const message = `its namespace is "${namespace}", but this deploy targets "${scope.namespace}". Remove the line, or deploy to "${namespace}".`;
   return problemAt(manifest, ['metadata', 'namespace'], message);
-}
-
-function isLocalConfig({ metadata }: KubeObject): boolean {
-  return (metadata.annotations?.[LOCAL_CONFIG] ?? 'false') !== 'false';
 }

@@ -125,6 +125,15 @@ describe('names', () => {
     assert.match(notices[0].message, /also defined at set\.yaml:1/);
   });
 
+  it('warns if the set uses what is marked as local configuration', () => {
+    const local = configMap('a', {}, { annotations: { 'config.kubernetes.io/local-config': 'true' } });
+    const user = deployment('web', { pod: { volumes: [{ configMap: { name: 'a' } }] } });
+    assert.deepEqual(
+      [declared(local), declared(local, user)].map(({ notices }) => notices[0].level),
+      ['info', 'warning'],
+    );
+  });
+
   it('leaves out local configuration of any kind, which is then not pruned either', () => {
     const local = (value) => ({ annotations: { 'config.kubernetes.io/local-config': value } });
     const { resources, filtered } = declared(configMap('a', {}, local('true')), configMap('b', {}, local('false')));
