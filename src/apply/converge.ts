@@ -45,7 +45,11 @@ export function converge(first: Attempt): Promise<Written> {
         progress.done.add(isPresent(live) && !progress.done.has('removal') ? 'change' : 'creation');
       throw live && hasStatus(error, 404) && !fresh ? deletedMeanwhile() : error;
     }
-  }, signal);
+  }, signal).catch((error: unknown) => {
+    if (!progress.done.has('removal') || !(error instanceof ApiError)) throw error;
+    const message = `the old object was deleted, and the new one was refused, so there is none now: ${error.message}`;
+    throw new ApiError(error.status, error.reason, message);
+  });
 }
 
 async function attemptWrite(

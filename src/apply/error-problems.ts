@@ -1,7 +1,7 @@
 import { ApiError } from '../kube/errors.js';
 import { parseFieldPath } from '../manifests/field-path.js';
 import { type Problem, problemsOf } from '../model/errors.js';
-import { dig } from '../model/json.js';
+import { dig, digString } from '../model/json.js';
 import { type Manifest, problemAt } from '../model/manifest.js';
 import { describeRef, groupKind, type KubeObject, type ObjectRef, refOf } from '../model/object.js';
 import { saysImmutable } from './merge/immutable.js';
@@ -66,6 +66,8 @@ function adviceFor(message: string, object: KubeObject): string | undefined {
   // A node would go on serving a recreated one from its cache.
   if (message.includes('when `immutable` is set'))
     return 'Undo the change, or give the object a new name, such as one with a hash of its values, and use that in its pods.';
+  if (message.startsWith('spec.clusterIPs') && /\d/.test(digString(object, 'spec', 'clusterIP') ?? ''))
+    return `Undo the change, or deploy once with ${recreate}, which deletes it and creates it again. First make sure that the new address is free, since no dry run checks that.`;
   switch (groupKind(object)) {
     case 'PersistentVolumeClaim':
       return 'Undo the change, or add a PVC with another name, which starts empty.';

@@ -1,7 +1,7 @@
 // Deleting an object so that a new one can take its name.
 
 import { ApiError, hasStatus, isAdmissionDenial } from '../kube/errors.js';
-import { messageOf, TimeoutError } from '../model/errors.js';
+import { DavitError, messageOf, TimeoutError } from '../model/errors.js';
 import { parseJson, stringifyJson } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import { randomSuffix } from '../model/random.js';
@@ -36,9 +36,15 @@ export async function dryRunCreate(attempt: Attempt, old: KubeObject): Promise<K
   return createAs(write.name).catch((error: unknown) => {
     // Both errors come after validation has passed, and deleting the old object frees its name and its quota.
     if (hasStatus(error, 409) || exceedsQuota(error)) return body;
+    if (attempt.serverValidation || !isAdmissionDenial(error)) throw error;
     // Any other denial may hold for the real create too, when the old object is already gone.
-    if (!attempt.serverValidation && isAdmissionDenial(error) && /dry.?run/i.test(messageOf(error))) return body;
-    throw error;
+    const reason = messageOf(error)
+      .replace(/^.*?denied (the )?request/s, '')
+      .replaceAll(write.name, '');
+    if (/dry.?run/i.test(reason)) return body;
+    throw new DavitError(
+      `${messageOf(error)}\nThat was a dry run of the create, so the old object is still there. If only dry runs are refused, delete it with kubectl and deploy again.`,
+    );
   });
 }
 

@@ -33,6 +33,8 @@ export interface Write {
   takesReplicas?: boolean;
   /** For a replace-force: the method for the new object, if that is not to be a plain create. */
   afterRemoval?: Method;
+  /** For a replace-force: the old object's replica count, if the manifest has none and the new one is to keep it. */
+  replicasAfterRemoval?: number;
 }
 
 /** Creates an object that has a random name and belongs to no set, so it gets no last-applied annotation. */

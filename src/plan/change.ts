@@ -1,4 +1,5 @@
 import { canonicalJson } from '../apply/merge/canonical-json.js';
+import { replicasToKeep } from '../apply/merge/declared.js';
 import { fitsInLastApplied, lastAppliedOf, readLastApplied } from '../apply/merge/last-applied.js';
 import { isKnownUnchanged } from '../apply/merge/needs-write.js';
 import { isEmpty, without } from '../apply/merge/values.js';
@@ -66,6 +67,7 @@ export function planChange(resource: Resource, live: KubeObject | undefined, con
     live,
     plannedOwner: live?.metadata.annotations?.[OWNING_INVENTORY] ?? '',
   };
+  if (isRecreated) write.replicasAfterRemoval = replicasToKeep(write, live);
 
   function decide(): Pick<Change, 'action' | 'reason'> {
     if (!live) return { action: 'create', reason: 'Absent' };

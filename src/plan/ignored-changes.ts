@@ -6,6 +6,7 @@ import { changedFields, differences, namesOf, sameFieldIn } from '../apply/merge
 import { elementsOf, touches } from '../apply/merge/field-set.js';
 import { readLastApplied } from '../apply/merge/last-applied.js';
 import { applyEntryOf, DEFAULT_MANAGER, describeManagers, isClientSide, ownersOf } from '../apply/merge/managers.js';
+import { serverSideBody } from '../apply/merge/server-side.js';
 import { dig, type Json, jsonEqual } from '../model/json.js';
 import type { FieldPath } from '../model/manifest.js';
 import { describeRef, groupKind, groupOf, type KubeObject } from '../model/object.js';
@@ -106,7 +107,8 @@ function updateOf({ write, action }: Change<Write>, manager: string) {
     previous
       ? sameFieldIn(previous, object, path, schema) !== undefined
       : touches(own?.fieldsV1, elementsOf(object, path));
-  return { live, declared: declaredObject(write), schema, previous, own, wasDeclared };
+  const declared = method === 'server-side' ? serverSideBody(write, schema) : declaredObject(write);
+  return { live, declared, schema, previous, own, wasDeclared };
 }
 
 function isAccount(object: KubeObject, path: FieldPath): boolean {

@@ -22,13 +22,14 @@ import type { DryRunResult } from './snapshot.js';
 
 interface Evidence {
   serverSide: boolean;
+  rollbackOnFailure?: boolean;
   fieldManager?: string;
   dryRuns: Readonly<Record<string, DryRunResult>>;
 }
 
 export function changeWarnings(
   changes: readonly ResourceChange[],
-  { serverSide, fieldManager, dryRuns }: Evidence,
+  { fieldManager, dryRuns, ...options }: Evidence,
   locate: Locate,
 ): Problem[] {
   const autoscalers = changes.filter(isAutoscaler);
@@ -37,7 +38,7 @@ export function changeWarnings(
     const dryRun = dryRuns[refKey(change.ref)];
     const stored = dryRun?.state === 'accepted' ? dryRun.written.object : undefined;
     return [
-      ...checksFor(change, autoscaler, serverSide).flatMap(([applies, message, path = []]) =>
+      ...checksFor(change, autoscaler, options).flatMap(([applies, message, path = []]) =>
         applies ? { message, path } : [],
       ),
       ...ignoredRemovals(change, stored, fieldManager),
@@ -48,7 +49,11 @@ export function changeWarnings(
 
 type Check = [applies: unknown, message: string, path?: FieldPath];
 
-function checksFor(change: ResourceChange, autoscaler: ResourceChange | undefined, serverSide: boolean): Check[] {
+function checksFor(
+  change: ResourceChange,
+  autoscaler: ResourceChange | undefined,
+  { serverSide, rollbackOnFailure }: Pick<Evidence, 'serverSide' | 'rollbackOnFailure'>,
+): Check[] {
   const { object, write, directives } = change;
   const { annotations = {} } = object.metadata;
   const isInRollout = change.judgedIn === 'rollout' && change.phase !== 'predeploy';
@@ -68,8 +73,12 @@ function checksFor(change: ResourceChange, autoscaler: ResourceChange | undefine
       'its last-applied annotation is corrupt, so this deploy removes no field from it',
     ],
     [
+      rollbackOnFailure && change.reason === 'Recreate' && isWorkload(change.ref),
+      'it is recreated, so its old pods stop first. If an immutable field changes, --rollback-on-failure cannot bring them back.',
+    ],
+    [
       isRecreatedImmutable(change),
-      'it is immutable, so nodes go on serving the copy that they have cached. Give it a new name whenever its values change, and drop replace-force.',
+      'it is immutable, so nodes go on serving the copy that they have cached. Give it a new name whenever its values change, and do not recreate it.',
     ],
     [
       isAggregatedRole(object, change.type) && digObjects(object, 'rules').length > 0,

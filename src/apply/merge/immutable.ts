@@ -15,6 +15,10 @@ const MUTABLE: Record<string, RegExp> = {
   Pod: /^spec\.(\w+\.\d+\.image|activeDeadlineSeconds|tolerations|schedulingGates)\b/,
 };
 
+/** A merge replaces this list whole, so the server's defaults in it seem to be dropped. */
+const CLAIM_DEFAULTS =
+  /^spec\.volumeClaimTemplates\.\d+\.(kind|apiVersion|status|spec\.volumeMode|metadata\.creationTimestamp)$/;
+
 export function saysImmutable(message: string): boolean {
   return IMMUTABLE.test(message);
 }
@@ -36,5 +40,6 @@ export function refusedChanges(
     .map(({ path }) => path)
     .filter(isAtFault);
   // What seems to be dropped may be a default that the server puts back.
-  return { set, dropped: set.length > 0 ? [] : extraFields(live, target, schema).filter(isAtFault) };
+  const dropped = set.length > 0 ? [] : extraFields(live, target, schema).filter(isAtFault);
+  return { set, dropped: dropped.filter((path) => !CLAIM_DEFAULTS.test(path.join('.'))) };
 }

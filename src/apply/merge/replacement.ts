@@ -30,7 +30,7 @@ const ASSIGNED: Record<string, string[][]> = {
 
 /** The body of a create request, including last-applied. */
 export function creationBody(write: Write): KubeObject {
-  const declared = declaredObject(write, lastAppliedOrStub(write.object));
+  const declared = withReplicas(declaredObject(write, lastAppliedOrStub(write.object)), write.replicasAfterRemoval);
   // Null can be a meaningful value in a custom resource, so only client-side apply drops it.
   const keepsNulls = isCustomGroup(write.type.group) && write.method !== 'client-side';
   return keepsNulls ? { ...declared, metadata: withoutNulls(declared.metadata) } : withoutNulls(declared);

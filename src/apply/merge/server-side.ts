@@ -3,7 +3,7 @@ import type { KubeObject } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import type { Write } from '../../model/write.js';
 import { builtInSchema } from './client-side.js';
-import { declaredObject, replicasToKeep, withoutAnnotations } from './declared.js';
+import { declaredObject, replicasToKeep, withoutAnnotations, withReplicas } from './declared.js';
 import { samePathIn } from './differences.js';
 import { withoutDuplicates } from './duplicates.js';
 import {
@@ -36,7 +36,8 @@ const REPLICAS = ['spec', 'replicas'];
 
 /** The body of a server-side apply request. */
 export function serverSideBody(write: Write, schema: MergeSchema | undefined): KubeObject {
-  const body = withoutDuplicates(withoutNulls(declaredObject(write)), schema);
+  const declared = withReplicas(declaredObject(write), write.live ? undefined : write.replicasAfterRemoval);
+  const body = withoutDuplicates(withoutNulls(declared), schema);
   // The server does not record ownership of an empty map or list until it has an entry, and then counts that as a
   // change.
   const blank = ['labels', 'annotations', 'finalizers'].filter((name) => isEmpty(body.metadata[name]));
@@ -95,7 +96,7 @@ export function takeoverOf(write: Write, live: KubeObject, manager: string): Tak
 function leftoversOf(write: Write, live: KubeObject, owners: Owners, own: FieldSet | undefined): Displaced[] {
   const schema = builtInSchema(write.type);
   if (!schema) return [];
-  const declared = withoutNulls(declaredObject(write));
+  const declared = serverSideBody(write, schema);
   const merged = simulateApply(declared, live, owners);
   return displacedFields(declared, merged, schema).flatMap(({ path: inMerged, rival }) => {
     const path = samePathIn(live, merged, inMerged, schema);

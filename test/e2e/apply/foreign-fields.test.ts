@@ -6,7 +6,7 @@ import { BACKEND, ONE_OF_CASES, webhook } from '../../apply/one-of-cases.js';
 import { afterTest } from '../../support/cleanup.js';
 import { customKind } from '../../support/custom-kind.js';
 import { exits } from '../../support/davit.js';
-import { deployment, IMAGE, role, server, service } from '../../support/objects.js';
+import { claim, deployment, IMAGE, role, server, service } from '../../support/objects.js';
 import { sandbox, uniqueName } from '../../support/sandbox.js';
 import { until } from '../../support/until.js';
 import { content, writerBox } from '../../support/writer.js';
@@ -40,6 +40,21 @@ describe('a one-of field', () => {
         return wanted(name);
       });
       for (const manifest of await Promise.all(switches)) await box.assertSettled(manifest, fields);
+    });
+  }
+
+  for (const flags of [[], ['--server-side']]) {
+    it(`is not seen in a variable that is listed twice ${flags}`, async () => {
+      const box = await sandbox();
+      const env = [
+        { name: 'A', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } },
+        { name: 'A', value: 'override' },
+      ];
+      const deploy = async (labels) =>
+        exits(0, await box.deploy(idle('web', { containers: server({ env }), metadata: { labels } }), ...flags));
+      const runs = [await deploy({}), await deploy({ release: 'b' })];
+      assert(runs.every((run) => run.resource('Deployment/web').action !== 'unchanged'));
+      for (const { stderr } of runs) assert.doesNotMatch(stderr, /has no effect/);
     });
   }
 
@@ -133,8 +148,9 @@ for (const [way, [options, fields]] of Object.entries(WAYS)) {
     if (options.engine) return;
 
     it('names the immutable field, and --recreate', async () => {
+      const volumeClaimTemplates = [{ metadata: { name: 'data' }, spec: claim('data').spec }];
       const set = (release, podManagementPolicy) => ({
-        ...idle('db', { release, spec: { serviceName: 'db', podManagementPolicy } }),
+        ...idle('db', { release, spec: { serviceName: 'db', podManagementPolicy, volumeClaimTemplates } }),
         kind: 'StatefulSet',
       });
       await Promise.all(
