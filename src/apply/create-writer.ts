@@ -2,12 +2,13 @@ import type { Cluster } from '../kube/cluster.js';
 import type { Operation, Write, Written } from '../model/write.js';
 import type { Attempt } from './attempt.js';
 import { converge } from './converge.js';
+import { applyKnative } from './knative.js';
 import { kubectlEngine } from './kubectl-engine.js';
 import { builtInSchema } from './merge/client-side.js';
 import { DEFAULT_MANAGER } from './merge/managers.js';
 import { isKnownUnchanged } from './merge/needs-write.js';
 import { mergeSchemaLoader } from './merge-schemas.js';
-import { applyKnative, createUnmanaged, sendPatch, stopSidecars, undo } from './operations.js';
+import { createUnmanaged, sendPatch, stopSidecars, undo } from './operations.js';
 import { rethrowRedacted } from './redact.js';
 import type { Writer, WriterOptions } from './writer.js';
 

@@ -13,8 +13,6 @@ import { undoPatch } from './merge/undo.js';
 import { isEmpty } from './merge/values.js';
 import { retryOnConflict } from './retry.js';
 
-export { applyKnative } from './knative.js';
-
 interface Connection {
   cluster: Cluster;
   signal: AbortSignal;

@@ -1,12 +1,13 @@
 // Parses the flags of `service apply` that have kn's own syntax.
+
 import { InvalidArgumentError } from 'commander';
 import type { JsonObject } from '../model/json.js';
+import { DNS_LABEL } from '../model/object.js';
 import type { Values } from '../options/spec.js';
 
 const PREFIX = 'cm|config-map|sc|secret|ed|emptyDir|pvc|persistentVolumeClaim';
 const MOUNT = new RegExp(`^(/[^=]*)=(?:(${PREFIX}):)?([^/:]+)(?:/([^:]*))?(?::(.*))?$`);
 const VOLUME = new RegExp(`^(?:([^=:]+)=)?(${PREFIX}):([^/:]+)(?::(.*))?$`);
-const VOLUME_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 const SOURCES = 'cm:NAME, secret:NAME, pvc:NAME or emptyDir:NAME';
 
 export function scale(text: string): Values['scale'] {
@@ -70,7 +71,7 @@ export function volumes(text: string, earlier: Values['volumes'] = {}): Values['
   if (!isEmptyDir && (!given || options !== undefined))
     throw new InvalidArgumentError(`Expected NAME=SOURCE, where SOURCE is ${SOURCES}.${removalAdvice(text)}`);
   const name = given ?? sourceName;
-  if (!VOLUME_NAME.test(name))
+  if (!DNS_LABEL.test(name))
     throw new InvalidArgumentError(`"${name}" is not a valid volume name. Use up to 63 of a-z, 0-9 and "-".`);
   return { ...earlier, [name]: options ? { emptyDir: emptyDir(options) } : volumeSource(prefix, sourceName) };
 }

@@ -1,6 +1,6 @@
 import { digString } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
-import { templateLabels } from '../workloads/rollout.js';
+import { podLabelsOf } from '../workloads/rollout.js';
 
 /** The keys by which objects are indexed. */
 export const KEYS = {
@@ -10,11 +10,6 @@ export const KEYS = {
   about: (object: KubeObject) => `about:${object.metadata.uid}`,
   label: ([name, value]: [string, string]) => `label:${name}=${value}`,
 };
-
-/** A pod's labels, or those that a workload gives its pods. */
-export function podLabelsOf(object: KubeObject): Record<string, string> {
-  return object.kind === 'Pod' ? (object.metadata.labels ?? {}) : templateLabels(object);
-}
 
 function keysOf(object: KubeObject): string[] {
   if (object.kind === 'Event') return [KEYS.uid(object), `about:${digString(object, 'involvedObject', 'uid')}`];

@@ -63,3 +63,6 @@ export function describeRef({ kind, name }: Pick<ObjectRef, 'kind' | 'name'>): s
 export function controllerOf(object: KubeObject): OwnerReference | undefined {
   return object.metadata.ownerReferences?.find((owner) => owner.controller);
 }
+
+/** The form of a name that has to be a DNS label, as that of a namespace or a volume does. */
+export const DNS_LABEL = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;

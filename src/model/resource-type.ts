@@ -1,3 +1,5 @@
+import { groupOf, type KubeObject } from './object.js';
+
 /** A kind at one version, as the API server serves it. */
 export interface ResourceType {
   group: string;
@@ -74,4 +76,8 @@ const BUILT_IN_GROUPS = new Set([
 
 export function isCustomGroup(group: string): boolean {
   return !BUILT_IN_GROUPS.has(group);
+}
+
+export function isCustomResource({ apiVersion }: KubeObject): boolean {
+  return isCustomGroup(groupOf(apiVersion));
 }

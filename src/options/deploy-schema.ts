@@ -1,7 +1,7 @@
 // The options of deploy, in the groups that other commands share.
+import { DNS_LABEL } from '../model/object.js';
 import { section } from './spec.js';
 
-const NAMESPACE = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
 const OBJECT_NAME = /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
 const NOT_EMPTY = /[\s\S]/;
 
@@ -12,7 +12,7 @@ export const TARGET = section('Arguments', {
     help: 'the target namespace',
     required: true,
     format: {
-      pattern: NAMESPACE,
+      pattern: DNS_LABEL,
       message: (name) => `"${name}" is not a valid namespace name. Use lowercase letters, digits and "-".`,
     },
   },

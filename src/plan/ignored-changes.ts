@@ -9,8 +9,8 @@ import { applyEntryOf, DEFAULT_MANAGER, describeManagers, isClientSide, ownersOf
 import { serverSideBody } from '../apply/merge/server-side.js';
 import { dig, type Json, jsonEqual } from '../model/json.js';
 import type { FieldPath } from '../model/manifest.js';
-import { describeRef, groupKind, groupOf, type KubeObject } from '../model/object.js';
-import { isCustomGroup } from '../model/resource-type.js';
+import { describeRef, groupKind, type KubeObject } from '../model/object.js';
+import { isCustomResource } from '../model/resource-type.js';
 import type { Write } from '../model/write.js';
 import type { Change } from './plan.js';
 
@@ -112,7 +112,7 @@ function updateOf({ write, action }: Change<Write>, manager: string) {
 }
 
 function isAccount(object: KubeObject, path: FieldPath): boolean {
-  const isBuiltIn = !isCustomGroup(groupOf(object.apiVersion));
+  const isBuiltIn = !isCustomResource(object);
   return isBuiltIn && /^spec\.serviceAccount(Name)?$/.test(namesOf(path).join('.'));
 }
 

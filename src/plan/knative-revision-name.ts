@@ -1,11 +1,10 @@
 import { withoutRevisionName, withRevisionName } from '../apply/merge/knative-revision.js';
 import { DavitError } from '../model/errors.js';
-import type { KubeObject } from '../model/object.js';
+import { DNS_LABEL, type KubeObject } from '../model/object.js';
 import { randomSuffix } from '../model/random.js';
 
 const PLACEHOLDER = /\{\{\s*\.(?:(Service)|(Generation)|Random\s+(\d{1,2}))\s*\}\}/g;
 const CONSONANTS = 'bcdfghjklmnpqrstvwxyz';
-const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 /** The Service with the name that `--revision-name` asks for. An empty one leaves the choice to Knative. */
 export function nameRevision(service: KubeObject, pattern: string | undefined, live?: KubeObject): KubeObject {

@@ -1,7 +1,7 @@
 // A controller may define kinds once it runs. An object of such a kind is planned with a guess at its type.
 import type { Directives } from '../model/directives.js';
 import { groupKind, groupOf, type KubeObject, type ObjectRef, refKey } from '../model/object.js';
-import { isCustomGroup, type ResourceType, TYPES } from '../model/resource-type.js';
+import { isCustomGroup, isCustomResource, type ResourceType, TYPES } from '../model/resource-type.js';
 import { podSpecOf } from '../workloads/pod-spec.js';
 import { writesManifest } from './change.js';
 import { readDependsOn } from './graph/depends-on.js';
@@ -11,7 +11,7 @@ import type { Change, Stage } from './plan.js';
 export function mayBeDefinedBy(others: readonly KubeObject[], object: KubeObject): boolean {
   const group = groupOf(object.apiVersion);
   const runsCode = (other: KubeObject) =>
-    podSpecOf(other) || (groupKind(other) !== groupKind(object) && isCustomGroup(groupOf(other.apiVersion)));
+    podSpecOf(other) || (groupKind(other) !== groupKind(object) && isCustomResource(other));
   return group.includes('.') && isCustomGroup(group) && others.some((other) => other !== object && runsCode(other));
 }
 

@@ -1,7 +1,7 @@
 // Where an object goes by its kind and its annotations. order/ then refines that by what it refers to.
 import type { Directives } from '../model/directives.js';
-import { groupKind, groupOf, type KubeObject } from '../model/object.js';
-import { isCustomGroup } from '../model/resource-type.js';
+import { groupKind, type KubeObject } from '../model/object.js';
+import { isCustomResource } from '../model/resource-type.js';
 import { podSpecOf } from '../workloads/pod-spec.js';
 import { isTask } from '../workloads/tasks.js';
 import { RBAC } from './graph/references.js';
@@ -71,7 +71,7 @@ export function compareOrder(first: Placement, second: Placement): number {
 
 /** Its tier in `predeploy`, if its kind puts it there. */
 export function tierOf(object: KubeObject, directives: Directives = {}): number | undefined {
-  if (!isCustomGroup(groupOf(object.apiVersion))) {
+  if (!isCustomResource(object)) {
     const tier = TIERS.findIndex((kinds) => kinds.includes(groupKind(object)));
     return tier < 0 ? undefined : tier;
   }

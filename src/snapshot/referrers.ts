@@ -1,9 +1,10 @@
 // The reads that show who else needs an object, and what it owns.
+import { reviewSelf } from '../kube/self-review.js';
 import { uniqueBy } from '../model/collections.js';
 import { DavitError } from '../model/errors.js';
 import { dig, digString } from '../model/json.js';
 import { groupKind, groupOf, type KubeObject } from '../model/object.js';
-import { isCustomGroup, TYPES } from '../model/resource-type.js';
+import { isCustomResource, TYPES } from '../model/resource-type.js';
 import { namespaceNameOf } from '../plan/graph/aliases.js';
 import { ADMISSION, GATEWAY, RBAC, referencesOf } from '../plan/graph/references.js';
 import type { Kinds } from '../plan/kinds.js';
@@ -21,7 +22,6 @@ const NAME_SERVICES = [
 ];
 const BINDINGS = ['RoleBinding', 'ClusterRoleBinding'].map((kind) => ({ group: RBAC, kind }));
 
-const isCustom = ({ apiVersion }: KubeObject) => isCustomGroup(groupOf(apiVersion));
 const isRbac = ({ apiVersion }: KubeObject) => groupOf(apiVersion) === RBAC;
 
 /** Lists the kinds other than workloads that may name these objects, in the namespaces of each. */
@@ -34,7 +34,7 @@ export function listReferrers(
   const wanted = deleted.flatMap((object) => {
     const { namespace = home, finalizers } = object.metadata;
     const referrers = [
-      ...(groupKind(object) === 'Secret' || isCustom(object) ? NAME_SECRETS : []),
+      ...(groupKind(object) === 'Secret' || isCustomResource(object) ? NAME_SECRETS : []),
       ...(groupKind(object) === 'Service' ? NAME_SERVICES : []),
       // They also show which workload may be an operator.
       ...(isRbac(object) || finalizers?.length ? BINDINGS : []),
@@ -60,7 +60,7 @@ export async function readDependents(
   namespacesOfSet: readonly string[],
 ): Promise<Pick<RelatedSnapshot, 'owned' | 'ownedUnknownIn'>> {
   const namespacesOf = ({ metadata }: KubeObject) => metadata.namespace ?? namespacesOfSet;
-  const operated = new Set(deleted.filter(isCustom).flatMap(namespacesOf));
+  const operated = new Set(deleted.filter(isCustomResource).flatMap(namespacesOf));
   const listIn = (namespace: string) =>
     operated.has(namespace)
       ? listEveryKind(reader, kinds, { namespace, selector: {} })
@@ -89,17 +89,12 @@ export async function readCaller(
 ): Promise<Caller | undefined> {
   const mayMatter = (object: KubeObject) =>
     isRbac(object) ||
-    isCustom(object) ||
+    isCustomResource(object) ||
     ['ServiceAccount', 'Secret'].includes(groupKind(object)) ||
     namespaceNameOf(object);
   if (!deleted.some(mayMatter)) return undefined;
-  const body = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
   try {
-    const user = dig(
-      await cluster.query('/apis/authentication.k8s.io/v1/selfsubjectreviews', { body, signal }),
-      'status',
-      'userInfo',
-    );
+    const user = dig(await reviewSelf(cluster, signal), 'status', 'userInfo');
     const groups = dig(user, 'groups');
     return { username: digString(user, 'username') ?? '', groups: Array.isArray(groups) ? groups.map(String) : [] };
   } catch (error) {

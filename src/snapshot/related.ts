@@ -1,6 +1,7 @@
 import { uniqueBy } from '../model/collections.js';
-import { controllerOf, groupKind, groupOf, type KubeObject, refKey, refOf } from '../model/object.js';
+import { controllerOf, groupOf, type KubeObject, refKey, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
+import { liveKeyOf } from '../plan/graph/live.js';
 import { isEphemeral } from '../plan/guards/data.js';
 import { keepMarkerGuard } from '../plan/guards/ownership.js';
 import type { Kinds } from '../plan/kinds.js';
@@ -49,7 +50,7 @@ export async function readRelated(
   }
 
   const read = [...foundIn(listings).map(({ object }) => object), ...inFull];
-  const objects = uniqueBy(read, (object) => `${groupKind(object)}/${object.metadata.uid}`);
+  const objects = uniqueBy(read, liveKeyOf);
   const { owners, unknownIn } = await readClaimOwners(reader, kinds, objects, deleted);
   return {
     objects: [...objects, ...owners],

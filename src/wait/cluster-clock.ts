@@ -1,4 +1,5 @@
 import type { Cluster } from '../kube/cluster.js';
+import { reviewSelf } from '../kube/self-review.js';
 import { digString } from '../model/json.js';
 export interface ClusterClock {
   /** Asks the API server for its time, once. */
@@ -9,17 +10,12 @@ export interface ClusterClock {
   at(local: number): number | undefined;
 }
 
-/** Any account may create one. It stores nothing, and the response has a timestamp. */
-const REVIEW = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
-
 export function createClusterClock(cluster: Cluster, signal: AbortSignal): ClusterClock {
   let requested: Promise<void> | undefined;
   let offset: number | undefined;
 
   async function measureOffset() {
-    const review = await cluster
-      .query('/apis/authentication.k8s.io/v1/selfsubjectreviews', { body: REVIEW, signal })
-      .catch(() => null);
+    const review = await reviewSelf(cluster, signal).catch(() => null);
     offset = Date.parse(digString(review, 'metadata', 'creationTimestamp') ?? '') - performance.now();
   }
 

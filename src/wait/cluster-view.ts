@@ -1,8 +1,9 @@
 import type { WaitTarget } from '../health/context.js';
 import type { Query } from '../health/evaluate.js';
 import type { Informer } from '../kube/informer.js';
-import { KEYS, podLabelsOf } from '../kube/object-index.js';
+import { KEYS } from '../kube/object-index.js';
 import type { ResourceType } from '../model/resource-type.js';
+import { podLabelsOf } from '../workloads/rollout.js';
 import type { ClusterView, WaitSpec } from './reducer/types.js';
 import type { WaiterContext } from './waiter-context.js';
 

@@ -60,3 +60,8 @@ export function keepsOldPods(workload: KubeObject): boolean {
 export function templateLabels(workload: KubeObject): Record<string, string> {
   return (workload as Workload).spec?.template?.metadata?.labels ?? {};
 }
+
+/** A pod's labels, or those that a workload gives its pods. */
+export function podLabelsOf(object: KubeObject): Record<string, string> {
+  return object.kind === 'Pod' ? (object.metadata.labels ?? {}) : templateLabels(object);
+}

@@ -1,8 +1,8 @@
 // A delete only starts a deletion. An object is reported as pruned once it is known to be gone.
 import pLimit from 'p-limit';
 import { DavitError } from '../../model/errors.js';
-import { groupKind, groupOf, type KubeObject, refOf } from '../../model/object.js';
-import { isCustomGroup } from '../../model/resource-type.js';
+import { groupKind, type KubeObject, refOf } from '../../model/object.js';
+import { isCustomResource } from '../../model/resource-type.js';
 import { poll } from '../../model/time.js';
 import { namespaceNameOf } from '../../plan/graph/aliases.js';
 import { stillTerminating } from '../../plan/guards/terminating.js';
@@ -20,7 +20,7 @@ const NAMESPACE_WAIT_MS = 60_000;
 /** Whether the object may outlast the response to its delete. */
 export function mayLinger(object: KubeObject): boolean {
   const isSlowKind = ['Pod', 'Namespace'].includes(groupKind(object)) || isCrd(object);
-  return isSlowKind || isCustomGroup(groupOf(object.apiVersion)) || Boolean(object.metadata.finalizers?.length);
+  return isSlowKind || isCustomResource(object) || Boolean(object.metadata.finalizers?.length);
 }
 
 /** Waits for deleted objects to be gone, and reports each. Returns those that are still terminating. */

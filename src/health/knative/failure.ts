@@ -18,7 +18,7 @@ const UNRESOLVED_IMAGE = /Unable to fetch image "([^"]+)".*(MANIFEST_UNKNOWN|NAM
 const UNSCHEDULABLE = /\d+\/\d+ nodes are available/;
 
 /** `Ready` may say only that there is no Revision. Another condition then says why. */
-export function describeFailure(service: KnativeService): string {
+function describeFailure(service: KnativeService): string {
   const failures = [condition(service, 'Ready') ?? [], conditionsOf(service)].flat();
   return [...new Set(failures.filter(({ status }) => status === 'False').map(describeCondition))].join('; ');
 }

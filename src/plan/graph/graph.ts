@@ -3,7 +3,7 @@ import { groupBy } from '../../model/collections.js';
 import { dig, digString, isJsonObject } from '../../model/json.js';
 import { groupKind, groupOf, type KubeObject } from '../../model/object.js';
 import type { Labels } from '../../model/selector.js';
-import { isWorkloadOrPod, templateLabels } from '../../workloads/rollout.js';
+import { isWorkloadOrPod, podLabelsOf } from '../../workloads/rollout.js';
 import { runsToCompletion } from '../../workloads/tasks.js';
 import { isCrd } from '../kinds.js';
 import { namespaceNameOf } from './aliases.js';
@@ -20,6 +20,8 @@ export interface Graph {
    * binding, and the workloads behind a Service that it `calls`. The object itself does not have to be in the graph.
    */
   linksFrom(object: KubeObject): Link[];
+  /** Those of them to which it has this relation. */
+  targetsOf(object: KubeObject, relation: Relation): KubeObject[];
   find(reference: Omit<Reference, 'relation'>): KubeObject[];
   /** The long-running workloads and Pods that a Service selects. */
   backendsOf(service: KubeObject): KubeObject[];
@@ -34,7 +36,7 @@ export function buildGraph(objects: readonly KubeObject[]): Graph {
   const namespaces = groupBy(objects, namespaceNameOf);
   const servers = groupBy(
     objects
-      .filter((object) => isWorkloadOrPod(object) && !runsToCompletion(object))
+      .filter(isLongRunning)
       .flatMap((server) => labelKeys(server, podLabelsOf(server)).map((label) => ({ server, label }))),
     ({ label }) => label,
   );
@@ -77,10 +79,13 @@ export function buildGraph(objects: readonly KubeObject[]): Graph {
     return found;
   };
 
+  const targetsOf: Graph['targetsOf'] = (object, wanted) =>
+    linksFrom(object).flatMap(({ relation, to }) => (relation === wanted ? to : []));
+
   let owned: Map<string, { object: KubeObject }[]> | undefined;
   const deletedWith: Graph['deletedWith'] = (owner) => {
     owned ??= groupBy(
-      objects.flatMap((object) => ownersOf(object, linksFrom).map((uid) => ({ uid, object }))),
+      objects.flatMap((object) => ownersOf(object, targetsOf(object, 'belongs')).map((uid) => ({ uid, object }))),
       ({ uid }) => uid,
     );
     const found = new Set([owner]);
@@ -88,17 +93,17 @@ export function buildGraph(objects: readonly KubeObject[]): Graph {
     return [...found].filter(({ metadata }) => metadata.uid !== owner.metadata.uid);
   };
 
-  return { linksFrom, find, backendsOf, deletedWith };
+  return { linksFrom, targetsOf, find, backendsOf, deletedWith };
+}
+
+export function isLongRunning(object: KubeObject): boolean {
+  return isWorkloadOrPod(object) && !runsToCompletion(object);
 }
 
 export function selectorOf(service: KubeObject): Labels {
   const selector = dig(service, 'spec', 'selector');
   const entries = isJsonObject(selector) ? Object.entries(selector) : [];
   return Object.fromEntries(entries.map(([key, value]) => [key, String(value)]));
-}
-
-function podLabelsOf(server: KubeObject): Labels {
-  return server.kind === 'Pod' ? (server.metadata.labels ?? {}) : templateLabels(server);
 }
 
 function labelKeys({ metadata }: KubeObject, labels: Labels): string[] {
@@ -109,9 +114,11 @@ function definedKindOf(crd: KubeObject): string {
   return `${digString(crd, 'spec', 'names', 'kind')}.${digString(crd, 'spec', 'group')}`;
 }
 
-function ownersOf(object: KubeObject, linksFrom: Graph['linksFrom']): string[] {
-  const holders = linksFrom(object).flatMap(({ relation, to }) => (relation === 'belongs' && to.metadata.uid) || []);
-  return [...(object.metadata.ownerReferences ?? []).map(({ uid }) => uid), ...holders];
+function ownersOf({ metadata }: KubeObject, holders: readonly KubeObject[]): string[] {
+  return [
+    ...(metadata.ownerReferences ?? []).map(({ uid }) => uid),
+    ...holders.flatMap((holder) => holder.metadata.uid || []),
+  ];
 }
 
 /** A binding gives the name of its parameters, and its policy their kind. */

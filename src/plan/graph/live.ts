@@ -24,12 +24,12 @@ export function buildLiveGraph(
     ...(related.owned ?? []),
     ...Object.values(related.contents ?? {}).flatMap((contents) => (contents === 'unknown' ? [] : contents)),
   ];
-  const objects = uniqueBy(read, keyOf);
-  const byKey = new Map(objects.map((object) => [keyOf(object), object]));
-  return { ...buildGraph(objects), objects, inFull: (object) => byKey.get(keyOf(object)) ?? object };
+  const objects = uniqueBy(read, liveKeyOf);
+  const byKey = new Map(objects.map((object) => [liveKeyOf(object), object]));
+  return { ...buildGraph(objects), objects, inFull: (object) => byKey.get(liveKeyOf(object)) ?? object };
 }
 
 /** An alias has the UID of its original, and another kind or group. */
-function keyOf(object: KubeObject): string {
+export function liveKeyOf(object: KubeObject): string {
   return `${groupKind(object)}/${object.metadata.uid}`;
 }

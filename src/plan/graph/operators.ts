@@ -1,10 +1,8 @@
 // Nothing names the controller that removes a finalizer, so these go by what the objects suggest.
 import { groupBy } from '../../model/collections.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
-import { isWorkloadOrPod } from '../../workloads/rollout.js';
-import { runsToCompletion } from '../../workloads/tasks.js';
 import { isCrd } from '../kinds.js';
-import type { Graph } from './graph.js';
+import { type Graph, isLongRunning } from './graph.js';
 import { isBinding, referencesOf } from './references.js';
 
 /** The finalizers that the control plane removes. */
@@ -39,17 +37,15 @@ export function operatorsAmong(
       .flatMap((service) => graph.backendsOf(service).map((backend) => ({ service, backend }))),
     ({ backend }) => backend,
   );
-  const workloads = leaving
-    .filter((object) => isWorkloadOrPod(object) && !runsToCompletion(object))
-    .map((workload) => {
-      const { namespace, name = '' } = workload.metadata;
-      const account = referencesOf(workload).find(({ kind }) => kind === 'ServiceAccount')?.name ?? 'default';
-      const bindings = (grants.get(`ServiceAccount/${namespace}/${account}`) ?? []).map(({ binding }) => binding);
-      return {
-        parts: [workload, ...bindings, ...(services.get(workload) ?? []).map(({ service }) => service)],
-        isLikely: bindings.length > 0 || OPERATOR_NAME.test(name),
-      };
-    });
+  const workloads = leaving.filter(isLongRunning).map((workload) => {
+    const { namespace, name = '' } = workload.metadata;
+    const account = referencesOf(workload).find(({ kind }) => kind === 'ServiceAccount')?.name ?? 'default';
+    const bindings = (grants.get(`ServiceAccount/${namespace}/${account}`) ?? []).map(({ binding }) => binding);
+    return {
+      parts: [workload, ...bindings, ...(services.get(workload) ?? []).map(({ service }) => service)],
+      isLikely: bindings.length > 0 || OPERATOR_NAME.test(name),
+    };
+  });
   const all = new Set(workloads.flatMap(({ parts }) => parts));
   const likely = new Set(workloads.flatMap(({ parts, isLikely }) => (isLikely ? parts : [])));
   const crds = new Set(leaving.filter(isCrd));

@@ -1,7 +1,7 @@
 // What an object names. These work on manifests as well as on live objects.
 import { dig, digObjects, digString, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
 import { groupKind, groupOf, type KubeObject } from '../../model/object.js';
-import { isCustomGroup } from '../../model/resource-type.js';
+import { isCustomResource } from '../../model/resource-type.js';
 import { dependenciesOf, podSpecOf } from '../../workloads/pod-spec.js';
 import { readDependsOn } from './depends-on.js';
 
@@ -130,7 +130,7 @@ export function referencesOf(object: KubeObject): Reference[] {
     ...(BY_KIND[groupKind(object)]?.(object) ?? []),
     ...ofPods(podSpecOf(object)),
     typed('follows', dig(object, 'spec', 'scaleTargetRef'), { kind: 'Deployment' }),
-    ...(isCustomGroup(groupOf(object.apiVersion)) ? byConvention(object.spec) : []),
+    ...(isCustomResource(object) ? byConvention(object.spec) : []),
     ...readDependsOn(object).refs.map((ref): Found => ({ relation: 'depends-on', ...ref })),
   ];
   return found.flatMap(({ kind, name, namespace, ...rest }) =>

@@ -1,5 +1,5 @@
 // A deploy must not delete what lets it, or the next one, reach the cluster.
-import { digObjects, digString, type JsonObject, jsonEqual } from '../../model/json.js';
+import { digObjects, digString, type JsonObject } from '../../model/json.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { namespaceNameOf } from '../graph/aliases.js';
 import type { LiveGraph } from '../graph/live.js';
@@ -28,10 +28,7 @@ export function callerGuard(
   const grants = new Set(
     graph.objects
       .filter((binding) => grantsCaller(binding) && !isRenamed(binding))
-      .flatMap((binding) => [
-        binding,
-        ...graph.linksFrom(binding).flatMap(({ relation, to }) => (relation === 'uses' ? to : [])),
-      ])
+      .flatMap((binding) => [binding, ...graph.targetsOf(binding, 'uses')])
       .map(({ metadata }) => metadata.uid),
   );
 
@@ -55,7 +52,7 @@ export function callerGuard(
 }
 
 function sameRole(a: KubeObject['roleRef'], b: KubeObject['roleRef']): boolean {
-  return ['kind', 'name'].every((key) => jsonEqual(digString(a, key), digString(b, key)));
+  return ['kind', 'name'].every((key) => digString(a, key) === digString(b, key));
 }
 
 function isCaller(subject: JsonObject, binding: KubeObject, { username, groups }: Caller): boolean {

@@ -1,5 +1,5 @@
-import { describeRef, groupKind, groupOf, type KubeObject, refOf } from '../../model/object.js';
-import { isCustomGroup } from '../../model/resource-type.js';
+import { describeRef, groupKind, type KubeObject, refOf } from '../../model/object.js';
+import { isCustomResource } from '../../model/resource-type.js';
 import { namespaceNameOf } from '../graph/aliases.js';
 import type { Graph } from '../graph/graph.js';
 import type { RelatedSnapshot } from '../snapshot.js';
@@ -21,7 +21,7 @@ export function dataAtRisk(object: KubeObject, related: RelatedSnapshot, graph: 
     .find((owned) => owned.kind === 'PersistentVolumeClaim' && !isEphemeral(owned));
   if (claim) return `it owns ${describeRef(refOf(claim))}`;
 
-  const mayOwnClaims = object.kind === 'StatefulSet' || isCustomGroup(groupOf(object.apiVersion));
+  const mayOwnClaims = object.kind === 'StatefulSet' || isCustomResource(object);
   const unknown = related.claimsUnknownIn.includes(object.metadata.namespace ?? '');
   return mayOwnClaims && unknown
     ? 'it may own a PersistentVolumeClaim, and PVCs or their owners could not be read'

@@ -1,6 +1,6 @@
 import { digString } from '../../model/json.js';
-import { controllerOf, describeRef, groupKind, groupOf, type KubeObject, refOf } from '../../model/object.js';
-import { isCustomGroup } from '../../model/resource-type.js';
+import { controllerOf, describeRef, groupKind, type KubeObject, refOf } from '../../model/object.js';
+import { isCustomResource } from '../../model/resource-type.js';
 import { isWorkloadOrPod } from '../../workloads/rollout.js';
 import { isJob } from '../../workloads/task-ending.js';
 import { hasEnded, taskStateOf } from '../../workloads/tasks.js';
@@ -50,7 +50,7 @@ export function inUseGuard(
     if (USED_BY_PODS.includes(groupKind(object)) && related.podsUnknownIn.includes(namespace))
       return 'a pod may still use it, and pods could not be listed';
     const unknown = related.ownedUnknownIn?.find((listing) => listing.namespace === namespace);
-    if (!unknown || !isCustomGroup(groupOf(object.apiVersion))) return undefined;
+    if (!unknown || !isCustomResource(object)) return undefined;
     if (!unknown.forbidden) return 'it may own an object that is still used, and what it owns could not be listed';
     // An account that may never list Secrets has to be able to prune, so this goes by the name that most operators give.
     const user = users.find((user) =>

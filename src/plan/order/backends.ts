@@ -17,7 +17,7 @@ export function backendOf(
     const other = graph.changeOf(workload);
     return other !== undefined && isWrittenEarlier(other) && desiredReplicas(workload) > 0;
   };
-  const called = graph.linksFrom(change.object).flatMap(({ relation, to }) => (relation === 'calls' ? to : []));
+  const called = graph.targetsOf(change.object, 'calls');
   const services = [...new Set(called)]
     .filter((service) => groupKind(service) === 'Service' && graph.backendsOf(service).some(startsPods))
     .map((service) => ({ namespace: service.metadata.namespace ?? '', selector: selectorOf(service) }));

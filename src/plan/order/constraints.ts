@@ -60,8 +60,7 @@ export function constraintsOf(
 ): Constraint[] {
   const byKey = new Map(changes.map((change) => [refKey(change.ref), change]));
   const changesOf = (objects: readonly KubeObject[]) => objects.flatMap((object) => graph.changeOf(object) ?? []);
-  const calledBy = ({ object }: ResourceChange) =>
-    changesOf(graph.linksFrom(object).flatMap(({ relation, to }) => (relation === 'calls' ? to : [])));
+  const calledBy = ({ object }: ResourceChange) => changesOf(graph.targetsOf(object, 'calls'));
 
   function linked(from: ResourceChange, to: ResourceChange, relation: Relation): Constraint[] {
     if (relation === 'uses' && podSpecOf(from.object)) return after(from, to, 'starts-with');
@@ -128,11 +127,9 @@ function newConverters({ object, type }: ResourceChange, graph: SetGraph): KubeO
   const isStored = (version: JsonObject) =>
     dig(version, 'storage') === true && digString(version, 'name') === type.version;
   return graph
-    .linksFrom(object)
-    .filter(
-      ({ relation, to }) => relation === 'belongs' && isCrd(to) && !digObjects(to, 'spec', 'versions').some(isStored),
-    )
-    .flatMap(({ to: crd }) => graph.linksFrom(crd))
-    .flatMap(({ relation, to }) => (relation === 'lists' ? graph.backendsOf(to) : []))
+    .targetsOf(object, 'belongs')
+    .filter((holder) => isCrd(holder) && !digObjects(holder, 'spec', 'versions').some(isStored))
+    .flatMap((crd) => graph.targetsOf(crd, 'lists'))
+    .flatMap(graph.backendsOf)
     .filter((backend) => graph.changeOf(backend)?.action === 'create');
 }

@@ -1,6 +1,6 @@
 import { groupBy } from '../../model/collections.js';
-import { groupOf, type KubeObject } from '../../model/object.js';
-import { isCustomGroup } from '../../model/resource-type.js';
+import type { KubeObject } from '../../model/object.js';
+import { isCustomResource } from '../../model/resource-type.js';
 import type { LiveGraph } from '../graph/live.js';
 import { needsOperator, operatorsAmong } from '../graph/operators.js';
 import { type Edge, sortTopologically } from '../graph/sort.js';
@@ -25,7 +25,7 @@ export function deleteWaves<T extends { object: KubeObject }>(prunes: readonly T
   const edges = objects.flatMap((object): Edge<KubeObject>[] => {
     const links = graph.linksFrom(object).filter(({ relation }) => relation !== 'lists');
     // Its operator may also be what converts it, or admits its deletion.
-    const operators = finalized.has(object) || isCustomGroup(groupOf(object.apiVersion)) ? operatorsOf(object) : [];
+    const operators = finalized.has(object) || isCustomResource(object) ? operatorsOf(object) : [];
     return [
       ...links.map(({ relation, to }) => ({ from: to, to: object, strength: relation === 'depends-on' ? 2 : 1 })),
       ...operators.map((operator) => ({ from: operator, to: object, strength: 0 })),

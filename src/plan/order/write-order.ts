@@ -86,7 +86,7 @@ function servedLateIn(changes: readonly ResourceChange[], graph: SetGraph) {
   return (change: ResourceChange) =>
     hasWorkloads &&
     ownPlacement(change).judgedIn === 'rollout' &&
-    graph.linksFrom(change.object).some(({ relation, to }) => relation === 'belongs' && isCrd(to));
+    graph.targetsOf(change.object, 'belongs').some(isCrd);
 }
 
 /** A task stays where it is, and so does an object whose annotations place it, and all that either of them needs. */
