@@ -30,8 +30,8 @@ export function ignoredRemovals(
   stored: KubeObject | undefined,
   manager = DEFAULT_MANAGER,
 ): Ignored[] {
-  const update = updateOf(change, manager);
-  if (!update || change.action !== 'update') return [];
+  const update = change.action === 'update' && updateOf(change, manager);
+  if (!update) return [];
   const { live, declared, schema, own, wasDeclared } = update;
 
   function reasonFor(path: FieldPath): string | undefined {

@@ -41,12 +41,12 @@ export function deployStages(parts: DeployParts, options: WaitOptions & Pick<Pla
     ...stabilityStages('postdeploy', later, options),
   ];
   const prunesEarly = options.pruneEarly && verify.length > 0;
-  const prune = pruneStages(parts, options, prunesEarly ? [] : lookStages('prune', changes, options));
+  const look = prunesEarly || prunes.length === 0 ? [] : lookStages('prune', changes, options);
+  const prune = pruneStages(parts, options, look);
 
   const before = [...write('predeploy'), ...write('create-replace'), ...write('apply')];
   const confirm = confirmStages([...before, ...verify].at(-1)?.phase, changes, options);
-  const afterPrune = prune.length > 0 ? lookStages('prune', changes, options) : [];
-  const after = prunesEarly ? [...prune, ...verify, ...confirm] : [...verify, ...confirm, ...prune, ...afterPrune];
+  const after = prunesEarly ? [...prune, ...verify, ...confirm] : [...verify, ...confirm, ...prune, ...look];
   if (!inventory) return [...before, ...after];
 
   // Objects are recorded before they are written, so that the inventory lists all that exists wherever a deploy stops.

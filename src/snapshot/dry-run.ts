@@ -37,13 +37,13 @@ export async function dryRun(
       signal.throwIfAborted();
       const problems = writeErrorProblems(manifests.get(refKey(ref)), ref, error);
       if (!(error instanceof ApiError)) return { state: 'rejected', forbidden: false, problems };
+      const reason = excuseFor(error, change, planned);
+      if (reason) return { state: 'deferred', reason };
       const { status, message } = error;
       const names = policyIn(message);
       const key = `${names.policy}/${names.binding}`;
       if (!policies.has(key)) policies.set(key, readPolicy(context, kinds, names));
       const blockers = blockersOf(change, { status, message, ...(await policies.get(key)) }, planned);
-      const reason = excuseFor(error, change, planned);
-      if (reason) return { state: 'deferred', reason };
       if (blockers.length > 0) return { state: 'blocked', blockers, problems };
       return { state: 'rejected', forbidden: hasStatus(error, 403), advice: adviceFor(message), problems };
     }

@@ -10,11 +10,13 @@ import type { Change, Prune, Skip } from '../plan.js';
 type Guard = (object: KubeObject) => Skip | undefined;
 
 /** Runs a guard on an object, and on everything that would be deleted with it. */
-export function takenAlong(object: KubeObject, graph: Graph, guard: Guard, forDependents = guard): Skip | undefined {
-  const own = guard(object);
-  if (own) return own;
+export function takenAlong(object: KubeObject, graph: Graph, guard: Guard): Skip | undefined {
+  return guard(object) ?? dependentsGuard(object, graph, guard);
+}
+
+export function dependentsGuard(object: KubeObject, graph: Graph, guard: Guard): Skip | undefined {
   for (const dependent of graph.deletedWith(object)) {
-    const skip = forDependents(dependent);
+    const skip = guard(dependent);
     if (skip) return becauseOf(dependent, skip);
   }
   return undefined;

@@ -7,7 +7,7 @@ import { operatorsAmong } from '../graph/operators.js';
 import type { Change, GuardOptions, Prune, Skip } from '../plan.js';
 import type { RelatedSnapshot } from '../snapshot.js';
 import { callerGuard } from './caller.js';
-import { holdsSkippedGuard, holdsTheSetGuard, takenAlong } from './cascade.js';
+import { dependentsGuard, holdsSkippedGuard, holdsTheSetGuard, takenAlong } from './cascade.js';
 import { dataAtRisk } from './data.js';
 import { inUseGuard } from './in-use.js';
 import { contentsGuard, keepMarkerGuard, keptDependentGuard, notOursGuard } from './ownership.js';
@@ -50,8 +50,8 @@ export function guardPrunes(
       dataGuard(object, context) ??
       takenAlong(object, graph, caller) ??
       contentsGuard(related.contents?.[object.metadata.uid ?? ''], inventoryId) ??
-      takenAlong(object, graph, keepMarkerGuard, keptDependentGuard) ??
-      takenAlong(object, graph, runningTask, (owned) => (isOwnTask(owned) ? runningTask(owned) : undefined));
+      dependentsGuard(object, graph, keptDependentGuard) ??
+      dependentsGuard(object, graph, (owned) => (isOwnTask(owned) ? runningTask(owned) : undefined));
     return { type, object, skip };
   });
 
