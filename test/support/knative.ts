@@ -1,19 +1,16 @@
 // The simulator's stand-ins for Knative's webhook and controller, on the real cluster. Each lasts until the test ends.
-import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { execa } from 'execa';
 import { reconcile } from '../sim/knative/reconcile.js';
 import { openApi, pathOf } from './api.js';
 import { afterTest } from './cleanup.js';
 import { container } from './objects.js';
 import { until } from './until.js';
+import { runWebhook } from './webhook.js';
 
 export const SERVICES = 'services.serving.knative.dev';
 const SERVER = fileURLToPath(new URL('knative-webhook.ts', import.meta.url));
-const WEBHOOKS = '/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations';
 const PROXY = container('queue-proxy', 'exec sleep 600', {
   readinessProbe: { tcpSocket: { port: 8080 }, periodSeconds: 1 },
 });
@@ -21,36 +18,13 @@ const PROXY = container('queue-proxy', 'exec sleep 600', {
 /** It listens inside the cluster's network, so only the local cluster can have it. */
 export async function runKnativeWebhook({ namespace }) {
   const request = await openApi();
-  const dir = dirname(process.env.KUBECONFIG);
-  const pid = (await readFile(join(dir, 'init.pid'), 'utf8')).trim();
-  const server = execa('nsenter', [`--net=/proc/${pid}/ns/net`, process.execPath, '--import=tsx', SERVER, dir]);
-  afterTest(() => {
-    server.stdin.end();
-    return server;
-  });
-  const [port] = await Promise.race([once(server.stdout, 'data'), server]);
-
-  const webhook = {
-    name: 'webhook.serving.knative.dev',
-    admissionReviewVersions: ['v1'],
-    sideEffects: 'None',
-    timeoutSeconds: 30,
-    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
-    rules: [
-      {
-        apiGroups: ['serving.knative.dev'],
-        apiVersions: ['v1'],
-        operations: ['CREATE', 'UPDATE'],
-        resources: ['services'],
-      },
-    ],
-    clientConfig: {
-      url: `https://127.0.0.1:${Number(port)}/`,
-      caBundle: await readFile(join(dir, 'ca.crt'), 'base64'),
-    },
+  const rule = {
+    apiGroups: ['serving.knative.dev'],
+    apiVersions: ['v1'],
+    operations: ['CREATE', 'UPDATE'],
+    resources: ['services'],
   };
-  afterTest(() => request('DELETE', `${WEBHOOKS}/${namespace}`));
-  await request('POST', WEBHOOKS, { metadata: { name: namespace }, webhooks: [webhook] });
+  await runWebhook(namespace, { name: 'webhook.serving.knative.dev', rule, program: SERVER });
 
   const spec = { template: { spec: { containers: [{ image: 'probe' }] } } };
   const probe = { apiVersion: 'serving.knative.dev/v1', kind: 'Service', metadata: { name: 'probe' }, spec };
