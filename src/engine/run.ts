@@ -3,8 +3,7 @@ import { onAbort, unlessAborted } from '../model/abort.js';
 import { DavitError, type Problem, problemsOf, TimeoutError } from '../model/errors.js';
 import type { Command, Emit, NoticeEvent, Phase, ResultEvent } from '../model/events.js';
 import { createMasker, type Masker } from '../model/masking.js';
-import type { DeployOptions } from '../options/options.js';
-import { type Settings, settingsOf } from '../options/settings.js';
+import { type RunOptions, type Settings, settingsOf } from '../options/settings.js';
 import { commitOf } from './commit.js';
 import { type Host, SYSTEM } from './host.js';
 import { createJournal, type Journal, type StopCause } from './journal.js';
@@ -15,8 +14,10 @@ export interface Run {
   command: Command;
   host: Host;
   /** The options as the caller gave them, without defaults. */
-  options: DeployOptions;
+  options: RunOptions;
   settings: Settings;
+  /** It shows its plan, and writes nothing. */
+  isPreview: boolean;
   emit: Emit;
   /** Emits a notice, unless the same one has been emitted before. */
   notice(level: NoticeEvent['level'], what: string | Problem): void;
@@ -48,7 +49,7 @@ export class Halted extends DavitError {
  */
 export async function runCommand(
   command: Command,
-  options: DeployOptions,
+  options: RunOptions,
   work: ((run: Run) => Promise<void>) | DavitError,
   host: Host = SYSTEM,
 ): Promise<ResultEvent> {
@@ -85,7 +86,8 @@ export async function runCommand(
   setMaxListeners(0, signal);
   const stopListening = options.signal && onAbort(options.signal, () => controller.abort(interrupt));
 
-  emit({ type: 'start', command, context: options.context, namespace: options.namespace });
+  const { context, namespace, dryRun } = options;
+  emit({ type: 'start', command, context, namespace, ...(dryRun && { dryRun }) });
   try {
     signal.throwIfAborted();
     if (work instanceof DavitError) throw work;
@@ -95,8 +97,8 @@ export async function runCommand(
     // After an interrupt, work that was still in flight may open something that has to be closed.
     const atEnd: Run['atEnd'] = (cleanup) => void (isOver ? cleanup() : cleanups.push(cleanup));
     const onStopped: Run['onStopped'] = (callback) => void stopCallbacks.push(callback);
-    const run = { command, host, options, settings, emit, notice, journal, masker, signal, abort, atEnd, onStopped };
-    await unlessAborted(work(run), signal);
+    const given = { command, host, options, settings, isPreview: command === 'diff' || dryRun === true };
+    await unlessAborted(work({ ...given, emit, notice, journal, masker, signal, abort, atEnd, onStopped }), signal);
   } catch (error) {
     if (error instanceof Error && !(error instanceof DavitError)) notice('debug', error.stack ?? error.message);
     const cause = error === interrupt ? 'interrupted' : causeOf(error);

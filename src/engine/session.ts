@@ -1,6 +1,7 @@
 import { createWriter } from '../apply/create-writer.js';
 import type { Writer } from '../apply/writer.js';
 import type { Cluster } from '../kube/cluster.js';
+import { type RunOptions, settingsOf } from '../options/settings.js';
 import { createWaiter } from '../wait/create-waiter.js';
 import type { Waiter } from '../wait/waiter.js';
 import { deleteObject } from './delete-gate.js';
@@ -15,8 +16,7 @@ export interface Session extends Run {
 }
 
 export async function openSession(run: Run): Promise<Session> {
-  const { settings, signal } = run;
-  const { env } = run.host;
+  const { settings } = run;
   const cluster = await run.host.connect({
     context: settings.context || undefined,
     kubeconfig: settings.kubeconfig,
@@ -25,7 +25,19 @@ export async function openSession(run: Run): Promise<Session> {
     onCredential: run.masker.addValue,
   });
   run.atEnd(() => void cluster.close());
+  return sessionOn(run, cluster);
+}
 
+/** The same run and connection, with further options. Those that the caller gave still win. */
+export function withStoredOptions(session: Session, stored: Partial<RunOptions>): Session {
+  const given = Object.entries(session.options).filter(([, value]) => value !== undefined);
+  const options = { ...session.options, ...stored, ...Object.fromEntries(given) };
+  return sessionOn({ ...session, options, settings: settingsOf(session.command, options) }, session.cluster);
+}
+
+function sessionOn(run: Run, cluster: Cluster): Session {
+  const { settings, signal } = run;
+  const { env } = run.host;
   const waiter = createWaiter(cluster, {
     emit: run.emit,
     signal,
@@ -41,13 +53,12 @@ export async function openSession(run: Run): Promise<Session> {
   run.atEnd(() => void waiter.close());
 
   const { engine, fieldManager, forceConflicts, serverValidation, kubeconfig, globalTimeoutMs: timeoutMs } = settings;
-  const exactPreviews = run.command === 'diff';
   const writer = createWriter(cluster, {
     engine,
     fieldManager,
     forceConflicts,
     serverValidation,
-    exactPreviews,
+    exactPreviews: run.isPreview,
     kubeconfig,
     timeoutMs,
     signal,
@@ -60,7 +71,7 @@ function logLineLimit(text = ''): number {
   return /^\d+$/.test(text) ? Number(text) : 25;
 }
 
-/** The namespace of the lock and the inventory. */
+/** The namespace of the lock, the inventory and the history. */
 export function homeNamespaceOf({ settings, cluster }: Session): string {
   return settings.namespace || cluster.defaultNamespace;
 }

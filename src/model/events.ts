@@ -1,8 +1,20 @@
 // The engine's whole output. Types, fields and enumerated values are stable; the wording of messages is not.
 import type { Problem } from './errors.js';
 import type { ObjectRef } from './object.js';
+import type { Release, SetName, Status } from './release.js';
 
-export type Command = 'deploy' | 'global-deploy' | 'diff' | 'watch' | 'restart' | 'run' | 'service apply';
+export type Command =
+  | 'deploy'
+  | 'global-deploy'
+  | 'diff'
+  | 'watch'
+  | 'restart'
+  | 'run'
+  | 'service apply'
+  | 'history'
+  | 'status'
+  | 'rollback'
+  | 'delete';
 
 export type Phase =
   'validate' | 'predeploy' | 'create-replace' | 'apply' | 'rollout' | 'postdeploy' | 'prune' | 'rollback';
@@ -10,7 +22,7 @@ export type Phase =
 export type WriteAction = 'created' | 'configured' | 'unchanged' | 'replaced' | 'serverside-applied';
 export type Action = WriteAction | 'failed' | 'not-attempted' | 'pruned' | 'prune-skipped';
 export type Verdict = 'ready' | 'failed' | 'timed-out' | 'unverified';
-export type Status = 'success' | 'failure' | 'timeout' | 'interrupted';
+export type { Status };
 
 /** The evidence for a verdict of `failed` or `timed-out`. */
 export interface Explanation {
@@ -74,8 +86,18 @@ export interface Aftermath {
   configRestored?: boolean;
 }
 
+/** What `status` found, beside an object's verdict. */
+export interface Finding {
+  /** For an object with no verdict yet. `trouble` would fail a deploy unless the object recovered. */
+  state?: 'waiting' | 'trouble';
+  /** How the live object departs from the current release. `unknown` if that could not be read. */
+  drift?: 'changed' | 'missing' | 'unknown';
+  /** For `changed`: the paths of fields that differ, such as `spec.replicas`. It never has their values. */
+  driftedFields?: string[];
+}
+
 /** The outcome for one object. It has no verdict if davit did not wait for one. */
-export interface ResourceResult extends ObjectRef, Partial<Judgement>, Aftermath {
+export interface ResourceResult extends ObjectRef, Partial<Judgement>, Aftermath, Finding {
   /** The phase that wrote or pruned it, or would have. */
   phase: Phase;
   action: Action;
@@ -93,6 +115,8 @@ export interface StartEvent {
   context: string;
   /** Empty for `global-deploy`. */
   namespace: string;
+  /** Set if `rollback` or `delete` only shows its plan, in `change` events. */
+  dryRun?: boolean;
 }
 
 /** Sent when `validate` has passed. It lists the later phases that have work to do, in order. */
@@ -151,7 +175,7 @@ export interface LogEvent {
   text: string;
 }
 
-/** What `deploy` would do to one object. Only `diff` sends it. */
+/** What `deploy` would do to one object. Only `diff` and a dry run of `rollback` or `delete` send it. */
 export interface ChangeEvent {
   type: 'change';
   phase: Phase;
@@ -179,6 +203,17 @@ export interface ResultEvent {
   durationMs: number;
   /** `--current-sha`, or else the commit that the CI system names. */
   commit?: string;
+  /** The release that this command recorded. If it changed nothing, and for `status`, the current one. */
+  revision?: number;
+  /** The release that `rollback` deploys, or that `--rollback-on-failure` has gone back to. */
+  rollbackTo?: number;
+  /** After a failure: the command line that goes back to the last good release. */
+  rollbackCommand?: string;
+  /** For `history` and `status`: the set, and its releases, oldest first. */
+  set?: SetName;
+  releases?: Release[];
+  /** For `status`: who holds the set's lock. `holder` is absent if nobody does, and `lock` if it could not be read. */
+  lock?: { holder?: string; since?: string };
   /** Problems other than an object's failed write or verdict, which are in `resources`. */
   errors: Problem[];
   resources: ResourceResult[];

@@ -150,7 +150,7 @@ export const PRUNING = section('Pruning', {
     help: "namespaces in which pruning is refused; '' for none",
     default: ['default', 'kube-system', 'kube-public'],
   },
-  adopt: { type: 'boolean', flag: '--adopt', help: 'take over objects that another inventory owns', default: false },
+  adopt: { type: 'boolean', flag: '--adopt', help: 'take over objects that another set owns', default: false },
   inventory: {
     type: 'string',
     flag: '--inventory <name>',
@@ -164,6 +164,19 @@ export const PRUNING = section('Pruning', {
 });
 
 export const WRITING = section('Writing', {
+  createNamespace: {
+    type: 'boolean',
+    flag: '--create-namespace',
+    help: 'create the target namespace if it does not exist',
+    default: false,
+  },
+  history: {
+    type: 'integer',
+    flag: '--history <count>',
+    help: 'how many releases to remember, besides the last good one; 0 records nothing',
+    default: 10,
+    maximum: 100,
+  },
   restartOnConfigChange: {
     type: 'boolean',
     flag: '--restart-on-config-change',

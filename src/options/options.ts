@@ -70,9 +70,13 @@ export interface DeployOptions extends WatchOptions {
   protectedNamespaces?: readonly string[];
   /** The name of a ConfigMap that records the deployed objects. Only those are pruned. */
   inventory?: string;
-  /** Take over objects that another inventory owns. @default false */
+  /** Take over objects that another set owns. @default false */
   adopt?: boolean;
 
+  /** Create the target namespace if it does not exist. @default false */
+  createNamespace?: boolean;
+  /** How many releases to remember, besides the last good one. With 0, nothing is recorded. @default 10 */
+  history?: number;
   /** Replace the pods that use a ConfigMap or Secret whose values change. @default false */
   restartOnConfigChange?: boolean;
   /** Objects to delete and create again, in this deploy only, as `KIND/NAME`. */

@@ -2,11 +2,13 @@
 import type { Command } from '../model/events.js';
 import { GENERAL, INPUT, PRUNING, TARGET, TEMPLATES, TIMEOUTS, VERIFYING, WRITING } from './deploy-schema.js';
 import type { DeployOptions } from './options.js';
+import type { DeleteOptions, HistoryOptions, RollbackOptions } from './release-options.js';
+import { RELEASE_SCHEMA } from './release-schema.js';
 import { type NamesWith, type Schema, section, type ValuesOf } from './spec.js';
 
 const deploy = { ...TARGET, ...INPUT, ...TIMEOUTS, ...VERIFYING, ...PRUNING, ...WRITING, ...GENERAL };
 
-const { namespace: _namespace, inventory: _inventory, ...globalDeploy } = deploy;
+const { namespace: _namespace, inventory: _inventory, createNamespace: _createNamespace, ...globalDeploy } = deploy;
 
 const diff = {
   ...deploy,
@@ -178,13 +180,20 @@ export const SCHEMA = {
   run,
   render: TEMPLATES,
   'service apply': serviceApply,
+  ...RELEASE_SCHEMA,
 } satisfies Record<Command | 'render', Schema>;
 
-type LibrarySchema = Omit<typeof deploy, NamesWith<typeof deploy, { cliOnly: true }>>;
-type Assignable<From extends To, To> = From;
+type LibraryValues<Options extends Schema> = Required<ValuesOf<Omit<Options, NamesWith<Options, { cliOnly: true }>>>>;
+type Same<A, B> = [A, B] extends [B, A] ? true : false;
+type AllTrue<Checks extends true[]> = Checks;
 
-/** DeployOptions is written out, so that users can read it. This stops compiling if it differs from the schema. */
-export type PublicTypeMatches = [
-  Assignable<Required<DeployOptions>, Required<ValuesOf<LibrarySchema>>>,
-  Assignable<Required<ValuesOf<LibrarySchema>>, Required<DeployOptions>>,
-];
+/** The public option types are written out, so that users can read them. This stops compiling if one differs. */
+export type PublicTypesMatch = AllTrue<
+  [
+    Same<Required<DeployOptions>, LibraryValues<typeof deploy>>,
+    Same<Required<HistoryOptions>, LibraryValues<typeof SCHEMA.history>>,
+    Same<Required<HistoryOptions>, LibraryValues<typeof SCHEMA.status>>,
+    Same<Required<RollbackOptions>, LibraryValues<typeof SCHEMA.rollback>>,
+    Same<Required<DeleteOptions>, LibraryValues<typeof SCHEMA.delete>>,
+  ]
+>;

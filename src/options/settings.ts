@@ -4,17 +4,25 @@ import type { Scope } from '../model/scope.js';
 import { parseSelector } from '../model/selector.js';
 import { DEFAULTS } from './defaults.js';
 import type { DeployOptions } from './options.js';
+import type { DeleteOptions, RollbackOptions } from './release-options.js';
 import { SCHEMA } from './schema.js';
 import type { Schema } from './spec.js';
 import { valueError } from './validate.js';
 
-/** Options that have been checked, with their defaults filled in. */
-export type Settings = DeployOptions & typeof DEFAULTS & { scope: Scope };
+/** The options of any command that the engine runs. */
+export type RunOptions = DeployOptions & RollbackOptions & DeleteOptions;
 
-export function settingsOf(command: Command, options: DeployOptions): Settings {
+/** Options that have been checked, with their defaults filled in. */
+export type Settings = RunOptions & typeof DEFAULTS & { scope: Scope };
+
+export function settingsOf(command: Command, options: RunOptions): Settings {
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
   const { namespace, context, selector, inventory } = options;
-  const scope = { namespace, inventory, selector: selector === undefined ? {} : parseSelector(selector) };
+  const scope = {
+    namespace: options.global ? '' : namespace,
+    inventory,
+    selector: selector === undefined ? {} : parseSelector(selector),
+  };
   const settings: Settings = { ...DEFAULTS, ...given, namespace, context, scope };
 
   const errors = [...valueErrors(command, settings), ...combinationErrors(command, settings)];
@@ -31,7 +39,7 @@ function valueErrors(command: Command, settings: Settings): string[] {
 }
 
 function combinationErrors(command: Command, settings: Settings): string[] {
-  const { namespace, selector } = settings;
+  const { namespace, selector, inventory } = settings;
   const prunes = settings.prune && (command === 'deploy' || command === 'diff');
   const rules: [broken: boolean | undefined, message: string][] = [
     [
@@ -41,6 +49,15 @@ function combinationErrors(command: Command, settings: Settings): string[] {
     [
       prunes && settings.protectedNamespaces.includes(namespace),
       `The namespace "${namespace}" is protected from pruning. Pass --no-prune, or a --protected-namespaces list without it.`,
+    ],
+    [settings.global && selector === undefined, '--global needs the --selector that global-deploy was given.'],
+    [
+      settings.global && inventory !== undefined,
+      '--global and --inventory name different sets. Remove one of the two flags.',
+    ],
+    [
+      settings.wholeNamespace && (selector ?? inventory) !== undefined,
+      '--whole-namespace names the set that has no --selector and no --inventory. Remove one of the flags.',
     ],
     [settings.selectorAsFilter && selector === undefined, '--selector-as-filter needs --selector.'],
     [

@@ -45,6 +45,7 @@ interface Declaration {
   cliOnly?: true;
   choices?: readonly string[];
   minimum?: number;
+  maximum?: number;
   /** A pattern that a string must match, and the error for one that does not. */
   format?: { pattern: RegExp; message(value: string): string };
 }

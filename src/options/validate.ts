@@ -41,7 +41,7 @@ export function typeError(name: string, { type }: OptionSpec, value: unknown): s
 /** The error for a value that has the right type but is not allowed. */
 export function valueError(name: string, spec: OptionSpec, value: unknown): string | undefined {
   if (value === undefined && !spec.required) return undefined;
-  const { type, format, choices, minimum = 0 } = spec;
+  const { type, format, choices, minimum = 0, maximum } = spec;
   const flag = spec.flag?.match(/--[\w-]+/)?.[0] ?? name;
   const [text, number] = [String(value ?? ''), Number(value)];
 
@@ -50,6 +50,7 @@ export function valueError(name: string, spec: OptionSpec, value: unknown): stri
     return `${flag} must be ${choices.slice(0, -1).join(', ')} or ${choices.at(-1)}.`;
   if (type === 'integer' && !(Number.isInteger(number) && number >= minimum))
     return `${flag} must be a whole number, ${minimum} or more.`;
+  if (maximum !== undefined && number > maximum) return `${flag} must be at most ${maximum}.`;
   if (type === 'duration' && !(number >= 0 && number <= LONGEST_MS))
     return `${name} must be a number of milliseconds, from 0 to 24 days.`;
   // A flag's duration is cut to whole seconds.

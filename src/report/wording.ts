@@ -11,6 +11,10 @@ const OPENINGS: Record<Command, string> = {
   restart: 'Restarting in',
   run: 'Running a task in',
   'service apply': 'Applying a service to',
+  history: 'Reading the history of',
+  status: 'Looking at',
+  rollback: 'Rolling back in',
+  delete: 'Deleting from',
 };
 
 export const RESULTS: Record<Status, string> = {

@@ -100,9 +100,9 @@ function planOptionsOf({ session, problems, blankInputs }: Loaded): PlanOptions 
   return { ...settings, prune, blankInputs, homeNamespace: homeNamespaceOf(session) };
 }
 
-/** `diff` needs no permission to delete, and a namespace that does not exist yet has no Roles to check. */
+/** A preview needs no permission to delete, and a namespace that does not exist yet has no Roles to check. */
 function checkable({ session, newNamespace }: Loaded, required: readonly Permission[]): Permission[] {
-  return session.command === 'diff' ? [] : required.filter(({ namespace }) => namespace !== newNamespace?.ref.name);
+  return session.isPreview ? [] : required.filter(({ namespace }) => namespace !== newNamespace?.ref.name);
 }
 
 function inventoryOf(loaded: Loaded) {
