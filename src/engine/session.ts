@@ -59,7 +59,7 @@ function sessionOn(run: Run, cluster: Cluster): Session {
     forceConflicts,
     serverValidation,
     exactPreviews: run.isPreview,
-    kubeconfig,
+    kubeconfig: typeof kubeconfig === 'string' ? kubeconfig : undefined,
     timeoutMs,
     signal,
     deleteLive: ({ permit }) => deleteObject(cluster, permit, { signal }),

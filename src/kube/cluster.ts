@@ -3,11 +3,14 @@ import type { KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import type { Timing } from './timing.js';
 
+/** The part of client-node's `KubeConfig` that davit reads. */
+export type ClientNodeConfig = Record<'getClusters' | 'getUsers' | 'getContexts', () => unknown>;
+
 export interface ConnectOptions {
   /** Defaults to the kubeconfig's current context. */
   context?: string;
   /** Overrides `KUBECONFIG`. */
-  kubeconfig?: string;
+  kubeconfig?: string | ClientNodeConfig;
   /** The maximum number of writes in flight. It is reduced while the server responds with 429. */
   concurrency?: number;
   env?: NodeJS.ProcessEnv;

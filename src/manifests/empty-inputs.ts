@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
 import type { InputOptions } from './options.js';
-import { kustomizeSourceName } from './source.js';
+import { inMemorySourceName, kustomizeSourceName } from './source.js';
 import { STDIN } from './sources.js';
 
 /** Templates may render to nothing. davit runs them itself, so it knows that they did not fail. */
@@ -10,17 +10,19 @@ const MAY_BE_EMPTY = /\.(erb|ejs)$/i;
 /** Inputs that produced no objects. When other inputs did, this is the only sign that an earlier CI step failed. */
 export interface EmptyInputs {
   pipes: string[];
+  inMemory: string[];
   /** Files and directories, which may be empty on purpose. */
   paths: string[];
 }
 
 /** `nonEmpty` contains the files that produced an object or a secret. */
 export function findEmptyInputs(
-  { filenames = [], kustomize = [] }: InputOptions,
+  { filenames = [], kustomize = [], manifests = [] }: InputOptions,
   nonEmpty: ReadonlySet<string>,
 ): EmptyInputs {
   const empty: EmptyInputs = {
     pipes: [],
+    inMemory: manifests.map((_, index) => inMemorySourceName(index)).filter((name) => !nonEmpty.has(name)),
     paths: kustomize.filter((directory) => !nonEmpty.has(kustomizeSourceName(directory))),
   };
   const unseen = filenames

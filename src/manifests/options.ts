@@ -4,6 +4,8 @@ import type { JsonObject } from '../model/json.js';
 export interface InputOptions {
   /** Files, directories, and `-` for standard input. */
   filenames?: readonly string[];
+  /** Objects, and YAML or JSON texts. */
+  manifests?: readonly unknown[];
   recursive?: boolean;
   /** Directories for `kubectl kustomize` to build. */
   kustomize?: readonly string[];

@@ -2,13 +2,13 @@ import { setImmediate } from 'node:timers/promises';
 import type { Problem } from '../model/errors.js';
 import type { Manifest } from '../model/manifest.js';
 import { TextError } from '../model/source-text.js';
-import { readDocuments } from '../model/yaml/documents.js';
+import { type Document, readDocuments } from '../model/yaml/documents.js';
 import { type EjsonFile, readEjson } from './ejson-file.js';
 import { findEmptyInputs } from './empty-inputs.js';
 import { MAX_OBJECTS } from './limits.js';
 import { manifestsOf } from './objects.js';
 import type { InputOptions } from './options.js';
-import { addWarnings, problemIn } from './source.js';
+import { addWarnings, problemIn, type SourceText } from './source.js';
 import { isEjson, loadSources } from './sources.js';
 
 export type { EjsonFile, InputOptions };
@@ -32,7 +32,7 @@ export async function readManifests(options: InputOptions): Promise<Input> {
   for (const source of await loadSources(options, input)) {
     if (isEjson(source) && source.text.trim() === '')
       input.problems.push({ file: source.file, message: 'this file is empty. Restore it, or delete it.' });
-    for (const document of readDocuments(source.text)) {
+    for (const document of documentsOf(source)) {
       if (document instanceof TextError) input.problems.push(problemIn(source, document));
       else {
         addWarnings(input.notices, source, document);
@@ -55,12 +55,23 @@ export async function readManifests(options: InputOptions): Promise<Input> {
   return input.problems.length > 0 ? input : withEmptyInputs(input, options);
 }
 
+function documentsOf({ text, value }: SourceText): Iterable<Document | TextError> {
+  return value === undefined ? readDocuments(text) : [{ value, warnings: [], lineOf: () => 1 }];
+}
+
 function withEmptyInputs(input: Input, options: InputOptions): Input {
   const files = [...input.manifests.map(({ source }) => source.file), ...input.encrypted.map(({ file }) => file)];
   // If the whole input is empty, the caller decides whether that is an error.
   if (files.length === 0) return input;
-  const { pipes, paths } = findEmptyInputs(options, new Set(files));
+  const { pipes, paths, inMemory } = findEmptyInputs(options, new Set(files));
   const message =
     'this pipe produced no objects, so the command before it may have failed. Fix that command, or remove the pipe.';
-  return { ...input, blank: paths, problems: pipes.map((file) => ({ file, message })) };
+  const problems = [
+    ...pipes.map((file) => ({ file, message })),
+    ...inMemory.map((file) => ({
+      file,
+      message: 'this holds no objects, so what produced it may have failed. Fix that, or leave it out.',
+    })),
+  ];
+  return { ...input, blank: paths, problems };
 }

@@ -1,4 +1,5 @@
 import type { Problem } from '../model/errors.js';
+import type { Json } from '../model/json.js';
 import type { TextError } from '../model/source-text.js';
 import type { Document } from '../model/yaml/documents.js';
 
@@ -13,6 +14,8 @@ export interface SourceText {
   text: string;
   /** For a template's output: the source location of each line. */
   origins?: Origin[];
+  /** For an object that the library was given: its copy, which takes the place of the text. */
+  value?: Json;
 }
 
 export function originOf({ file, origins }: SourceText, line: number): Origin {
@@ -25,6 +28,11 @@ export function problemIn(source: SourceText, { line, message }: TextError): Pro
 
 export function addWarnings(notices: Problem[], source: SourceText, { warnings }: Document): void {
   for (const warning of warnings) notices.push(problemIn(source, warning));
+}
+
+/** The name that messages give to an item of the library's `manifests`. */
+export function inMemorySourceName(index: number): string {
+  return `manifests[${index}]`;
 }
 
 /** The name that messages give to the output of kustomize. */

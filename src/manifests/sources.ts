@@ -2,7 +2,8 @@ import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
 import { decodeText } from '../model/source-text.js';
 import { fileProblem, findFiles } from './files.js';
-import { MAX_BYTES, TOO_LARGE } from './limits.js';
+import { readInMemory } from './in-memory.js';
+import { TOO_LARGE } from './limits.js';
 import type { Findings, InputOptions } from './options.js';
 import type { SourceText } from './source.js';
 
@@ -31,7 +32,9 @@ export async function loadSources(
 
 async function readSources(options: InputOptions, findings: Findings): Promise<SourceText[]> {
   const sources: SourceText[] = [];
-  let room = MAX_BYTES;
+  // Before the first await, so that the caller may go on to change its objects.
+  const inMemory = readInMemory(options, findings);
+  let { room } = inMemory;
   for (const path of findFiles(options, findings)) {
     const file = path === '-' ? STDIN : path;
     try {
@@ -51,7 +54,7 @@ async function readSources(options: InputOptions, findings: Findings): Promise<S
     const { kustomize } = await import('./kustomize.js');
     sources.push(...(await kustomize(directory, options, findings)));
   }
-  return sources;
+  return [...sources, ...inMemory.sources];
 }
 
 /** Returns undefined if the input has more than `room` bytes. */

@@ -48,6 +48,7 @@ export const TEMPLATES = section('Input', {
 
 export const INPUT = section('Input', {
   ...TEMPLATES,
+  manifests: { type: 'manifests' },
   kustomize: {
     type: 'strings',
     flag: '-k, --kustomize <dir>',
@@ -236,7 +237,11 @@ export const WRITING = section('Writing', {
 });
 
 export const GENERAL = section('Options', {
-  kubeconfig: { type: 'string', flag: '--kubeconfig <path>', help: 'the kubeconfig file to use instead of KUBECONFIG' },
+  kubeconfig: {
+    type: 'kubeconfig',
+    flag: '--kubeconfig <path>',
+    help: 'the kubeconfig file to use instead of KUBECONFIG',
+  },
   output: {
     type: 'string',
     flag: '-o, --output <format>',

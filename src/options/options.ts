@@ -2,11 +2,18 @@
 import type { DavitEvent } from '../model/events.js';
 import type { JsonObject } from '../model/json.js';
 
+/** A `KubeConfig` of `@kubernetes/client-node`. Only its shape is named, so that any version of that package fits. */
+export interface KubeConfigLike {
+  getClusters(): readonly object[];
+  getUsers(): readonly object[];
+  getContexts(): readonly object[];
+}
+
 export interface ConnectionOptions {
   /** The kubeconfig context to use. */
   context: string;
-  /** The kubeconfig file to use instead of `KUBECONFIG`. */
-  kubeconfig?: string;
+  /** The kubeconfig file to use instead of `KUBECONFIG`, or a `KubeConfig` of `@kubernetes/client-node`. */
+  kubeconfig?: string | KubeConfigLike;
   /** Receives each event as it happens, with secrets masked. If it throws, the command finishes and then rejects. */
   onEvent?(event: DavitEvent): void;
   /** Aborting it stops new writes, releases the lock, and ends the call with the status `interrupted`. */
@@ -16,6 +23,8 @@ export interface ConnectionOptions {
 export interface ManifestOptions {
   /** Manifest files and directories. `-` is standard input. */
   filenames?: readonly string[];
+  /** Objects, which may be models of `@kubernetes/client-node`, and YAML or JSON texts. They are not changed. */
+  manifests?: readonly (object | string)[];
   /** Also read the subdirectories of `filenames`. */
   recursive?: boolean;
   /** Directories to build with `kubectl kustomize`. */

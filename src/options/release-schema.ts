@@ -1,6 +1,6 @@
 // The options of the commands that work on a set's history, and take no files.
 import { GENERAL, INPUT, PRUNING, TARGET, TIMEOUTS, VERIFYING, WRITING } from './deploy-schema.js';
-import { section } from './spec.js';
+import { inherited, section } from './spec.js';
 
 const SET = section('The set (needed if the namespace has several)', {
   inventory: { ...PRUNING.inventory, help: 'the set that was deployed with this --inventory' },
@@ -46,12 +46,15 @@ const rollback = {
     ...{ pruneData, allowMassPrune, adopt, recreate },
     ...{ concurrency, lock, lockTimeoutMs },
   }),
-  ...section('By default as in the release', {
-    ...{ ...TIMEOUTS, stableForMs, requireVerified },
-    verifyResult: { ...verifyResult, help: 'do not wait for the rollout' },
-    ...{ prune, pruneEarly, protectedNamespaces },
-    ...{ history, restartOnConfigChange, forceConflicts },
-  }),
+  ...section(
+    'By default as in the release',
+    inherited({
+      ...{ ...TIMEOUTS, stableForMs, requireVerified },
+      verifyResult: { ...verifyResult, help: 'do not wait for the rollout' },
+      ...{ prune, pruneEarly, protectedNamespaces },
+      ...{ history, restartOnConfigChange, forceConflicts },
+    }),
+  ),
   ...GENERAL,
 };
 

@@ -59,6 +59,10 @@ function combinationErrors(command: Command, settings: Settings): string[] {
       settings.wholeNamespace && (selector ?? inventory) !== undefined,
       '--whole-namespace names the set that has no --selector and no --inventory. Remove one of the flags.',
     ],
+    [
+      settings.engine === 'kubectl' && typeof settings.kubeconfig === 'object',
+      'kubectl cannot read a KubeConfig that is in memory. Pass the path of a file as "kubeconfig", or use the engine "native".',
+    ],
     [settings.selectorAsFilter && selector === undefined, '--selector-as-filter needs --selector.'],
     [
       settings.rollbackOnFailure && settings.pruneEarly,

@@ -1,6 +1,7 @@
 // What the option schema says about one option. It is plain data, so that any front end can be derived from it.
 import type { DavitEvent } from '../model/events.js';
 import type { JsonObject } from '../model/json.js';
+import type { KubeConfigLike } from './options.js';
 
 /** The value that an option of each type holds. */
 export interface Values {
@@ -26,6 +27,9 @@ export interface Values {
   mounts: { mountPath: string; volume: string | JsonObject; subPath?: string; readOnly?: boolean }[];
   /** The source of each volume, by name. */
   volumes: Record<string, JsonObject>;
+  manifests: readonly (object | string)[];
+  /** A flag takes a path. */
+  kubeconfig: string | KubeConfigLike;
   listener: (event: DavitEvent) => void;
   signal: AbortSignal;
 }
@@ -43,6 +47,8 @@ interface Declaration {
   required?: true;
   /** The library has no such option. */
   cliOnly?: true;
+  /** If it is not given, its value comes from a stored release. So a boolean's flag also has an opposite. */
+  inherited?: true;
   choices?: readonly string[];
   minimum?: number;
   maximum?: number;
@@ -68,6 +74,13 @@ export type NamesWith<Options extends Schema, Fields> = {
 export type ValuesOf<Options extends Schema> = { [Name in keyof Options]?: ValueOf<Options[Name]> } & {
   [Name in NamesWith<Options, { required: true }>]: ValueOf<Options[Name]>;
 };
+
+/** Marks the options as taking their values from a stored release. */
+export function inherited<const Options extends Schema>(options: Options): Options {
+  return Object.fromEntries(
+    Object.entries(options).map(([name, spec]) => [name, { ...spec, inherited: true }]),
+  ) as Options;
+}
 
 /** Lists the options under one heading of `--help`. */
 export function section<const Options extends Schema>(heading: string, options: Options): Options {

@@ -8,6 +8,8 @@ const LONGEST_MS = 2 ** 31 - 1;
 type TypeCheck = [expected: string, accepts: (value: unknown) => boolean];
 
 const isString = (value: unknown) => typeof value === 'string';
+const isKubeConfig = (value: unknown) =>
+  ['getClusters', 'getUsers', 'getContexts'].every((name) => typeof Reflect.get(Object(value), name) === 'function');
 const NUMBER: TypeCheck = ['a number', (value) => typeof value === 'number'];
 const OBJECT: TypeCheck = ['an object', isJsonObject];
 const OBJECTS: TypeCheck = ['an array of objects', (value) => Array.isArray(value) && value.every(isJsonObject)];
@@ -28,6 +30,9 @@ const TYPE_CHECKS: Record<ValueType, TypeCheck> = {
   probe: OBJECT,
   mounts: OBJECTS,
   volumes: OBJECT,
+  // Each item is checked as it is read, so that the error can name it.
+  manifests: ['an array of objects, or of YAML or JSON texts', Array.isArray],
+  kubeconfig: ['a path, or a KubeConfig of @kubernetes/client-node', (value) => isString(value) || isKubeConfig(value)],
   listener: ['a function', (value) => typeof value === 'function'],
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
 };
@@ -41,6 +46,8 @@ export function typeError(name: string, { type }: OptionSpec, value: unknown): s
 /** The error for a value that has the right type but is not allowed. */
 export function valueError(name: string, spec: OptionSpec, value: unknown): string | undefined {
   if (value === undefined && !spec.required) return undefined;
+  // These are never text, and converting a caller's objects to text may throw.
+  if (spec.type === 'manifests' || spec.type === 'kubeconfig') return undefined;
   const { type, format, choices, minimum = 0, maximum } = spec;
   const flag = spec.flag?.match(/--[\w-]+/)?.[0] ?? name;
   const [text, number] = [String(value ?? ''), Number(value)];

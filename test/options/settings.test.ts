@@ -21,6 +21,8 @@ describe('settings', () => {
       allowMassPrune: false,
       protectedNamespaces: ['default', 'kube-system', 'kube-public'],
       adopt: false,
+      createNamespace: false,
+      history: 10,
       serverSide: false,
       serverValidation: true,
       engine: 'native',

@@ -1,6 +1,7 @@
 import { DavitError } from '../../model/errors.js';
 import { listSome } from '../../model/text.js';
 import type { ConnectOptions } from '../cluster.js';
+import { fromClientNode } from './client-node.js';
 import { flagOf, invalid, type KubeconfigEntry, readPem, textOf } from './entry.js';
 import { IN_CLUSTER, inCluster, type Selection } from './in-cluster.js';
 import { type Kubeconfig, loadKubeconfig } from './kubeconfig.js';
@@ -25,7 +26,8 @@ export interface Target {
 }
 
 export async function loadTarget(options: ConnectOptions, env: NodeJS.ProcessEnv): Promise<Target> {
-  const config = await loadKubeconfig(options.kubeconfig, env);
+  const { kubeconfig } = options;
+  const config = typeof kubeconfig === 'object' ? fromClientNode(kubeconfig) : await loadKubeconfig(kubeconfig, env);
   const pod = inCluster(env, options.serviceAccountDir);
   // A named context never falls back to the pod's service account. On a CI runner, that would deploy to the runner's
   // own cluster.
