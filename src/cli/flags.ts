@@ -9,6 +9,7 @@ export function addFlags(command: Command, schema: Schema): Command {
   for (const spec of Object.values(schema)) {
     if (spec.argument) command.argument(spec.argument, spec.help);
     if (spec.flag) command.addOption(createOption(spec.flag, spec));
+    if (spec.flag && spec.inherited && spec.type === 'boolean') command.addOption(oppositeOf(spec.flag));
   }
   return command;
 }
@@ -22,8 +23,12 @@ function createOption(flag: string, spec: OptionSpec): Option {
   return option.makeOptionMandatory(spec.required ?? false);
 }
 
+function oppositeOf(flag: string): Option {
+  return new Option(flag.startsWith('--no-') ? flag.replace('--no-', '--') : flag.replace('--', '--no-')).hideHelp();
+}
+
 function defaultNote(spec: OptionSpec): string {
-  if (spec.default === undefined || spec.type === 'boolean') return '';
+  if (spec.default === undefined || spec.type === 'boolean' || spec.inherited) return '';
   return ` (default: ${spec.type === 'duration' ? formatDuration(spec.default) : [spec.default].flat().join(' ')})`;
 }
 
@@ -38,10 +43,18 @@ export async function readOptions<Options extends Schema>(
   const positionals = [...command.processedArgs];
   const entries = Object.entries(schema).map(([name, { argument, flag }]) => [
     name,
-    argument ? positionals.shift() : flag && command.getOptionValue(new Option(flag).attributeName()),
+    argument ? positionals.shift() : flag && typedValue(command, flag),
   ]);
   const { stdin, ...given } = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+  // Some CI systems pass the quotes of an empty argument through literally.
+  given.protectedNamespaces &&= given.protectedNamespaces.filter((name: string) => !['', "''", '""'].includes(name));
   return 'filenames' in schema ? { ...given, ...(await inputOptions({ ...given, stdin })) } : given;
+}
+
+/** Commander gives a `--no-` flag the default true, which would pass for the user's choice. */
+function typedValue(command: Command, flag: string): unknown {
+  const name = new Option(flag).attributeName();
+  return command.getOptionValueSource(name) === 'cli' ? command.getOptionValue(name) : undefined;
 }
 
 interface InputFlags {
@@ -49,18 +62,15 @@ interface InputFlags {
   stdin?: boolean;
   kustomize?: string[];
   bindings?: string[];
-  protectedNamespaces?: string[];
 }
 
 /** Builds the options that need more than a flag parser. */
-async function inputOptions({ filenames = [], stdin, kustomize, bindings, protectedNamespaces }: InputFlags) {
+async function inputOptions({ filenames = [], stdin, kustomize, bindings }: InputFlags) {
   if (filenames.length === 0 && !stdin && !kustomize) {
     throw new DavitError('No manifests were given. Pass files or directories with -f, or pipe manifests in with -f -.');
   }
   return {
     filenames: [...new Set([...filenames, ...(stdin ? ['-'] : [])])],
     bindings: bindings && (await (await import('../manifests/bindings.js')).parseBindings(bindings)),
-    // Some CI systems pass the quotes of an empty argument through literally.
-    protectedNamespaces: protectedNamespaces?.filter((name) => !['', "''", '""'].includes(name)),
   };
 }

@@ -1,5 +1,6 @@
 // Rewrites the argument forms that krane accepts into forms that commander accepts.
 import type { Command, Option } from 'commander';
+import { findCommand } from './abbreviations.js';
 
 const BOOLEANS = new Map([
   ...['true', 'TRUE', 't', 'T'].map((word) => [word, true] as const),
@@ -15,13 +16,6 @@ export function normalizeArgv(program: Command, argv: readonly string[]): string
   if (word === 'help') return [word, ...normalizeArgv(program, rest)];
   const command = word === undefined ? undefined : findCommand(program, word);
   return command ? [command.name(), ...normalizeArgv(command, rest)] : [...argv];
-}
-
-function findCommand({ commands }: Command, word: string): Command | undefined {
-  const name = word.replaceAll('_', '-');
-  const matches = commands.filter((command) => name !== '' && command.name().startsWith(name));
-  // `d` meant deploy to krane, but a word that may also mean diff must not deploy.
-  return matches.find((command) => command.name() === name) ?? (matches.length === 1 ? matches[0] : undefined);
 }
 
 function normalizeFlags(command: Command, argv: readonly string[]): string[] {

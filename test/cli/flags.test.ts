@@ -10,16 +10,14 @@ async function optionsOf(name, line) {
 
 describe('the options that flags give', () => {
   const target = { namespace: 'ns', context: 'ctx' };
-  const negated = { prune: true, serverValidation: true, verifyResult: true };
   const table = [
     // No default is filled in, so the engine can tell that --global-timeout was not given.
-    ['deploy', 'ns ctx -f a', { ...target, ...negated, filenames: ['a'] }],
+    ['deploy', 'ns ctx -f a', { ...target, filenames: ['a'] }],
     [
       'deploy',
       "ns ctx -f a - a --stdin --no-prune --lock-timeout 1m --bindings a=1 --protected-namespaces '' b",
       {
         ...target,
-        ...negated,
         filenames: ['a', '-'],
         prune: false,
         lockTimeoutMs: 60_000,
@@ -27,10 +25,14 @@ describe('the options that flags give', () => {
         protectedNamespaces: ['b'],
       },
     ],
-    ['global-deploy', 'ctx -k a -k b', { context: 'ctx', ...negated, filenames: [], kustomize: ['a', 'b'] }],
+    ['global-deploy', 'ctx -k a -k b', { context: 'ctx', filenames: [], kustomize: ['a', 'b'] }],
+    ['rollback', 'ns ctx', target],
+    ['rollback', 'ns ctx --prune --verify-result', { ...target, prune: true, verifyResult: true }],
+    ['rollback', 'ns ctx --no-prune --no-prune-early', { ...target, prune: false, pruneEarly: false }],
+    ['delete', "ns ctx -y --protected-namespaces ''", { ...target, yes: true, protectedNamespaces: [] }],
     ['render', '--stdin', { filenames: ['-'] }],
     ['restart', 'ns ctx --settle 1 --no-verify-result', { ...target, settleMs: 1000, verifyResult: false }],
-    ['run', 'ns ctx -f t -- a b', { ...target, template: 't', words: ['a', 'b'], verifyResult: true }],
+    ['run', 'ns ctx -f t -- a b', { ...target, template: 't', words: ['a', 'b'] }],
     [
       'service apply',
       'hello -n ns --cmd a --arg b --limit cpu=1 -l a=b --no-wait --wait-timeout 2',

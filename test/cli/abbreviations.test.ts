@@ -1,0 +1,41 @@
+import assert from 'node:assert/strict';
+import { findCommand } from '../../src/cli/abbreviations.js';
+import { createProgram } from '../../src/cli/program.js';
+
+function programWith(...names) {
+  const program = createProgram('');
+  for (const name of names) if (!program.commands.some((command) => command.name() === name)) program.command(name);
+  return program;
+}
+
+describe('abbreviations of commands', () => {
+  const program = programWith('history', 'status', 'rollback', 'delete', 'deploy-all', 'wait', 'serve');
+  for (const [word, expected] of [
+    ['de', 'deploy'],
+    ['s', 'service'],
+    ['st', 'status'],
+    ['ro', 'rollback'],
+    ['hist', 'history'],
+    ['delete', 'delete'],
+    ['d', undefined],
+    ['r', undefined],
+    ['', undefined],
+    ['del', undefined],
+    ['dele', undefined],
+    ['delet', undefined],
+    // The commands of a later release.
+    ['depl', 'deploy'],
+    ['deploy_', 'deploy-all'],
+    ['wa', 'watch'],
+    ['wai', 'wait'],
+    ['serv', 'service'],
+    ['serve', 'serve'],
+  ]) {
+    it(`take "${word}" for ${expected ?? 'no command'}`, () =>
+      assert.equal(findCommand(program, word)?.name(), expected));
+  }
+
+  it('do not give a prefix of delete to a later command', () => {
+    assert.equal(findCommand(programWith('delete', 'delta'), 'del'), undefined);
+  });
+});
