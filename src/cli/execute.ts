@@ -10,14 +10,21 @@ const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
 export type Hooks = Pick<ConnectionOptions, 'onEvent' | 'signal'>;
 
+interface Output {
+  /** Prints the command's data as text. JSON output takes its place. */
+  printer?: Reporter;
+  quiet?: boolean;
+}
+
 /** Runs an engine command: reports its events, handles the signals that stop it, and sets the exit code. */
 export async function execute(
   { output = 'text', verboseLogPrefix = false }: ValuesOf<typeof GENERAL>,
   command: (hooks: Hooks) => Promise<ResultEvent>,
-  extraReporter?: Reporter,
+  { printer, quiet }: Output = {},
 ): Promise<ResultEvent> {
   const { stdout, stderr, env } = process;
-  const reporter = await createReporter({ output, verbosePrefix: verboseLogPrefix, stdout, stderr, env });
+  const reporter = await createReporter({ output, verbosePrefix: verboseLogPrefix, quiet, stdout, stderr, env });
+  const data = output === 'json' ? undefined : printer;
   const interrupt = new AbortController();
   let signalExitCode = 0;
   for (const [name, code] of Object.entries(SIGNAL_EXIT_CODES)) {
@@ -31,14 +38,15 @@ export async function execute(
 
   try {
     const onEvent: Hooks['onEvent'] = (event) => {
+      // The data comes first, so that an error is the last thing on the screen.
+      data?.report(event);
       reporter.report(event);
-      extraReporter?.report(event);
     };
     const result = await command({ signal: interrupt.signal, onEvent });
     process.exitCode = result.status === 'interrupted' ? signalExitCode : EXIT_CODES[result.status];
     return result;
   } finally {
     await reporter.close();
-    await extraReporter?.close();
+    await data?.close();
   }
 }

@@ -1,6 +1,7 @@
 import { jsonReporter } from './json.js';
 import { createPaint } from './line.js';
 import { logReporter } from './log.js';
+import { noticeReporter } from './notices.js';
 import type { Reporter } from './reporter.js';
 import { canRedraw, logLevel, onGitHub, wantsColor } from './settings.js';
 import { createSink, type Sink } from './sink.js';
@@ -8,19 +9,22 @@ import { createSink, type Sink } from './sink.js';
 export interface ReporterOptions {
   output: 'text' | 'json';
   verbosePrefix: boolean;
+  /** No progress and no summary, only notices and errors. */
+  quiet?: boolean;
   stdout: NodeJS.WriteStream;
   stderr: NodeJS.WriteStream;
   env: NodeJS.ProcessEnv;
 }
 
-async function humanReporter({ output, verbosePrefix, stderr, env }: ReporterOptions, sink: Sink): Promise<Reporter> {
+async function humanReporter(options: ReporterOptions, sink: Sink): Promise<Reporter> {
+  const { output, verbosePrefix, stderr, env } = options;
   const level = logLevel(env);
   const paint = createPaint(wantsColor(stderr, env));
   // Log levels and prefixes need line output. JSON events, or a pipe's output, would corrupt the live task list.
   const wantsLines = level !== 'info' || verbosePrefix || output === 'json' || env.STATSD_ENV === 'development';
-  if (canRedraw(stderr, env) && !wantsLines) {
-    return (await import('./terminal/terminal.js')).terminalReporter(stderr, sink, paint);
-  }
+  const asLog = !canRedraw(stderr, env) || wantsLines;
+  if (options.quiet) return noticeReporter({ sink, paint, level, verbosePrefix }, asLog);
+  if (!asLog) return (await import('./terminal/terminal.js')).terminalReporter(stderr, sink, paint);
   const log = logReporter({ sink, paint, level, verbosePrefix });
   return onGitHub(env) ? (await import('./github/github.js')).githubReporter(log, sink, env) : log;
 }

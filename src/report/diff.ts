@@ -1,10 +1,13 @@
 import { groupBy } from '../model/collections.js';
-import type { ChangeEvent } from '../model/events.js';
+import type { ChangeEvent, ResultEvent, StartEvent } from '../model/events.js';
 import { describeRef } from '../model/object.js';
 import { createPaint, type Line, rowsOf, type Tone } from './line.js';
+import { isPreview } from './preview.js';
 import type { Reporter } from './reporter.js';
+import { RunProgress } from './run-progress.js';
 import { wantsColor } from './settings.js';
 import { createSink } from './sink.js';
+import { phaseName } from './wording.js';
 
 const STYLES: Record<ChangeEvent['action'], { sign: string; verb: string; tone: Tone }> = {
   created: { sign: '+', verb: 'create', tone: 'good' },
@@ -18,49 +21,61 @@ const STYLES: Record<ChangeEvent['action'], { sign: string; verb: string; tone: 
 
 const DIFF_TONES: Record<string, Tone> = { '+': 'good', '-': 'bad', '@': 'quiet' };
 
-/** Prints the plan by phase, but only once the diff has succeeded. */
+/** Prints the plan by phase, but only once it is complete. */
 export function diffReporter(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv): Reporter {
   const sink = createSink(stream);
   const paint = createPaint(wantsColor(stream, env));
   const changes: ChangeEvent[] = [];
-  let namespace = '';
+  const progress = new RunProgress();
   return {
     report(event) {
-      if (event.type === 'start') namespace = event.namespace;
+      progress.update(event);
       if (event.type === 'change') changes.push(event);
-      if (event.type !== 'result' || event.status !== 'success') return;
-      const rows = planLines(changes, namespace).flatMap((line) => rowsOf(line).map((row) => paint(line.tone, row)));
+      if (event.type !== 'result') return;
+      const { start } = progress;
+      // Without --yes, delete fails once it has shown its plan.
+      const lacksConsent = start.command === 'delete' && event.status === 'failure' && changes.length > 0;
+      if (!lacksConsent && !(isPreview(start) && event.status === 'success')) return;
+      const rows = planLines(changes, start, event).flatMap((line) => rowsOf(line).map((row) => paint(line.tone, row)));
       sink.write(`${rows.join('\n')}\n`);
     },
     close: () => sink.flushed(),
   };
 }
 
-function planLines(changes: readonly ChangeEvent[], namespace: string): Line[] {
+function planLines(changes: readonly ChangeEvent[], start: StartEvent, { rollbackTo }: ResultEvent): Line[] {
   const shown = changes.filter(({ action }) => action !== 'unchanged');
   const phases = [...groupBy(shown, ({ phase }) => phase)].flatMap(([phase, inPhase]): Line[] => [
-    { text: `${phase}:`, tone: 'heading' },
-    ...inPhase.flatMap((change) => changeLines(change, namespace)),
+    { text: `${phaseName(phase, start)}:`, tone: 'heading' },
+    ...inPhase.flatMap((change) => changeLines(change, start)),
     { text: '' },
   ]);
-  return [...phases, { text: tally(changes), tone: 'heading' }];
+  const target = rollbackTo === undefined ? [] : [{ text: `Rollback to release ${rollbackTo}` }, { text: '' }];
+  return [...target, ...phases, { text: tally(changes, start), tone: 'heading' }];
 }
 
-function changeLines({ resource, action, runs, diff, reason, message }: ChangeEvent, namespace: string): Line[] {
-  const { sign, verb, tone } = STYLES[action];
-  const elsewhere = resource.namespace && resource.namespace !== namespace ? ` in ${resource.namespace}` : '';
+function verbOf({ action, runs }: ChangeEvent, { command }: StartEvent): string {
+  if (runs) return 'run';
+  return command === 'delete' && action === 'pruned' ? 'delete' : STYLES[action].verb;
+}
+
+function changeLines(change: ChangeEvent, start: StartEvent): Line[] {
+  const { resource, action, diff, reason, message } = change;
+  const { sign, tone } = STYLES[action];
+  const elsewhere = resource.namespace && resource.namespace !== start.namespace ? ` in ${resource.namespace}` : '';
   const why = [reason && `(${reason})`, message].filter(Boolean).join(' ');
-  const heading = `${runs ? 'run' : verb} ${describeRef(resource)}${elsewhere}${why && `: ${why}`}`;
+  const heading = `${verbOf(change, start)} ${describeRef(resource)}${elsewhere}${why && `: ${why}`}`;
   // The margin keeps manifest text away from the start of a line, where a CI system could read it as a command.
   const hunks = diff ? diff.split('\n').map((text) => ({ text, margin: '  | ', tone: DIFF_TONES[text[0] ?? ''] })) : [];
   return [{ text: heading, margin: `${sign} `, tone }, ...hunks];
 }
 
-function tally(changes: readonly ChangeEvent[]): string {
-  const counts = groupBy(changes, ({ action, runs }) => (runs ? 'run' : STYLES[action].verb));
-  const verbs = ['run', ...Object.values(STYLES).map(({ verb }) => verb)].filter((verb) => counts.has(verb));
+function tally(changes: readonly ChangeEvent[], start: StartEvent): string {
+  const counts = groupBy(changes, (change) => verbOf(change, start));
+  const verbs = ['run', 'delete', ...Object.values(STYLES).map(({ verb }) => verb)].filter((verb) => counts.has(verb));
   const parts = verbs.map((verb) => `${counts.get(verb)?.length} to ${verb}`).join(', ');
-  return `${changes.some(wouldChange) ? 'Plan' : 'No changes'}: ${parts}.`;
+  const none = start.command === 'delete' ? 'Nothing to delete' : 'No changes';
+  return `${changes.some(wouldChange) ? 'Plan' : none}${parts && `: ${parts}`}.`;
 }
 
 export function wouldChange({ action }: { action: string }): boolean {

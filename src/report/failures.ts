@@ -3,6 +3,7 @@ import { listSome } from '../model/text.js';
 import type { Line } from './line.js';
 import type { RunProgress } from './run-progress.js';
 import { LOG_MARGIN } from './task-logs.js';
+import { outcomeWord } from './wording.js';
 
 /** Objects that failed in the same way. The first represents the group. */
 export type Failure = [ResourceResult, ...ResourceResult[]];
@@ -41,11 +42,12 @@ export function failuresOf(resources: ResourceResult[]): Failure[] {
 /** `Deployment/web timed out`. */
 export function headline([first, ...rest]: Failure, progress: RunProgress): string {
   const subject = progress.name(first) + (rest.length > 0 ? ` and ${rest.length} more` : '');
-  if (first.action === 'failed') return `${subject} could not be ${first.phase === 'prune' ? 'pruned' : 'written'}`;
+  if (first.action === 'failed')
+    return `${subject} could not be ${first.phase === 'prune' ? outcomeWord('pruned', progress.start) : 'written'}`;
   return `${subject} ${first.verdict === 'timed-out' ? 'timed out' : 'failed'}`;
 }
 
-function evidence({ explanation }: ResourceResult): Line[] {
+export function evidence({ explanation }: ResourceResult): Line[] {
   const lines: Line[] = [];
   if (explanation?.events.length) lines.push({ text: 'Warning events:', margin: '  ', tone: 'quiet' });
   for (const { object, reason, message, count } of explanation?.events ?? []) {

@@ -4,16 +4,16 @@ import type { ActionEvent, DavitEvent, PhaseEvent, VerdictEvent } from '../model
 import { refKey } from '../model/object.js';
 import type { Line, Tone } from './line.js';
 import { createLogger, type LoggerOptions } from './logger.js';
+import { isPreview } from './preview.js';
 import { createProgressLog } from './progress-log.js';
 import type { Reporter } from './reporter.js';
 import { RunProgress } from './run-progress.js';
-import type { Level } from './settings.js';
+import { type Level, NOTICE_LEVELS } from './settings.js';
 import { summarize } from './summary.js';
 import { createLogFormat } from './task-logs.js';
 import { heartbeat } from './wait-lines.js';
-import { OUTCOMES, openingLine, phaseTally, phaseTitle } from './wording.js';
+import { OUTCOMES, openingLine, outcomeWord, phaseTally, phaseTitle } from './wording.js';
 
-const LEVELS = { debug: 'debug', info: 'info', warning: 'warn' } as const;
 const TONES: Partial<Record<Level, Tone>> = { debug: 'quiet', warn: 'warning', error: 'bad' };
 
 function heading({ text, tone = 'heading' }: Line): Line {
@@ -46,15 +46,16 @@ export function logReporter(options: LoggerOptions, heartbeatMs = 15_000): Repor
     stopTimers();
     heartbeatTimer =
       state === 'started' ? setInterval(() => logger('info', heartbeat(progress)), heartbeatMs).unref() : undefined;
-    if (progress.start.command === 'diff') return;
-    if (state === 'started') return log('info', [heading({ text: `Phase ${number}: ${phaseTitle(phase)}` })]);
-    const counts = phaseTally(progress.current);
+    if (isPreview(progress.start)) return;
+    const title = phaseTitle(phase, progress.start);
+    if (state === 'started') return log('info', [heading({ text: `Phase ${number}: ${title}` })]);
+    const counts = phaseTally(progress);
     const end = `${state === 'failed' ? 'stopped after' : 'took'} ${formatDuration(Date.now() - since)}`;
-    say('info', `${phaseTitle(phase)} ${end}${counts && `: ${counts}`}`, 'quiet');
+    say('info', `${title} ${end}${counts && `: ${counts}`}`, 'quiet');
   }
 
   function reportAction({ resource, action, message }: ActionEvent) {
-    const text = `${progress.name(resource)} ${OUTCOMES[action]}`;
+    const text = `${progress.name(resource)} ${outcomeWord(action, progress.start)}`;
     if (action === 'unchanged' && !message) say('debug', text);
     else say(action === 'failed' ? 'error' : 'info', message ? `${text}: ${message}` : text);
   }
@@ -71,7 +72,7 @@ export function logReporter(options: LoggerOptions, heartbeatMs = 15_000): Repor
     progress.update(event);
     switch (event.type) {
       case 'start':
-        return say(event.command === 'diff' ? 'debug' : 'info', openingLine(event));
+        return say(isPreview(event) ? 'debug' : 'info', openingLine(event));
       case 'plan':
         return say('debug', `Plan: ${event.phases.map((p) => `${p.phase} (${p.resources.length})`).join(', ')}`);
       case 'phase':
@@ -86,7 +87,7 @@ export function logReporter(options: LoggerOptions, heartbeatMs = 15_000): Repor
         progressLog.beforeLogOf(event.resource);
         return log('info', formatLog(event));
       case 'notice':
-        return say(LEVELS[event.level], formatProblem(event));
+        return say(NOTICE_LEVELS[event.level], formatProblem(event));
       case 'result': {
         stopTimers();
         const summary = summarize(event, progress);

@@ -2,6 +2,8 @@
 const LEVELS = ['debug', 'info', 'warn', 'error', 'fatal'] as const;
 export type Level = (typeof LEVELS)[number];
 
+export const NOTICE_LEVELS = { debug: 'debug', info: 'info', warning: 'warn' } as const;
+
 export function logLevel(env: NodeJS.ProcessEnv): Level {
   if (env.DEBUG) return 'debug';
   return LEVELS.find((level) => level === env.LEVEL?.toLowerCase()) ?? 'info';

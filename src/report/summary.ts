@@ -1,12 +1,14 @@
 import { formatDuration } from '../model/duration.js';
 import { formatProblem } from '../model/errors.js';
-import type { Action, ResourceResult, ResultEvent, Status } from '../model/events.js';
+import type { Action, ResourceResult, ResultEvent, StartEvent, Status } from '../model/events.js';
 import { count, listSome } from '../model/text.js';
 import { aftermathLines } from './aftermath.js';
 import { explainFailures } from './failures.js';
 import type { Line, Tone } from './line.js';
+import { isPreview } from './preview.js';
+import { goBackLines, revisionLines, withoutFailedRollbacks } from './release-lines.js';
 import type { RunProgress } from './run-progress.js';
-import { RESULTS, tally } from './wording.js';
+import { capitalize, outcomeWord, RESULTS, tally } from './wording.js';
 
 const TONES: Record<Status, Tone> = { success: 'good', failure: 'bad', timeout: 'warning', interrupted: 'warning' };
 const WRITES: Action[] = ['created', 'configured', 'replaced', 'serverside-applied', 'unchanged'];
@@ -15,21 +17,32 @@ const STALE_IN_FULL = 3;
 export interface Summary {
   /** `Result: SUCCESS`. */
   title: Line;
-  /** Ends with the explanation of any failures. */
+  /** Ends with the explanation of any failures, and then the command that goes back. */
   body: Line[];
 }
 
 /** `4 applied (1 created, 1 configured, 2 unchanged), 1 pruned, 1 skipped`. */
-function countActions(resources: ResourceResult[]): string {
+function countActions(resources: ResourceResult[], start: StartEvent): string {
   const actions = resources.map(({ action }) => action);
   const written = actions.filter((action) => WRITES.includes(action));
-  const others = tally(actions.filter((action) => !WRITES.includes(action)));
-  return [written.length > 0 && `${written.length} applied (${tally(written)})`, others].filter(Boolean).join(', ');
+  const others = tally(
+    actions.filter((action) => !WRITES.includes(action)),
+    start,
+  );
+  return [written.length > 0 && `${written.length} applied (${tally(written, start)})`, others]
+    .filter(Boolean)
+    .join(', ');
 }
 
-function counts({ resources, durationMs }: ResultEvent, { start }: RunProgress): string {
-  const writes = !['diff', 'watch', 'run'].includes(start.command);
-  const text = writes ? countActions(resources) : tally(resources.flatMap(({ verdict }) => verdict ?? []));
+function counts({ status, resources, durationMs }: ResultEvent, { start }: RunProgress): string {
+  const writes = !isPreview(start) && !['watch', 'run'].includes(start.command);
+  const text = writes
+    ? countActions(resources, start)
+    : tally(
+        resources.flatMap(({ verdict }) => verdict ?? []),
+        start,
+      );
+  if (!text && start.command === 'delete' && status === 'success') return 'No objects were left to delete';
   return text ? `${text} in ${formatDuration(durationMs)}` : `Ended after ${formatDuration(durationMs)}`;
 }
 
@@ -74,7 +87,7 @@ function notableObjects({ resources }: ResultEvent, progress: RunProgress): Line
     const names = resources.filter(test).map((resource) => progress.name(resource));
     if (names.length > 0) lines.push({ text: `${label}: ${listSome(names, 20)}`, tone });
   };
-  list('Pruned', ({ action }) => action === 'pruned');
+  list(capitalize(outcomeWord('pruned', progress.start)), ({ action }) => action === 'pruned');
   list('Unverified', (resource) => resource.verdict === 'unverified' && !isStale(resource), 'warning');
   list('Rolled back', ({ rolledBack }) => rolledBack, 'warning');
   return lines;
@@ -87,19 +100,24 @@ function problems({ errors, status }: ResultEvent): Line[] {
   return [{ text: '' }, ...(several ? [{ text: `${count(errors.length, 'problem')}:` }] : []), ...lines];
 }
 
-/** A successful diff has no summary, because the diff itself is the output. */
-export function summarize(result: ResultEvent, progress: RunProgress): Summary | undefined {
-  if (progress.start.command === 'diff' && result.status === 'success') return undefined;
+/** A successful preview has no summary, because the plan itself is the output. */
+export function summarize(reported: ResultEvent, progress: RunProgress): Summary | undefined {
+  const { start } = progress;
+  if (isPreview(start) && reported.status === 'success') return undefined;
+  const result = withoutFailedRollbacks(reported);
   return {
     title: { text: RESULTS[result.status], tone: TONES[result.status] },
     body: [
       { text: counts(result, progress) },
-      ...release(result),
-      ...notableObjects(result, progress),
+      // A preview's actions are only what would have happened.
+      ...(isPreview(start)
+        ? []
+        : [...revisionLines(result, start), ...release(result), ...notableObjects(result, progress)]),
       ...staleWorkloads(result, progress),
       ...aftermathLines(result, progress),
       ...problems(result),
       ...explainFailures(result.resources, progress),
+      ...goBackLines(result),
     ],
   };
 }

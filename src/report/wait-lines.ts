@@ -3,7 +3,7 @@ import { formatDuration } from '../model/duration.js';
 import { count, listSome } from '../model/text.js';
 import type { Line } from './line.js';
 import type { RunProgress, Wait } from './run-progress.js';
-import { timeLeft } from './wording.js';
+import { phaseName, timeLeft } from './wording.js';
 
 /** How many objects get a line each when the log reports on many at once. */
 export const MOST_WAITS = 10;
@@ -22,7 +22,7 @@ export function countdown(waits: Wait[], progress: RunProgress): string {
 export function heartbeat(progress: RunProgress): Line[] {
   const elapsed = (since: number) => formatDuration(Date.now() - since);
   const { phase, since } = progress.current;
-  const still = `Still in ${phase} after ${elapsed(since)}`;
+  const still = `Still in ${phaseName(phase, progress.start)} after ${elapsed(since)}`;
   const waits = progress.waits();
   if (waits.length === 0) return [{ text: still }];
   if (waits.every(({ until, trouble }) => until !== undefined && !trouble)) {

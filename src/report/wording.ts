@@ -1,7 +1,7 @@
 // The wording that all text reporters share.
 import { formatDuration } from '../model/duration.js';
 import type { Action, Command, Phase, StartEvent, Status, Verdict } from '../model/events.js';
-import type { PhaseRun } from './run-progress.js';
+import type { RunProgress } from './run-progress.js';
 
 const OPENINGS: Record<Command, string> = {
   deploy: 'Deploying to',
@@ -44,8 +44,21 @@ export function openingLine({ command, namespace, context }: StartEvent): string
   return `${OPENINGS[command]} ${namespace ? `namespace ${namespace} of ` : ''}${cluster}`;
 }
 
-export function phaseTitle(phase: Phase): string {
-  return phase.charAt(0).toUpperCase() + phase.slice(1);
+/** `delete` prunes a whole set, and says so in its own word. */
+export function outcomeWord(outcome: Action | Verdict, { command }: StartEvent): string {
+  return command === 'delete' && outcome === 'pruned' ? 'deleted' : OUTCOMES[outcome];
+}
+
+export function phaseName(phase: Phase, { command }: StartEvent): string {
+  return command === 'delete' && phase === 'prune' ? 'delete' : phase;
+}
+
+export function capitalize(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function phaseTitle(phase: Phase, start: StartEvent): string {
+  return capitalize(phaseName(phase, start));
 }
 
 /** The time until then, in whole seconds. It reads `0s` only once that time has come. */
@@ -54,20 +67,22 @@ export function timeLeft(until: number): string {
 }
 
 /** `1 created, 2 unchanged`. */
-export function tally(outcomes: Iterable<Action | Verdict>): string {
-  const counts = new Map<string, number>();
+export function tally(outcomes: Iterable<Action | Verdict>, start: StartEvent): string {
+  const counts = new Map<Action | Verdict, number>();
   for (const outcome of outcomes) counts.set(outcome, (counts.get(outcome) ?? 0) + 1);
-  return Object.entries(OUTCOMES)
-    .flatMap(([outcome, word]) => (counts.has(outcome) ? `${counts.get(outcome)} ${word}` : []))
+  const order = Object.keys(OUTCOMES);
+  return [...counts]
+    .sort(([a], [b]) => order.indexOf(a) - order.indexOf(b))
+    .map(([outcome, amount]) => `${amount} ${outcomeWord(outcome, start)}`)
     .join(', ');
 }
 
 /** Counts each object of a phase once: by its action, unless its verdict is more informative. */
-export function phaseTally({ actions, verdicts, waits }: PhaseRun): string {
+export function phaseTally({ start, current: { actions, verdicts, waits } }: RunProgress): string {
   const outcomes = new Map<string, Action | Verdict>(actions);
   for (const [key, verdict] of verdicts) {
     if (verdict !== 'ready' || !actions.has(key)) outcomes.set(key, verdict);
   }
   for (const key of waits.keys()) outcomes.delete(key);
-  return tally(outcomes.values());
+  return tally(outcomes.values(), start);
 }

@@ -17,8 +17,8 @@ export function addDiff(program: Command): void {
         import('../../commands/diff.js'),
         import('../../report/diff.js'),
       ]);
-      const printer = options.output === 'json' ? undefined : diffReporter(process.stdout, process.env);
-      const result = await execute(options, (hooks) => diff({ ...options, ...hooks }), printer);
+      const printer = diffReporter(process.stdout, process.env);
+      const result = await execute(options, (hooks) => diff({ ...options, ...hooks }), { printer });
       if (options.exitCode && result.status === 'success' && result.resources.some(wouldChange)) process.exitCode = 2;
     },
   });

@@ -1,6 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { messageOf } from '../../model/errors.js';
 import type { ResultEvent } from '../../model/events.js';
+import { isPreview } from '../preview.js';
 import type { Reporter } from '../reporter.js';
 import { RunProgress } from '../run-progress.js';
 import type { Sink } from '../sink.js';
@@ -33,9 +34,9 @@ export function githubReporter(log: Reporter, sink: Sink, env: NodeJS.ProcessEnv
   return {
     report(event) {
       progress.update(event);
-      if (event.type === 'phase' && event.state === 'started' && progress.start.command !== 'diff') {
+      if (event.type === 'phase' && event.state === 'started' && !isPreview(progress.start)) {
         endGroup();
-        sink.write(`::group::Phase ${progress.current.number}: ${phaseTitle(event.phase)}\n`);
+        sink.write(`::group::Phase ${progress.current.number}: ${phaseTitle(event.phase, progress.start)}\n`);
         inGroup = true;
       }
       // End the group first, so that the phase's closing line is visible while the group is collapsed.

@@ -2,6 +2,7 @@
 import type { Phase, ResourceResult, ResultEvent, StartEvent } from '../../model/events.js';
 import { refKey } from '../../model/object.js';
 import { oneLine } from '../plain-text.js';
+import { isPreview } from '../preview.js';
 import type { Span, Timeline } from './timeline.js';
 
 type Tags = [name: string, value: string | number][];
@@ -77,8 +78,9 @@ function deployMetrics(result: ResultEvent, timeline: Timeline, { namespace, con
 
 export function metricsOf(result: ResultEvent, timeline: Timeline): string[] {
   const { start } = timeline;
-  if (start?.command === 'deploy' || start?.command === 'global-deploy') return deployMetrics(result, timeline, start);
-  if (start?.command !== 'restart' && start?.command !== 'run') return [];
+  if (!start || isPreview(start)) return [];
+  if (['deploy', 'global-deploy', 'rollback'].includes(start.command)) return deployMetrics(result, timeline, start);
+  if (start.command !== 'restart' && start.command !== 'run') return [];
 
   const tags: Tags = [
     ['namespace', start.namespace],

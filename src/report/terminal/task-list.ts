@@ -1,7 +1,6 @@
 import { Listr, type ListrRenderer, type ListrTaskObject, Spinner } from 'listr2';
 import type { Phase } from '../../model/events.js';
 import type { Paint } from '../line.js';
-import { phaseTitle } from '../wording.js';
 import { type Canvas, type Cell, row } from './rows.js';
 import type { Screen } from './screen.js';
 
@@ -12,6 +11,7 @@ export const TITLE_WIDTH = 11;
 export interface View {
   screen: Screen;
   paint: Paint;
+  title(phase: Phase): string;
   /** While this returns false, the list is drawn once and not redrawn. */
   animated(): boolean;
   status(): Cell[];
@@ -75,7 +75,7 @@ export function startTaskList(phases: Phase[], view: View): TaskList {
   const unfinished: { phase: Phase; finish(): void }[] = [];
   const tasks = phases.map((phase) => {
     const finished = new Promise<void>((finish) => unfinished.push({ phase, finish }));
-    return { title: phaseTitle(phase), task: () => finished };
+    return { title: view.title(phase), task: () => finished };
   });
   const rendererOptions = { view, signal: stopped.signal };
   void new Listr(tasks, { renderer: WindowRenderer, rendererOptions, registerSignalListeners: false }).run();

@@ -3,6 +3,7 @@ import { formatProblem } from '../../model/errors.js';
 import type { DavitEvent, Phase } from '../../model/events.js';
 import { refKey } from '../../model/object.js';
 import type { Line, Paint } from '../line.js';
+import { isPreview } from '../preview.js';
 import type { Reporter } from '../reporter.js';
 import { RunProgress } from '../run-progress.js';
 import type { Sink } from '../sink.js';
@@ -24,12 +25,13 @@ export function terminalReporter(stream: NodeJS.WriteStream, sink: Sink, paint: 
   const view: View = {
     screen,
     paint,
+    title: (phase) => phaseTitle(phase, progress.start),
     // A credential plugin may be asking for a password, which a redraw would erase.
     animated: () => progress.current.phase !== 'validate' || progress.current.waits.size > 0,
     status() {
       if (!running || !view.animated()) return [];
       const { since, waits } = progress.current;
-      const counts = [phaseTally(progress.current), waits.size > 0 && `${waits.size} waiting`].filter(Boolean);
+      const counts = [phaseTally(progress), waits.size > 0 && `${waits.size} waiting`].filter(Boolean);
       return [[` ${elapsed(since).padStart(5)}  `, 'quiet'], [counts.join(', ')]];
     },
     details: (canvas) => (running ? waitRows(progress, tails.texts(), canvas) : []),
@@ -52,10 +54,10 @@ export function terminalReporter(stream: NodeJS.WriteStream, sink: Sink, paint: 
     running = false;
     tails.releaseAll();
     const { phase, since } = progress.current;
-    if (progress.start.command !== 'diff') {
-      const title = `${succeeded ? paint('good', '✔') : paint('bad', '✖')} ${phaseTitle(phase).padEnd(TITLE_WIDTH)}`;
+    if (!isPreview(progress.start)) {
+      const title = `${succeeded ? paint('good', '✔') : paint('bad', '✖')} ${view.title(phase).padEnd(TITLE_WIDTH)}`;
       const took = paint('quiet', formatDuration(Date.now() - since).padStart(5));
-      screen.print(`${title} ${took}  ${phaseTally(progress.current)}`.trimEnd());
+      screen.print(`${title} ${took}  ${phaseTally(progress)}`.trimEnd());
     }
     list?.advance();
     if (!succeeded || !list?.current) stop();
@@ -69,7 +71,7 @@ export function terminalReporter(stream: NodeJS.WriteStream, sink: Sink, paint: 
 
   function report(event: DavitEvent) {
     progress.update(event);
-    if (event.type === 'start' && event.command !== 'diff') print([{ text: openingLine(event), tone: 'heading' }]);
+    if (event.type === 'start' && !isPreview(event)) print([{ text: openingLine(event), tone: 'heading' }]);
     if (event.type === 'phase' && event.state === 'started') startPhase(event.phase);
     if (event.type === 'phase' && event.state !== 'started') endPhase(event.state === 'succeeded');
     if (event.type === 'log') tails.add(event);
