@@ -29,9 +29,10 @@ const LAYERS = {
   plan: ['workloads', 'apply/merge'],
   apply: ['workloads', 'manifests', 'kube', 'apply/merge'],
   wait: ['workloads', 'kube', 'health'],
-  snapshot: ['workloads', 'kube', 'plan', 'apply'],
-  engine: ['options', 'workloads', 'manifests', 'kube', 'health', 'plan', 'apply', 'wait', 'snapshot'],
-  commands: ['options', 'manifests', 'plan', 'snapshot', 'engine'],
+  releases: ['options', 'workloads', 'kube', 'plan'],
+  snapshot: ['workloads', 'kube', 'plan', 'apply', 'releases'],
+  engine: ['options', 'workloads', 'manifests', 'kube', 'health', 'plan', 'apply', 'wait', 'releases', 'snapshot'],
+  commands: ['options', 'manifests', 'plan', 'releases', 'snapshot', 'engine'],
   cli: ['options', 'manifests', 'report', 'commands'],
 };
 const layerOf = (path) => Object.keys(LAYERS).find((layer) => path.startsWith(`${layer}/`));
@@ -71,10 +72,11 @@ describe('the architecture', () => {
     assert.deepEqual([...new Set(issuers.map(dirname))], ['plan/guards']);
   });
 
-  it("writes only through the Writer, apart from davit's own inventory and Lease", () => {
+  it("writes only through the Writer, apart from davit's own inventory, history and Lease", () => {
     const writers = pathsWhere(({ text }) => /\bcluster\s*(\.(create|replace|patch)\(|\[)/.test(text));
     assert.deepEqual(writers.filter((path) => layerOf(path) !== 'apply').sort(), [
       'engine/lock/lease.ts',
+      'engine/releases/store.ts',
       'engine/stages/record.ts',
     ]);
   });

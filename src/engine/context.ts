@@ -1,6 +1,8 @@
 import type { Manifest } from '../model/manifest.js';
 import type { Kinds } from '../plan/kinds.js';
 import type { Plan } from '../plan/plan.js';
+import type { ApplyResult } from '../plan/rollback.js';
+import type { SetLock } from './lock/lock.js';
 import type { Session } from './session.js';
 
 /** A validated plan, and what is needed to run it. */
@@ -12,8 +14,16 @@ export interface ExecutionContext extends Session {
   manifests?: ReadonlyMap<string, Manifest>;
   /** The kinds that were discovered while planning, if any were. */
   kinds?: Kinds;
-  /** Rejects if the lock may have been lost. The connection checks that by itself, but kubectl does not. */
-  checkLock?(): Promise<void>;
+  /** The connection checks the lock before each write by itself, but kubectl does not. */
+  lock?: SetLock;
+  /** Asks the history what `--rollback-on-failure` goes back to. */
+  findEarlierRelease?(applied: readonly ApplyResult[]): Promise<EarlierRelease | undefined>;
+}
+
+export interface EarlierRelease {
+  revision: number;
+  /** The plan that deploys it. Absent if undoing the failed deploy's writes leads back to it. */
+  plan?: Plan;
 }
 
 /**

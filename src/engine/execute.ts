@@ -3,20 +3,20 @@ import { problemsOf } from '../model/errors.js';
 import type { Phase } from '../model/events.js';
 import { withResolved } from '../plan/late-kinds.js';
 import type { Stage } from '../plan/plan.js';
-import { canRollBack, isPastRollback, planRollback, updatesIn } from '../plan/rollback.js';
-import { createReader } from '../snapshot/reader.js';
 import type { ExecutionContext } from './context.js';
-import { appliedObjects, resolvedChanges } from './journal.js';
+import { resolvedChanges } from './journal.js';
 import { Halted, inPhase } from './run.js';
 import { apply } from './stages/apply.js';
 import { awaitBackends } from './stages/await-backends.js';
 import { awaitKinds } from './stages/await-kinds.js';
 import { confirm } from './stages/confirm.js';
 import { drain } from './stages/drain.js';
+import { forget } from './stages/forget.js';
 import { prune } from './stages/prune.js';
 import { record } from './stages/record.js';
 import { replacePods } from './stages/replace-pods.js';
 import { wait, waitForStability } from './stages/wait.js';
+import { planUndoing } from './undo.js';
 
 /** Runs the stages in order, and stops at the first that fails. */
 export async function execute(context: ExecutionContext): Promise<void> {
@@ -56,6 +56,8 @@ export function runStage(context: ExecutionContext, stage: Stage): Promise<void>
       return replacePods(context, stage);
     case 'prune':
       return prune(context, stage);
+    case 'forget':
+      return forget(context, stage);
   }
 }
 
@@ -70,27 +72,12 @@ function byPhase(stages: readonly Stage[]): { phase?: Phase; stages: Stage[] }[]
   return groups;
 }
 
-/** Plans a rollback from the journal and runs it. It goes on after a failed stage, to restore as much as it can. */
+/** It goes on after a failed stage, to restore as much as it can. */
 async function rollBack(failed: ExecutionContext, phase: Phase, cause: unknown): Promise<void> {
   const { journal, signal } = failed;
-  if (phase === 'prune')
-    return failed.notice(
-      'warning',
-      'Nothing is rolled back once pruning has begun: the old version may need what is pruned.',
-    );
-  const applied = [...appliedObjects(journal.entries).values()];
-  const blamed = (cause instanceof Halted ? cause.causes : problemsOf(cause)).map(({ resource }) => resource);
-  if (isPastRollback(applied, blamed)) {
-    return failed.notice(
-      'warning',
-      'Nothing is rolled back: postdeploy has run, and this deploy did not change what failed.',
-    );
-  }
-  const undoable = updatesIn(applied).flatMap(({ change, after }) => (canRollBack(after) ? change : []));
-  const lookups = await createReader(failed).lookUp(undoable);
-  const plan = planRollback(applied, lookups, failed.settings.fieldManager);
-  for (const { level, ...notice } of plan.notices) failed.notice(level, notice);
-  if (plan.stages.length === 0) return;
+  const { plan, revision } = (await planUndoing(failed, phase, cause)) ?? {};
+  for (const { level, ...notice } of plan?.notices ?? []) failed.notice(level, notice);
+  if (!plan?.stages.length) return;
 
   const context = { ...failed, plan, manifests: undefined };
   let hasFailed = false;
@@ -104,5 +91,6 @@ async function rollBack(failed: ExecutionContext, phase: Phase, cause: unknown):
       journal.append({ type: 'rollback-failed', problems });
     });
   }
+  if (revision !== undefined && !hasFailed) journal.append({ type: 'restored', revision });
   context.emit({ type: 'phase', phase: 'rollback', state: hasFailed ? 'failed' : 'succeeded' });
 }

@@ -1,5 +1,13 @@
 import type { Problem } from '../model/errors.js';
-import type { ActionEvent, Aftermath, ChangeEvent, Phase, ResourceResult, VerdictEvent } from '../model/events.js';
+import type {
+  ActionEvent,
+  Aftermath,
+  ChangeEvent,
+  Phase,
+  ResourceResult,
+  ResultEvent,
+  VerdictEvent,
+} from '../model/events.js';
 import { type ObjectRef, refKey } from '../model/object.js';
 import type { Inventory } from '../plan/inventory.js';
 import type { Change } from '../plan/plan.js';
@@ -24,9 +32,18 @@ export type JournalEntry =
   | { type: 'kind-served'; planned: ObjectRef; change: Change }
   | { type: 'recorded'; inventory: Inventory }
   | { type: 'rollback-failed'; problems: readonly Problem[] }
+  /** `--rollback-on-failure` has put this release back. */
+  | { type: 'restored'; revision: number }
+  /** Further fields of the result. They never affect the status. */
+  | { type: 'reported'; fields: Reported }
   | { type: 'stopped'; cause: StopCause; problems: readonly Problem[] }
   /** What was found after the command had stopped. It never affects the status. */
   | { type: 'observed'; resource: ObjectRef; aftermath: Aftermath };
+
+export type Reported = Pick<
+  ResultEvent,
+  'commit' | 'revision' | 'rollbackTo' | 'rollbackCommand' | 'set' | 'releases' | 'lock'
+>;
 
 /** `halted` means that the reason is in earlier entries. */
 export type StopCause = 'interrupted' | 'timeout' | 'error' | 'halted';

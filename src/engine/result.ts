@@ -5,11 +5,11 @@ import { type KubeObject, type ObjectRef, refKey } from '../model/object.js';
 import { TASK_OF_SET } from '../model/stored-keys.js';
 import { startsTask } from '../plan/change.js';
 import { imagesOf } from '../workloads/images.js';
-import { appliedObjects, type JournalEntry } from './journal.js';
+import { appliedObjects, type JournalEntry, type Reported } from './journal.js';
 
 const MAY_BE_RUNNING: TaskOutcome[] = ['running', 'pending', 'unknown'];
 
-export function resultOf(entries: readonly JournalEntry[]): Pick<ResultEvent, 'status' | 'errors' | 'resources'> {
+export function resultOf(entries: readonly JournalEntry[]): Omit<ResultEvent, 'type' | 'schemaVersion' | 'durationMs'> {
   const stopped = entries.findLast((entry) => entry.type === 'stopped');
   const resources = resourcesOf(entries);
   const rollbackProblems = entries.flatMap((entry) => (entry.type === 'rollback-failed' ? entry.problems : []));
@@ -21,12 +21,22 @@ export function resultOf(entries: readonly JournalEntry[]): Pick<ResultEvent, 's
 
   function status(): Status {
     if (stopped?.cause === 'interrupted') return 'interrupted';
-    const hasFailed = resources.some(({ action, verdict }) => action === 'failed' || verdict === 'failed');
+    const hasFailed = resources.some(
+      ({ action, verdict, state }) => action === 'failed' || verdict === 'failed' || state === 'trouble',
+    );
     if (hasFailed || rollbackProblems.length > 0 || stopped?.cause === 'error') return 'failure';
     if (stopped?.cause === 'timeout' || resources.some(({ verdict }) => verdict === 'timed-out')) return 'timeout';
     return stopped || resources.some(({ action }) => action === 'not-attempted') ? 'failure' : 'success';
   }
-  return { status: status(), errors, resources };
+  return { status: status(), ...reportedIn(entries), errors, resources };
+}
+
+function reportedIn(entries: readonly JournalEntry[]): Reported {
+  const fields = entries.flatMap((entry): [string, unknown][] => {
+    if (entry.type === 'restored') return [['rollbackTo', entry.revision]];
+    return entry.type === 'reported' ? Object.entries(entry.fields).filter(([, value]) => value !== undefined) : [];
+  });
+  return Object.fromEntries(fields);
 }
 
 function resourcesOf(entries: readonly JournalEntry[]): ResourceResult[] {
@@ -41,7 +51,8 @@ function resourcesOf(entries: readonly JournalEntry[]): ResourceResult[] {
   };
 
   for (const entry of entries) {
-    if (entry.type === 'applied' && entry.phase === 'rollback') update(entry.change.ref, { rolledBack: true });
+    if (entry.type === 'applied' && entry.phase === 'rollback' && entry.action !== 'unchanged')
+      update(entry.change.ref, { rolledBack: true });
     // The rest of a rollback is about the old version, so it is not this deploy's outcome.
     if ('phase' in entry && entry.phase === 'rollback') continue;
     switch (entry.type) {

@@ -4,7 +4,7 @@ import { DavitError, type Problem, problemsOf, TimeoutError } from '../model/err
 import type { Command, Emit, NoticeEvent, Phase, ResultEvent } from '../model/events.js';
 import { createMasker, type Masker } from '../model/masking.js';
 import { type RunOptions, type Settings, settingsOf } from '../options/settings.js';
-import { commitOf } from './commit.js';
+import { commitOf } from './ci.js';
 import { type Host, SYSTEM } from './host.js';
 import { createJournal, type Journal, type StopCause } from './journal.js';
 import { resultOf } from './result.js';
@@ -109,7 +109,7 @@ export async function runCommand(
   controller.abort(new Halted());
   for (let cleanup = cleanups.pop(); cleanup; cleanup = cleanups.pop()) await cleanup();
 
-  const { status, errors, resources } = resultOf(journal.entries);
+  const { status, ...outcome } = resultOf(journal.entries);
   const durationMs = Math.round(performance.now() - startedAt);
   const commit = commitOf(command, options, host.env);
   const result: ResultEvent = {
@@ -118,8 +118,7 @@ export async function runCommand(
     status,
     durationMs,
     ...(commit && { commit }),
-    errors,
-    resources,
+    ...outcome,
   };
   emit(result);
   isOver = true;

@@ -1,4 +1,5 @@
 // The labels and annotations that davit stores. Later releases must be able to read them: see docs/stored-state.md.
+import type { KubeObject } from './object.js';
 
 /** Label on a task: the id of the set that ran it. */
 export const TASK_OF_SET = 'state.davit/task-of';
@@ -10,7 +11,7 @@ export const SPEC_DIGEST = 'state.davit/work';
 export const PLACEHOLDER_ANNOTATION = 'state.davit/bare';
 /** Annotation on a task that davit stopped once its main container had ended: `succeeded` or `failed`. */
 export const TASK_OUTCOME = 'state.davit/outcome';
-/** Annotation on what `run` and `service apply` write: that command's name. */
+/** Annotation on what `run`, `service apply` and `--create-namespace` write: that name. */
 export const ORIGIN = 'state.davit/origin';
 /** Annotation on a pod template: a digest of the values that it uses of each ConfigMap and Secret. */
 export const CONFIG_DIGESTS = 'state.davit/config';
@@ -22,7 +23,18 @@ export const CONFIG_KEY = 'state.davit/config-key';
 export const LAST_TICKET = 'state.davit/last-ticket';
 /** Annotation on a Lease: the ticket number of the latest deploy that started writing. */
 export const DEPLOYED_TICKET = 'state.davit/deployed-ticket';
+/** Label on the ConfigMap and the Secrets of a release history: the id of its set. */
+export const HISTORY_OF = 'state.davit/history-of';
+/** Annotation on each Secret of a release's body: a digest of the Secrets in that release. */
+export const SECRETS_DIGEST = 'state.davit/secrets';
 
 /** cli-utils' label on an inventory, and its annotation on each member. */
 export const INVENTORY_ID = 'cli-utils.sigs.k8s.io/inventory-id';
 export const OWNING_INVENTORY = 'config.k8s.io/owning-inventory';
+
+export const HISTORY_PREFIX = 'davit-history-';
+
+/** Whether it is part of a release history, and so of no set. */
+export function isHistoryRecord({ metadata: { name = '', labels } }: KubeObject): boolean {
+  return labels?.[HISTORY_OF] !== undefined && name.startsWith(HISTORY_PREFIX);
+}

@@ -17,6 +17,7 @@ import { changeProblems, locateIn } from './problems.js';
 import { planReplicaHandover } from './replicas.js';
 import { type ClusterSnapshot, foundIn, type Permission } from './snapshot.js';
 import { deployStages } from './stages.js';
+import { elsewhereWarning, takeoverProblem } from './takeover.js';
 import type { UnfinishedTask } from './unfinished-tasks.js';
 import { unrelatedSetWarning } from './unrelated-set.js';
 import { changeWarnings, pruneWarnings } from './warnings.js';
@@ -25,6 +26,7 @@ import { changeWarnings, pruneWarnings } from './warnings.js';
 export interface DeployPlan extends Plan {
   readonly changes: readonly ResourceChange[];
   readonly prunes: readonly Prune[];
+  readonly guards: GuardOptions;
   readonly inventory?: Inventory;
   /** If there are any, the deploy waits for them and then plans again. */
   readonly unfinishedTasks: readonly UnfinishedTask[];
@@ -54,7 +56,13 @@ export function buildPlan(planned: PlannedChanges, snapshot: ClusterSnapshot, op
   const checked = tried.changes.map((change): ResourceChange => {
     const { live } = change.write;
     const guarded = live && change.action === 'recreate' ? recreateGuard(change, live, context) : undefined;
-    const messages = [...changeProblems(change, inventory, options), ...(guarded?.objections ?? [])];
+    const holder = snapshot.holders?.[refKey(change.ref)];
+    const takeover = options.adopt ? undefined : takeoverProblem(change, holder, inventory?.id, scope);
+    const messages = [
+      ...(takeover ? [takeover] : []),
+      ...changeProblems(change, inventory, options),
+      ...(guarded?.objections ?? []),
+    ];
     problems.push(...messages.map((message) => locate(change.ref, message)));
     return guarded?.permit ? { ...change, write: { ...change.write, permit: guarded.permit } } : change;
   });
@@ -77,10 +85,12 @@ export function buildPlan(planned: PlannedChanges, snapshot: ClusterSnapshot, op
     ...changeWarnings(changes, evidence, locate),
     ...pruneWarnings(changes, prunes, options),
     ...unrelatedSetWarning(changes, prunes, scope),
+    ...elsewhereWarning(changes, scope),
   ];
   return {
     changes,
     prunes,
+    guards,
     stages: deployStages({ changes, rescales, prunes, guards, inventory, absent }, options),
     endState: { objects, pendingDeletion: pendingDeletions(deletedObjects(changes, prunes), graph) },
     rollbackOnFailure: options.rollbackOnFailure,

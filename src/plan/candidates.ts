@@ -1,12 +1,13 @@
 // Which live objects have left the set. The guards then decide which of them are deleted.
-import { LAST_APPLIED } from '../apply/merge/last-applied.js';
+import { LAST_APPLIED, readLastApplied } from '../apply/merge/last-applied.js';
 import { appliedServerSide, DEFAULT_MANAGER } from '../apply/merge/managers.js';
 import { uniqueBy } from '../model/collections.js';
+import { isJsonObject } from '../model/json.js';
 import { controllerOf, describeRef, groupKind, type KubeObject, refOf } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import type { Scope } from '../model/scope.js';
 import { matchesSelector } from '../model/selector.js';
-import { TASK_OF_SET } from '../model/stored-keys.js';
+import { isHistoryRecord, TASK_OF_SET } from '../model/stored-keys.js';
 import { listSome } from '../model/text.js';
 import type { PlannedChanges } from './changes.js';
 import { identityKey, isAlias, namespaceNameOf } from './graph/aliases.js';
@@ -21,7 +22,7 @@ const NEVER_DEPLOYED = ['Event', 'Event.events.k8s.io', 'ControllerRevision.apps
 const MAX_NAMED = 40;
 
 type Declared = Pick<PlannedChanges, 'resources' | 'filtered' | 'changes'>;
-type Options = Pick<PlanOptions, 'scope' | 'fieldManager' | 'prune'>;
+type Options = Pick<PlanOptions, 'scope' | 'fieldManager' | 'prune' | 'spares'>;
 
 /** The kinds to search for objects that left a set with no inventory. */
 export function prunableTypes(kinds: Kinds, { namespace }: Pick<Scope, 'namespace'>): ResourceType[] {
@@ -40,7 +41,8 @@ export function pruneCandidates(declared: Declared, owned: OwnedSnapshot, option
   const recorded = owned.recorded.flatMap(({ type, lookup }) =>
     type && lookup.state === 'found' ? { type, object: lookup.object } : [],
   );
-  return onceEach(undeclared(options.scope.inventory ? recorded : applied(owned, options), declared, options));
+  const left = undeclared(options.scope.inventory ? recorded : applied(owned, options), declared, options);
+  return onceEach(left).filter(({ object }) => !options.spares?.(object));
 }
 
 /** Warns about objects that have left the set, or may have, and that this deploy cannot prune. */
@@ -65,6 +67,14 @@ export function wasApplied(object: KubeObject, fieldManager = DEFAULT_MANAGER): 
   return appliedServerSide(object, DEFAULT_MANAGER) || appliedServerSide(object, fieldManager);
 }
 
+/** The manifest in an object's last-applied annotation, under the object's own name. */
+export function appliedManifestOf(object: KubeObject): KubeObject | undefined {
+  const { metadata, ...rest } = readLastApplied(object) ?? {};
+  if (!isJsonObject(metadata) || typeof rest.apiVersion !== 'string' || rest.kind !== object.kind) return undefined;
+  const { namespace, name } = object.metadata;
+  return { ...rest, apiVersion: rest.apiVersion, kind: object.kind, metadata: { ...metadata, namespace, name } };
+}
+
 function applied({ listings }: OwnedSnapshot, { fieldManager }: Options): LiveObject[] {
   return foundIn(listings).filter(({ object }) => wasApplied(object, fieldManager));
 }
@@ -75,6 +85,7 @@ function undeclared(objects: readonly LiveObject[], { resources, filtered, chang
   return objects.filter(
     ({ object }) =>
       !names.has(identityKey(refOf(object))) &&
+      !isHistoryRecord(object) &&
       !storageKeysOf(object).some((key) => stored.has(key)) &&
       (!object.metadata.deletionTimestamp || mayBeStuck(object)) &&
       matchesSelector(object, scope.selector),

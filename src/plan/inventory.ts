@@ -18,8 +18,7 @@ export interface Inventory {
 
 export function parseInventory(namespace: string, name: string, configMap: KubeObject | undefined): Inventory {
   // The id is not random, so that the objects are recognised again if the ConfigMap is lost.
-  if (!configMap)
-    return { namespace, name, id: `${name.slice(0, 46)}-${digest(`${namespace}/${name}`, 16)}`, refs: [] };
+  if (!configMap) return { namespace, name, id: defaultId(namespace, name), refs: [] };
   const id = configMap.metadata.labels?.[INVENTORY_ID];
   if (!id) {
     throw new DavitError(
@@ -34,6 +33,16 @@ export function parseInventory(namespace: string, name: string, configMap: KubeO
     );
   });
   return { namespace, name, id, refs, configMap };
+}
+
+function defaultId(namespace: string, name: string): string {
+  return `${name.slice(0, 46)}-${digest(`${namespace}/${name}`, 16)}`;
+}
+
+/** The name of the inventory with this id, if the id shows that it is one of davit's in this namespace. */
+export function inventoryNameIn(id: string, namespace: string): string | undefined {
+  const name = id.replace(/-[0-9a-f]{16}$/, '');
+  return defaultId(namespace, name) === id ? name : undefined;
 }
 
 /** The ConfigMap that records these objects. It keeps the resourceVersion, so a stale write fails with a conflict. */

@@ -1,3 +1,4 @@
+import type { KubeObject } from '../model/object.js';
 import type { Scope } from '../model/scope.js';
 
 /** The options that a deploy's plan depends on. */
@@ -22,6 +23,8 @@ export interface PlanOptions {
   rollbackOnFailure: boolean;
 
   prune: boolean;
+  /** Picks objects that this command leaves alone, although they are not in its input. It may get only metadata. */
+  spares?(object: KubeObject): boolean;
   pruneEarly: boolean;
   pruneData: boolean;
   allowMassPrune: boolean;

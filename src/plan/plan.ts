@@ -108,6 +108,8 @@ export interface GuardOptions {
   readonly inventoryId?: string;
   readonly protectedNamespaces: readonly string[];
   readonly pruneData: boolean;
+  /** Each deletion is awaited, and a workload counts as gone only once its pods are. */
+  readonly untilGone?: boolean;
 }
 
 /** One unit of execution. `phase` is the public phase that it is reported in. */
@@ -121,7 +123,8 @@ export type Stage =
   | ConfirmStage
   | DrainStage
   | ReplacePodsStage
-  | PruneStage;
+  | PruneStage
+  | ForgetStage;
 
 /** Updates the inventory. It also removes what an earlier prune stage deleted or found to belong to someone else. */
 export interface RecordStage {
@@ -209,6 +212,18 @@ export interface PruneStage {
   readonly guards: GuardOptions;
   /** The last look, which is repeated if deletes follow a wait. */
   readonly look?: ConfirmStage;
+}
+
+/** The end of `delete`. Once the set is gone, it deletes what davit keeps about it, or the namespace with all of that. */
+export interface ForgetStage {
+  readonly type: 'forget';
+  readonly phase: 'prune';
+  readonly guards: GuardOptions;
+  readonly inventory?: Inventory;
+  /** The target Namespace, if davit created it or the inventory has it. */
+  readonly namespace?: Prune;
+  /** How the names of the claims begin that the set's StatefulSets have made. */
+  readonly claimPrefixes: readonly string[];
 }
 
 /** A ConfigMap or Secret behind a StaleConfig caveat. */

@@ -5,7 +5,6 @@ import { dig } from '../model/json.js';
 import { type FieldPath, problemAt } from '../model/manifest.js';
 import { groupKind, type ObjectRef, refKey } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
-import { OWNING_INVENTORY } from '../model/stored-keys.js';
 import type { ResourceChange } from './change.js';
 import { canRecord, type Inventory } from './inventory.js';
 import type { PlanOptions } from './options.js';
@@ -25,15 +24,11 @@ export function locateIn(resources: readonly Resource[]): Locate {
 }
 
 export function changeProblems(
-  { ref, object, phase, directives, write }: ResourceChange,
+  { ref, object, phase, directives }: ResourceChange,
   inventory: Inventory | undefined,
-  { adopt, verifyResult }: Pick<PlanOptions, 'adopt' | 'verifyResult'>,
+  { verifyResult }: Pick<PlanOptions, 'verifyResult'>,
 ): string[] {
   const messages: string[] = [];
-  const owner = write.live?.metadata.annotations?.[OWNING_INVENTORY];
-  if (owner && owner !== inventory?.id && !adopt) {
-    messages.push(`it belongs to the inventory ${owner}. Take it out of this set, or pass --adopt to take it over.`);
-  }
   if (groupKind(ref) === 'ConfigMap' && ref.name === inventory?.name && ref.namespace === inventory.namespace) {
     messages.push('the inventory has this name too. Give --inventory another name.');
   }

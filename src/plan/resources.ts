@@ -6,6 +6,7 @@ import type { Resource } from '../model/resource.js';
 import { apiVersionOf, type ResourceType } from '../model/resource-type.js';
 import type { Scope } from '../model/scope.js';
 import { formatSelector, matchesSelector } from '../model/selector.js';
+import { isHistoryRecord } from '../model/stored-keys.js';
 import { readDirectives } from './annotations.js';
 import { generateName } from './family.js';
 import { readHook } from './hooks.js';
@@ -16,6 +17,7 @@ import { isLocalConfig, localConfigNotice } from './local-config.js';
 import type { Notice } from './plan.js';
 
 const AWAITS_KIND = 'the cluster does not serve this kind yet. davit waits for something else of the set to define it.';
+const IS_HISTORY = 'skipped, because it is part of a release history. Leave it out when you export a namespace.';
 const DEFINED_LATER = ' If a controller of this set defines it, add the annotation "davit/phase: postdeploy".';
 
 export interface ResolvedResources {
@@ -55,6 +57,11 @@ export function resolveResources(
     const object = withNamespace(manifest.object, type, scope);
     if (options.selectorAsFilter && !matchesSelector(object, scope.selector)) {
       resolved.filtered.push(refOf(object));
+      continue;
+    }
+
+    if (isHistoryRecord(object)) {
+      resolved.notices.push({ level: 'info', ...problemAt(manifest, [], IS_HISTORY) });
       continue;
     }
 

@@ -11,6 +11,8 @@ import type { Lookup } from './snapshot.js';
 
 const WORKLOADS = ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps', 'ReplicaSet.apps', 'CronJob.batch'];
 
+export const NO_UNDOING_MIGRATIONS = 'A rollback does not undo migrations.';
+
 /** A change that has been made, with the object that the server returned. */
 export interface ApplyResult extends Written {
   change: Change;
@@ -105,12 +107,12 @@ function undoChange({ change: { ref, type, directives }, before, after }: Update
 function scopeNotices(applied: readonly ApplyResult[], updates: readonly Update[]): Notice[] {
   const notices: Notice[] = [];
   if (applied.some(({ change }) => startsTask(change))) {
-    notices.push({ level: 'warning', message: 'A rollback does not undo migrations.' });
+    notices.push({ level: 'warning', message: NO_UNDOING_MIGRATIONS });
   }
   const left = updates.filter(({ after }) => !canRollBack(after));
   if (left.length > 0) {
     const names = listSome(left.map(({ change }) => describeRef(change.ref)));
-    const message = `Changed, and not rolled back: ${names}. Deploy the earlier release to restore everything.`;
+    const message = `Changed, and not rolled back: ${names}. To restore everything, use "davit rollback" or deploy the earlier release.`;
     notices.push({ level: 'warning', message });
   }
   if (left.length === updates.length) {

@@ -39,6 +39,8 @@ export interface ClusterSnapshot extends ResourceSnapshot {
   autoscalers: readonly Listing[];
   /** The ConfigMaps and Secrets outside the set that its new pods require, and that do not exist. */
   absentConfig: readonly ObjectRef[];
+  /** By `refKey`: the other sets that are known to hold objects of this one. */
+  holders?: Record<string, Holder>;
   /** By `refKey`, for each change that may need a write. */
   dryRuns: Record<string, DryRunResult>;
   /** The permissions that the changes need and the account lacks. */
@@ -69,6 +71,13 @@ export interface RelatedSnapshot {
   claimsUnknownIn: readonly string[];
   /** What each Namespace or CRD contains, by UID. It is read only with --prune-data. */
   contents?: Record<string, readonly KubeObject[] | 'unknown'>;
+}
+
+/** An inventory, or else the current release of a set without one. */
+export interface Holder {
+  namespace: string;
+  inventory?: string;
+  revision?: number;
 }
 
 /** Who the server takes this deploy for. */

@@ -14,7 +14,7 @@ export function unrelatedSetWarning(
   prunes: readonly Prune[],
   { namespace, inventory }: Scope,
 ): Problem[] {
-  if (inventory || !namespace) return [];
+  if (inventory || !namespace || changes.length === 0) return [];
   const families = new Set(changes.map(({ object }) => familyOf(object)));
   const pruned = prunes
     .filter(({ object, skip }) => !skip && !runsToCompletion(object) && !families.has(familyOf(object)))

@@ -1,13 +1,16 @@
 import { writeErrorProblems } from '../apply/error-problems.js';
 import type { Writer } from '../apply/writer.js';
 import { ApiError, hasStatus } from '../kube/errors.js';
+import { DavitError } from '../model/errors.js';
 import { refKey } from '../model/object.js';
 import type { ResourceChange } from '../plan/change.js';
 import type { PlannedChanges } from '../plan/changes.js';
 import { adviceFor, blockersOf, policyIn, type Rejection } from '../plan/deferral.js';
 import { ADMISSION } from '../plan/graph/references.js';
 import { type Kinds, typeOf } from '../plan/kinds.js';
+import { roomNeeded } from '../plan/quota.js';
 import type { DryRunResult } from '../plan/snapshot.js';
+import { recordsInTheWay } from './quota.js';
 import { createReader, type ReadContext } from './reader.js';
 
 interface Context extends ReadContext {
@@ -40,6 +43,8 @@ export async function dryRun(
       const reason = excuseFor(error, change, planned);
       if (reason) return { state: 'deferred', reason };
       const { status, message } = error;
+      if ((await recordsInTheWay(context, change.type, ref.namespace, roomNeeded(change.type, message))).length > 0)
+        return { state: 'deferred', reason: 'the release history has to make room for it in the quota' };
       const names = policyIn(message);
       const key = `${names.policy}/${names.binding}`;
       if (!policies.has(key)) policies.set(key, readPolicy(context, kinds, names));
@@ -52,6 +57,24 @@ export async function dryRun(
   return Object.fromEntries(
     await Promise.all(written.map(async (change) => [refKey(change.ref), await tryChange(change)])),
   );
+}
+
+/** The dry runs of updates that the server accepts. A caller with no right to write does without. */
+export async function previewIfAllowed(
+  { writer, signal, settings }: Context,
+  changes: readonly ResourceChange[],
+): Promise<Record<string, DryRunResult>> {
+  const updates = changes.filter(({ action }) => action === 'update' && settings.serverValidation);
+  const entries = updates.map(async ({ ref, write }) => {
+    try {
+      return [[refKey(ref), { state: 'accepted', written: await writer.preview(write) }] as const];
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof DavitError) return [];
+      throw error;
+    }
+  });
+  return Object.fromEntries((await Promise.all(entries)).flat());
 }
 
 /** Only the policy and its binding say which object holds its parameters. */

@@ -5,6 +5,7 @@ import { DavitError } from '../model/errors.js';
 import type { Masker } from '../model/masking.js';
 import { groupKind, type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
+import { HISTORY_OF } from '../model/stored-keys.js';
 import type { Listing, Lookup, Unreadable } from '../plan/snapshot.js';
 
 export interface ReadContext {
@@ -53,7 +54,9 @@ export function createReader({ cluster, signal, masker, notice }: ReadContext): 
 
   const list: Reader['list'] = (type, namespace, labelSelector) => {
     const key = keyOf(type, namespace) + (labelSelector ? `?${labelSelector}` : '');
-    const listing = lists.get(key) ?? fetchList(type, namespace, { labelSelector });
+    // The bodies of releases are large, and part of no set.
+    const fallback = groupKind(type) === 'Secret' ? `!${HISTORY_OF}` : undefined;
+    const listing = lists.get(key) ?? fetchList(type, namespace, { labelSelector: labelSelector || fallback });
     lists.set(key, listing);
     return listing;
   };

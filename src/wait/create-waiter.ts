@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Cluster } from '../kube/cluster.js';
+import { glance } from './glance.js';
 import { lookAgain, waitForHealth, waitForStability } from './wait-for-health.js';
 import { drained, until } from './wait-until.js';
 import type { Waiter, WaiterOptions } from './waiter.js';
@@ -16,6 +17,7 @@ export function createWaiter(cluster: Cluster, options: WaiterOptions): Waiter {
     waitForHealth: (...args) => flushing(waitForHealth(shared, ...args)),
     lookAgain: (...args) => flushing(lookAgain(shared, ...args)),
     waitForStability: (...args) => flushing(waitForStability(shared, ...args)),
+    glance: (...args) => flushing(glance(shared, ...args)),
     drained: (...args) => flushing(drained(shared, ...args)),
     until: (...args) => flushing(until(shared, ...args)),
     close: () => closing.abort(),

@@ -1,6 +1,6 @@
 import type { WaitTarget } from '../health/context.js';
 import type { Timeouts } from '../health/time/limit.js';
-import type { Emit, Judgement, Phase } from '../model/events.js';
+import type { Emit, Finding, Judgement, Phase } from '../model/events.js';
 import type { KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 
@@ -34,12 +34,17 @@ export interface Waiter {
   lookAgain(phase: Phase, targets: WaitTarget[]): Promise<(Judgement | undefined)[]>;
   /** Goes on judging targets that have passed, for this long, and gives each a new verdict. */
   waitForStability(phase: Phase, targets: WaitTarget[], ms: number): Promise<(Judgement | undefined)[]>;
+  /** How the targets are now, in their order. It waits for none of them, and emits no verdict. */
+  glance(targets: WaitTarget[]): Promise<Glimpse[]>;
   /** Waits until these workloads have no terminating pod left. Rejects with a TimeoutError. */
   drained(phase: Phase, targets: WaitTarget[]): Promise<void>;
   /** Waits until the object of this UID is gone, or passes the test. Rejects with a TimeoutError. */
   until(phase: Phase, type: ResourceType, object: KubeObject, wait: Wait): Promise<KubeObject | undefined>;
   close(): void;
 }
+
+/** It has either a verdict or a `state`. */
+export type Glimpse = Partial<Judgement> & Pick<Finding, 'state'>;
 
 export interface Wait {
   /** For the `progress` event and the timeout's message: `the earlier run to be deleted`. */

@@ -1,6 +1,7 @@
 import type { Run } from '../../engine/run.js';
 import { openSession, type Session } from '../../engine/session.js';
 import { DavitError, type Problem } from '../../model/errors.js';
+import type { Command } from '../../model/events.js';
 import { type NamespaceState, readNamespace } from '../../snapshot/cluster-info.js';
 
 export interface Connected {
@@ -21,12 +22,21 @@ export function labelsOf(namespace: NamespaceState): Record<string, string> {
   return (typeof namespace === 'object' && namespace.metadata.labels) || {};
 }
 
-export function namespaceProblem({ cluster, settings }: Session, state: NamespaceState): Problem | undefined {
+const REMEDIES: Partial<Record<Command, string>> = {
+  deploy: ', or pass --create-namespace.',
+  diff: ', or pass --create-namespace.',
+  history: '.',
+  status: '.',
+  rollback: '.',
+};
+
+export function namespaceProblem({ cluster, settings, command }: Session, state: NamespaceState): Problem | undefined {
   const name = settings.namespace;
   if (state === 'absent') {
-    const create = `kubectl --context ${cluster.context} create namespace ${name}`;
+    const create = `run: kubectl --context ${cluster.context} create namespace ${name}`;
+    const remedy = REMEDIES[command] ?? `, or ${create}`;
     return {
-      message: `The namespace "${name}" does not exist in the context "${cluster.context}". Check the name, or run: ${create}`,
+      message: `The namespace "${name}" does not exist in the context "${cluster.context}". Check the name${remedy}`,
     };
   }
   if (state === 'unknown' || !state.metadata.deletionTimestamp) return undefined;

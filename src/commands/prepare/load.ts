@@ -2,21 +2,24 @@ import type { Run } from '../../engine/run.js';
 import { homeNamespaceOf, openSession, type Session } from '../../engine/session.js';
 import type { Input } from '../../manifests/read.js';
 import { DavitError, type Problem, problemsOf } from '../../model/errors.js';
+import type { Manifest } from '../../model/manifest.js';
 import { groupKind } from '../../model/object.js';
 import type { Resource } from '../../model/resource.js';
 import { TYPES } from '../../model/resource-type.js';
 import { sleep } from '../../model/time.js';
 import { EJSON_KEYS } from '../../plan/guards/ownership.js';
 import type { Kinds } from '../../plan/kinds.js';
+import { impliedNamespace } from '../../plan/new-namespace.js';
+import type { PlanOptions } from '../../plan/options.js';
 import { type ResolvedResources, resolveResources } from '../../plan/resources.js';
 import { discoverKinds, readNamespace } from '../../snapshot/cluster-info.js';
 import { type Connected, labelsOf, namespaceProblem } from './connect.js';
 
 /** The input, checked against the kinds that the cluster serves. Its problems have not been reported yet. */
-export interface Loaded extends Connected, Omit<ResolvedResources, 'notices'> {
+export interface Loaded extends Connected, Omit<ResolvedResources, 'notices'>, Pick<PlanOptions, 'spares'> {
   kinds: Kinds;
   blankInputs: Input['blank'];
-  /** The target Namespace, if it does not exist yet and the set declares it. */
+  /** The target Namespace, if it does not exist yet and is to be created. It is one of the resources. */
   newNamespace?: Resource;
 }
 
@@ -43,10 +46,7 @@ export async function load(run: Run, onSlowInput?: (session: Session) => Promise
   const reading = run.host.readManifests({ ...settings, signal }).finally(() => inputRead.abort());
   const [input, connected] = await Promise.all([reading, connecting]);
   if ('session' in connected) await decrypt(connected.session, input);
-  for (const { object } of input.manifests) {
-    run.masker.addSecret(object);
-    run.masker.addNames([object.metadata.name ?? '', object.metadata.namespace ?? '']);
-  }
+  learnFrom(run, input.manifests);
 
   const anywhere = settings.inventory !== undefined || command === 'watch';
   const served = 'kinds' in connected ? connected.kinds : undefined;
@@ -58,10 +58,11 @@ export async function load(run: Run, onSlowInput?: (session: Session) => Promise
   if (problems.length + resolved.resources.length === 0) problems.push(emptyInputProblem(resolved));
 
   const { session, kinds, namespace } = connected;
-  const declared = resolved.resources.find(
-    ({ ref }) => groupKind(ref) === 'Namespace' && ref.name === settings.namespace,
-  );
-  const newNamespace = namespace === 'absent' ? declared : undefined;
+  const isTarget = ({ ref }: Resource) => groupKind(ref) === 'Namespace' && ref.name === settings.namespace;
+  const mayCreate = settings.createNamespace && command !== 'watch';
+  if (namespace === 'absent' && mayCreate && !resolved.resources.some(isTarget))
+    resolved.resources.unshift(impliedNamespace(settings.namespace));
+  const newNamespace = namespace === 'absent' ? resolved.resources.find(isTarget) : undefined;
   const unusable = newNamespace ? undefined : namespaceProblem(session, namespace);
   if (unusable) throw new DavitError([unusable, ...problems]);
   return {
@@ -73,6 +74,14 @@ export async function load(run: Run, onSlowInput?: (session: Session) => Promise
     namespaceLabels: labelsOf(namespace),
     newNamespace,
   };
+}
+
+/** Masks the values of Secrets from here on. */
+export function learnFrom({ masker }: Run, manifests: readonly Manifest[]): void {
+  for (const { object } of manifests) {
+    masker.addSecret(object);
+    masker.addNames([object.metadata.name ?? '', object.metadata.namespace ?? '']);
+  }
 }
 
 async function connect(run: Run) {

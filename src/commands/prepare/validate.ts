@@ -22,6 +22,7 @@ import { dryRun } from '../../snapshot/dry-run.js';
 import { explainForbidden, missingPermissions } from '../../snapshot/permissions.js';
 import { readSnapshot } from '../../snapshot/read-snapshot.js';
 import { createReader } from '../../snapshot/reader.js';
+import { findHolders } from '../../snapshot/sets.js';
 import type { Loaded } from './load.js';
 
 export interface Validated {
@@ -48,16 +49,18 @@ export async function validate(loaded: Loaded): Promise<Validated> {
   const observedAt = performance.now();
   const draft = planChanges(loaded, first, options);
 
-  const [{ planned, dryRuns, deniedForRestarts }, denied, rest, absentConfig] = await Promise.all([
+  const [{ planned, dryRuns, deniedForRestarts }, denied, rest, absentConfig, holders] = await Promise.all([
     dryRunWithRestarts(loaded, draft, options),
     findMissing(draft.requiredPermissions),
     reads.forDeletes(draft),
     findAbsentConfig(reader, draft),
+    findHolders(session, draft.changes, first.inventory?.id, options),
   ]);
   let snapshot: ClusterSnapshot = {
     ...first,
     ...rest,
     absentConfig,
+    holders,
     dryRuns,
     denied: [...denied, ...deniedForRestarts],
   };
@@ -93,11 +96,11 @@ async function dryRunWithRestarts(loaded: Loaded, draft: PlannedChanges, options
   return { planned, dryRuns: { ...first, ...second }, deniedForRestarts };
 }
 
-function planOptionsOf({ session, problems, blankInputs }: Loaded): PlanOptions {
+function planOptionsOf({ session, problems, blankInputs, spares }: Loaded): PlanOptions {
   const { settings } = session;
   // If part of the input is invalid, that part would seem to have left the set.
   const prune = settings.prune && problems.length === 0;
-  return { ...settings, prune, blankInputs, homeNamespace: homeNamespaceOf(session) };
+  return { ...settings, prune, blankInputs, spares, homeNamespace: homeNamespaceOf(session) };
 }
 
 /** A preview needs no permission to delete, and a namespace that does not exist yet has no Roles to check. */

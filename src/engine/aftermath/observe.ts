@@ -1,9 +1,8 @@
 // Finds out what a command that did not succeed has left in the cluster, for its summary.
-import { setMaxListeners } from 'node:events';
-import { onAbort } from '../../model/abort.js';
 import { messageOf } from '../../model/errors.js';
 import type { Aftermath, Serving } from '../../model/events.js';
 import { createReader } from '../../snapshot/reader.js';
+import { withDeadline } from '../deadline.js';
 import type { Session } from '../session.js';
 import { configAftermath, isConfigRestored } from './configuration.js';
 import { type History, historiesOf } from './history.js';
@@ -11,15 +10,13 @@ import { readWithPods } from './read.js';
 import { servingOf, workloadsToRead } from './serving.js';
 import { observedOutcome, settledOutcome } from './tasks.js';
 
-const READ_MS = 2000;
-/** The process exits 1.8 s after a signal, whether or not it has printed its summary. */
-const INTERRUPTED_READ_MS = 1200;
+const LIMITS = { ms: 2000, afterInterruptMs: 1200 };
 
 /** The reads begin when the run stops, and overlap with every cleanup that is registered after this call. */
 export function observeIfStopped(session: Session): void {
   let observing: Promise<void> | undefined;
   session.onStopped(() => {
-    observing = withDeadline(session.options.signal, (signal) => observe(session, signal)).catch((error) =>
+    observing = withDeadline(session.options.signal, LIMITS, (signal) => observe(session, signal)).catch((error) =>
       session.notice('debug', `The summary is incomplete: ${messageOf(error)}`),
     );
   });
@@ -47,20 +44,5 @@ async function observe(session: Session, signal: AbortSignal): Promise<void> {
     const aftermath = configAftermath(history, all, serving);
     if (aftermath) record(history, aftermath);
     if (isConfigRestored(history, all)) record(history, { configRestored: true });
-  }
-}
-
-async function withDeadline(interrupt: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<void>) {
-  const deadline = new AbortController();
-  setMaxListeners(0, deadline.signal);
-  const giveUp = () => deadline.abort(new Error('the API server did not answer in time'));
-  const timers = [setTimeout(giveUp, READ_MS)];
-  const stopListening = interrupt && onAbort(interrupt, () => timers.push(setTimeout(giveUp, INTERRUPTED_READ_MS)));
-  try {
-    await work(deadline.signal);
-  } finally {
-    stopListening?.();
-    for (const timer of timers) clearTimeout(timer);
-    giveUp();
   }
 }

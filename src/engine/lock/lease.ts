@@ -1,4 +1,3 @@
-import { hostname } from 'node:os';
 import type { Address, Cluster } from '../../kube/cluster.js';
 import { hasStatus, isAdmissionDenial } from '../../kube/errors.js';
 import { digString, type JsonObject } from '../../model/json.js';
@@ -6,6 +5,7 @@ import type { KubeObject } from '../../model/object.js';
 import { randomSuffix } from '../../model/random.js';
 import { TYPES } from '../../model/resource-type.js';
 import { DEPLOYED_TICKET, LAST_TICKET } from '../../model/stored-keys.js';
+import { jobUrlOf, localUser } from '../ci.js';
 
 export const LEASE_MS = 15_000;
 
@@ -20,14 +20,17 @@ export interface LeaseLock {
   held?: { lease: KubeObject; renewedAt: number };
   /** Whether this deploy has passed validation, and so supersedes those that queued before it. */
   hasDeployed: boolean;
+  /** Losing the Lease no longer matters. */
+  isAbandoned?: boolean;
+}
+
+export function leaseName(setId: string): string {
+  return `davit-${setId}`;
 }
 
 /** A holder identity that is unique to this run, and tells a waiting person where to look. */
 export function holderIdentity(env: NodeJS.ProcessEnv): string {
-  const github =
-    env.GITHUB_RUN_ID && `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}/actions/runs/${env.GITHUB_RUN_ID}`;
-  const job = github || env.CI_JOB_URL || env.BUILDKITE_BUILD_URL || env.CIRCLE_BUILD_URL || env.BUILD_URL;
-  return `${job || `${env.USER ?? 'davit'}@${hostname()}`} (pid ${process.pid}, run ${randomSuffix(8)})`;
+  return `${jobUrlOf(env) ?? localUser(env)} (pid ${process.pid}, run ${randomSuffix(8)})`;
 }
 
 /** Whether the cluster does not allow this request for the Lease. davit's own is valid, so 422 comes from admission. */

@@ -5,24 +5,28 @@ import { setIdOf } from '../../model/scope.js';
 import { permissionProblems, permissionsOn } from '../../plan/permissions.js';
 import { missingPermissions } from '../../snapshot/permissions.js';
 import { homeNamespaceOf, type Session } from '../session.js';
-import { holderIdentity, isForbidden, type LeaseLock } from './lease.js';
+import { holderIdentity, isForbidden, type LeaseLock, leaseName } from './lease.js';
 import { acquire, drawTicket } from './queue.js';
 import { release } from './release.js';
 import { keepRenewing } from './renew.js';
 
 /** The lock that keeps two deploys of one set apart. It is released when the run ends. */
 export interface SetLock {
+  /** Unique to this run, also if it takes no lock. */
+  identity: string;
   /** Fixes this deploy's place among the others, before it is ready to take the lock. */
   enqueue(): Promise<void>;
   /** `waited` says whether another deploy held it first. If the lock is lost later, the run is aborted. */
   acquire(): Promise<{ waited: boolean }>;
   /** Rejects if another deploy may have taken the lock. The connection calls this before each write. */
   check(): Promise<void>;
+  /** Stops renewing, for when the Lease is about to be deleted with its namespace. */
+  abandon(): void;
 }
 
 export function createLock(session: Session): SetLock {
   const { cluster, settings, signal, emit } = session;
-  const address = { namespace: homeNamespaceOf(session), name: `davit-${setIdOf(settings.scope)}` };
+  const address = { namespace: homeNamespaceOf(session), name: leaseName(setIdOf(settings.scope)) };
   const lock: LeaseLock = { cluster, address, identity: holderIdentity(session.host.env), hasDeployed: false };
   let check = async () => {};
   let isInUse = false;
@@ -39,7 +43,11 @@ export function createLock(session: Session): SetLock {
   };
 
   return {
+    identity: lock.identity,
     check: () => check(),
+    abandon() {
+      lock.isAbandoned = true;
+    },
 
     async enqueue() {
       if (settings.lock === 'off') return;

@@ -36,7 +36,8 @@ export function keepRenewing(
   const lose = (lease: KubeObject | undefined) => {
     const cause = holderOf(lease) ? `${holderOf(lease)} has taken it` : 'someone else took or deleted it';
     lock.held = undefined;
-    run.abort(new DavitError(`This deploy lost its lock and stopped writing: ${cause}. Deploy again.`));
+    if (!lock.isAbandoned)
+      run.abort(new DavitError(`This deploy lost its lock and stopped writing: ${cause}. Deploy again.`));
   };
   const attempt = async (again: boolean) => {
     const lease = again ? await readLease(lock, signal) : held.lease;
@@ -64,6 +65,7 @@ export function keepRenewing(
   const renew = () => (renewing ??= renewNow());
 
   const timer = setInterval(() => {
+    if (lock.isAbandoned) return;
     renew().catch((error) => signal.aborted || run.notice('debug', `The lock was not renewed: ${messageOf(error)}`));
   }, RENEW_MS);
   run.atEnd(() => clearInterval(timer));

@@ -12,6 +12,7 @@ import { needsFreshRead, reviseChange } from '../../plan/revise.js';
 import { createReader, readObjects } from '../../snapshot/reader.js';
 import { type ExecutionContext, isStale } from '../context.js';
 import { appliedObjects, prunedObjects } from '../journal.js';
+import { roomMaker, type WithRoom } from '../releases/give-way.js';
 import { Halted } from '../run.js';
 import { makeChange } from './make-change.js';
 import { wait } from './wait.js';
@@ -23,6 +24,7 @@ export async function apply(context: ExecutionContext, stage: ApplyStage): Promi
   const earlier = appliedObjects(journal.entries);
   // Writes queue here, so that the journal shows which had begun at an interrupt. kubectl takes them all in one batch.
   const limit = pLimit(settings.engine === 'kubectl' ? Number.POSITIVE_INFINITY : settings.concurrency);
+  const withRoom = roomMaker(context);
 
   const keep = (change: Change) => {
     const object = writesManifest(change) && change.write.live;
@@ -35,7 +37,7 @@ export async function apply(context: ExecutionContext, stage: ApplyStage): Promi
     return [];
   };
   const outcomes = changes.map(async (change) =>
-    change.action === 'keep' ? keep(change) : limit(send, context, stage, change),
+    change.action === 'keep' ? keep(change) : limit(send, context, stage, change, withRoom),
   );
   const problems = (await Promise.all(outcomes)).flat();
   signal.throwIfAborted();
@@ -74,14 +76,17 @@ async function send(
   context: ExecutionContext,
   { phase, failuresAsErrors }: ApplyStage,
   change: Change,
+  withRoom: WithRoom,
 ): Promise<Problem[]> {
   const { journal, signal, emit } = context;
   const resource = change.ref;
   try {
-    await context.checkLock?.();
+    await context.lock?.check();
     signal.throwIfAborted();
     journal.append({ type: 'sending', phase, resource });
-    const { action, object, skipped } = await makeChange(context, phase, change);
+    const { action, object, skipped } = await withRoom(change.type, resource.namespace, () =>
+      makeChange(context, phase, change),
+    );
     if (skipped) {
       journal.append({ type: 'not-applied', phase, resource });
       context.notice('warning', { resource, message: skipped });

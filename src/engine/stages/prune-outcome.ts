@@ -8,7 +8,7 @@ import { namespaceNameOf } from '../../plan/graph/aliases.js';
 import { stillTerminating } from '../../plan/guards/terminating.js';
 import { isCrd } from '../../plan/kinds.js';
 import type { Deletion } from '../../plan/order/delete-order.js';
-import type { Prune, Skip } from '../../plan/plan.js';
+import type { GuardOptions, Prune, Skip } from '../../plan/plan.js';
 import type { ExecutionContext } from '../context.js';
 
 export type Sent = Deletion<Prune>;
@@ -28,6 +28,7 @@ export async function awaitGone(
   context: ExecutionContext,
   deletions: readonly Sent[],
   reportStuck: (prunes: readonly Prune[]) => void,
+  { untilGone }: Pick<GuardOptions, 'untilGone'>,
 ): Promise<Prune[]> {
   const { cluster, settings, signal, emit } = context;
   const limit = pLimit(settings.concurrency);
@@ -47,7 +48,10 @@ export async function awaitGone(
     }
 
     const briefMs = namespaceNameOf(prune.object) ? NAMESPACE_WAIT_MS : BRIEF_WAIT_MS;
-    const timeoutMs = Math.min(settings.globalTimeoutMs, awaited === 'fully' ? Number.POSITIVE_INFINITY : briefMs);
+    const timeoutMs = Math.min(
+      settings.globalTimeoutMs,
+      untilGone || awaited === 'fully' ? Number.POSITIVE_INFINITY : briefMs,
+    );
     let skip: Skip;
     try {
       if (await poll(isGone, { signal, timeoutMs, intervalMs: 25, maxIntervalMs: 1000 })) {

@@ -48,7 +48,7 @@ export async function prune(context: ExecutionContext, stage: PruneStage): Promi
     }
     report(progress.prunes);
   } finally {
-    await awaitGone(context, [...progress.lingering], report);
+    await awaitGone(context, [...progress.lingering], report, stage.guards);
   }
 }
 
@@ -73,7 +73,7 @@ async function pruneUntilStale(
     const outcomes = await limit.map(wave, async (deletion) => {
       if (!(await send(context, deletion.prune))) return [];
       rest.delete(deletion.prune);
-      if (mayLinger(deletion.prune.object)) progress.lingering.add(deletion);
+      if (mayLinger(deletion.prune.object) || deletion.prune.permit?.propagation) progress.lingering.add(deletion);
       else reportPruned(context, deletion.prune.object);
       return [deletion];
     });
@@ -81,7 +81,7 @@ async function pruneUntilStale(
     const awaited = sent.filter((deletion) => isAwaited(deletion) && progress.lingering.delete(deletion));
 
     const waitBegan = performance.now();
-    const stuck = await awaitGone(context, awaited, report);
+    const stuck = await awaitGone(context, awaited, report, stage.guards);
     // An object that could not be deleted may be using those of the later waves.
     if (sent.length < wave.length) throw new Halted();
     for (const { prune } of sent) {

@@ -6,6 +6,7 @@ import { inventoryConfigMap, parseInventory, recordsExactly } from '../../plan/i
 import type { RecordStage } from '../../plan/plan.js';
 import { readInventory } from '../../snapshot/cluster-info.js';
 import type { ExecutionContext } from '../context.js';
+import { roomMaker } from '../releases/give-way.js';
 
 export async function record(context: ExecutionContext, stage: RecordStage): Promise<void> {
   const { cluster, journal, signal } = context;
@@ -19,11 +20,8 @@ export async function record(context: ExecutionContext, stage: RecordStage): Pro
     const refs = uniqueBy([...current.refs, ...stage.add], refKey).filter((ref) => !removed.has(refKey(ref)));
     if (recordsExactly(current, refs)) return current;
     const verb = current.configMap ? 'replace' : 'create';
-    return parseInventory(
-      namespace,
-      name,
-      await cluster[verb](TYPES.configMap, inventoryConfigMap(current, refs), { signal }),
-    );
+    const write = () => cluster[verb](TYPES.configMap, inventoryConfigMap(current, refs), { signal });
+    return parseInventory(namespace, name, await roomMaker(context)(TYPES.configMap, namespace, write));
   }, signal);
   journal.append({ type: 'recorded', inventory });
 }

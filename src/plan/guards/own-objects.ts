@@ -2,8 +2,9 @@
 import { digString } from '../../model/json.js';
 import { controllerOf, type KubeObject } from '../../model/object.js';
 import type { DeletePermit } from '../../model/permit.js';
-import { TYPES } from '../../model/resource-type.js';
-import { LAST_TICKET } from '../../model/stored-keys.js';
+import { type ResourceType, TYPES } from '../../model/resource-type.js';
+import { isHistoryRecord, LAST_TICKET } from '../../model/stored-keys.js';
+import type { Inventory } from '../inventory.js';
 import { issuePermit } from './permit.js';
 
 /** `restart` may delete a pod that the restarted workload controls, and will therefore replace. */
@@ -17,4 +18,14 @@ export function leaseGuard(lease: KubeObject, identity: string): DeletePermit | 
     lease.metadata.annotations?.[LAST_TICKET] === '1' &&
     (digString(lease, 'spec', 'holderIdentity') || identity) === identity;
   return isOnlyOurs ? issuePermit(TYPES.lease, lease, { resourceVersion: lease.metadata.resourceVersion }) : undefined;
+}
+
+/** Only what davit itself has labelled and named as a record of the release history. */
+export function historyGuard(type: ResourceType, object: KubeObject): DeletePermit | undefined {
+  return isHistoryRecord(object) ? issuePermit(type, object) : undefined;
+}
+
+/** An inventory goes only with its set, and only if it has not changed since it was found to be of no more use. */
+export function inventoryGuard({ configMap }: Inventory): DeletePermit | undefined {
+  return configMap && issuePermit(TYPES.configMap, configMap, { resourceVersion: configMap.metadata.resourceVersion });
 }

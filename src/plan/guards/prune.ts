@@ -1,5 +1,6 @@
-import { controllerOf, type KubeObject } from '../../model/object.js';
+import { controllerOf, groupKind, type KubeObject } from '../../model/object.js';
 import type { DeletePermit } from '../../model/permit.js';
+import { isWorkload } from '../../workloads/rollout.js';
 import { namespaceNameOf } from '../graph/aliases.js';
 import { buildGraph } from '../graph/graph.js';
 import type { LiveGraph } from '../graph/live.js';
@@ -83,9 +84,13 @@ export function permitPrunes(
   context: GuardContext,
   users?: readonly KubeObject[],
 ): PermittedPrune[] {
-  return guardPrunes(candidates, context, users).map((prune) =>
-    prune.skip ? prune : { ...prune, permit: issuePermit(prune.type, prune.object) },
-  );
+  return guardPrunes(candidates, context, users).map((prune) => {
+    const { type, object, skip } = prune;
+    const awaitsPods = context.untilGone && (isWorkload(object) || groupKind(object) === 'CronJob.batch');
+    return skip
+      ? prune
+      : { ...prune, permit: issuePermit(type, object, awaitsPods ? { propagation: 'Foreground' } : {}) };
+  });
 }
 
 function countSkipped(prunes: readonly Prune[]): number {
@@ -99,7 +104,7 @@ function remaining(users: readonly KubeObject[], prunes: readonly Prune[], graph
   return [...skipped, ...users].filter(({ metadata }) => !uids.has(metadata.uid));
 }
 
-function protectedNamespaceGuard(object: KubeObject, { protectedNamespaces }: GuardContext): Skip | undefined {
+export function protectedNamespaceGuard(object: KubeObject, { protectedNamespaces }: GuardOptions): Skip | undefined {
   const namespace = namespaceNameOf(object) ?? object.metadata.namespace ?? '';
   if (!protectedNamespaces.includes(namespace)) return undefined;
   return { guard: 'ProtectedNamespace', message: `the namespace ${namespace} is protected` };

@@ -9,7 +9,8 @@ export function stillTerminating(object: KubeObject): Skip {
 }
 
 function causeOf(object: KubeObject): string[] {
-  const { finalizers = [] } = object.metadata;
+  const all = object.metadata.finalizers ?? [];
+  const finalizers = all.filter((name) => name !== 'foregroundDeletion');
   if (namespaceNameOf(object)) {
     const remaining = conditionsOf(object).filter(({ status }) => status === 'True');
     if (remaining.length > 0) return [remaining.map(({ message }) => message).join('. ')];
@@ -18,5 +19,6 @@ function causeOf(object: KubeObject): string[] {
     return ['the finalizer kubernetes.io/pvc-protection holds it until no pod uses it'];
   if (finalizers.length === 1) return [`its finalizer ${finalizers[0]} has not been removed`];
   if (finalizers.length > 1) return [`its finalizers ${finalizers.join(' and ')} have not been removed`];
+  if (all.length > 0) return ['what it owns, such as its pods, is not gone yet'];
   return groupKind(object) === 'Pod' ? ['its containers have not stopped yet'] : [];
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { commitOf } from '../../src/engine/commit.js';
+import { commitOf } from '../../src/engine/ci.js';
 
 describe("a result's commit", () => {
   for (const [command, currentSha, env, expected] of [

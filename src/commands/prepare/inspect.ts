@@ -1,0 +1,83 @@
+// Each object's health and drift, for `status`.
+import type { Session } from '../../engine/session.js';
+import type { Finding, ResourceResult } from '../../model/events.js';
+import { type ObjectRef, refKey, refOf } from '../../model/object.js';
+import { setIdOf } from '../../model/scope.js';
+import { readLiveDirectives } from '../../plan/annotations.js';
+import { driftOf } from '../../plan/drift.js';
+import type { Inventory } from '../../plan/inventory.js';
+import type { Kinds } from '../../plan/kinds.js';
+import { planComparisons, runsPods, tasksToShow } from '../../plan/status.js';
+import { previewIfAllowed } from '../../snapshot/dry-run.js';
+import type { Reader } from '../../snapshot/reader.js';
+import { readResources } from '../../snapshot/resources.js';
+import { readTasks } from '../../snapshot/tasks.js';
+import { type Members, whyUnread } from './members.js';
+
+const UNKNOWN: Finding = { drift: 'unknown' };
+
+interface Inspected extends Members {
+  kinds: Kinds;
+  inventory?: Inventory;
+  /** The tasks to show even if they have ended, as `Kind/name`. */
+  tasks: readonly string[];
+}
+
+export async function inspect(session: Session, reader: Reader, set: Inspected): Promise<ResourceResult[]> {
+  const { settings, waiter } = session;
+  const { resources, incomparable, kinds, inventory } = set;
+  const [declared, earlier] = await Promise.all([
+    readResources(reader, resources, kinds),
+    readTasks(reader, kinds, [], settings.scope, inventory),
+  ]);
+  const [snapshot, observedAt, setId] = [{ ...declared, ...earlier }, performance.now(), setIdOf(settings.scope)];
+  const context = { ...settings, recreate: false, setId, inventoryId: inventory?.id };
+  const { changes, notices } = planComparisons(resources, snapshot, context);
+  for (const { level, ...notice } of notices) session.notice(level, notice);
+
+  const present = changes.flatMap((change) => (change.write.live ? { change, live: change.write.live } : []));
+  const comparable = changes.filter(({ ref }) => !incomparable.has(refKey(ref)));
+  const tasks = tasksToShow(snapshot, setId, set.tasks);
+  const common = { observedAt, written: false };
+  const [glimpses, taskGlimpses, dryRuns] = await Promise.all([
+    waiter.glance(
+      present.map(({ change: { ref, type, object, directives }, live }) => {
+        const manifest = incomparable.has(refKey(ref)) ? undefined : object;
+        return { ...common, type, object: live, manifest, directives, task: false };
+      }),
+    ),
+    waiter.glance(
+      tasks.map(({ type, object }) => ({
+        ...common,
+        type,
+        object,
+        directives: readLiveDirectives(object),
+        task: true,
+      })),
+    ),
+    previewIfAllowed(session, comparable),
+  ]);
+
+  const drifts = new Map(comparable.map((change) => [change, driftOf(change, dryRuns[refKey(change.ref)])]));
+  const unread = resources.flatMap(({ ref }) => {
+    const lookup = snapshot.live[refKey(ref)];
+    return lookup?.state === 'unreadable' ? { ref, drift: 'unknown' as const, message: whyUnread(lookup) } : [];
+  });
+  const absent = changes.flatMap(({ ref, write }) =>
+    write.live ? [] : { ref, drift: 'missing' as const, message: 'it does not exist' },
+  );
+  return [
+    ...present.map(({ change }, i) => row(change.ref, { ...glimpses[i], ...(drifts.get(change) ?? UNKNOWN) })),
+    ...[...absent, ...unread, ...set.unseen].map(({ ref, ...finding }) => {
+      const isOutage = finding.drift === 'missing' && runsPods(ref);
+      return row(ref, { ...finding, ...(isOutage && { verdict: 'failed', reason: 'Deleted' }) });
+    }),
+    ...tasks.map(({ object, state }, i) =>
+      row(refOf(object), { ...taskGlimpses[i], task: state === 'stuck' ? 'pending' : state }),
+    ),
+  ];
+}
+
+function row(ref: ObjectRef, fields: Partial<ResourceResult>): ResourceResult {
+  return { ...ref, phase: 'rollout', action: 'unchanged', ...fields };
+}

@@ -1,0 +1,82 @@
+// The objects that `status` looks at: those of the current release, or else those that the cluster shows to be the set's.
+import type { Session } from '../../engine/session.js';
+import { groupKind, type KubeObject, type ObjectRef, refKey, refOf } from '../../model/object.js';
+import type { Resource } from '../../model/resource.js';
+import { listSome } from '../../model/text.js';
+import { appliedManifestOf, wasApplied } from '../../plan/candidates.js';
+import { notOursGuard } from '../../plan/guards/ownership.js';
+import type { Inventory } from '../../plan/inventory.js';
+import type { Kinds } from '../../plan/kinds.js';
+import { runsOnce } from '../../plan/rollback-scope.js';
+import { foundIn } from '../../plan/snapshot.js';
+import type { Body } from '../../releases/body.js';
+import type { Header } from '../../releases/header.js';
+import { listEveryKind, readRecorded } from '../../snapshot/owned.js';
+import type { Reader } from '../../snapshot/reader.js';
+import { keepingSecrets, resolveStored } from './stored.js';
+
+export interface Members {
+  /** Without the tasks. */
+  resources: Resource[];
+  /** The `refKey` of each resource that has no manifest to be compared with. */
+  incomparable: ReadonlySet<string>;
+  /** Those that are known only by name. */
+  unseen: { ref: ObjectRef; drift: 'missing' | 'unknown'; message: string }[];
+}
+
+const NOT_SERVED = 'the cluster no longer serves this kind';
+
+export function recordedMembers(session: Session, kinds: Kinds, header: Header, body: Body): Members {
+  const { resources: all } = resolveStored(session, kinds, `release ${header.revision}`, body.objects);
+  const lasting = all.filter(({ object }) => !runsOnce(object));
+  const resources = header.options.keepSecrets ? lasting.map(keepingSecrets) : lasting;
+  const resolved = new Set(resources.map(({ ref }) => refKey(ref)));
+  const unserved = body.objects.filter((object) => !runsOnce(object) && !resolved.has(refKey(refOf(object))));
+  const unseen = unserved.map((object) => ({ ref: refOf(object), drift: 'missing' as const, message: NOT_SERVED }));
+  return { resources, incomparable: new Set(), unseen };
+}
+
+/** Each is compared with its last-applied annotation, if it has one. */
+export async function liveMembers(
+  session: Session,
+  reader: Reader,
+  kinds: Kinds,
+  inventory: Inventory | undefined,
+): Promise<Members> {
+  const { scope, fieldManager } = session.settings;
+  const unseen: Members['unseen'] = [];
+  let objects: KubeObject[];
+  if (inventory) {
+    const { recorded } = await readRecorded(reader, kinds, inventory, []);
+    objects = recorded.flatMap(({ lookup }) => (lookup.state === 'found' ? lookup.object : []));
+    for (const { ref, lookup } of recorded.filter(({ ref }) => !['Pod', 'Job'].includes(ref.kind))) {
+      if (lookup.state === 'absent') unseen.push({ ref, drift: 'missing', message: 'it does not exist' });
+      if (lookup.state === 'unreadable') unseen.push({ ref, drift: 'unknown', message: whyUnread(lookup) });
+    }
+  } else {
+    const listings = await listEveryKind(reader, kinds, scope);
+    objects = foundIn(listings).flatMap(({ object }) => (wasApplied(object, fieldManager) ? object : []));
+    const unlisted = listings.flatMap(({ state, type }) => (state === 'found' ? [] : groupKind(type)));
+    // Of these, Secrets are what a set is likely to have.
+    const names = listSome(unlisted.sort((a, b) => a.length - b.length));
+    if (unlisted.length > 0) session.notice('warning', `These kinds could not be listed, and are not shown: ${names}.`);
+  }
+
+  const own = objects.filter((object) => !notOursGuard(object, inventory?.id) && !runsOnce(object));
+  const manifests = own.map((object) => ({ object, manifest: appliedManifestOf(object) }));
+  const stubOf = ({ apiVersion, kind, metadata: { namespace, name, labels, annotations } }: KubeObject) => ({
+    apiVersion,
+    kind,
+    metadata: { namespace, name, labels, annotations },
+  });
+  const declared = manifests.map(({ object, manifest }) => manifest ?? stubOf(object));
+  return {
+    resources: resolveStored(session, kinds, 'cluster', declared).resources,
+    incomparable: new Set(manifests.flatMap(({ object, manifest }) => (manifest ? [] : refKey(refOf(object))))),
+    unseen,
+  };
+}
+
+export function whyUnread({ forbidden, message }: { forbidden: boolean; message: string }): string {
+  return forbidden ? 'this account may not read it' : `it could not be read: ${message}`;
+}

@@ -1,0 +1,58 @@
+// A stored release as the input of a deploy.
+import type { Session } from '../../engine/session.js';
+import type { Problem } from '../../model/errors.js';
+import { type Manifest, problemAt } from '../../model/manifest.js';
+import { groupKind, type KubeObject, refKey, refOf } from '../../model/object.js';
+import type { Resource } from '../../model/resource.js';
+import { type Kinds, typeOf } from '../../plan/kinds.js';
+import { resolveResources } from '../../plan/resources.js';
+import { isBeyondRollback } from '../../plan/rollback-scope.js';
+import type { Body } from '../../releases/body.js';
+import type { Header } from '../../releases/header.js';
+import { type Loaded, learnFrom } from './load.js';
+
+const NOT_SERVED = 'the cluster no longer serves this kind, and a rollback leaves CRDs alone. Install its CRD first.';
+
+/** Resolves objects that come from the cluster, and from no file. */
+export function resolveStored(session: Session, kinds: Kinds, origin: string, objects: readonly KubeObject[]) {
+  const manifests = objects.map(
+    (object, i): Manifest => ({ object, source: { file: `<${origin}>`, line: i + 1 }, lineOf: () => i + 1 }),
+  );
+  learnFrom(session, manifests);
+  const { scope } = session.settings;
+  return resolveResources(manifests, kinds, scope, { anywhere: scope.inventory !== undefined });
+}
+
+/** It leaves out the tasks and the CRDs, and keeps them from being pruned. */
+export function loadStored(session: Session, kinds: Kinds, header: Header, body: Body): Loaded {
+  const keepsSecrets = session.settings.keepSecrets ?? header.options.keepSecrets === true;
+  const isKept = (object: KubeObject) => keepsSecrets && groupKind(object) === 'Secret';
+  const resolved = resolveStored(session, kinds, `release ${header.revision}`, body.objects);
+  const skipped = new Set(body.objects.filter(isBeyondRollback).map((object) => refKey(refOf(object))));
+
+  const lasting = resolved.resources.filter(({ object }) => !isBeyondRollback(object));
+  const resources = keepsSecrets ? lasting.map(keepingSecrets) : lasting;
+  const problems: Problem[] = [
+    ...resolved.problems.filter(({ resource }) => !resource || !skipped.has(refKey(resource))),
+    ...resources.flatMap(({ object, manifest, isTypeGuessed }) =>
+      isTypeGuessed || typeOf(object, kinds) ? [] : problemAt(manifest, [], NOT_SERVED),
+    ),
+  ];
+  const spares = (object: KubeObject) => isBeyondRollback(object) || isKept(object);
+  return {
+    session,
+    kinds,
+    resources,
+    filtered: [...body.filtered],
+    spares,
+    problems,
+    blankInputs: [],
+    namespaceLabels: {},
+  };
+}
+
+/** A Secret that is missing is still created, since no pod could start without it. */
+export function keepingSecrets(resource: Resource): Resource {
+  if (groupKind(resource.ref) !== 'Secret') return resource;
+  return { ...resource, directives: { ...resource.directives, method: 'create' } };
+}

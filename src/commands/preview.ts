@@ -1,0 +1,56 @@
+import type { Run } from '../engine/run.js';
+import type { ChangeEvent } from '../model/events.js';
+import { describeRef, refKey, refOf } from '../model/object.js';
+import type { Written } from '../model/write.js';
+import { type ResourceChange, startsTask } from '../plan/change.js';
+import { compareOrder } from '../plan/placement.js';
+import type { Notice } from '../plan/plan.js';
+import { phasesOf } from '../plan/stages.js';
+import { unifiedDiff } from '../plan/unified-diff.js';
+import type { Validated } from './prepare/validate.js';
+
+/** Emits a plan instead of running it. */
+export function preview(
+  run: Run,
+  { plan, snapshot }: Pick<Validated, 'plan' | 'snapshot'>,
+  namespaceLabels: Record<string, string>,
+  hints: readonly Notice[] = [],
+): void {
+  run.emit({ type: 'plan', phases: phasesOf(plan), namespaceLabels });
+  const command = run.command === 'diff' ? 'deploy' : run.command;
+  for (const { object } of plan.unfinishedTasks) {
+    const task = describeRef(refOf(object));
+    run.notice('info', `A ${command} would first wait for ${task}, which an earlier deploy left unfinished.`);
+  }
+  for (const { level, ...hint } of hints) run.notice(level, hint);
+
+  for (const change of plan.changes.toSorted(compareOrder)) {
+    const { phase, ref: resource, write, deferred, restart } = change;
+    const dryRun = snapshot.dryRuns[refKey(resource)];
+    const predicted = dryRun?.state === 'accepted' ? dryRun.written : undefined;
+    const action = actionOf(change, predicted);
+    const event: ChangeEvent = { type: 'change', phase, resource, action, runs: startsTask(change) };
+    if (action !== 'unchanged') event.diff = unifiedDiff(write, predicted?.object);
+    if (event.diff === '' && !event.runs && action !== 'replaced')
+      event.message = 'only the metadata about how it was applied';
+    if (deferred) event.message = `shown as declared, without the server's check, since ${deferred}`;
+    if (restart) Object.assign(event, { reason: 'ConfigChanged', message: restart });
+    run.journal.append({ type: 'planned', resource: { ...resource, phase, action, ...change.source } });
+    run.emit(event);
+  }
+  for (const { object, skip } of plan.prunes) {
+    const outcome = skip
+      ? { action: 'prune-skipped' as const, reason: skip.guard, message: skip.message }
+      : { action: 'pruned' as const };
+    run.emit({ type: 'change', phase: 'prune', resource: refOf(object), runs: false, ...outcome });
+  }
+}
+
+function actionOf({ action, write: { method } }: ResourceChange, predicted: Written | undefined): Written['action'] {
+  if (action === 'keep') return 'unchanged';
+  if (action === 'recreate') return 'replaced';
+  if (predicted) return predicted.action;
+  if (method === 'server-side') return 'serverside-applied';
+  if (action === 'create') return 'created';
+  return method === 'replace' ? 'replaced' : 'configured';
+}

@@ -1,0 +1,69 @@
+import type { Host } from '../engine/host.js';
+import { readLockState } from '../engine/lock/state.js';
+import { wayBack } from '../engine/releases/way-back.js';
+import { type Run, runCommand } from '../engine/run.js';
+import { type Session, withStoredOptions } from '../engine/session.js';
+import { DavitError } from '../model/errors.js';
+import type { ResultEvent } from '../model/events.js';
+import type { HistoryOptions } from '../options/release-options.js';
+import type { Kinds } from '../plan/kinds.js';
+import { currentOf } from '../releases/choose.js';
+import { type History, newestOf, releasesOf } from '../releases/history.js';
+import { readBody } from '../releases/read.js';
+import { storedOptionsOf } from '../releases/stored-options.js';
+import { discoverKinds, readInventory } from '../snapshot/cluster-info.js';
+import { createReader } from '../snapshot/reader.js';
+import { connectToSet, noHistory } from './prepare/find-set.js';
+import { inspect } from './prepare/inspect.js';
+import { liveMembers, recordedMembers } from './prepare/members.js';
+
+/** Reports the current release and how its objects are now. It neither writes nor waits. */
+export function status(options: HistoryOptions, host?: Host): Promise<ResultEvent> {
+  return runCommand('status', options, report, host);
+}
+
+async function report(run: Run): Promise<void> {
+  const [found, kinds] = await connectToSet(run, discoverKinds);
+  const { set, history } = found;
+  const current = currentOf(history);
+  const { serverSide, fieldManager, serverValidation } = current ? storedOptionsOf(current) : {};
+  // A field that someone has taken over is drift, and no reason for its dry run to fail.
+  const session = withStoredOptions(found.session, {
+    serverSide,
+    fieldManager,
+    serverValidation,
+    forceConflicts: true,
+  });
+
+  const [lock, resources] = await Promise.all([readLockState(session), look(session, kinds, history)]);
+  if (history.headers.length === 0 && resources.length === 0) throw new DavitError(noHistory(found));
+  const isWell = resources.every(({ verdict, state }) => verdict !== 'failed' && state !== 'trouble');
+  const fields = { set, lock, releases: releasesOf(history, lock), revision: current?.revision };
+  run.journal.append({ type: 'reported', fields: { ...fields, ...(!isWell && wayBack(session, history)) } });
+  for (const resource of resources) run.journal.append({ type: 'planned', resource });
+}
+
+async function look(session: Session, kinds: Kinds, history: History) {
+  const { namespace, inventory: name } = session.settings;
+  const current = currentOf(history);
+  const [inventory, body] = await Promise.all([
+    name === undefined ? undefined : readInventory(session, namespace, name),
+    current && readBody(session, history, current),
+  ]);
+  if (!body || 'unavailable' in body) {
+    const cause = body
+      ? `The objects of release ${current?.revision} cannot be read: ${body.unavailable}`
+      : 'No release is recorded';
+    const unnoticed = inventory ? '' : ', and a deleted object goes unnoticed';
+    const effect = `Drift is measured against each object's last-applied annotation instead${unnoticed}.`;
+    session.notice('warning', `${cause}. ${effect}`);
+  }
+  const reader = createReader(session);
+  const members =
+    current && body && 'objects' in body
+      ? recordedMembers(session, kinds, current, body)
+      : await liveMembers(session, reader, kinds, inventory);
+  // After `--rollback-on-failure`, the tasks of the failed release say nothing about what runs.
+  const tasks = current === newestOf(history) ? (current?.tasks ?? []) : [];
+  return inspect(session, reader, { ...members, kinds, inventory, tasks });
+}

@@ -1,0 +1,54 @@
+// A release's header, from the plan before the deploy and from the journal after it.
+import type { Action, ResourceResult } from '../../model/events.js';
+import { describeRef } from '../../model/object.js';
+import type { Release } from '../../model/release.js';
+import { startsTask } from '../../plan/change.js';
+import type { Plan } from '../../plan/plan.js';
+import { runsOnce } from '../../plan/rollback-scope.js';
+import { optionsToStore } from '../../releases/stored-options.js';
+import { imagesOf } from '../../workloads/images.js';
+import { authorOf, commitOf, jobUrlOf } from '../ci.js';
+import type { JournalEntry } from '../journal.js';
+import { resultOf } from '../result.js';
+import type { Run } from '../run.js';
+
+type Description = Omit<Release, 'revision' | 'stored'>;
+
+const NO_WRITE: Action[] = ['unchanged', 'not-attempted', 'prune-skipped'];
+
+export function describeStart({ command, options, host: { env } }: Run, { changes }: Plan): Description {
+  const lasting = changes.filter(({ task }) => !task);
+  const ordered = [...lasting.filter(({ action }) => action !== 'keep'), ...lasting, ...changes];
+  const starting = changes.filter(
+    (change) => startsTask(change) || (change.object && runsOnce(change.object) && /create$/.test(change.action)),
+  );
+  return {
+    status: 'running',
+    startedAt: new Date().toISOString(),
+    by: authorOf(env),
+    jobUrl: jobUrlOf(env),
+    sha: commitOf(command, options, env),
+    images: [...new Set(ordered.flatMap(({ object }) => (object ? imagesOf(object) : [])))],
+    tasks: starting.map(({ ref }) => describeRef(ref)),
+    options: optionsToStore(options),
+  };
+}
+
+/** It has no message, because that could quote a secret that the masker does not know. */
+export function describeEnd(start: Description, entries: readonly JournalEntry[]) {
+  const { status, resources } = resultOf(entries);
+  const written = new Set(resources.filter(isWritten).map(describeRef));
+  const failed = resources.find(({ action, verdict = '' }) => action === 'failed' || /failed|timed-out/.test(verdict));
+  const end = {
+    status,
+    endedAt: new Date().toISOString(),
+    tasks: start.tasks.filter((task) => written.has(task)),
+    failure: failed && { resource: describeRef(failed), reason: failed.reason },
+    restoredTo: entries.findLast((entry) => entry.type === 'restored')?.revision,
+  } satisfies Partial<Description>;
+  return { end, hasWritten: written.size > 0 };
+}
+
+function isWritten({ action }: ResourceResult): boolean {
+  return !NO_WRITE.includes(action);
+}

@@ -1,0 +1,100 @@
+// `delete` is the deploy of an empty set, after which davit forgets the set.
+import { digObjects, digString } from '../model/json.js';
+import { groupKind, type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
+import { TYPES } from '../model/resource-type.js';
+import { OWNING_INVENTORY } from '../model/stored-keys.js';
+import type { DeployPlan } from './build-plan.js';
+import { homeNamespaceGuard } from './guards/home-namespace.js';
+import type { Inventory } from './inventory.js';
+import type { Kinds } from './kinds.js';
+import { isImpliedNamespace } from './new-namespace.js';
+import type { ForgetStage, Prune, Skip, Stage } from './plan.js';
+
+export interface DeleteSnapshot {
+  setId: string;
+  kinds: Kinds;
+  /** The ConfigMap of the set's history. */
+  history?: KubeObject;
+  namespace?: KubeObject;
+  /** The metadata of all that is in the namespace. It is needed only with --prune-data. */
+  contents: readonly KubeObject[] | 'unknown';
+  /** What the inventory lists and no longer exists. */
+  absent: readonly ObjectRef[];
+}
+
+/** The guards that skip an object which is not the set's to delete, now or later. */
+const LET_GO: readonly unknown[] = [
+  'Controlled',
+  'CopiedAnnotation',
+  'Claimed',
+  'KeepMarker',
+  'EjsonKeys',
+] satisfies Skip['guard'][];
+
+/** What the inventory has to go on listing, so that another `delete` finds it. */
+export function leftIn(
+  inventory: Inventory | undefined,
+  outcomes: readonly (ObjectRef & { action: string; reason?: string })[],
+): ObjectRef[] {
+  const settled = outcomes.filter(({ action, reason }) => action === 'pruned' || LET_GO.includes(reason));
+  const keys = new Set(settled.map(refKey));
+  return (inventory?.refs ?? []).filter((ref) => !keys.has(refKey(ref)));
+}
+
+export function isHomeNamespace(object: KubeObject | ObjectRef, homeNamespace: string): boolean {
+  return groupKind(object) === 'Namespace' && ('metadata' in object ? refOf(object) : object).name === homeNamespace;
+}
+
+/** Whether the set may take this Namespace with it, if the guards agree. */
+export function ownsNamespace(namespace: KubeObject, inventory: Inventory | undefined): boolean {
+  const owner = namespace.metadata.annotations?.[OWNING_INVENTORY];
+  return owner ? owner === inventory?.id : isImpliedNamespace(namespace);
+}
+
+/** `empty` is the plan that deploys no objects. The result's `prunes` also has davit's own records, and the Namespace. */
+export function planDelete(empty: DeployPlan, snapshot: DeleteSnapshot): DeployPlan {
+  const { prunes, inventory, endState } = empty;
+  const { setId, kinds, history, absent } = snapshot;
+  const guards = { ...empty.guards, untilGone: true };
+  const claimPrefixes = prunes.flatMap(({ object, skip }) =>
+    skip ? [] : claimPrefixesOf(object, guards.homeNamespace),
+  );
+  const left = leftIn(inventory, [
+    ...absent.map((ref) => ({ ...ref, action: 'pruned' })),
+    ...prunes.map(({ object, skip }) => ({
+      ...refOf(object),
+      action: skip ? 'skipped' : 'pruned',
+      reason: skip?.guard,
+    })),
+  ]);
+
+  function planNamespace(object: KubeObject): Prune {
+    const isStaying = ({ metadata }: KubeObject) => !endState?.pendingDeletion[metadata.uid ?? ''];
+    const contents = snapshot.contents === 'unknown' ? snapshot.contents : snapshot.contents.filter(isStaying);
+    const others = left.filter((ref) => !isHomeNamespace(ref, guards.homeNamespace));
+    const { skip } = homeNamespaceGuard(object, { setId, kinds, guards, claimPrefixes, contents, left: others });
+    return { type: TYPES.namespace, object, skip };
+  }
+  const home = snapshot.namespace;
+  const namespace = home && ownsNamespace(home, inventory) ? planNamespace(home) : undefined;
+  const forgetsInventory = left.length === 0 || (namespace && !namespace.skip);
+  const records = [forgetsInventory ? inventory?.configMap : undefined, history].flatMap((object): Prune[] =>
+    object ? [{ type: TYPES.configMap, object }] : [],
+  );
+
+  const phase = 'prune';
+  const forget: ForgetStage = { type: 'forget', phase, guards, inventory, namespace, claimPrefixes };
+  const stages: Stage[] = [
+    { type: 'prune', phase, prunes, guards },
+    ...(inventory?.configMap ? [{ type: 'record', phase, inventory, add: [], remove: absent } as const] : []),
+    forget,
+  ];
+  return { ...empty, stages, prunes: [...prunes, ...records, ...(namespace ? [namespace] : [])] };
+}
+
+function claimPrefixesOf(object: KubeObject, namespace: string): string[] {
+  if (groupKind(object) !== 'StatefulSet.apps' || object.metadata.namespace !== namespace) return [];
+  return digObjects(object, 'spec', 'volumeClaimTemplates').map(
+    (claim) => `${digString(claim, 'metadata', 'name')}-${object.metadata.name}-`,
+  );
+}

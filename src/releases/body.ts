@@ -1,0 +1,100 @@
+// A release's body: its rendered objects as lines of JSON, compressed, and split to fit in Secrets.
+import { createHash } from 'node:crypto';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { parseJson, stringifyJson } from '../model/json.js';
+import { groupKind, type KubeObject, type ObjectRef, refOf } from '../model/object.js';
+import { HISTORY_OF, SECRETS_DIGEST } from '../model/stored-keys.js';
+import { sleep } from '../model/time.js';
+import { runsOnce } from '../plan/rollback-scope.js';
+import type { Header } from './header.js';
+import type { HistoryAddress } from './history.js';
+
+export interface Body {
+  objects: readonly KubeObject[];
+  /** Objects of the input that were neither written nor pruned. */
+  filtered: readonly ObjectRef[];
+}
+
+export type Digests = Header['digests'] & { secrets: string };
+
+const SECRET_TYPE = 'state.davit/release.v1';
+const DATA_KEY = 'body';
+/** A Secret holds 1 MiB. */
+const PART_BYTES = 1_000_000;
+const CHUNK_LENGTH = 1_000_000;
+/** Twice the limit of the input, whose JSON can be longer than its YAML. */
+const MAX_TEXT_BYTES = 512 * 1024 * 1024;
+
+export function digestsOf({ objects, filtered }: Body): Digests {
+  const [input, lasting, secrets] = [createHash('sha256'), createHash('sha256'), createHash('sha256')];
+  input.update(stringifyJson(filtered));
+  for (const object of objects) {
+    const isSecret = groupKind(object) === 'Secret';
+    if (isSecret) secrets.update(stringifyJson(object));
+    const visible = stringifyJson(isSecret ? refOf(object) : object);
+    input.update(visible);
+    if (!runsOnce(object)) lasting.update(visible);
+  }
+  const [a, b, c] = [input, lasting, secrets].map((hash) => hash.digest('hex').slice(0, 32)) as [
+    string,
+    string,
+    string,
+  ];
+  return { input: a, lasting: b, secrets: c };
+}
+
+/** It pauses between chunks, so that a large set holds up neither the deploy's requests nor the lock's renewal. */
+export async function compress({ objects, filtered }: Body, signal: AbortSignal): Promise<Buffer[]> {
+  const members: Buffer[] = [];
+  let chunk = `${stringifyJson({ filtered })}\n`;
+  for (const object of objects) {
+    if (chunk.length > CHUNK_LENGTH) {
+      members.push(gzipSync(chunk));
+      chunk = '';
+      await sleep(0, signal);
+    }
+    chunk += `${stringifyJson(object)}\n`;
+  }
+  const bytes = Buffer.concat([...members, gzipSync(chunk)]);
+  return Array.from({ length: Math.ceil(bytes.length / PART_BYTES) }, (_, i) =>
+    bytes.subarray(i * PART_BYTES, (i + 1) * PART_BYTES),
+  );
+}
+
+/** Undefined unless the Secrets hold exactly the body that the header describes. */
+export function decode(secrets: readonly KubeObject[], { digests }: Header): Body | undefined {
+  try {
+    const parts = secrets.map(({ data }) => Buffer.from(String(Object(data)[DATA_KEY]), 'base64'));
+    const text = gunzipSync(Buffer.concat(parts), { maxOutputLength: MAX_TEXT_BYTES }).toString();
+    const [first, ...objects] = text.trimEnd().split('\n').map(parseJson);
+    const body: Body = { objects: objects as KubeObject[], filtered: Object(first).filtered };
+    const found = digestsOf(body);
+    const isWhole =
+      found.input === digests.input && found.secrets === secrets[0]?.metadata.annotations?.[SECRETS_DIGEST];
+    return isWhole ? body : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The ConfigMap owns it, so that deleting a history by hand leaves no Secret behind. */
+export function partSecret(
+  { namespace, setId }: HistoryAddress,
+  { metadata: owner }: KubeObject,
+  { name, bytes, digest }: { name: string; bytes: Buffer; digest: string },
+): KubeObject {
+  return {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: {
+      namespace,
+      name,
+      labels: { [HISTORY_OF]: setId },
+      annotations: { [SECRETS_DIGEST]: digest },
+      ownerReferences: [{ apiVersion: 'v1', kind: 'ConfigMap', name: owner.name ?? '', uid: owner.uid ?? '' }],
+    },
+    type: SECRET_TYPE,
+    immutable: true,
+    data: { [DATA_KEY]: bytes.toString('base64') },
+  };
+}

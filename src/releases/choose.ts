@@ -1,0 +1,53 @@
+// Which release runs now, and which one to go back to.
+import type { Header } from './header.js';
+import { type History, newestOf, secretsDigestOf } from './history.js';
+
+export function isGood({ status }: Header): boolean {
+  return status === 'success';
+}
+
+export function headerOf({ headers }: History, revision: number | undefined): Header | undefined {
+  return headers.find((header) => header.revision === revision);
+}
+
+/** The newest release, or the one that `--rollback-on-failure` put back in its place. */
+export function currentOf(history: History): Header | undefined {
+  const newest = newestOf(history);
+  return headerOf(history, newest?.restoredTo) ?? newest;
+}
+
+/** Whether deploying either gives the same objects, tasks apart. Secrets count as far as their digests are known. */
+function isSameVersion(history: History, a: Header, b: Header): boolean {
+  const [first, second] = [secretsDigestOf(history, a), secretsDigestOf(history, b)];
+  return a.digests.lasting === b.digests.lasting && (!first || !second || first === second);
+}
+
+/** The revision that first deployed a release's objects, as far as rollbacks tell. */
+export function originOf(history: History, revision: number): number {
+  const to = headerOf(history, revision)?.rollback?.to;
+  return to !== undefined && to < revision ? originOf(history, to) : revision;
+}
+
+/** Whether a later rollback went back from this version. One that went forward again, or nowhere, does not count. */
+function wasRolledBackFrom(history: History, release: Header): boolean {
+  return history.headers.some(({ revision, rollback }) => {
+    if (!rollback || revision <= release.revision) return false;
+    const [from, to] = [headerOf(history, rollback.from), headerOf(history, rollback.to)];
+    const wentBack = originOf(history, rollback.to) < originOf(history, rollback.from);
+    return from && wentBack && isSameVersion(history, from, release) && !(to && isSameVersion(history, from, to));
+  });
+}
+
+/** The good releases that nobody has turned away from, newest first. */
+export function goodReleases(history: History): Header[] {
+  return history.headers.filter((header) => isGood(header) && !wasRolledBackFrom(history, header)).reverse();
+}
+
+/** Where `rollback` goes by default. Repeating it goes further back, unless it was interrupted. */
+export function defaultTarget(history: History): Header | undefined {
+  const newest = newestOf(history);
+  if (!newest) return undefined;
+  // A deploy can fail on its migration alone, and the release to go back to then has the very same objects.
+  const hasBeenTried = isGood(newest) || (newest.rollback && ['failure', 'timeout'].includes(newest.status));
+  return goodReleases(history).find((header) => !hasBeenTried || !isSameVersion(history, header, newest));
+}

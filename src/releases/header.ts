@@ -1,0 +1,76 @@
+// A release's header: what the `view` role may know of it. docs/stored-state.md describes the format.
+import { isJsonObject, type Json } from '../model/json.js';
+import type { Release } from '../model/release.js';
+
+export interface Header extends Omit<Release, 'stored'> {
+  /** The identity under which its deploy took the lock. No two runs share one. */
+  holder: string;
+  /** Digests that leave out the content of Secrets: of all its objects, and of those that a rollback writes. */
+  digests: { input: string; lasting: string };
+  /** Where its objects are, or were going to be. Releases with the same input share a body. */
+  body: BodyRef;
+}
+
+export interface BodyRef {
+  id: string;
+  parts: number;
+}
+
+const MAX_ITEMS = 10;
+const MAX_TEXT = 300;
+
+/** Cuts what users supply, so that a hundred headers fit in one ConfigMap. */
+export function bounded(header: Header): Header {
+  const cut = (text: string) => text.slice(0, MAX_TEXT);
+  const { by, sha, images, tasks } = header;
+  return {
+    ...header,
+    by: cut(by),
+    sha: sha && cut(sha),
+    images: images.slice(0, MAX_ITEMS).map(cut),
+    tasks: tasks.slice(0, MAX_ITEMS).map(cut),
+  };
+}
+
+type Check = (value: Json | undefined) => boolean;
+const text: Check = (value) => typeof value === 'string';
+const whole: Check = (value) => Number.isSafeInteger(value) && Number(value) >= 0;
+const time: Check = (value) => typeof value === 'string' && !Number.isNaN(Date.parse(value));
+const texts: Check = (value) => Array.isArray(value) && value.every(text);
+const optional =
+  (check: Check): Check =>
+  (value) =>
+    value === undefined || check(value);
+const fields =
+  (checks: Record<string, Check>): Check =>
+  (value) =>
+    isJsonObject(value) && Object.entries(checks).every(([name, check]) => check(value[name]));
+
+const isHeader = fields({
+  revision: whole,
+  status: (value) => ['running', 'success', 'failure', 'timeout', 'interrupted'].some((status) => status === value),
+  startedAt: time,
+  endedAt: optional(time),
+  by: text,
+  jobUrl: optional(text),
+  sha: optional(text),
+  images: texts,
+  tasks: texts,
+  options: isJsonObject,
+  failure: optional(fields({ resource: text, reason: optional(text) })),
+  rollback: optional(fields({ from: whole, to: whole })),
+  restoredTo: optional(whole),
+  holder: text,
+  digests: fields({ input: text, lasting: text }),
+  body: fields({ id: (value) => typeof value === 'string' && /^[0-9a-z]{1,32}$/.test(value), parts: whole }),
+} satisfies Record<keyof Header, Check>);
+
+/** Undefined if the text is not the header of this revision. */
+export function parseHeader(json: string, revision: number): Header | undefined {
+  try {
+    const value = JSON.parse(json);
+    return isHeader(value) && value.revision === revision ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
