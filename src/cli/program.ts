@@ -1,14 +1,24 @@
 import { Command } from 'commander';
 import { addExamples } from './command.js';
+import { addDelete } from './commands/delete.js';
 import { addDeploy } from './commands/deploy.js';
 import { addDiff } from './commands/diff.js';
 import { addGlobalDeploy } from './commands/global-deploy.js';
+import { addHistory } from './commands/history.js';
 import { addRender } from './commands/render.js';
 import { addRestart } from './commands/restart.js';
+import { addRollback } from './commands/rollback.js';
 import { addRun } from './commands/run.js';
 import { addService } from './commands/service.js';
+import { addStatus } from './commands/status.js';
 import { addWatch } from './commands/watch.js';
 import { printData } from './print.js';
+
+/** In the order of `--help`. */
+const COMMANDS = [
+  ...[addDeploy, addDiff, addStatus, addHistory, addRollback, addDelete],
+  ...[addWatch, addGlobalDeploy, addRestart, addRun, addRender, addService],
+];
 
 const EXIT_CODES = `
 Exit codes:
@@ -24,8 +34,7 @@ export function createProgram(version: string): Command {
     .enablePositionalOptions()
     .showHelpAfterError('Add --help for the usage.')
     .exitOverride();
-  for (const add of [addDeploy, addDiff, addWatch, addGlobalDeploy, addRestart, addRun, addRender, addService])
-    add(program);
+  for (const add of COMMANDS) add(program);
   program
     .command('version')
     .description('Print the version')

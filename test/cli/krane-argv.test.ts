@@ -45,6 +45,7 @@ describe("krane's forms of arguments", () => {
       'run ns ctx -f t --arguments --dry-run -- sh -c x',
       { arguments: '--dry-run', args: ['ns', 'ctx', 'sh', '-c', 'x'] },
     ],
+    ['ro ns ctx --skip-prune --prune_early=false --dry-run', { prune: false, pruneEarly: false, dryRun: true }],
     ['service apply hello --arg --verbose --no-wait', { args: ['hello'], arg: ['--verbose'], wait: false }],
   ];
   for (const [line, expected] of table) {
@@ -66,6 +67,7 @@ describe("krane's forms of arguments", () => {
     'deploy -f a ns ctx': /missing required argument 'namespace'.*--filenames.* takes every word/,
     'deploy ns ctx -f a --dry-run': /unknown option '--dry-run'.*davit diff/,
     'deploy ns ctx -f a --dry_run=true': /unknown option '--dry-run'.*davit diff/,
+    'del ns ctx --yes': /unknown command/,
     'd ns ctx': /unknown command/,
   };
   for (const [line, message] of Object.entries(refused))

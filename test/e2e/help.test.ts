@@ -8,7 +8,13 @@ const words = (text) => text.split(/\s+/).join(' ').trim();
 
 describe('the built command', () => {
   it('prints the help that the command reference shows', async () => {
-    for (const args of [['--help'], ['help', 'deploy'], ['run', '-h'], ['service', 'apply', '--help']]) {
+    for (const args of [
+      ['--help'],
+      ['help', 'deploy'],
+      ['run', '-h'],
+      ['rollback', '-h'],
+      ['service', 'apply', '--help'],
+    ]) {
       const { stdout } = exits(0, await davit(args));
       assert.match(stdout, /Examples:/);
       assert(words(readFileSync(PAGE, 'utf8')).includes(words(stdout)), stdout);

@@ -14,7 +14,7 @@ async function optionsFor(manifests) {
 
 describe('the library', () => {
   it('exports no more than it promises', () => {
-    assert.deepEqual(Object.keys(library), ['deploy', 'diff', 'watch']);
+    assert.deepEqual(Object.keys(library), ['deleteSet', 'deploy', 'diff', 'history', 'rollback', 'status', 'watch']);
   });
 
   it('deploys, sends its events in order, and resolves with the last', async () => {
@@ -56,6 +56,35 @@ describe('the library', () => {
     );
     assert.equal((await library.deploy()).status, 'failure');
     assert.equal(await box.get('configmap/settings'), undefined);
+  });
+
+  it('lists, inspects, rolls back and deletes releases', async () => {
+    const { namespace, context, get } = await sandbox();
+    const target = { namespace, context };
+    for (const key of ['one', 'two']) await library.deploy({ ...target, manifests: [configMap('settings', { key })] });
+    assert.deepEqual(
+      (await library.history(target)).releases.map(({ revision }) => revision),
+      [1, 2],
+    );
+    assert.equal((await library.rollback(target)).rollbackTo, 1);
+    assert.equal((await library.status(target)).revision, 3);
+    assert.equal((await library.deleteSet(target)).status, 'failure');
+    assert.deepEqual((await get('configmap/settings')).data, { key: 'one' });
+    assert.equal((await library.deleteSet({ ...target, yes: true })).status, 'success');
+    assert.equal(await get('configmap/settings'), undefined);
+  });
+
+  it("checks each function's options against its own", async () => {
+    const { namespace, context } = await sandbox();
+    for (const [call, options, pattern] of [
+      [library.history, { filenames: ['a'] }, /Unknown option "filenames"/],
+      [library.status, { exitCode: true }, /Unknown option "exitCode"/],
+      [library.rollback, { to: '1' }, /"to" must be a number/],
+      [library.deleteSet, { yes: 'false' }, /"yes" must be true or false/],
+      [library.deleteSet, { approved: [] }, /Unknown option "approved"/],
+    ]) {
+      assert.match((await call({ namespace, context, ...options })).errors[0].message, pattern);
+    }
   });
 
   it('heeds an option that is inherited', async () => {

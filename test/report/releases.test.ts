@@ -56,9 +56,9 @@ describe('the output of history', () => {
     assert(print(historyRows, FOUND, { columns: 160, env: {} }).at(-1).includes('\x1b[31mfailure'));
   });
 
-  it('says so if there is no release, and prints nothing after an error', () => {
-    assert.match(print(historyRows, { releases: [] })[0], /^No release is recorded/);
-    assert.deepEqual(print(historyRows, { status: 'failure' }), []);
+  it('is empty if there is no release, and after an error', () => {
+    assert.deepEqual(print(historyRows, { releases: [] }), []);
+    assert.deepEqual(print(historyRows, { status: 'failure', releases: RELEASES }), []);
   });
 
   it('gives ages in one unit', () => {

@@ -12,7 +12,8 @@ function shortImage(image: string): string {
 
 export function historyRows({ set = {}, releases = [], revision: current }: ResultEvent, page: Page): string[] {
   const name = describeSet(set, page.start);
-  if (releases.length === 0) return render([{ text: `No release is recorded for ${name}.` }], page);
+  // A notice has said so, and named the sets that do have releases.
+  if (releases.length === 0) return [];
 
   const columns: Column<Release>[] = [
     {

@@ -33,7 +33,11 @@ export function pageReporter(
       if (event.status !== 'success' && !event.set && event.resources.length === 0) return;
       const width = canRedraw(stream, env) ? (stream.columns || 80) - 1 : Number.POSITIVE_INFINITY;
       const page: Page = { start: progress.start, name: (ref) => progress.name(ref), paint, width, now: Date.now() };
-      sink.write(`${layout(event, page).join('\n')}\n`);
+      sink.write(
+        layout(event, page)
+          .map((row) => `${row}\n`)
+          .join(''),
+      );
     },
     close: sink.flushed,
   };
