@@ -13,7 +13,7 @@ import type { ForgetStage, Prune, Skip, Stage } from './plan.js';
 export interface DeleteSnapshot {
   setId: string;
   kinds: Kinds;
-  /** The ConfigMap of the set's history. */
+  /** The ConfigMap of the set's history, unless that is to stay. */
   history?: KubeObject;
   namespace?: KubeObject;
   /** The metadata of all that is in the namespace. It is needed only with --prune-data. */
@@ -83,7 +83,7 @@ export function planDelete(empty: DeployPlan, snapshot: DeleteSnapshot): DeployP
   );
 
   const phase = 'prune';
-  const forget: ForgetStage = { type: 'forget', phase, guards, inventory, namespace, claimPrefixes };
+  const forget: ForgetStage = { type: 'forget', phase, guards, inventory, history, namespace, claimPrefixes };
   const stages: Stage[] = [
     { type: 'prune', phase, prunes, guards },
     ...(inventory?.configMap ? [{ type: 'record', phase, inventory, add: [], remove: absent } as const] : []),

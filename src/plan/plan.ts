@@ -220,6 +220,8 @@ export interface ForgetStage {
   readonly phase: 'prune';
   readonly guards: GuardOptions;
   readonly inventory?: Inventory;
+  /** The ConfigMap of the history. */
+  readonly history?: KubeObject;
   /** The target Namespace, if davit created it or the inventory has it. */
   readonly namespace?: Prune;
   /** How the names of the claims begin that the set's StatefulSets have made. */

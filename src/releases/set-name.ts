@@ -32,6 +32,12 @@ export function flagsOf({ inventory, selector, global }: SetName): string[] {
   return selector ? ['--selector', selector, ...(global ? ['--global'] : [])] : ['--whole-namespace'];
 }
 
+export function describeSet({ inventory, selector, global }: SetName, namespace: string): string {
+  if (inventory) return `what the inventory ${inventory} lists`;
+  const place = global ? 'the cluster' : `the namespace "${namespace}"`;
+  return `all that was applied to ${place}${selector ? ` with the labels ${selector}` : ''}`;
+}
+
 /** A command line that a POSIX shell splits into these words. */
 export function commandLine(words: readonly string[]): string {
   return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ');

@@ -1,18 +1,22 @@
 // The input and the plan of `delete`.
 import { type Session, withStoredOptions } from '../../engine/session.js';
 import { DavitError } from '../../model/errors.js';
-import { type KubeObject, refKey, refOf } from '../../model/object.js';
+import { describeRef, type KubeObject, refKey, refOf } from '../../model/object.js';
 import { setIdOf } from '../../model/scope.js';
 import { TASK_OF_SET } from '../../model/stored-keys.js';
+import { listSome } from '../../model/text.js';
 import type { DeployPlan } from '../../plan/build-plan.js';
+import { wasApplied } from '../../plan/candidates.js';
 import { isHomeNamespace, ownsNamespace, planDelete } from '../../plan/delete.js';
+import { notOursGuard } from '../../plan/guards/ownership.js';
 import type { Kinds } from '../../plan/kinds.js';
 import { permissionProblems, permissionsOn } from '../../plan/permissions.js';
+import { foundIn } from '../../plan/snapshot.js';
 import { currentOf } from '../../releases/choose.js';
 import type { Header } from '../../releases/header.js';
 import type { History } from '../../releases/history.js';
 import { readBody } from '../../releases/read.js';
-import { commandLine, flagsOf } from '../../releases/set-name.js';
+import { describeSet } from '../../releases/set-name.js';
 import { storedOptionsOf } from '../../releases/stored-options.js';
 import { readContents } from '../../snapshot/contents.js';
 import { missingPermissions } from '../../snapshot/permissions.js';
@@ -32,14 +36,11 @@ export async function loadEmptySet({ session: scoped, set, history }: FoundSet, 
       `The namespace "${namespace}" is protected from pruning. To delete from it, pass a --protected-namespaces list without it.`,
     );
   }
-  if (!current && !set.inventory) {
-    const labelled = set.selector ? ` with the labels ${set.selector}` : '';
-    const place = set.global ? 'the cluster' : `the namespace "${namespace}"`;
-    session.notice('warning', `No release is recorded, so the set is all that was applied to ${place}${labelled}.`);
-  } else if (current)
-    session.notice('info', `The set is that of ${commandLine(flagsOf(set))}, at release ${current.revision}.`);
-
   const isForeign = current && prune === false && !set.inventory ? await outside(session, history, current) : undefined;
+  const what = describeSet(set, namespace);
+  if (!current && !set.inventory) session.notice('warning', `No release is recorded, so the set is ${what}.`);
+  else if (!isForeign) session.notice('info', `The set is ${what}.`);
+
   // The Namespace holds the lock and the history, so it is left to the last stage.
   const spares = (object: KubeObject) =>
     (!set.global && isHomeNamespace(object, namespace)) || Boolean(isForeign?.(object));
@@ -55,7 +56,7 @@ async function outside(session: Session, history: History, current: Header) {
       `${cause}, so only its own objects may be deleted, and those cannot be read: ${body.unavailable}. Use kubectl delete with its manifests.`,
     );
   }
-  session.notice('warning', `${cause}, so only its own objects are deleted, and not all that was applied here.`);
+  session.notice('info', `${cause}, so the set is only its own objects, and not all that was applied here.`);
   const keys = new Set(body.objects.map((object) => refKey(refOf(object))));
   return (object: KubeObject) =>
     !keys.has(refKey(refOf(object))) && object.metadata.labels?.[TASK_OF_SET] !== history.setId;
@@ -63,17 +64,26 @@ async function outside(session: Session, history: History, current: Header) {
 
 export async function planDeletion(
   { set, history, namespace: state }: FoundSet,
-  { session, kinds }: Loaded,
+  { session, kinds, spares }: Loaded,
   { plan: empty, snapshot }: Validated,
 ): Promise<DeployPlan> {
-  const { pruneData, scope } = session.settings;
+  const { pruneData, scope, fieldManager } = session.settings;
   const namespace = typeof state === 'object' && !set.global ? state : undefined;
   const mayGo = namespace && pruneData && ownsNamespace(namespace, empty.inventory);
   const read = mayGo ? await readContents(createReader(session), kinds, [namespace]) : undefined;
+  const spared = foundIn(snapshot.owned.listings)
+    .map(({ object }) => object)
+    .filter((object) => spares?.(object) && wasApplied(object, fieldManager) && !notOursGuard(object, undefined));
+  // Without its history, the set would be all that was applied, and repeating the command would delete these.
+  const keepsHistory = spared.length > 0;
+  if (keepsHistory) {
+    const names = listSome(spared.map((object) => describeRef(refOf(object))));
+    session.notice('warning', `These are not in the release, so they stay, and so does the history: ${names}.`);
+  }
   const plan = planDelete(empty, {
     setId: setIdOf(scope),
     kinds,
-    history: history.configMap,
+    history: keepsHistory ? undefined : history.configMap,
     namespace,
     contents: read?.[namespace?.metadata.uid ?? ''] ?? 'unknown',
     absent: snapshot.owned.recorded.flatMap(({ ref, lookup }) => (lookup.state === 'absent' ? ref : [])),

@@ -14,12 +14,14 @@ export interface History {
   before?: KubeObject;
   /** What the server stored, before any rollback. For an unchanged object, it is the live one. */
   written?: KubeObject;
+  /** What the server stored in a rollback. */
+  restored?: KubeObject;
   /** The server refused the write. */
   isRefused?: boolean;
 }
 
 export function historiesOf(entries: readonly JournalEntry[]): History[] {
-  const known = new Map<string, Pick<History, 'change' | 'written' | 'isRefused'>>();
+  const known = new Map<string, Pick<History, 'change' | 'written' | 'restored' | 'isRefused'>>();
   for (const entry of entries) {
     if (entry.type === 'planned' && entry.change) {
       const key = refKey(entry.resource);
@@ -28,6 +30,10 @@ export function historiesOf(entries: readonly JournalEntry[]): History[] {
     if (entry.type === 'not-applied' && entry.phase !== 'rollback') {
       const found = known.get(refKey(entry.resource));
       if (found) found.isRefused = entry.refused;
+    }
+    if (entry.type === 'applied' && entry.phase === 'rollback') {
+      const found = known.get(refKey(entry.change.ref));
+      if (found) found.restored = entry.object;
     }
     if (entry.type === 'applied' && entry.phase !== 'rollback') {
       const key = refKey(entry.change.ref);

@@ -47,13 +47,13 @@ export function versionsOf(history: History, live: KubeObject, pods: Pod[], repl
 }
 
 function versionOfTemplate(history: History, live: KubeObject): Version {
-  const { before, written, result } = history;
+  const { before, written, restored, result } = history;
   const isAsBefore = before && jsonEqual(dig(live, 'spec', 'template'), dig(before, 'spec', 'template'));
   if (isAsBefore && changedTemplate(history)) return 'old';
   if (written && !result.rolledBack && keepsTemplate(live, written, history.change.object)) return 'new';
   if (isAsBefore) return history.change.action === 'keep' ? 'new' : 'old';
   if (mayHaveBeenWritten(history)) return jsonEqual(imagesOf(live), result.images) ? 'new' : undefined;
-  return before && keepsTemplate(live, before) ? 'old' : undefined;
+  return [before, restored].some((version) => version && keepsTemplate(live, version)) ? 'old' : undefined;
 }
 
 /** The pods of the written template, which after a rollback is no longer the live one. */

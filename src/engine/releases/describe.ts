@@ -7,6 +7,7 @@ import type { Plan } from '../../plan/plan.js';
 import { runsOnce } from '../../plan/rollback-scope.js';
 import { optionsToStore } from '../../releases/stored-options.js';
 import { imagesOf } from '../../workloads/images.js';
+import { type History, historiesOf } from '../aftermath/history.js';
 import { authorOf, commitOf, jobUrlOf } from '../ci.js';
 import type { JournalEntry } from '../journal.js';
 import { resultOf } from '../result.js';
@@ -51,4 +52,10 @@ export function describeEnd(start: Description, entries: readonly JournalEntry[]
 
 function isWritten({ action }: ResourceResult): boolean {
   return !NO_WRITE.includes(action);
+}
+
+/** Whether `--rollback-on-failure` has left nothing of the deploy but its tasks. */
+export function isFullyUndone(entries: readonly JournalEntry[]): boolean {
+  const isUndone = ({ change, result }: History) => change.task || !isWritten(result) || result.rolledBack;
+  return entries.some(({ type }) => type === 'restored') && historiesOf(entries).every(isUndone);
 }

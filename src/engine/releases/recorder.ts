@@ -3,11 +3,12 @@ import { hasStatus } from '../../kube/errors.js';
 import { onAbort, unlessAborted } from '../../model/abort.js';
 import { messageOf } from '../../model/errors.js';
 import { setIdOf } from '../../model/scope.js';
-import { currentOf } from '../../releases/choose.js';
+import { currentOf, isGood } from '../../releases/choose.js';
 import { damageWarning, type History } from '../../releases/history.js';
 import { readHistory } from '../../releases/read.js';
 import { withDeadline } from '../deadline.js';
 import { homeNamespaceOf, type Session } from '../session.js';
+import { isFullyUndone } from './describe.js';
 import { createRecord, type ReleaseInput, type ReleaseRecord } from './record.js';
 import { ownHeader } from './store.js';
 import { wayBack } from './way-back.js';
@@ -72,8 +73,10 @@ export function createRecorder(session: Session, known?: History): Recorder {
 
 async function finish(session: Session, record: ReleaseRecord, input: ReleaseInput, signal: AbortSignal) {
   const isRecorded = await record.close(signal);
-  const revision = (isRecorded ? ownHeader(record.history, input) : currentOf(record.history))?.revision;
-  session.journal.append({ type: 'reported', fields: { revision, ...wayBack(session, record.history) } });
+  const current = currentOf(record.history);
+  const revision = (isRecorded ? ownHeader(record.history, input) : current)?.revision;
+  const isBack = current && isGood(current) && isFullyUndone(session.journal.entries);
+  session.journal.append({ type: 'reported', fields: { revision, ...(!isBack && wayBack(session, record.history)) } });
   if (!isRecorded || session.options.signal?.aborted) return;
 
   const damage = damageWarning(record.history);

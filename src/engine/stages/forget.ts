@@ -32,7 +32,7 @@ export async function forget(context: ExecutionContext, stage: ForgetStage): Pro
     await deleteObject(cluster, inventoryGuard(inventory), { signal });
     reportPruned(context, inventory.configMap);
   }
-  await deleteHistory(context, stage);
+  if (stage.history) await deleteHistory(context, stage);
   if (resultOf(journal.entries).resources.some(({ reason }) => reason === 'Data') && !stage.guards.pruneData)
     context.notice('info', `To delete the data too, run: ${commandFor(context, 'delete', '--yes', '--prune-data')}`);
 }
