@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { configMap, cronJob, deployment, migration, secret, simulate } from '../sim/harness.js';
+import { configMap, cronJob, deployment, isForRecord, migration, secret, simulate } from '../sim/harness.js';
 import { ends, podsOf, resultFor, verdictOf, warningsOf, writeLog } from './support.js';
 
 const RESTART = { restartOnConfigChange: true };
@@ -29,6 +29,11 @@ async function assertWritesNothing(sim, objects, options) {
   assert.deepEqual(verdictOf(run), ['ready', undefined]);
 }
 
+/** Leaves a container in a back-off that ends some seconds from now, too late to be mistaken for an earlier start. */
+async function deployFatalValue(sim) {
+  ends('failure', await sim.deploy(shop({ mode: 'broken', fatal: 'broken' }), { failureGraceMs: 20_000 }));
+}
+
 describe('changed configuration', () => {
   it('leaves a workload unverified, and warns in diff too', () =>
     simulate(async (sim) => {
@@ -49,7 +54,7 @@ describe('changed configuration', () => {
   ]) {
     it(`is no concern when a crashing container restarts with the fixed value ${when}`, () =>
       simulate(async (sim) => {
-        ends('failure', await sim.deploy(shop({ mode: 'broken', fatal: 'broken' })));
+        await deployFatalValue(sim);
         const options = { requireVerified: true, rollbackOnFailure: true };
         const run = await sim.deploy([...shop({ mode: 'b', fatal: 'broken' }), ...rest], options);
         assert.deepEqual(verdictOf(ends('success', run)), ['ready', undefined]);
@@ -58,7 +63,7 @@ describe('changed configuration', () => {
 
   it('is not named in the summary of a later failure once the container has restarted', () =>
     simulate(async (sim) => {
-      await sim.deploy(shop({ mode: 'broken', fatal: 'broken' }));
+      await deployFatalValue(sim);
       const check = migration('check', { phase: 'postdeploy', exitCode: 1 });
       const run = ends('failure', await sim.deploy([...shop({ mode: 'b', fatal: 'broken' }), check]));
       assert.deepEqual([verdictOf(run)[0], resultFor(run, 'ConfigMap/settings').staleIn], ['ready', undefined]);
@@ -144,7 +149,7 @@ for (const serverSide of [false, true]) {
             await sim.deploy(shop(), first);
             const intercept = async (call, perform) => {
               const answer = await perform();
-              if (call.kind === kind && call.verb === 'patch' && !call.dryRun) killed.kill();
+              if (call.kind === kind && call.verb === 'patch' && !call.dryRun && !isForRecord(call)) killed.kill();
               return answer;
             };
             const before = templateOf(sim);

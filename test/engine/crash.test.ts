@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { configMap, deployment, migration, secret, service, simulate } from '../sim/harness.js';
+import { configMap, deployment, isRecord, migration, secret, service, simulate } from '../sim/harness.js';
 import { concurrencyOf, ends } from './support.js';
 
 function release(number, task) {
@@ -29,7 +29,9 @@ function upgrade({ task, options }, killAt = Number.POSITIVE_INFINITY) {
     assert.equal(migrations.most, 1, `killed at request ${killAt}`);
 
     await sim.sleep(10_000);
-    const objects = ['ConfigMap', 'Secret', 'Service', 'Deployment', 'Job', 'Pod'].flatMap(sim.cluster.list);
+    const objects = ['ConfigMap', 'Secret', 'Service', 'Deployment', 'Job', 'Pod']
+      .flatMap(sim.cluster.list)
+      .filter((it) => !isRecord(it));
     const describe = ({ kind, metadata: { name, annotations }, data, spec }) =>
       JSON.stringify([kind, name, annotations, data, (spec?.template?.spec ?? spec)?.containers?.[0].image]);
     return { requests, objects: objects.map((it) => describe(it).replace(/(migrate|web)(-\w{5,})+/g, '$1')).sort() };

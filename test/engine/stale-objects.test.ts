@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { configMap, cronJob, deployment, migration, simulate } from '../sim/harness.js';
+import { configMap, cronJob, deployment, isForRecord, migration, simulate } from '../sim/harness.js';
 import { ends, isRunning, resultFor, writeLog } from './support.js';
 
 const slowMigration = (options = {}) => migration('migrate', { runMs: 30_000, ...options });
@@ -81,7 +81,7 @@ describe('a deploy that waits for nothing', () => {
       const { writes, intercept } = writeLog();
       const reads = [];
       const counting = (call, perform) => {
-        if (['ConfigMap', 'CronJob'].includes(call.kind)) reads.push(`${call.verb} ${call.kind}`);
+        if (['ConfigMap', 'CronJob'].includes(call.kind) && !isForRecord(call)) reads.push(`${call.verb} ${call.kind}`);
         return intercept(call, perform);
       };
       ends('success', await sim.deploy(objects, { intercept: counting }));

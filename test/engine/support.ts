@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { isForRecord } from '../sim/records.js';
 
 /** Asserts a run's status, showing its result if that is another. Returns the run. */
 export function ends(status, run) {
@@ -25,15 +26,16 @@ export function isRunning(sim, name) {
     .some(({ metadata, status }) => metadata.name.startsWith(name) && status?.containerStatuses?.[0].state.running);
 }
 
-/** Collects the requests that change something, other than those for the lock. */
+/** Collects the requests that change something, other than those for the lock. The history's are kept apart. */
 export function writeLog() {
-  const writes = [];
+  const [writes, recordWrites] = [[], []];
   const intercept = (call, perform) => {
     const writing = ['create', 'replace', 'patch', 'delete'].includes(call.verb) && !call.dryRun;
-    if (writing && call.kind !== 'Lease') writes.push(`${call.verb} ${call.kind}/${call.name}`);
+    if (writing && call.kind !== 'Lease')
+      (isForRecord(call) ? recordWrites : writes).push(`${call.verb} ${call.kind}/${call.name}`);
     return perform();
   };
-  return { writes, intercept };
+  return { writes, recordWrites, intercept };
 }
 
 /** Tracks the most containers that ran at once in pods whose names start with this. */

@@ -1,12 +1,16 @@
+import { deleteSet } from '../../src/commands/delete.js';
 import { deploy } from '../../src/commands/deploy.js';
 import { diff } from '../../src/commands/diff.js';
+import { history } from '../../src/commands/history.js';
 import { restart } from '../../src/commands/restart.js';
+import { rollback } from '../../src/commands/rollback.js';
 import { runTask } from '../../src/commands/run-task.js';
+import { status } from '../../src/commands/status.js';
 import { watch } from '../../src/commands/watch.js';
 import type { DavitEvent, ResultEvent } from '../../src/model/events.js';
 
 export const NAMESPACE = 'shop';
-const COMMANDS = { deploy, diff, watch, restart, run: runTask };
+const COMMANDS = { deploy, diff, watch, restart, run: runTask, history, status, rollback, delete: deleteSet };
 export type CommandName = keyof typeof COMMANDS;
 
 export interface Outcome {

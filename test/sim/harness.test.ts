@@ -47,7 +47,7 @@ describe('the simulation harness', () => {
     simulate(async (sim) => {
       const created = [];
       const intercept = (call, perform) => {
-        if (call.verb === 'create' && call.kind === 'ConfigMap' && !call.dryRun) created.push(sim.now());
+        if (call.verb === 'create' && call.name === 'settings' && !call.dryRun) created.push(sim.now());
         return perform();
       };
       await sim.deploy([configMap()], { inputMs: 5000, intercept });

@@ -5,6 +5,7 @@ import { type CommandName, type CommandRun, NAMESPACE, startCommand } from './co
 import { seededRandom } from './random.js';
 
 export * from './objects.js';
+export * from './records.js';
 
 /** Runs the body with fake timers and seeded chance. It rejects on an unhandled rejection or a leaked timer. */
 export async function simulate<T>(body: (sim: Sim) => Promise<T>, { seed = 1 } = {}): Promise<T> {
@@ -57,6 +58,10 @@ function createSim({ now, sleep, until }: Clock, seed: number) {
     diff: (objects, options = {}) => start('diff', objects, options).done,
     watch: (objects, options = {}) => start('watch', objects, options).done,
     restart: (options = {}) => start('restart', [], options).done,
+    history: (options = {}) => start('history', [], options).done,
+    status: (options = {}) => start('status', [], options).done,
+    rollback: (options = {}) => start('rollback', [], options).done,
+    delete: (options = {}) => start('delete', [], options).done,
     run: (options) => start('run', [], options).done,
   };
 }

@@ -1,5 +1,6 @@
 // What really happened in a story, as the cluster and its node saw it, beside what each command said.
 import type { ResultEvent } from '../../../src/model/events.js';
+import { isRecord } from '../records.js';
 import type { Part, Step } from '../story/story.js';
 
 export interface RunRecord {
@@ -20,12 +21,16 @@ export interface RunRecord {
   faults;
   /** The requests that it began, whatever became of them. */
   writes;
+  /** The same two for the release history, whose faults excuse no failure of a deploy. */
+  recordFaults;
+  recordWrites;
 }
 
 export const keyOf = ({ kind, metadata }) => `${kind}/${metadata.name}`;
 
 export function createHistory() {
   const changes = [];
+  const records = [];
   const containers = [];
   const nodes: string[] = [];
   const runs: RunRecord[] = [];
@@ -37,6 +42,8 @@ export function createHistory() {
 
   return {
     changes,
+    /** The changes to the release history. Each `index` is that of the next of the other changes. */
+    records,
     /** Each run of a container. One that never stopped has an infinite `stoppedAt`. */
     containers,
     runs,
@@ -64,7 +71,7 @@ export function createHistory() {
     ],
 
     addRun(run): RunRecord {
-      runs.push({ ...run, events: [], faults: [], writes: [] });
+      runs.push({ ...run, events: [], faults: [], writes: [], recordFaults: [], recordWrites: [] });
       return runs.at(-1);
     },
     record({ cluster, now }) {
@@ -72,6 +79,7 @@ export function createHistory() {
       cluster.onChange((change) => {
         if (change.object.kind === 'Event') return;
         const key = keyOf(change.object);
+        if (isRecord(change.object)) return void records.push({ ...change, key, at: now(), index: changes.length });
         changes.push({ ...change, key, at: now(), index: changes.length });
         byKey.set(key, [...changesOf(key), changes.at(-1)]);
       });

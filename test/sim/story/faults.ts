@@ -44,6 +44,8 @@ export function createFaults(now: () => number, onHit) {
       return onHit(fault);
     },
 
+    delay: (perform) => (now() < outageEnd ? wait(outageEnd - now()).then(perform) : perform()),
+
     intercept(call, perform) {
       if (isRoleNarrow && call.kind === 'ReplicaSet') return Promise.reject(forbidden());
       if (now() < outageEnd) return wait(outageEnd - now()).then(perform);

@@ -1,5 +1,6 @@
 import type { Sim } from '../harness.js';
 import type { History, RunRecord } from '../oracle/history.js';
+import { isForRecord } from '../records.js';
 import { createFaults, FAULTS, isWrite } from './faults.js';
 import { manifestOf } from './manifests.js';
 import { act } from './people.js';
@@ -56,6 +57,7 @@ export function startStep(
     inputMs,
     interceptWatch: faults.interceptWatch,
     intercept(call, perform) {
+      if (isForRecord(call)) return faults.delay(perform);
       requests++;
       if (isWrite(call)) {
         writes++;

@@ -27,7 +27,7 @@ export function connect(cluster, { name: actor, intercept }) {
     get: ({ kind, namespaced }, { namespace, name }, { signal } = {}) =>
       request({ verb: 'get', kind, namespace, name }, signal, () => store.get(kind, namespaced ? namespace : '', name)),
     list: (type, namespace, options = {}) =>
-      request({ verb: 'list', kind: type.kind, namespace }, options.signal, () =>
+      request({ verb: 'list', kind: type.kind, namespace, labelSelector: options.labelSelector }, options.signal, () =>
         listObjects(cluster, type, namespace, options),
       ),
     watch: (type, namespace, handlers, options) => watchObjects(cluster, transport, type, namespace, handlers, options),
