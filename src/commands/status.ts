@@ -35,8 +35,9 @@ async function report(run: Run): Promise<void> {
     forceConflicts: true,
   });
 
-  const [lock, resources] = await Promise.all([readLockState(session), look(session, kinds, history)]);
+  const [lock, { resources, caveat }] = await Promise.all([readLockState(session), look(session, kinds, history)]);
   if (history.headers.length === 0 && resources.length === 0) throw new DavitError(noHistory(found));
+  if (caveat) run.notice('warning', caveat);
   const isWell = resources.every(({ verdict, state }) => verdict !== 'failed' && state !== 'trouble');
   const fields = { set, lock, releases: releasesOf(history, lock), revision: current?.revision };
   run.journal.append({ type: 'reported', fields: { ...fields, ...(!isWell && wayBack(session, history)) } });
@@ -50,14 +51,6 @@ async function look(session: Session, kinds: Kinds, history: History) {
     name === undefined ? undefined : readInventory(session, namespace, name),
     current && readBody(session, history, current),
   ]);
-  if (!body || 'unavailable' in body) {
-    const cause = body
-      ? `The objects of release ${current?.revision} cannot be read: ${body.unavailable}`
-      : 'No release is recorded';
-    const unnoticed = inventory ? '' : ', and a deleted object goes unnoticed';
-    const effect = `Drift is measured against each object's last-applied annotation instead${unnoticed}.`;
-    session.notice('warning', `${cause}. ${effect}`);
-  }
   const reader = createReader(session);
   const members =
     current && body && 'objects' in body
@@ -65,5 +58,15 @@ async function look(session: Session, kinds: Kinds, history: History) {
       : await liveMembers(session, reader, kinds, inventory);
   // After `--rollback-on-failure`, the tasks of the failed release say nothing about what runs.
   const tasks = current === newestOf(history) ? (current?.tasks ?? []) : [];
-  return inspect(session, reader, { ...members, kinds, inventory, tasks });
+  const resources = await inspect(session, reader, { ...members, kinds, inventory, tasks });
+  if (body && 'objects' in body) return { resources };
+
+  const cause = body
+    ? `The objects of release ${current?.revision} cannot be read: ${body.unavailable}`
+    : 'No release is recorded';
+  const unnoticed = inventory ? '' : ', and a deleted object goes unnoticed';
+  return {
+    resources,
+    caveat: `${cause}. Drift is measured against each object's last-applied annotation instead${unnoticed}.`,
+  };
 }

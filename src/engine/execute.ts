@@ -1,5 +1,5 @@
 // The one executor. Every command that writes or waits hands its plan to `execute`.
-import { problemsOf } from '../model/errors.js';
+import { problemsOf, ROLLBACK_FAILED } from '../model/errors.js';
 import type { Phase } from '../model/events.js';
 import { withResolved } from '../plan/late-kinds.js';
 import type { Stage } from '../plan/plan.js';
@@ -87,7 +87,7 @@ async function rollBack(failed: ExecutionContext, phase: Phase, cause: unknown):
       signal.throwIfAborted();
       hasFailed = true;
       const causes = error instanceof Halted ? [...error.causes, ...error.undecided] : problemsOf(error);
-      const problems = causes.map((cause) => ({ ...cause, message: `the rollback failed: ${cause.message}` }));
+      const problems = causes.map((cause) => ({ ...cause, message: ROLLBACK_FAILED + cause.message }));
       journal.append({ type: 'rollback-failed', problems });
     });
   }

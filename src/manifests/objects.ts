@@ -19,7 +19,7 @@ export function* manifestsOf(document: Document, source: SourceText, problems: P
     stripExport(object);
     normalizeNulls(object.metadata);
     const start = place([]);
-    const lineOf = (path: FieldPath): number => {
+    const lineOf: Manifest['lineOf'] = (path) => {
       const { file, line } = place(path);
       // A field that comes from a partial is reported at its nearest ancestor in the object's own file.
       return file === start.file ? line : lineOf(path.slice(0, -1));

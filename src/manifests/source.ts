@@ -1,5 +1,6 @@
 import type { Problem } from '../model/errors.js';
 import type { Json } from '../model/json.js';
+import type { SourceLocation } from '../model/manifest.js';
 import type { TextError } from '../model/source-text.js';
 import type { Document } from '../model/yaml/documents.js';
 
@@ -18,7 +19,8 @@ export interface SourceText {
   value?: Json;
 }
 
-export function originOf({ file, origins }: SourceText, line: number): Origin {
+export function originOf({ file, origins, value }: SourceText, line: number): SourceLocation {
+  if (value !== undefined) return { file };
   return origins?.[Math.min(line, origins.length) - 1] ?? { file, line };
 }
 

@@ -27,9 +27,16 @@ export class TimeoutError extends DavitError {
 
 /** `manifests/web.yaml:23  Deployment/web: unknown field "spec.replica"` */
 export function formatProblem({ file, line, resource, message }: Problem): string {
-  const place = file === undefined ? '' : `${file}${line === undefined ? '' : `:${line}`}  `;
+  const place = file === undefined ? '' : `${formatPlace({ file, line })}  `;
   return `${place}${resource ? `${describeRef(resource)}: ` : ''}${message}`;
 }
+
+export function formatPlace({ file, line }: { file: string; line?: number }): string {
+  return line === undefined ? file : `${file}:${line}`;
+}
+
+/** How the message of each problem begins that `--rollback-on-failure` ran into. */
+export const ROLLBACK_FAILED = 'the rollback failed: ';
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -4,7 +4,8 @@ import { type KubeObject, refOf } from './object.js';
 export interface SourceLocation {
   /** The path as the user gave it, or `<stdin>`. */
   file: string;
-  line: number;
+  /** Absent for an object that was never text. */
+  line?: number;
 }
 
 export type FieldPath = readonly (string | number)[];
@@ -14,10 +15,15 @@ export interface Manifest {
   object: KubeObject;
   source: SourceLocation;
   /** The line of a field, or of its nearest ancestor that appears in the file. */
-  lineOf(path: FieldPath): number;
+  lineOf(path: FieldPath): number | undefined;
 }
 
 /** Creates a problem that points at one of a manifest's fields. */
 export function problemAt(manifest: Manifest, path: FieldPath, message: string): Problem {
   return { file: manifest.source.file, line: manifest.lineOf(path), resource: refOf(manifest.object), message };
+}
+
+/** An object that comes from no text, so that its errors have no line. */
+export function manifestFrom(origin: string, object: KubeObject): Manifest {
+  return { object, source: { file: origin }, lineOf: () => undefined };
 }

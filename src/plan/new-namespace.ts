@@ -1,4 +1,5 @@
 // The Namespace of `--create-namespace`. It is planned like a manifest, but belongs to no set.
+import { manifestFrom } from '../model/manifest.js';
 import { type KubeObject, refOf } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
 import { TYPES } from '../model/resource-type.js';
@@ -12,7 +13,7 @@ export function impliedNamespace(name: string): Resource {
     kind: 'Namespace',
     metadata: { name, annotations: { [ORIGIN]: CREATE_NAMESPACE } },
   };
-  const manifest = { object, source: { file: '<--create-namespace>', line: 1 }, lineOf: () => 1 };
+  const manifest = manifestFrom('<--create-namespace>', object);
   return { manifest, object, ref: refOf(object), type: TYPES.namespace, directives: {} };
 }
 

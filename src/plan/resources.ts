@@ -1,4 +1,4 @@
-import type { Problem } from '../model/errors.js';
+import { formatPlace, type Problem } from '../model/errors.js';
 import { jsonEqual } from '../model/json.js';
 import { type Manifest, problemAt } from '../model/manifest.js';
 import { type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
@@ -94,8 +94,8 @@ export function resolveResources(
     }
     const first = seen.get(refKey(ref));
     if (first) {
-      const { file, line } = first.manifest.source;
-      const repeat = (message: string) => problemAt(manifest, [], `it is also defined at ${file}:${line}${message}`);
+      const place = formatPlace(first.manifest.source);
+      const repeat = (message: string) => problemAt(manifest, [], `it is also defined at ${place}${message}`);
       if (!jsonEqual(first.object, object)) resolved.problems.push(repeat(', and differently. Keep one of them.'));
       else resolved.notices.push({ level: 'warning', ...repeat('. The two are the same, so it is deployed once.') });
       continue;

@@ -1,3 +1,4 @@
+import { formatPlace } from '../model/errors.js';
 import type { ResourceResult } from '../model/events.js';
 import { listSome } from '../model/text.js';
 import type { Line } from './line.js';
@@ -63,7 +64,7 @@ export function evidence({ explanation }: ResourceResult): Line[] {
 
 function explain(failure: Failure, progress: RunProgress, inFull: boolean): Line[] {
   const [first, ...rest] = failure;
-  const place = first.file === undefined ? '' : ` (${first.file}${first.line === undefined ? '' : `:${first.line}`})`;
+  const place = first.file === undefined ? '' : ` (${formatPlace({ file: first.file, line: first.line })})`;
   const others = rest.map((resource) => progress.name(resource));
   const hint = first.explanation?.hint;
   const lines: (Line | false)[] = [

@@ -1,10 +1,11 @@
 // What the summary says about releases, and about going back.
+import { ROLLBACK_FAILED } from '../model/errors.js';
 import type { ResourceResult, ResultEvent, StartEvent } from '../model/events.js';
 import { refKey } from '../model/object.js';
 import type { Line } from './line.js';
 
 function rollbackFailures({ errors }: ResultEvent) {
-  return errors.filter(({ message }) => message.startsWith('the rollback failed: '));
+  return errors.filter(({ message }) => message.startsWith(ROLLBACK_FAILED));
 }
 
 /** `rolledBack` says only that the old version was written. If that then failed, nobody should be told that it is back. */

@@ -113,5 +113,5 @@ async function decrypt(session: Session, input: Input): Promise<void> {
 function emptyInputProblem({ filtered }: Pick<ResolvedResources, 'filtered'>): Problem {
   const cause =
     filtered.length > 0 ? 'Every object of the input is filtered out or skipped' : 'The input holds no objects';
-  return { message: `${cause}, which is what a broken pipe or a wrong path looks like. Check what -f names.` };
+  return { message: `${cause}, which is what a broken pipe or a wrong path looks like. Check where it comes from.` };
 }

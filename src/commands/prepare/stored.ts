@@ -1,7 +1,7 @@
 // A stored release as the input of a deploy.
 import type { Session } from '../../engine/session.js';
 import type { Problem } from '../../model/errors.js';
-import { type Manifest, problemAt } from '../../model/manifest.js';
+import { manifestFrom, problemAt } from '../../model/manifest.js';
 import { groupKind, type KubeObject, refKey, refOf } from '../../model/object.js';
 import type { Resource } from '../../model/resource.js';
 import { type Kinds, typeOf } from '../../plan/kinds.js';
@@ -15,9 +15,7 @@ const NOT_SERVED = 'the cluster no longer serves this kind, and a rollback leave
 
 /** Resolves objects that come from the cluster, and from no file. */
 export function resolveStored(session: Session, kinds: Kinds, origin: string, objects: readonly KubeObject[]) {
-  const manifests = objects.map(
-    (object, i): Manifest => ({ object, source: { file: `<${origin}>`, line: i + 1 }, lineOf: () => i + 1 }),
-  );
+  const manifests = objects.map((object) => manifestFrom(`<${origin}>`, object));
   learnFrom(session, manifests);
   const { scope } = session.settings;
   return resolveResources(manifests, kinds, scope, { anywhere: scope.inventory !== undefined });

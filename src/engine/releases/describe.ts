@@ -47,7 +47,8 @@ export function describeEnd(start: Description, entries: readonly JournalEntry[]
     failure: failed && { resource: describeRef(failed), reason: failed.reason },
     restoredTo: entries.findLast((entry) => entry.type === 'restored')?.revision,
   } satisfies Partial<Description>;
-  return { end, hasWritten: written.size > 0 };
+  const hasRestored = entries.some((entry) => entry.type === 'sending' && entry.phase === 'rollback');
+  return { end, hasWritten: written.size > 0 || hasRestored };
 }
 
 function isWritten({ action }: ResourceResult): boolean {

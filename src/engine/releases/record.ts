@@ -102,7 +102,7 @@ export function createRecord(session: Session, before: History, input: ReleaseIn
     get history() {
       return history;
     },
-    isDue: willWrite || !isSameInput,
+    isDue: willWrite || !isSameInput || (plan.rollbackOnFailure === true && !isGood(newest)),
     prepare: async (signal) => (await compressOnce(signal)).body,
     // A record that may be withdrawn must not push another out.
     open: (signal) => put(signal, {}, settings.history + (isSameInput ? 1 : 0)),

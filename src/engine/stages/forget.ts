@@ -26,7 +26,11 @@ export async function forget(context: ExecutionContext, stage: ForgetStage): Pro
   const { resources } = resultOf(journal.entries);
   const inventory = journal.entries.findLast((entry) => entry.type === 'recorded')?.inventory ?? stage.inventory;
   const left = leftIn(inventory, resources);
-  if (stage.namespace && (await deleteNamespace(context, stage, stage.namespace, left))) return requireAllGone(context);
+  if (stage.namespace && (await deleteNamespace(context, stage, stage.namespace, left))) {
+    requireAllGone(context);
+    for (const record of [inventory?.configMap, stage.history]) if (record) reportPruned(context, record);
+    return;
+  }
 
   if (inventory?.configMap && left.length === 0) {
     await deleteObject(cluster, inventoryGuard(inventory), { signal });
