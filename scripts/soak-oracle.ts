@@ -1,4 +1,5 @@
 // Judges a deploy of the soak by what kubectl sees before and after it. It uses only the exit code from davit.
+import { isRecord } from '../test/support/records.js';
 
 const idOf = ({ kind, metadata }) => `${kind}/${metadata.name}`;
 const present = (objects) => objects.filter(({ metadata }) => !metadata.deletionTimestamp);
@@ -55,6 +56,6 @@ function orphans(release, objects): string[] {
   return objects.filter((object) => !stays(object)).map(idOf);
 }
 
-function isBystander({ metadata }): boolean {
-  return ['kube-root-ca.crt', 'bystander', 'kept', 'record'].includes(metadata.name);
+function isBystander(object): boolean {
+  return isRecord(object) || ['kube-root-ca.crt', 'bystander', 'kept', 'record'].includes(object.metadata.name);
 }

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { openApi, pathOf } from '../support/api.js';
 import { afterTest } from '../support/cleanup.js';
 import { davit, exits } from '../support/davit.js';
-import { isLease } from '../support/gates.js';
+import { isWriteOfSet } from '../support/gates.js';
 import { actionsOf } from '../support/outcomes.js';
 import { faultProxy } from '../support/proxy.js';
 import { sandbox, toYaml } from '../support/sandbox.js';
@@ -34,8 +34,9 @@ export async function placeForSet() {
     ['{{inventory-hash}}', hash(`${namespace}/inventory`)],
   ];
   const globalLease = pathOf('default', `lease/davit-global-${hash(`set=${namespace}`)}`);
+  const globalHistory = pathOf('default', `configmap/davit-history-global-${hash(`set=${namespace}`)}`);
   const clusterRoles = `${CLUSTER_ROLES}?labelSelector=set%3D${namespace}`;
-  afterTest(() => Promise.all([request('DELETE', clusterRoles), request('DELETE', globalLease)]));
+  afterTest(() => Promise.all([clusterRoles, globalLease, globalHistory].map((path) => request('DELETE', path))));
 
   return {
     ...box,
@@ -46,6 +47,11 @@ export async function placeForSet() {
         value,
         placeholders.map((pair) => pair.toReversed()),
       ),
+    /** The keys of the releases that the set's history has. */
+    async releases() {
+      const [inside, global] = await Promise.all([box.records('configmaps'), request('GET', globalHistory)]);
+      return [...inside, global ?? []].flat().flatMap(({ data }) => Object.keys(data).filter((key) => key !== 'set'));
+    },
     async objects() {
       const [inside, roles, lease] = await Promise.all([
         box.list(KINDS),
@@ -61,13 +67,13 @@ export async function placeForSet() {
   };
 }
 
-/** Deploys with the built CLI. Returns each object's action, and the objects other than the Lease that were written. */
+/** Deploys with the built CLI. Returns each object's action, and the writes other than the lock's and the history's. */
 export async function deploySet(place, { command, flags, manifests }, decide = undefined) {
   const proxy = await faultProxy({ decide });
   const target = command === 'deploy' ? [place.namespace, place.context] : [place.context];
   const args = [command, ...target, '-f', '-', '--output', 'json', ...place.fillIn(flags)];
   const run = exits(0, await davit(args, { input: toYaml(place.fillIn(manifests)), env: proxy.env }));
-  const writes = proxy.requests.filter((request) => request.write && !isLease(request));
+  const writes = proxy.requests.filter(isWriteOfSet);
   return place.withPlaceholders({
     actions: actionsOf(run),
     writes: writes.map(({ method, path }) => `${method} ${path}`).sort(),

@@ -22,12 +22,13 @@ for (const release of RELEASES) {
 
     for (const file of readdirSync(join(RECORDINGS, release, 'stored'))) {
       const name = basename(file, '.json');
-      it(`carries on with the set ${name} as that release would, and prunes what leaves it`, async () => {
+      it(`carries on with the set ${name} as that release would, starts its history, and prunes what leaves it`, async () => {
         const { set, objects, repeated, pruned } = recording(release, `stored/${name}`);
         const place = await placeForSet();
         await restore(place, objects);
 
         assert.deepEqual(await deploySet(place, set), repeated);
+        assert.deepEqual(await place.releases(), ['release-1']);
         const [{ name: lease, last }] = ticketsOf(place.fillIn(objects));
         assert.deepEqual(ticketsOf(await place.objects()), [{ name: lease, last: last + 1, deployed: last + 1 }]);
 

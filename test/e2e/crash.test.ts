@@ -5,6 +5,7 @@ import { exits } from '../support/davit.js';
 import { GATE, isLease, lockHolders } from '../support/gates.js';
 import { configMap, container, deployment, secret, server, service, taskPod } from '../support/objects.js';
 import { faultProxy } from '../support/proxy.js';
+import { isForRecords } from '../support/records.js';
 import { sandbox } from '../support/sandbox.js';
 
 const INVENTORY = '--inventory=record';
@@ -33,9 +34,11 @@ function release(number, task) {
   ];
 }
 
-/** Lease renewals run on a timer, so they do not count as steps of the deploy. */
+/** Lease renewals run on a timer, and the history is written beside the deploy, so neither counts as a step of it. */
 const isStep = (request) =>
-  request.write && !(isLease(request) && request.body.includes('renewTime') && request.method === 'PATCH');
+  request.write &&
+  !isForRecords(request) &&
+  !(isLease(request) && request.body.includes('renewTime') && request.method === 'PATCH');
 
 async function upgrade(killAfter = Number.POSITIVE_INFINITY) {
   const [box, proxy] = await Promise.all([sandbox(), faultProxy()]);

@@ -1,5 +1,6 @@
 // Ways to keep a deploy at a chosen point for as long as a test needs, with no sleeping.
 import { faultProxy } from './proxy.js';
+import { isForRecords } from './records.js';
 import { until } from './until.js';
 
 /** A line of shell that waits for `openGate`. */
@@ -17,14 +18,17 @@ export async function openGate(box, prefix) {
 
 export const isLease = ({ path }) => path.includes('/leases');
 
-/** The writes that a proxy has seen, apart from the lock's, as `POST configmaps` or `PATCH configmaps/a`. */
+/** Any write but those of the lock and of the release history. */
+export const isWriteOfSet = (request) => request.write && !isLease(request) && !isForRecords(request);
+
+/** Those that a proxy has seen, as `POST configmaps` or `PATCH configmaps/a`. */
 export function writesOf({ requests }) {
   return requests
-    .filter((request) => request.write && !isLease(request))
+    .filter(isWriteOfSet)
     .map(({ method, path }) => `${method} ${path.replace(/.*\/namespaces\/[^/]+\//, '')}`);
 }
 
-/** Starts a deploy, and returns once it holds the lock and has sent its first write, which waits for `resume`. */
+/** Starts a deploy, and returns once it holds the lock and has sent its first object, which waits for `resume`. */
 export async function heldDeploy(box, manifests, flags = [], env = {}) {
   let resume: () => void;
   const resumed = new Promise<void>((resolve) => {
@@ -32,7 +36,7 @@ export async function heldDeploy(box, manifests, flags = [], env = {}) {
   });
   const proxy = await faultProxy({
     async decide(request) {
-      if (!request.write || isLease(request)) return;
+      if (!isWriteOfSet(request)) return;
       await resumed;
       return { silent: !request.open };
     },

@@ -5,6 +5,7 @@ import { stringify } from 'yaml';
 import { openApi, pathOf } from './api.js';
 import { afterTest } from './cleanup.js';
 import { startDavit } from './davit.js';
+import { HISTORY_OF, isRecord } from './records.js';
 
 export function uniqueName(prefix = 'test') {
   return `${prefix}-${randomBytes(5).toString('hex')}`;
@@ -52,8 +53,7 @@ export async function sandbox({ create = true } = {}) {
     afterTest(() => request('DELETE', `/api/v1/namespaces/${namespace}`));
   }
 
-  /** The live objects of kinds such as `configmaps,leases`. The query takes `labelSelector` and `fieldSelector`. */
-  async function list(kinds, query = {}) {
+  async function listAll(kinds, query) {
     const lists = kinds
       .split(',')
       .map((kind) => request('GET', `${pathOf(namespace, kind)}?${new URLSearchParams(query)}`));
@@ -61,6 +61,12 @@ export async function sandbox({ create = true } = {}) {
       items.map((item) => ({ apiVersion, kind: kind.replace(/List$/, ''), ...item })),
     );
   }
+
+  /**
+   * The live objects of kinds such as `configmaps,leases`, without the records of the release history. The query takes
+   * `labelSelector` and `fieldSelector`.
+   */
+  const list = async (kinds, query = {}) => (await listAll(kinds, query)).filter((object) => !isRecord(object));
 
   /** Starts `davit <command> <namespace> <context> -f - --output json` on these manifests. */
   const start = (command, manifests, flags = [], options = {}) =>
@@ -83,5 +89,7 @@ export async function sandbox({ create = true } = {}) {
     list,
     /** Their names, sorted. */
     names: async (kinds, query = {}) => (await list(kinds, query)).map(({ metadata }) => metadata.name).sort(),
+    /** The records of the release history: its headers are in `configmaps`, and its bodies in `secrets`. */
+    records: (kinds = 'configmaps,secrets') => listAll(kinds, { labelSelector: HISTORY_OF }),
   };
 }
