@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { setIdOf } from '../../src/model/scope.js';
 import { afterTest } from '../support/cleanup.js';
 import { customKind } from '../support/custom-kind.js';
 import { davit, exits } from '../support/davit.js';
@@ -15,6 +16,8 @@ const globalDeploy = (manifests, ...flags) =>
 describe('davit global-deploy', () => {
   it('deploys cluster-scoped objects, and prunes within its selector, a CRD only with --prune-data', async () => {
     const set = uniqueName();
+    const history = `configmap/davit-history-${setIdOf({ namespace: '', selector: { set } })}`;
+    afterTest(() => kubectl(['delete', history, '--ignore-not-found']));
     afterTest(() => kubectl(['delete', 'clusterroles', '--selector', `set in (${set}, other-${set})`]));
     const clusterRole = (name, label = set) => ({
       ...role(`${set}-${name}`, { labels: { set: label } }),

@@ -56,7 +56,7 @@ describe('deploy --inventory', () => {
     await box.apply(configMap('kubectls'));
     const shared = configMap('shared', {}, annotated({ 'deploy-method-override': 'create' }));
     exits(0, await box.deploy([configMap('blogs'), shared], '--inventory', 'blog'));
-    assert.match(exits(1, await box.deploy(shared, ...SHOP)).stderr, /belongs to the inventory blog-.*--adopt/);
+    assert.match(exits(1, await box.deploy(shared, ...SHOP)).stderr, /belongs to the inventory blog\..*--adopt/);
     exits(0, await box.deploy(shared, ...SHOP, '--adopt'));
 
     const blog = exits(0, await box.deploy(configMap('blogs'), '--inventory', 'blog'));

@@ -49,14 +49,22 @@ async function deployer(rules) {
 }
 
 describe('narrow permissions', () => {
-  it('migrates, rolls out and prunes with the documented Role', async () => {
-    const { box, deploy } = await deployer(DOCUMENTED);
+  it('migrates, rolls out, prunes, rolls back and deletes with the documented Role', async () => {
+    const { box, user, deploy } = await deployer(DOCUMENTED);
     exits(0, await deploy(shop(1), '--lock=required'));
     const run = exits(0, await deploy(shop(2), '--lock=required'));
     assert.match(run.stderr, /migrated to 2/);
     assert.deepEqual(await box.names('configmaps,leases'), ['kube-root-ca.crt', 'settings-2']);
     assert.equal(warningsOf(run).length, 1, run.stderr);
     assert.match(warningsOf(run)[0], /not pruned, since this account may not list them: .*Ingress/);
+
+    const asUser = (command, ...flags) => davit([command, box.namespace, box.context, ...flags], { env: user.env });
+    exits(0, await asUser('rollback', '--lock=required'));
+    assert.deepEqual(await box.names('configmaps'), ['kube-root-ca.crt', 'settings-1']);
+    exits(0, await asUser('status', '--exit-code'));
+    exits(0, await asUser('delete', '--yes', '--lock=required'));
+    assert.deepEqual(await box.names('configmaps,secrets,services,deployments,jobs,pods,leases'), ['kube-root-ca.crt']);
+    assert.deepEqual(await box.records(), []);
   });
 
   it('gives the rules that run and restart lack', async () => {

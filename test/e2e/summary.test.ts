@@ -17,7 +17,10 @@ describe('the summary', () => {
     const settings = (MODE) => configMap('settings', { MODE });
 
     const first = exits(0, await box.deploy([settings('a'), web(1)], '--current-sha=4f9c01a'));
-    assert.match(first.stderr, /Result: SUCCESS.*\n.*\n.*\tImage: busybox:1.36\n.*\tCommit: 4f9c01a\n$/);
+    assert.match(
+      first.stderr,
+      /Result: SUCCESS.*\n.*\n.*\tRelease: 1\n.*\tImage: busybox:1.36\n.*\tCommit: 4f9c01a\n$/,
+    );
 
     const { stderr } = exits(1, await box.deploy([settings('b'), taskPod('migrate', 'exit 1'), web(2)]));
     assert.match(stderr, /Serving +Deployment\/web +old version, 1\/1 ready: busybox:1.36\n/);
