@@ -17,6 +17,8 @@ import { wayBack } from './way-back.js';
 const OPEN_MS = 2000;
 const CLOSE_MS = 10_000;
 const MS_PER_PART = 2000;
+/** For a history that has used up its time once already. */
+const OVERDUE_CLOSE_MS = 3000;
 const INTERRUPTED_CLOSE_MS = 500;
 
 export interface Recorder {
@@ -61,11 +63,14 @@ export function createRecorder(session: Session, known?: History): Recorder {
     );
 
     if (await atMost(OPEN_MS, creating)) {
-      limitMs += MS_PER_PART * ((await preparing)?.parts ?? 0);
+      limitMs += MS_PER_PART * ((await preparing.catch(() => {}))?.parts ?? 0);
       await atMost(OPEN_MS, opening);
     }
+    session.signal.throwIfAborted();
     // The lock is renewed only while the run lasts, and a large body takes longer than it would hold without that.
-    await work().finally(() => session.signal.aborted || atMost(limitMs, settled));
+    await work().finally(async () => {
+      if (!session.signal.aborted && !(await atMost(limitMs, settled))) limitMs = OVERDUE_CLOSE_MS;
+    });
   }
 
   return { before: async () => (await atMost(OPEN_MS, reading)) || undefined, around };
