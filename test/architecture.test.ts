@@ -32,7 +32,7 @@ const LAYERS = {
   releases: ['options', 'workloads', 'kube', 'plan'],
   snapshot: ['workloads', 'kube', 'plan', 'apply', 'releases'],
   engine: ['options', 'workloads', 'manifests', 'kube', 'health', 'plan', 'apply', 'wait', 'releases', 'snapshot'],
-  commands: ['options', 'manifests', 'plan', 'releases', 'snapshot', 'engine'],
+  commands: ['options', 'workloads', 'manifests', 'plan', 'releases', 'snapshot', 'engine'],
   cli: ['options', 'manifests', 'report', 'commands'],
 };
 const layerOf = (path) => Object.keys(LAYERS).find((layer) => path.startsWith(`${layer}/`));

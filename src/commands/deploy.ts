@@ -5,12 +5,14 @@ import type { Host } from '../engine/host.js';
 import type { SetLock } from '../engine/lock/lock.js';
 import { createRecorder } from '../engine/releases/recorder.js';
 import { inPhase, type Run, runCommand } from '../engine/run.js';
+import { homeNamespaceOf } from '../engine/session.js';
 import type { ResultEvent } from '../model/events.js';
 import { refKey } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
 import type { DeployOptions } from '../options/options.js';
 import { isImpliedNamespace } from '../plan/new-namespace.js';
 import type { Change } from '../plan/plan.js';
+import { bodyOf } from '../releases/body.js';
 import { findEarlierRelease } from './prepare/earlier-release.js';
 import { type Loaded, load } from './prepare/load.js';
 import { contextOf, lockFor, planUnderLock } from './prepare/locked.js';
@@ -31,7 +33,7 @@ async function deploySet(run: Run): Promise<void> {
   const { loaded, recorder, context } = await inPhase(run, 'validate', () => prepare(run));
   const { plan, lock } = context;
   announce(run, plan, loaded.namespaceLabels);
-  const body = { objects: loaded.resources.map(({ object }) => object), filtered: loaded.filtered };
+  const body = bodyOf(loaded, homeNamespaceOf(loaded.session));
   const withHistory: ExecutionContext = {
     ...context,
     findEarlierRelease: async (applied) => findEarlierRelease(loaded, plan, applied, await recorder.before()),

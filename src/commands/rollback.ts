@@ -6,15 +6,20 @@ import { inPhase, type Run, runCommand } from '../engine/run.js';
 import { withStoredOptions } from '../engine/session.js';
 import { DavitError } from '../model/errors.js';
 import type { ResultEvent } from '../model/events.js';
+import { describeRef } from '../model/object.js';
+import { listSome } from '../model/text.js';
 import type { RollbackOptions } from '../options/release-options.js';
 import type { Kinds } from '../plan/kinds.js';
 import { secretChanges } from '../plan/secret-changes.js';
+import { isForeignSecret } from '../releases/body.js';
+import { heldByNewerSets } from '../releases/choose-set.js';
 import { type History, lastRevision } from '../releases/history.js';
 import { readBody, readHistory } from '../releases/read.js';
 import { optionsFor, otherTargets, rollbackTarget, targetNotices } from '../releases/rollback-target.js';
 import { discoverKinds } from '../snapshot/cluster-info.js';
 import { labelsOf } from './prepare/connect.js';
 import { connectToSet, type FoundSet, noHistory } from './prepare/find-set.js';
+import type { Loaded } from './prepare/load.js';
 import { lockFor, planUnderLock } from './prepare/locked.js';
 import { loadStored } from './prepare/stored.js';
 import { type Validated, validate } from './prepare/validate.js';
@@ -57,7 +62,7 @@ async function connect(run: Run): Promise<[FoundSet, Kinds]> {
   return [found, kinds];
 }
 
-async function loadTarget({ session: scoped }: FoundSet, history: History, kinds: Kinds) {
+async function loadTarget({ session: scoped, others }: FoundSet, history: History, kinds: Kinds) {
   const target = rollbackTarget(history, scoped.settings.to);
   const body = await readBody(scoped, history, target);
   if ('unavailable' in body) {
@@ -65,7 +70,15 @@ async function loadTarget({ session: scoped }: FoundSet, history: History, kinds
     throw new DavitError(`${cause} ${otherTargets(history, target)}`);
   }
   const session = withStoredOptions(scoped, optionsFor(history, target, scoped.options));
-  const loaded = loadStored(session, kinds, target, body);
+  const stored = loadStored(session, kinds, target, body);
+  const hasMoved = heldByNewerSets(history, others);
+  const loaded: Loaded = { ...stored, spares: (object) => hasMoved(object) || Boolean(stored.spares?.(object)) };
+  const unstored = body.filtered.filter((ref) => isForeignSecret(ref, history.namespace)).map(describeRef);
+  if (unstored.length > 0)
+    session.notice(
+      'warning',
+      `Secrets of other namespaces are not stored, so these stay as they are: ${listSome(unstored)}.`,
+    );
   session.journal.append({ type: 'reported', fields: { rollbackTo: target.revision, commit: target.sha } });
   for (const { level, message } of targetNotices(history, target, scoped.options)) session.notice(level, message);
   return { loaded, target, body };
@@ -73,6 +86,9 @@ async function loadTarget({ session: scoped }: FoundSet, history: History, kinds
 
 function withWarnings<T extends Validated>(run: Run, validated: T): T {
   for (const warning of secretChanges(validated.plan.changes, validated.snapshot.dryRuns))
-    run.notice('warning', warning);
+    run.notice('warning', {
+      ...warning,
+      message: `${warning.message} To keep the present values, pass --keep-secrets.`,
+    });
   return validated;
 }

@@ -56,9 +56,10 @@ async function look(session: Session, kinds: Kinds, history: History) {
     current && body && 'objects' in body
       ? recordedMembers(session, kinds, current, body)
       : await liveMembers(session, reader, kinds, inventory);
-  // After `--rollback-on-failure`, the tasks of the failed release say nothing about what runs.
-  const tasks = current === newestOf(history) ? (current?.tasks ?? []) : [];
-  const resources = await inspect(session, reader, { ...members, kinds, inventory, tasks });
+  // After a rollback of either sort, the tasks and Jobs are those of the release that was left.
+  const judgesJobs = current === newestOf(history) && !current?.rollback;
+  const tasks = judgesJobs ? (current?.tasks ?? []) : [];
+  const resources = await inspect(session, reader, { ...members, kinds, inventory, tasks, judgesJobs });
   if (body && 'objects' in body) return { resources };
 
   const cause = body

@@ -41,7 +41,10 @@ export function pruneCandidates(declared: Declared, owned: OwnedSnapshot, option
   const recorded = owned.recorded.flatMap(({ type, lookup }) =>
     type && lookup.state === 'found' ? { type, object: lookup.object } : [],
   );
-  const left = undeclared(options.scope.inventory ? recorded : applied(owned, options), declared, options);
+  const members = options.scope.inventory
+    ? recorded
+    : [...applied(owned, options), ...recorded.filter(({ object }) => wasApplied(object, options.fieldManager))];
+  const left = undeclared(members, declared, options);
   return onceEach(left).filter(({ object }) => !options.spares?.(object));
 }
 

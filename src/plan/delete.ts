@@ -1,25 +1,32 @@
 // `delete` is the deploy of an empty set, after which davit forgets the set.
 import { digObjects, digString } from '../model/json.js';
-import { groupKind, type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
+import { describeRef, groupKind, type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { OWNING_INVENTORY } from '../model/stored-keys.js';
+import { listSome } from '../model/text.js';
 import type { DeployPlan } from './build-plan.js';
 import { homeNamespaceGuard } from './guards/home-namespace.js';
 import type { Inventory } from './inventory.js';
 import type { Kinds } from './kinds.js';
 import { isImpliedNamespace } from './new-namespace.js';
-import type { ForgetStage, Prune, Skip, Stage } from './plan.js';
+import { permissionsOn } from './permissions.js';
+import type { ForgetStage, Notice, Prune, Skip, Stage } from './plan.js';
+import type { OwnedSnapshot } from './snapshot.js';
 
 export interface DeleteSnapshot {
   setId: string;
   kinds: Kinds;
-  /** The ConfigMap of the set's history, unless that is to stay. */
+  /** The ConfigMap of the set's history. */
   history?: KubeObject;
+  /** Without the history, `delete` with no flags would mean another set, or miss objects of this one. */
+  needsHistory?: boolean;
+  /** What was applied in the set's scope, and is not the set's. */
+  neighbours?: readonly ObjectRef[];
   namespace?: KubeObject;
   /** The metadata of all that is in the namespace. It is needed only with --prune-data. */
   contents: readonly KubeObject[] | 'unknown';
-  /** What the inventory lists and no longer exists. */
-  absent: readonly ObjectRef[];
+  /** The objects that the inventory or the current release names. */
+  recorded: OwnedSnapshot['recorded'];
 }
 
 /** The guards that skip an object which is not the set's to delete, now or later. */
@@ -54,7 +61,8 @@ export function ownsNamespace(namespace: KubeObject, inventory: Inventory | unde
 /** `empty` is the plan that deploys no objects. The result's `prunes` also has davit's own records, and the Namespace. */
 export function planDelete(empty: DeployPlan, snapshot: DeleteSnapshot): DeployPlan {
   const { prunes, inventory, endState } = empty;
-  const { setId, kinds, history, absent } = snapshot;
+  const { setId, kinds, recorded, neighbours = [] } = snapshot;
+  const absent = recorded.flatMap(({ ref, lookup }) => (lookup.state === 'absent' ? ref : []));
   const guards = { ...empty.guards, untilGone: true };
   const claimPrefixes = prunes.flatMap(({ object, skip }) =>
     skip ? [] : claimPrefixesOf(object, guards.homeNamespace),
@@ -77,6 +85,10 @@ export function planDelete(empty: DeployPlan, snapshot: DeleteSnapshot): DeployP
   }
   const home = snapshot.namespace;
   const namespace = home && ownsNamespace(home, inventory) ? planNamespace(home) : undefined;
+  const hasRest = [...prunes, namespace].some((prune) => prune?.skip && !LET_GO.includes(prune.skip.guard));
+  // Repeating the command has to reach the rest of this set, and nothing else.
+  const keepsHistory = neighbours.length > 0 || (hasRest && snapshot.needsHistory);
+  const history = keepsHistory ? undefined : snapshot.history;
   const forgetsInventory = left.length === 0 || (namespace && !namespace.skip);
   const records = [forgetsInventory ? inventory?.configMap : undefined, history].flatMap((object): Prune[] =>
     object ? [{ type: TYPES.configMap, object }] : [],
@@ -89,7 +101,29 @@ export function planDelete(empty: DeployPlan, snapshot: DeleteSnapshot): DeployP
     ...(inventory?.configMap ? [{ type: 'record', phase, inventory, add: [], remove: absent } as const] : []),
     forget,
   ];
-  return { ...empty, stages, prunes: [...prunes, ...records, ...(namespace ? [namespace] : [])] };
+  const all = [...prunes, ...records, ...(namespace ? [namespace] : [])];
+  const names = listSome(neighbours.map(describeRef));
+  const warnings = [
+    neighbours.length > 0 && `These are not in the release, so they stay, and so does the history: ${names}.`,
+    all.length === 0 && 'There is nothing to delete: the set has no objects.',
+  ];
+  const notices = warnings.flatMap((message): Notice[] => (message ? [{ level: 'warning', message }] : []));
+  return { ...empty, stages, prunes: all, notices, ...unreadIn(recorded) };
+}
+
+/** A deploy prunes what it can and warns of the rest. Here that would report a set as gone that still runs. */
+function unreadIn(recorded: DeleteSnapshot['recorded']): Pick<DeployPlan, 'problems' | 'missingPermissions'> {
+  const unread = recorded.flatMap(({ ref, type, lookup }) =>
+    lookup.state === 'unreadable' ? { ref, type, ...lookup } : [],
+  );
+  return {
+    missingPermissions: unread.flatMap(({ ref, type, forbidden }) =>
+      type && forbidden ? permissionsOn(type, ref, ['get', 'delete']) : [],
+    ),
+    problems: unread.flatMap(({ ref: resource, type, forbidden, message }) =>
+      type && forbidden ? [] : { resource, message: `it could not be read, so nothing was deleted: ${message}` },
+    ),
+  };
 }
 
 function claimPrefixesOf(object: KubeObject, namespace: string): string[] {

@@ -15,6 +15,10 @@ export function familyOf(object: KubeObject): string {
   return `${groupKind(object)}/${namespace}/${stem.replace(HASH_SUFFIX, '')}`;
 }
 
+export function hasHashedName({ metadata }: KubeObject): boolean {
+  return HASH_SUFFIX.test(metadata.name ?? '');
+}
+
 /** The name is generated here and not by the server, so that repeating a create cannot make a second object. */
 export function generateName(prefix: string): string {
   return prefix.slice(0, MAX_PREFIX) + randomSuffix(5, GENERATED_ALPHABET);

@@ -1,15 +1,15 @@
 // `--rollback-on-failure`, when the release before the failed one was itself broken.
+import { without } from '../apply/merge/values.js';
 import { dig, jsonEqual } from '../model/json.js';
 import { describeRef, type KubeObject, type ObjectRef, refKey } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
 import { listSome } from '../model/text.js';
 import { isObserved } from '../workloads/conditions.js';
-import { configValuesOf } from '../workloads/config-values.js';
 import { podSpecOf } from '../workloads/pod-spec.js';
 import { desiredReplicas, isRollingKind, keepsOldPods, podCountsOf } from '../workloads/rollout.js';
 import { type ChangeContext, liveOf, planChange, startsTask } from './change.js';
 import type { Change, Notice, Plan, Stage } from './plan.js';
-import { type ApplyResult, NO_UNDOING_MIGRATIONS } from './rollback.js';
+import { type ApplyResult, canRollBack, NO_UNDOING_MIGRATIONS, updatesIn } from './rollback.js';
 
 /** Whether every workload of the set had finished its rollout when the plan was made. */
 export function wasHealthy({ changes }: Plan): boolean {
@@ -45,11 +45,14 @@ export interface FailedDeploy {
 
 /** Turns the plan that deploys a stored release into a rollback. It deletes nothing, and overwrites no hotfix. */
 export function planRestore(deploy: Plan, { failed, applied, superseded }: FailedDeploy) {
-  const written = new Set(applied.flatMap(({ change, action }) => (action === 'unchanged' ? [] : refKey(change.ref))));
   const seen = new Map(failed.changes.map((change) => [refKey(change.ref), liveOf(change)]));
+  for (const { change, object } of applied) seen.set(refKey(change.ref), object);
+  const undoable = new Set(
+    updatesIn(applied).flatMap(({ change, after }) => (canRollBack(after) ? refKey(change.ref) : [])),
+  );
   function isSuperseded(change: Change): boolean {
     const key = refKey(change.ref);
-    if (written.has(key)) return superseded.some((ref) => refKey(ref) === key);
+    if (undoable.has(key)) return superseded.some((ref) => refKey(ref) === key);
     const [before, now] = [seen.get(key), liveOf(change)];
     return before !== undefined && now !== undefined && !jsonEqual(contentOf(before), contentOf(now));
   }
@@ -85,6 +88,7 @@ export function planRestore(deploy: Plan, { failed, applied, superseded }: Faile
   return { plan, isWhole: leftAlone.length === 0 };
 }
 
+/** Scaling or restarting a workload is no hotfix. */
 function contentOf(object: KubeObject) {
-  return podSpecOf(object) ?? Object.fromEntries(configValuesOf(object));
+  return podSpecOf(object) ?? without(object, 'metadata', 'status');
 }

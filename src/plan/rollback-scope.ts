@@ -5,6 +5,8 @@ import { isCustomResource } from '../model/resource-type.js';
 import { TASK_OF_SET } from '../model/stored-keys.js';
 import { runsToCompletion } from '../workloads/tasks.js';
 import { readLiveDirectives } from './annotations.js';
+import { hasHashedName } from './family.js';
+import { readHook } from './hooks.js';
 import { isCrd } from './kinds.js';
 
 /**
@@ -16,8 +18,10 @@ export function runsOnce(object: KubeObject): boolean {
   if (generateName || labels?.[TASK_OF_SET] || runsToCompletion(object)) return true;
   if (groupKind(object) === 'Pod') return runsToCompletion({ ...object, spec: readLastApplied(object)?.spec });
   if (!isCustomResource(object)) return false;
-  const { method, phase } = readLiveDirectives(object);
-  return method === 'replace-force' && phase !== undefined && phase !== 'apply';
+  const { method, phase, rolloutConditions } = readLiveDirectives(object);
+  const isAwaited = phase !== undefined || rolloutConditions !== undefined || readHook(object)?.use === 'deploy';
+  // Each deploy makes a new one: by deleting the last, or under a name that has its commit or its id.
+  return method === 'replace-force' || (isAwaited && hasHashedName(object));
 }
 
 /** An older CRD could drop fields or versions of objects that are stored in the newer form. */

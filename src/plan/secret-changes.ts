@@ -12,7 +12,7 @@ export function secretChanges(changes: readonly ResourceChange[], dryRuns: DryRu
     if (groupKind(resource) !== 'Secret' || action === 'keep' || !write.live) return [];
     const keys = changedKeys(configValuesOf(write.live), configValuesOf(configAfter(change, dryRuns)));
     const named = `${keys.length > 1 ? 'keys' : 'key'} ${listSome(keys, 20)}`;
-    const message = `the rollback changes its ${named}. To keep the present values, pass --keep-secrets.`;
+    const message = `the rollback changes its ${named}.`;
     return keys.length > 0 ? { resource, message } : [];
   });
 }

@@ -5,13 +5,14 @@ import { parseJson, stringifyJson } from '../model/json.js';
 import { groupKind, type KubeObject, type ObjectRef, refOf } from '../model/object.js';
 import { HISTORY_OF, SECRETS_DIGEST } from '../model/stored-keys.js';
 import { sleep } from '../model/time.js';
+import type { DeployInput } from '../plan/changes.js';
 import { runsOnce } from '../plan/rollback-scope.js';
 import type { Header } from './header.js';
 import type { HistoryAddress } from './history.js';
 
 export interface Body {
   objects: readonly KubeObject[];
-  /** Objects of the input that were neither written nor pruned. */
+  /** The objects of the input that are not stored. A rollback neither writes nor prunes them. */
   filtered: readonly ObjectRef[];
 }
 
@@ -24,6 +25,17 @@ const PART_BYTES = 1_000_000;
 const CHUNK_LENGTH = 1_000_000;
 /** Twice the limit of the input, whose JSON can be longer than its YAML. */
 const MAX_TEXT_BYTES = 512 * 1024 * 1024;
+
+/** Storing it would show it to everyone who may read the Secrets of the history's namespace. */
+export function isForeignSecret(ref: ObjectRef, homeNamespace: string): boolean {
+  return groupKind(ref) === 'Secret' && ref.namespace !== homeNamespace;
+}
+
+export function bodyOf({ resources, filtered }: DeployInput, homeNamespace: string): Body {
+  const foreign = resources.map(({ ref }) => ref).filter((ref) => isForeignSecret(ref, homeNamespace));
+  const objects = resources.flatMap(({ ref, object }) => (isForeignSecret(ref, homeNamespace) ? [] : object));
+  return { objects, filtered: [...filtered, ...foreign] };
+}
 
 export function digestsOf({ objects, filtered }: Body): Digests {
   const [input, lasting, secrets] = [createHash('sha256'), createHash('sha256'), createHash('sha256')];

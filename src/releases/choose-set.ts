@@ -1,5 +1,8 @@
 import { DavitError } from '../model/errors.js';
+import type { KubeObject } from '../model/object.js';
 import type { SetName } from '../model/release.js';
+import { matchesSelector, parseSelector } from '../model/selector.js';
+import type { History } from './history.js';
 import { commandLine, flagsOf } from './set-name.js';
 
 /**
@@ -30,4 +33,15 @@ export function listSets(known: readonly (SetName | undefined)[]): string {
     .sort()
     .map((line) => `  ${line}`)
     .join('\n');
+}
+
+/**
+ * A whole namespace's history outlives its move to selectors. The test picks the objects of those that have been
+ * deployed since, which are no longer its own.
+ */
+export function heldByNewerSets(history: History, others: readonly History[]): (object: KubeObject) => boolean {
+  const deployedAt = ({ headers }: History) => Date.parse(headers.at(-1)?.startedAt ?? '') || 0;
+  const newer = others.filter((other) => history.setId === 'namespace' && deployedAt(other) > deployedAt(history));
+  const selectors = newer.flatMap(({ set }) => (set?.selector && !set.global ? [parseSelector(set.selector)] : []));
+  return (object) => selectors.some((selector) => matchesSelector(object, selector));
 }

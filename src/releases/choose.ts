@@ -16,10 +16,12 @@ export function currentOf(history: History): Header | undefined {
   return headerOf(history, newest?.restoredTo) ?? newest;
 }
 
-/** Whether deploying either gives the same objects, tasks apart. Secrets count as far as their digests are known. */
+/** Whether deploying either gives the same objects, tasks apart. A release with no stored body is like no other. */
 function isSameVersion(history: History, a: Header, b: Header): boolean {
   const [first, second] = [secretsDigestOf(history, a), secretsDigestOf(history, b)];
-  return a.digests.lasting === b.digests.lasting && (!first || !second || first === second);
+  return (
+    a.digests.lasting === b.digests.lasting && (a.body.id === b.body.id || (first !== undefined && first === second))
+  );
 }
 
 /** The revision that first deployed a release's objects, as far as rollbacks tell. */
@@ -38,9 +40,12 @@ function wasRolledBackFrom(history: History, release: Header): boolean {
   });
 }
 
-/** The good releases that nobody has turned away from, newest first. */
+/** The good releases of the application that was deployed last, unless someone has turned away from them. Newest first. */
 export function goodReleases(history: History): Header[] {
-  return history.headers.filter((header) => isGood(header) && !wasRolledBackFrom(history, header)).reverse();
+  const latest = newestOf(history)?.sample;
+  const isSameApplication = ({ sample }: Header) => !latest || !sample || sample.some((name) => latest.includes(name));
+  const good = history.headers.filter((header) => isGood(header) && isSameApplication(header));
+  return good.filter((header) => !wasRolledBackFrom(history, header)).reverse();
 }
 
 /** Where `rollback` goes by default. Repeating it goes further back, unless it was interrupted. */

@@ -7,6 +7,8 @@ export interface Header extends Omit<Release, 'stored'> {
   holder: string;
   /** Digests that leave out the content of Secrets: of all its objects, and of those that a rollback writes. */
   digests: { input: string; lasting: string };
+  /** With --no-prune, several applications may share a history. These few `Kind/name` tell them apart. */
+  sample?: string[];
   /** Where its objects are, or were going to be. Releases with the same input share a body. */
   body: BodyRef;
 }
@@ -17,18 +19,20 @@ export interface BodyRef {
 }
 
 const MAX_ITEMS = 10;
+const MAX_SAMPLE = 5;
 const MAX_TEXT = 300;
 
 /** Cuts what users supply, so that a hundred headers fit in one ConfigMap. */
 export function bounded(header: Header): Header {
   const cut = (text: string) => text.slice(0, MAX_TEXT);
-  const { by, sha, images, tasks } = header;
+  const { by, sha, images, tasks, sample } = header;
   return {
     ...header,
     by: cut(by),
     sha: sha && cut(sha),
     images: images.slice(0, MAX_ITEMS).map(cut),
     tasks: tasks.slice(0, MAX_ITEMS).map(cut),
+    sample: sample?.slice(0, MAX_SAMPLE).map(cut),
   };
 }
 
@@ -61,6 +65,7 @@ const isHeader = fields({
   rollback: optional(fields({ from: whole, to: whole })),
   restoredTo: optional(whole),
   holder: text,
+  sample: optional(texts),
   digests: fields({ input: text, lasting: text }),
   body: fields({ id: (value) => typeof value === 'string' && /^[0-9a-z]{1,32}$/.test(value), parts: whole }),
 } satisfies Record<keyof Header, Check>);

@@ -34,6 +34,24 @@ function isWanted(history: History, header: Header): boolean {
   return storedParts(history, header) !== undefined || (isBeingWritten && header.body.parts <= MAX_PARTS);
 }
 
+/**
+ * The Secrets or the ConfigMaps of these histories, in the order in which they give way to the application: what is of
+ * no use, then bad releases, then good ones, and a set's last good one last. Within each, this set's and the oldest first.
+ */
+export function mostExpendable(histories: readonly History[], kind: string, setId: string): KubeObject[] {
+  const ordered = histories.toSorted((a, b) => Number(b.setId === setId) - Number(a.setId === setId));
+  if (kind === 'ConfigMap') return ordered.flatMap(({ configMap }) => configMap ?? []);
+  const partsOf = (choose: (history: History) => readonly Header[]) =>
+    ordered.flatMap((history) => choose(history).flatMap((header) => storedParts(history, header) ?? []));
+  const mostValuableFirst = [
+    ...partsOf((history) => goodReleases(history).slice(0, 1)).reverse(),
+    ...partsOf((history) => goodReleases(history).reverse()).reverse(),
+    ...partsOf(({ headers }) => headers).reverse(),
+    ...ordered.flatMap(listedParts),
+  ];
+  return [...new Set(mostValuableFirst)].reverse();
+}
+
 export interface Room {
   /** How many Secrets can be created now. */
   spare: number;

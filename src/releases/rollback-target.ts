@@ -39,6 +39,8 @@ export function otherTargets(history: History, except?: Header): string {
 export function optionsFor(history: History, target: Header, given: RunOptions): StoredOptions {
   const { inventory: _inventory, selector, ...stored } = storedOptionsOf(target);
   const options: StoredOptions = { ...stored, selector: given.inventory && selector };
+  // How much is kept is a choice about the history as it is now.
+  options.history = storedOptionsOf(newestOf(history) ?? target).history;
   if (unprunedSince(history, target)) options.prune = false;
   if ((given.timeoutMs ?? given.globalTimeoutMs) !== undefined) options.timeoutMs = options.globalTimeoutMs = undefined;
   if (given.verifyResult === false) options.requireVerified = options.stableForMs = undefined;
@@ -60,9 +62,16 @@ export function targetNotices(history: History, target: Header, given: RunOption
     tasks.length > 0 && `${NO_UNDOING_MIGRATIONS} These tasks have run since: ${listSome(tasks, 10)}.`,
     unpruned && `Release ${unpruned.revision} was deployed with --no-prune, so this rollback prunes nothing either.`,
   ];
+  const isBack = given.to === undefined && newestOf(history)?.restoredTo === target.revision;
+  const further = isBack
+    ? ' --rollback-on-failure has put it back already. To go further back, run this once more.'
+    : '';
   const commit = target.sha ? `, of commit ${target.sha}` : '';
   return [
-    { level: 'info', message: `Going back to release ${target.revision}${commit}, which ${target.by} deployed.` },
+    {
+      level: 'info',
+      message: `Going back to release ${target.revision}${commit}, which ${target.by} deployed.${further}`,
+    },
     ...warnings.flatMap((message): Notice[] => (message ? [{ level: 'warning', message }] : [])),
   ];
 }

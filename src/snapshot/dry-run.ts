@@ -2,15 +2,15 @@ import { writeErrorProblems } from '../apply/error-problems.js';
 import type { Writer } from '../apply/writer.js';
 import { ApiError, hasStatus } from '../kube/errors.js';
 import { DavitError } from '../model/errors.js';
-import { refKey } from '../model/object.js';
+import { groupKind, refKey } from '../model/object.js';
+import { HISTORY_OF, isHistoryRecord } from '../model/stored-keys.js';
 import type { ResourceChange } from '../plan/change.js';
 import type { PlannedChanges } from '../plan/changes.js';
 import { adviceFor, blockersOf, policyIn, type Rejection } from '../plan/deferral.js';
 import { ADMISSION } from '../plan/graph/references.js';
 import { type Kinds, typeOf } from '../plan/kinds.js';
 import { roomNeeded } from '../plan/quota.js';
-import type { DryRunResult } from '../plan/snapshot.js';
-import { recordsInTheWay } from './quota.js';
+import { type DryRunResult, foundIn } from '../plan/snapshot.js';
 import { createReader, type ReadContext } from './reader.js';
 
 interface Context extends ReadContext {
@@ -27,7 +27,19 @@ export async function dryRun(
 ): Promise<Record<string, DryRunResult>> {
   const { writer, signal, settings } = context;
   const manifests = new Map(planned.resources.map(({ ref, manifest }) => [refKey(ref), manifest]));
+  const reader = createReader(context);
   const policies = new Map<string, Promise<Pick<Rejection, 'policy' | 'binding'>>>();
+
+  /** Each dry run sees the quota as it is, but all of the new objects have to fit. */
+  async function canMakeRoom({ type, ref: { namespace } }: ResourceChange, message: string): Promise<boolean> {
+    const needed = roomNeeded(type, message);
+    if (needed === 0) return false;
+    const { length } = planned.changes.filter(
+      ({ ref, action }) => action === 'create' && ref.namespace === namespace && groupKind(ref) === groupKind(type),
+    );
+    const records = foundIn([await reader.listMetadata(type, namespace, HISTORY_OF)]);
+    return records.filter(({ object }) => isHistoryRecord(object)).length >= needed + Math.max(length - 1, 0);
+  }
 
   async function tryChange(change: ResourceChange): Promise<DryRunResult> {
     const { ref, object, action, write } = change;
@@ -43,7 +55,7 @@ export async function dryRun(
       const reason = excuseFor(error, change, planned);
       if (reason) return { state: 'deferred', reason };
       const { status, message } = error;
-      if ((await recordsInTheWay(context, change.type, ref.namespace, roomNeeded(change.type, message))).length > 0)
+      if (await canMakeRoom(change, message))
         return { state: 'deferred', reason: 'the release history has to make room for it in the quota' };
       const names = policyIn(message);
       const key = `${names.policy}/${names.binding}`;

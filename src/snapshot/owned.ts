@@ -6,7 +6,6 @@ import type { Scope } from '../model/scope.js';
 import { formatSelector } from '../model/selector.js';
 import { sleep } from '../model/time.js';
 import { prunableTypes } from '../plan/candidates.js';
-import type { Inventory } from '../plan/inventory.js';
 import type { Kinds } from '../plan/kinds.js';
 import type { Listing, Lookup, OwnedSnapshot } from '../plan/snapshot.js';
 import { discoverKinds } from './cluster-info.js';
@@ -36,15 +35,15 @@ export async function listEveryKind(reader: Reader, kinds: Kinds, scope: Scope):
   return Promise.all(listings).finally(() => done.abort());
 }
 
-/** Reads the objects that the inventory lists and the input no longer has. */
+/** Reads the objects that an inventory or a release lists and the input no longer has. */
 export async function readRecorded(
   reader: Reader,
   known: Kinds,
-  inventory: Inventory,
+  refs: readonly ObjectRef[],
   resources: readonly Resource[],
 ): Promise<Omit<OwnedSnapshot, 'listings'>> {
   const declared = new Set(resources.map(({ ref }) => refKey(ref)));
-  const dropped = inventory.refs.filter((ref) => !declared.has(refKey(ref)));
+  const dropped = refs.filter((ref) => !declared.has(refKey(ref)));
   // Removing an object from the inventory is final, so check that its kind was not added a moment ago.
   const kinds = dropped.every((ref) => known.find(ref)) ? known : await discoverKinds(reader);
   const typed = dropped.map((ref) => ({ ref, type: kinds.find(ref) }));

@@ -1,6 +1,6 @@
 // The snapshot is read in two parts, so that the dry runs can start while the slow lists for pruning are in flight.
 import { uniqueBy } from '../model/collections.js';
-import { groupKind, refKey, refOf } from '../model/object.js';
+import { groupKind, type ObjectRef, refKey, refOf } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
 import { OWNING_INVENTORY } from '../model/stored-keys.js';
 import { declaresReplicas, HORIZONTAL_POD_AUTOSCALER, mayAutoscale, wasAutoscaled } from '../plan/autoscalers.js';
@@ -22,6 +22,8 @@ export interface SnapshotRequest {
   resources: readonly Resource[];
   kinds: Kinds;
   inventory?: Inventory;
+  /** Further objects that may have left the set. */
+  released?: readonly ObjectRef[];
   options: PlanOptions;
 }
 
@@ -61,18 +63,18 @@ export function readSnapshot(reader: Reader, request: SnapshotRequest): Snapshot
 
 async function readOwned(
   reader: Reader,
-  { resources, kinds, inventory, options }: SnapshotRequest,
+  { resources, kinds, inventory, released = [], options }: SnapshotRequest,
   forChanges: Promise<ResourceSnapshot>,
 ): Promise<OwnedSnapshot> {
   const nothing = { listings: [], recorded: [], unavailable: [] };
+  const refs = released.length > 0 ? uniqueBy([...(inventory?.refs ?? []), ...released], refKey) : inventory?.refs;
+  const reading = options.prune && refs ? readRecorded(reader, kinds, refs, resources) : nothing;
   if (!inventory) {
     if (!options.prune) return nothing;
-    return { ...nothing, listings: await listEveryKind(reader, kinds, options.scope), unavailable: kinds.unavailable };
+    const [listings, { recorded }] = await Promise.all([listEveryKind(reader, kinds, options.scope), reading]);
+    return { listings, recorded, unavailable: kinds.unavailable };
   }
-  const [recorded, { live }] = await Promise.all([
-    options.prune ? readRecorded(reader, kinds, inventory, resources) : nothing,
-    forChanges,
-  ]);
+  const [recorded, { live }] = await Promise.all([reading, forChanges]);
   // An inventory that takes over existing objects may leave others of their set behind.
   const takesOver = resources.some(({ ref }) => {
     const lookup = live[refKey(ref)];

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { refOf } from '../../src/model/object.js';
 import { planDelete } from '../../src/plan/delete.js';
 import { indexKinds } from '../../src/plan/kinds.js';
 import { impliedNamespace } from '../../src/plan/new-namespace.js';
@@ -19,7 +20,7 @@ const historyOf = (setId) =>
 function namespaceAfter(others, { pruneData = true, namespace = NAMESPACE, contents = [WEB, DB, ...others] } = {}) {
   const empty = planOf([], [WEB, DB], {}, { pruneData, allowMassPrune: true });
   const kinds = indexKinds([WEB, TENANT].map(typeFor));
-  const { prunes } = planDelete(empty, { setId: 'namespace', kinds, namespace, contents, absent: [] });
+  const { prunes } = planDelete(empty, { setId: 'namespace', kinds, namespace, contents, recorded: [] });
   const prune = prunes.find(({ object }) => object.kind === 'Namespace');
   return prune ? (prune.skip?.guard ?? 'deleted') : 'not considered';
 }
@@ -61,6 +62,32 @@ describe('delete, and the namespace that davit created', () => {
   });
 });
 
+describe('delete, and the history', () => {
+  const plan = (objects, snapshot) => {
+    const empty = planOf([], objects, {}, { allowMassPrune: true });
+    return planDelete(empty, { setId: 'namespace', history: historyOf('namespace'), recorded: [], ...snapshot });
+  };
+  const forgets = (...args) => plan(...args).stages.at(-1).history !== undefined;
+  const [data, kept] = [applied(claim('data')), applied(configMap('kept', {}, annotated({ prune: false })))];
+
+  it('keeps it only if another delete needs it to find the rest of the set', () => {
+    assert.equal(forgets([WEB, data], { needsHistory: true }), false);
+    assert.equal(forgets([WEB, data], { needsHistory: false }), true);
+    assert.equal(forgets([WEB, kept], { needsHistory: true }), true);
+  });
+
+  it('refuses if an object of the release cannot be read', () => {
+    const unread = (forbidden) => ({
+      recorded: [{ ref: refOf(WEB), type: typeFor(WEB), lookup: { state: 'unreadable', forbidden, message: 'no' } }],
+    });
+    assert.deepEqual(
+      plan([], unread(true)).missingPermissions.map(({ verb }) => verb),
+      ['get', 'delete'],
+    );
+    assert.match(plan([], unread(false)).problems[0].message, /could not be read, so nothing was deleted/);
+  });
+});
+
 describe('what a rollback neither writes nor prunes', () => {
   const widget = (directives) => named('example.com/v1', 'Widget', 'w', annotated(directives));
   const metadataOf = ({ apiVersion, kind, metadata }) => ({ apiVersion, kind, metadata });
@@ -70,7 +97,8 @@ describe('what a rollback neither writes nor prunes', () => {
     const objects = [
       ...[job('plain', 'true'), taskPod('migrate', 'true'), metadataOf(applied(taskPod('migrate', 'true')))],
       named('tekton.dev/v1', 'TaskRun', undefined, { generateName: 'migrate-' }),
-      widget({ phase: 'predeploy', 'deploy-method-override': 'replace-force' }),
+      widget({ 'deploy-method-override': 'replace-force' }),
+      named('example.com/v1', 'Widget', 'migrate-0a1b2c3d', { annotations: { 'helm.sh/hook': 'pre-upgrade' } }),
       crd('example.com', 'Widget'),
     ];
     assert.deepEqual(
@@ -81,6 +109,11 @@ describe('what a rollback neither writes nor prunes', () => {
 
   it('is nothing that keeps running', () => {
     const objects = [deployment('web'), configMap('a'), secret('s', {}), server, metadataOf(applied(server))];
-    assert.deepEqual([...objects, widget({ phase: 'predeploy' })].filter(isBeyondRollback), []);
+    assert.deepEqual(
+      [...objects, widget({ phase: 'predeploy' }), named('example.com/v1', 'SealedSecret', 'db-0a1b2c3d')].filter(
+        isBeyondRollback,
+      ),
+      [],
+    );
   });
 });

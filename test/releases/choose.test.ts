@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { currentOf, defaultTarget } from '../../src/releases/choose.js';
-import { chooseSet } from '../../src/releases/choose-set.js';
+import { chooseSet, heldByNewerSets } from '../../src/releases/choose-set.js';
 import { optionsFor, rollbackTarget, targetNotices } from '../../src/releases/rollback-target.js';
 import { headersOf, historyOf, historyWith } from './support.js';
 
@@ -28,6 +28,18 @@ describe('the default target of a rollback', () => {
   ]) {
     it(`${why}: ${script}`, () => assert.equal(defaultTarget(historyOf(script))?.revision, expected));
   }
+
+  it('is a release of the same application, where several are deployed with --no-prune', () => {
+    const samples = [['Deployment/a'], ['Deployment/b'], ['Deployment/a', 'Deployment/c']];
+    const headers = headersOf('a b c').map((header, i) => ({ ...header, sample: samples[i] }));
+    assert.equal(defaultTarget(historyWith(headers)).revision, 1);
+    assert.equal(defaultTarget(historyWith(headers.slice(0, 2))), undefined);
+  });
+
+  it('skips nothing for a release whose Secrets are unknown', () => {
+    const history = historyOf('a b1 b2');
+    assert.equal(defaultTarget({ ...history, parts: history.parts.slice(0, 2) }).revision, 2);
+  });
 
   it('visits each version at most once when it is repeated, and ends', () => {
     const word = fc.tuple(fc.constantFrom(...'abcd'), fc.constantFrom('', '', '!', '?')).map((parts) => parts.join(''));
@@ -86,6 +98,9 @@ describe('a rollback to a given release', () => {
     it(why, () => assert.deepEqual(optionsOf(withOptions(stored), given), expected));
   }
 
+  it('keeps as many releases as the newest one did', () =>
+    assert.deepEqual(optionsOf(withOptions({ history: 1 }, { history: 50 })), { history: 50 }));
+
   it('prunes nothing after a release that did not, and names the tasks that ran since', () => {
     const history = withOptions({}, { prune: false });
     assert.deepEqual(optionsOf(history), { prune: false });
@@ -106,6 +121,15 @@ describe('choosing a set', () => {
   ]) {
     it(why, () => assert.deepEqual(chooseSet(named, known, 'shop'), expected));
   }
+
+  it("leaves to a selector what it has deployed since the whole namespace's last release", () => {
+    const at = (year, rest) => ({ ...historyWith([{ ...headersOf('a')[0], startedAt: `${year}-01-01` }]), ...rest });
+    const isHeld = heldByNewerSets(at(2030), [at(2031, { set: app }), at(2029, { set: { selector: 'app=b' } })]);
+    assert.deepEqual(
+      ['a', 'b'].map((name) => isHeld({ metadata: { labels: { app: name } } })),
+      [true, false],
+    );
+  });
 
   it('lists the choices if there are several, or if the only one is global or damaged', () => {
     const choices = /:\n {2}--inventory shop\n {2}--selector app=a\n {2}--whole-namespace$/;

@@ -4,12 +4,13 @@ import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { stringifyJson } from '../../src/model/json.js';
 import { setIdOf } from '../../src/model/scope.js';
-import { compress, decode, digestsOf, partSecret } from '../../src/releases/body.js';
+import { bodyOf as bodyFrom, compress, decode, digestsOf, partSecret } from '../../src/releases/body.js';
 import { bounded, parseHeader } from '../../src/releases/header.js';
 import { releasesOf } from '../../src/releases/history.js';
 import { commandLine, parseSetName, scopeOf } from '../../src/releases/set-name.js';
 import { optionsToStore } from '../../src/releases/stored-options.js';
 import { configMap, job, secret } from '../support/objects.js';
+import { declared } from '../support/planning.js';
 import { ADDRESS, headersOf, historyOf, historyWith } from './support.js';
 
 const bodyOf = (...objects) => ({ objects, filtered: [] });
@@ -67,6 +68,12 @@ describe("a release's body", () => {
     assert.deepEqual([differing(rotated), differing(migrated)], [['secrets'], ['input']]);
   });
 
+  it('names a Secret of another namespace, and does not hold it', () => {
+    const objects = [secret('near', {}, { namespace: 'shop' }), secret('far', {}, { namespace: 'billing' })];
+    const { objects: kept, filtered } = bodyFrom(declared(...objects), 'shop');
+    assert.deepEqual([kept, filtered.map(({ name }) => name)], [[objects[0]], ['far']]);
+  });
+
   it('is read in the format that is in clusters', () => {
     const body =
       'H4sIAAAAAAAAA33MsQrCQBCE4d7HmPqatNtqaxWwEYvV24QlySbcrUI47t3lQDuxnZ/5CgadXZJE0PVWDwW86UVS1tVAeHUImNQiCMfVBh3PvCFgEefIzqAC40VAYNSA7zbJ3t48PwX1r9rLI4n/JnMjsye18fQpDMK9kW8Cz8ojuQAAAA==';
@@ -103,8 +110,10 @@ describe("a release's header", () => {
 
   it('is small enough for a hundred to fit in a ConfigMap', () => {
     const [text, texts] = ['x'.repeat(5000), Array(500).fill('x'.repeat(5000))];
-    const { length } = JSON.stringify(bounded({ ...header, by: text, sha: text, images: texts, tasks: texts }));
-    assert.ok(length < 8000, `${length} bytes`);
+    const { length } = JSON.stringify(
+      bounded({ ...header, by: text, sha: text, images: texts, tasks: texts, sample: texts }),
+    );
+    assert.ok(length < 9000, `${length} bytes`);
   });
 
   it('keeps no bindings, paths or defaults among its options', () => {

@@ -4,7 +4,7 @@ import { TYPES } from '../../src/model/resource-type.js';
 import { roomNeeded } from '../../src/plan/quota.js';
 import { goodReleases } from '../../src/releases/choose.js';
 import { storedParts } from '../../src/releases/history.js';
-import { expiredRevisions, MAX_PARTS, roomIn, surplusParts } from '../../src/releases/retention.js';
+import { expiredRevisions, MAX_PARTS, mostExpendable, roomIn, surplusParts } from '../../src/releases/retention.js';
 import { headersOf, historyOf, historyWith } from './support.js';
 
 const bodiesOf = (parts) => [...new Set(parts.map(({ metadata }) => metadata.name.split('-').at(-2)))];
@@ -61,6 +61,12 @@ describe('a quota on Secrets', () => {
   ]) {
     it(why, () => assert.deepEqual(roomIn(quotas, held, needed), expected));
   }
+
+  it('takes what is of no use first, then failed releases, and the last good one last', () => {
+    const all = historyOf('a b! c d! e');
+    const history = { ...all, headers: all.headers.slice(0, 4) };
+    assert.deepEqual(bodiesOf(mostExpendable([history], 'Secret', 'namespace')), ['e', 'b', 'd', 'a', 'c']);
+  });
 
   it("reads from the server's refusal how much room a write needs", () => {
     const refusal = (name, used, limit) =>

@@ -5,6 +5,7 @@ import { setIdOf } from '../../model/scope.js';
 import type { DeployPlan } from '../../plan/build-plan.js';
 import { wasHealthy, wasRunningOther } from '../../plan/restore.js';
 import { type ApplyResult, updatesIn } from '../../plan/rollback.js';
+import { secretChanges } from '../../plan/secret-changes.js';
 import { currentOf, goodReleases, isGood } from '../../releases/choose.js';
 import type { Header } from '../../releases/header.js';
 import type { History } from '../../releases/history.js';
@@ -49,8 +50,17 @@ export async function findEarlierRelease(
     const resources = stored.resources.filter(({ ref }) => !isShared || declared?.has(refKey(ref)));
     if (resources.length === 0) return undo;
 
-    const { plan } = await validate({ ...stored, resources });
+    const { plan, snapshot } = await validate({ ...stored, resources });
+    const before = new Map(failed.changes.map(({ ref, write }) => [refKey(ref), write.live]));
+    const asBefore = plan.changes.map((it) => ({
+      ...it,
+      write: { ...it.write, live: before.get(refKey(it.ref)) ?? it.write.live },
+    }));
+    const secrets = secretChanges(asBefore, snapshot.dryRuns);
+    // If all was running, a newer Secret is more likely to be a rotated credential than part of what is broken.
+    if (isHealthy && secrets.length > 0) return undo;
     session.notice('warning', `${broken}, so the rollback goes to release ${good.revision}.`);
+    for (const warning of secrets) session.notice('warning', warning);
     return { revision: good.revision, plan };
   } catch (error) {
     session.signal.throwIfAborted();

@@ -1,12 +1,13 @@
 // Each object's health and drift, for `status`.
 import type { Session } from '../../engine/session.js';
-import type { Finding, ResourceResult } from '../../model/events.js';
+import type { ResourceResult } from '../../model/events.js';
 import { type ObjectRef, refKey, refOf } from '../../model/object.js';
 import { setIdOf } from '../../model/scope.js';
 import { readLiveDirectives } from '../../plan/annotations.js';
 import { driftOf } from '../../plan/drift.js';
 import type { Inventory } from '../../plan/inventory.js';
 import type { Kinds } from '../../plan/kinds.js';
+import { runsOnce } from '../../plan/rollback-scope.js';
 import { planComparisons, runsPods, tasksToShow } from '../../plan/status.js';
 import { previewIfAllowed } from '../../snapshot/dry-run.js';
 import type { Reader } from '../../snapshot/reader.js';
@@ -14,13 +15,13 @@ import { readResources } from '../../snapshot/resources.js';
 import { readTasks } from '../../snapshot/tasks.js';
 import { type Members, whyUnread } from './members.js';
 
-const UNKNOWN: Finding = { drift: 'unknown' };
-
 interface Inspected extends Members {
   kinds: Kinds;
   inventory?: Inventory;
   /** The tasks to show even if they have ended, as `Kind/name`. */
   tasks: readonly string[];
+  /** Whether the live Jobs that have its names are this release's own. */
+  judgesJobs: boolean;
 }
 
 export async function inspect(session: Session, reader: Reader, set: Inspected): Promise<ResourceResult[]> {
@@ -35,8 +36,13 @@ export async function inspect(session: Session, reader: Reader, set: Inspected):
   const { changes, notices } = planComparisons(resources, snapshot, context);
   for (const { level, ...notice } of notices) session.notice(level, notice);
 
-  const present = changes.flatMap((change) => (change.write.live ? { change, live: change.write.live } : []));
-  const comparable = changes.filter(({ ref }) => !incomparable.has(refKey(ref)));
+  const present = changes.flatMap((change) => {
+    const { live } = change.write;
+    return live && (set.judgesJobs || !runsOnce(change.object)) ? { change, live } : [];
+  });
+  // A Job may delete itself, and a rollback leaves that of a later release in place.
+  const lasting = changes.filter(({ object }) => !runsOnce(object));
+  const comparable = lasting.filter(({ ref }) => !incomparable.has(refKey(ref)));
   const tasks = tasksToShow(snapshot, setId, set.tasks);
   const common = { observedAt, written: false };
   const [glimpses, taskGlimpses, dryRuns] = await Promise.all([
@@ -59,15 +65,16 @@ export async function inspect(session: Session, reader: Reader, set: Inspected):
   ]);
 
   const drifts = new Map(comparable.map((change) => [change, driftOf(change, dryRuns[refKey(change.ref)])]));
+  for (const change of lasting) if (!drifts.has(change)) drifts.set(change, { drift: 'unknown' });
   const unread = resources.flatMap(({ ref }) => {
     const lookup = snapshot.live[refKey(ref)];
     return lookup?.state === 'unreadable' ? { ref, drift: 'unknown' as const, message: whyUnread(lookup) } : [];
   });
-  const absent = changes.flatMap(({ ref, write }) =>
+  const absent = lasting.flatMap(({ ref, write }) =>
     write.live ? [] : { ref, drift: 'missing' as const, message: 'it does not exist' },
   );
   return [
-    ...present.map(({ change }, i) => row(change.ref, { ...glimpses[i], ...(drifts.get(change) ?? UNKNOWN) })),
+    ...present.map(({ change }, i) => row(change.ref, { ...glimpses[i], ...drifts.get(change) })),
     ...[...absent, ...unread, ...set.unseen].map(({ ref, ...finding }) => {
       const isOutage = finding.drift === 'missing' && runsPods(ref);
       return row(ref, { ...finding, ...(isOutage && { verdict: 'failed', reason: 'Deleted' }) });

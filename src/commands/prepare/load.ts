@@ -3,7 +3,7 @@ import { homeNamespaceOf, openSession, type Session } from '../../engine/session
 import type { Input } from '../../manifests/read.js';
 import { DavitError, type Problem, problemsOf } from '../../model/errors.js';
 import type { Manifest } from '../../model/manifest.js';
-import { groupKind } from '../../model/object.js';
+import { groupKind, type ObjectRef } from '../../model/object.js';
 import type { Resource } from '../../model/resource.js';
 import { TYPES } from '../../model/resource-type.js';
 import { sleep } from '../../model/time.js';
@@ -19,6 +19,8 @@ import { type Connected, labelsOf, namespaceProblem } from './connect.js';
 export interface Loaded extends Connected, Omit<ResolvedResources, 'notices'>, Pick<PlanOptions, 'spares'> {
   kinds: Kinds;
   blankInputs: Input['blank'];
+  /** Objects that a release says are the set's, for when a list or the inventory does not show them. */
+  released?: readonly ObjectRef[];
   /** The target Namespace, if it does not exist yet and is to be created. It is one of the resources. */
   newNamespace?: Resource;
 }

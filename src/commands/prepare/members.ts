@@ -2,6 +2,7 @@
 import type { Session } from '../../engine/session.js';
 import { groupKind, type KubeObject, type ObjectRef, refKey, refOf } from '../../model/object.js';
 import type { Resource } from '../../model/resource.js';
+import { TASK_OF_SET } from '../../model/stored-keys.js';
 import { listSome } from '../../model/text.js';
 import { appliedManifestOf, wasApplied } from '../../plan/candidates.js';
 import { notOursGuard } from '../../plan/guards/ownership.js';
@@ -13,10 +14,11 @@ import type { Body } from '../../releases/body.js';
 import type { Header } from '../../releases/header.js';
 import { listEveryKind, readRecorded } from '../../snapshot/owned.js';
 import type { Reader } from '../../snapshot/reader.js';
+import { isTask } from '../../workloads/tasks.js';
 import { keepingSecrets, resolveStored } from './stored.js';
 
 export interface Members {
-  /** Without the tasks. */
+  /** Without the tasks, which are found by their label. */
   resources: Resource[];
   /** The `refKey` of each resource that has no manifest to be compared with. */
   incomparable: ReadonlySet<string>;
@@ -28,8 +30,8 @@ const NOT_SERVED = 'the cluster no longer serves this kind';
 
 export function recordedMembers(session: Session, kinds: Kinds, header: Header, body: Body): Members {
   const { resources: all } = resolveStored(session, kinds, `release ${header.revision}`, body.objects);
-  const lasting = all.filter(({ object }) => !runsOnce(object));
-  const resources = header.options.keepSecrets ? lasting.map(keepingSecrets) : lasting;
+  const judged = all.filter(isJudged);
+  const resources = header.options.keepSecrets ? judged.map(keepingSecrets) : judged;
   const resolved = new Set(resources.map(({ ref }) => refKey(ref)));
   const unserved = body.objects.filter((object) => !runsOnce(object) && !resolved.has(refKey(refOf(object))));
   const unseen = unserved.map((object) => ({ ref: refOf(object), drift: 'missing' as const, message: NOT_SERVED }));
@@ -47,7 +49,7 @@ export async function liveMembers(
   const unseen: Members['unseen'] = [];
   let objects: KubeObject[];
   if (inventory) {
-    const { recorded } = await readRecorded(reader, kinds, inventory, []);
+    const { recorded } = await readRecorded(reader, kinds, inventory.refs, []);
     objects = recorded.flatMap(({ lookup }) => (lookup.state === 'found' ? lookup.object : []));
     for (const { ref, lookup } of recorded.filter(({ ref }) => !['Pod', 'Job'].includes(ref.kind))) {
       if (lookup.state === 'absent') unseen.push({ ref, drift: 'missing', message: 'it does not exist' });
@@ -62,7 +64,9 @@ export async function liveMembers(
     if (unlisted.length > 0) session.notice('warning', `These kinds could not be listed, and are not shown: ${names}.`);
   }
 
-  const own = objects.filter((object) => !notOursGuard(object, inventory?.id) && !runsOnce(object));
+  const own = objects.filter(
+    (object) => !notOursGuard(object, inventory?.id) && !object.metadata.labels?.[TASK_OF_SET],
+  );
   const manifests = own.map((object) => ({ object, manifest: appliedManifestOf(object) }));
   const stubOf = ({ apiVersion, kind, metadata: { namespace, name, labels, annotations } }: KubeObject) => ({
     apiVersion,
@@ -71,10 +75,14 @@ export async function liveMembers(
   });
   const declared = manifests.map(({ object, manifest }) => manifest ?? stubOf(object));
   return {
-    resources: resolveStored(session, kinds, 'cluster', declared).resources,
+    resources: resolveStored(session, kinds, 'cluster', declared).resources.filter(isJudged),
     incomparable: new Set(manifests.flatMap(({ object, manifest }) => (manifest ? [] : refKey(refOf(object))))),
     unseen,
   };
+}
+
+function isJudged({ object, directives }: Resource): boolean {
+  return !isTask(object, directives) && !object.metadata.generateName;
 }
 
 export function whyUnread({ forbidden, message }: { forbidden: boolean; message: string }): string {

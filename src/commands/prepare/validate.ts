@@ -43,6 +43,7 @@ export async function validate(loaded: Loaded): Promise<Validated> {
     resources,
     kinds,
     options,
+    released: loaded.released,
     inventory: await inventoryOf(loaded),
   });
   const first = await reads.forChanges;

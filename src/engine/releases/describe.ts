@@ -1,12 +1,14 @@
 // A release's header, from the plan before the deploy and from the journal after it.
 import type { Action, ResourceResult } from '../../model/events.js';
-import { describeRef } from '../../model/object.js';
+import { describeRef, refOf } from '../../model/object.js';
 import type { Release } from '../../model/release.js';
 import { startsTask } from '../../plan/change.js';
 import type { Plan } from '../../plan/plan.js';
 import { runsOnce } from '../../plan/rollback-scope.js';
+import type { Body } from '../../releases/body.js';
 import { optionsToStore } from '../../releases/stored-options.js';
 import { imagesOf } from '../../workloads/images.js';
+import { podSpecOf } from '../../workloads/pod-spec.js';
 import { type History, historiesOf } from '../aftermath/history.js';
 import { authorOf, commitOf, jobUrlOf } from '../ci.js';
 import type { JournalEntry } from '../journal.js';
@@ -33,6 +35,13 @@ export function describeStart({ command, options, host: { env } }: Run, { change
     tasks: starting.map(({ ref }) => describeRef(ref)),
     options: optionsToStore(options),
   };
+}
+
+/** Names that the application is likely to keep: those of its workloads, if it has any. */
+export function sampleOf({ objects }: Body): string[] {
+  const lasting = objects.filter((object) => !runsOnce(object));
+  const workloads = lasting.filter((object) => podSpecOf(object));
+  return (workloads.length > 0 ? workloads : lasting).map((object) => describeRef(refOf(object))).sort();
 }
 
 /** It has no message, because that could quote a secret that the masker does not know. */

@@ -1,13 +1,14 @@
 // The release history never costs the application its quota.
 import pLimit from 'p-limit';
 import { hasStatus } from '../../kube/errors.js';
+import { describeRef, refOf } from '../../model/object.js';
 import type { ResourceType } from '../../model/resource-type.js';
 import { setIdOf } from '../../model/scope.js';
-import { count } from '../../model/text.js';
+import { listSome } from '../../model/text.js';
 import { retryWhile } from '../../model/time.js';
 import { roomNeeded } from '../../plan/quota.js';
-import { setIdIn } from '../../releases/history.js';
-import { recordsInTheWay } from '../../snapshot/quota.js';
+import { listHistories } from '../../releases/read.js';
+import { mostExpendable } from '../../releases/retention.js';
 import type { Session } from '../session.js';
 import { removeRecords } from './store.js';
 
@@ -19,15 +20,18 @@ export type WithRoom = <T extends object>(type: ResourceType, namespace: string,
 /** For writes that are made side by side. If a quota refuses one, records of the history are deleted to let it pass. */
 export function roomMaker(session: Session): WithRoom {
   const oneAtATime = pLimit(1);
-  const isOwn = (setId: string | undefined) => Number(setId === setIdOf(session.settings.scope));
 
   async function makeRoom(type: ResourceType, namespace: string, needed: number): Promise<boolean> {
-    const records = await recordsInTheWay(session, type, namespace, needed);
-    const chosen = records.toSorted((a, b) => isOwn(setIdIn(b)) - isOwn(setIdIn(a))).slice(0, needed);
-    if (chosen.length === 0) return false;
+    const histories = await listHistories(session, namespace);
+    const chosen = mostExpendable(histories, type.kind, setIdOf(session.settings.scope)).slice(0, needed);
+    if (chosen.length < needed) return false;
     await removeRecords(session, type, chosen);
-    const what = `${count(chosen.length, type.kind)} of the release history`;
-    session.notice('warning', `The quota of "${namespace}" is full, so davit has deleted ${what} to make room.`);
+    const names = listSome(chosen.map((record) => describeRef(refOf(record))));
+    const lost = type.kind === 'Secret' ? 'the stored objects of earlier releases' : "a set's release history";
+    session.notice(
+      'warning',
+      `The quota of "${namespace}" is full, so davit has deleted ${lost} to make room: ${names}.`,
+    );
     return true;
   }
 

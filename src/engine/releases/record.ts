@@ -11,7 +11,7 @@ import { type History, listedParts, newestOf, secretsDigestOf } from '../../rele
 import { MAX_PARTS, roomIn, surplusParts } from '../../releases/retention.js';
 import { setNameOf } from '../../releases/set-name.js';
 import type { Session } from '../session.js';
-import { describeEnd, describeStart } from './describe.js';
+import { describeEnd, describeStart, sampleOf } from './describe.js';
 import { ownHeader, putBody, putHeader, readQuotas, removeHeader, removeParts } from './store.js';
 
 export interface ReleaseInput extends Pick<Release, 'rollback' | 'sha'> {
@@ -41,10 +41,14 @@ export function createRecord(session: Session, before: History, input: ReleaseIn
   const { cluster, settings, journal } = session;
   const { plan, holder, rollback, sha } = input;
   const { secrets: digest, ...digests } = digestsOf(input.body);
-  const start = { ...describeStart(session, plan), ...(rollback && { rollback, sha }), holder, digests };
+  const sample = settings.prune || settings.inventory ? undefined : sampleOf(input.body);
+  const start = { ...describeStart(session, plan), ...(rollback && { rollback, sha }), holder, sample, digests };
   const hasSameObjects = (header: Header) => header.digests.input === digests.input;
   const newest = newestOf(before);
-  const isSameInput = newest && hasSameObjects(newest) && (secretsDigestOf(before, newest) ?? digest) === digest;
+  // `delete` goes by these.
+  const hasSameScope = ['prune', 'fieldManager'].every((name) => newest?.options[name] === start.options[name]);
+  const isSameInput =
+    newest && hasSameScope && hasSameObjects(newest) && (secretsDigestOf(before, newest) ?? digest) === digest;
   const willWrite = plan.changes.some(({ action }) => action !== 'keep') || plan.prunes.some(({ skip }) => !skip);
   const shared = before.headers.find((it) => hasSameObjects(it) && secretsDigestOf(before, it) === digest)?.body;
 

@@ -19,7 +19,7 @@ import { commandFor } from '../releases/way-back.js';
 import { resultOf } from '../result.js';
 import { awaitGone, reportPruned, reportSkipped } from './prune-outcome.js';
 
-/** The history goes last, so that a `delete` that has stopped anywhere can be repeated with the same words. */
+/** The history goes last, so that a `delete` that has stopped before its end still finds its set. */
 export async function forget(context: ExecutionContext, stage: ForgetStage): Promise<void> {
   const { cluster, journal, signal } = context;
   requireAllGone(context);

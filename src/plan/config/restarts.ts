@@ -36,11 +36,16 @@ export function planRestarts(consumers: readonly Consumer[], dryRuns: DryRuns): 
     const name = describeRef(workload.ref);
     const countsIn = (config: ResourceChange) => parsePairs(annotation(config, CONFIG_RESTARTS));
     const countIn = (config: ResourceChange) => Number(countsIn(config).get(name)) || 0;
+    const recorded = parsePairs(digestsAnnotationOf(workload.write.live));
     const digestOf = (source: Source) => {
       const { config } = source;
-      return configDigest(config.object, declaredValues(source), countIn(config), annotation(config, CONFIG_KEY));
+      // A source that is left as it is, as by --keep-secrets, has whatever values its digest was made from.
+      const isLeft = config.write.method === 'create' && config.write.live !== undefined;
+      const kept = isLeft ? recorded.get(describeRef(config.ref)) : undefined;
+      return (
+        kept ?? configDigest(config.object, declaredValues(source), countIn(config), annotation(config, CONFIG_KEY))
+      );
     };
-    const recorded = parsePairs(digestsAnnotationOf(workload.write.live));
     const countRestart = ({ config }: Source) =>
       annotate(config, CONFIG_RESTARTS, formatPairs(countsIn(config).set(name, `${countIn(config) + 1}`)));
     for (const source of sources.filter(({ changed }) => changed.length > 0)) {
