@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { digString, isJsonObject, type Json } from './json.js';
 import type { KubeObject } from './object.js';
 import { COMMON_WORDS, MIN_VALUE_LENGTH, type Secrecy, secrecyOf } from './secrecy.js';
@@ -6,6 +7,8 @@ import { withoutEscapes } from './text.js';
 
 /** A fragment, such as one line of a value or part of its base64, must be longer to be distinctive. */
 const MIN_FRAGMENT_LENGTH = 8;
+/** Beyond this, encodings of what is already base64, or is no text, would cost much memory and hide nothing more. */
+const LARGE_LENGTH = 16_384;
 const MASK = '***';
 
 /** The event fields that contain free text. The others contain names and enumerated values, which programs rely on. */
@@ -30,13 +33,13 @@ export function createMasker(onValue?: (value: string) => void): Masker {
   /** The forms that come only from values that may be names. Names are checked late, because they can arrive later. */
   const mayBeNames = new Set<string>();
 
-  function add(value: string | undefined, key?: string): void {
+  function add(value: string | undefined, key?: string, formsFor = formsOf): void {
     if (!value) return;
     const [known, secrecy] = [values.get(value), secrecyOf(value, key)];
     if (secrecy === 'never' || known === secrecy || known === 'always') return;
     values.set(value, secrecy);
     if (!known) onValue?.(value);
-    for (const form of formsOf(value)) {
+    for (const form of formsFor(value)) {
       const prefix = form.slice(0, MIN_VALUE_LENGTH);
       const forms = byPrefix.get(prefix) ?? new Set();
       if (secrecy === 'always' || (form !== value.trim() && form !== value)) mayBeNames.delete(form);
@@ -50,9 +53,11 @@ export function createMasker(onValue?: (value: string) => void): Masker {
     add(digString(object, 'metadata', 'annotations', CONFIG_KEY));
     for (const { value, key } of valuesIn(object.stringData)) add(value, key);
     for (const { value, key } of valuesIn(object.data)) {
-      add(Buffer.from(value, 'base64').toString(), key);
+      const bytes = Buffer.from(value, 'base64');
+      const isLarge = value.length > LARGE_LENGTH;
+      add(bytes.toString(), key, isLarge && !isUtf8(bytes) ? linesOf : formsOf);
       // Also mask the value as written: it may be binary, or plain text that someone forgot to encode.
-      if (value.length > MIN_VALUE_LENGTH) add(value, key);
+      if (value.length > MIN_VALUE_LENGTH) add(value, key, isLarge ? asWritten : formsOf);
     }
   }
 
@@ -104,6 +109,22 @@ function valuesIn(value: Json | undefined, path: string[] = []): { value: string
   return Object.entries(value).flatMap(([key, item]) => valuesIn(item, [...path, key]));
 }
 
+function linesOf(value: string): string[] {
+  return value
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(({ length }) => length >= MIN_FRAGMENT_LENGTH);
+}
+
+/** The lines that `base64` prints. */
+function wrapped(base64: string): string[] {
+  return (base64.match(/.{1,76}/g) ?? []).filter(({ length }) => length >= MIN_FRAGMENT_LENGTH);
+}
+
+function asWritten(value: string): string[] {
+  return [...linesOf(value), ...wrapped(value)];
+}
+
 /** The encodings in which a value may appear in a log or an error. */
 function formsOf(value: string): string[] {
   const bytes = Buffer.from(value);
@@ -123,12 +144,12 @@ function formsOf(value: string): string[] {
 
   // Inside a longer base64 text, such as `user:password`, the value starts at any of three offsets.
   const embedded = [0, 1, 2].map((skip) => bytes.toString('base64', skip, bytes.length - ((bytes.length - skip) % 3)));
-  const wrapped = base64.match(/.{1,76}/g) ?? [];
-  const lines = value.split('\n').map((line) => line.trim());
   // Database drivers parse a URL and may print its password separately.
   const password = /:\/\/[^\s:/@]*:([^\s/]+)@/.exec(value)?.slice(1) ?? [];
   return [
     ...whole.filter((form) => form.length >= MIN_VALUE_LENGTH),
-    ...[...embedded, ...wrapped, ...lines, ...password].filter((form) => form.length >= MIN_FRAGMENT_LENGTH),
+    ...[...embedded, ...password].filter((form) => form.length >= MIN_FRAGMENT_LENGTH),
+    ...wrapped(base64),
+    ...linesOf(value),
   ];
 }

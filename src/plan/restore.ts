@@ -1,7 +1,7 @@
 // `--rollback-on-failure`, when the release before the failed one was itself broken.
 import { without } from '../apply/merge/values.js';
 import { dig, jsonEqual } from '../model/json.js';
-import { describeRef, type KubeObject, type ObjectRef, refKey } from '../model/object.js';
+import { describeRef, type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
 import { listSome } from '../model/text.js';
 import { isObserved } from '../workloads/conditions.js';
@@ -50,10 +50,15 @@ export function planRestore(deploy: Plan, { failed, applied, superseded }: Faile
   const undoable = new Set(
     updatesIn(applied).flatMap(({ change, after }) => (canRollBack(after) ? refKey(change.ref) : [])),
   );
+  // Of what had left the set, the plan may have seen only the metadata.
+  const prunes = failed.stages.flatMap((stage) => (stage.type === 'prune' ? stage.prunes : []));
+  const versions = new Map(prunes.map(({ object }) => [refKey(refOf(object)), versionOf(object)]));
   function isSuperseded(change: Change): boolean {
     const key = refKey(change.ref);
     if (undoable.has(key)) return superseded.some((ref) => refKey(ref) === key);
     const [before, now] = [seen.get(key), liveOf(change)];
+    const version = versions.get(key);
+    if (version !== undefined && now) return version !== versionOf(now);
     return before !== undefined && now !== undefined && !jsonEqual(contentOf(before), contentOf(now));
   }
   const due = deploy.changes.filter(({ action }) => action !== 'keep');
@@ -86,6 +91,10 @@ export function planRestore(deploy: Plan, { failed, applied, superseded }: Faile
   const notices = warnings.map((warning): Notice => ({ level: 'warning', ...warning }));
   const plan: Plan = { changes, stages: changes.length > 0 ? stages : [], problems: [], notices };
   return { plan, isWhole: leftAlone.length === 0 };
+}
+
+function versionOf({ metadata }: KubeObject) {
+  return metadata.generation ?? metadata.resourceVersion;
 }
 
 /** Scaling or restarting a workload is no hotfix. */

@@ -30,21 +30,26 @@ export function originOf(history: History, revision: number): number {
   return to !== undefined && to < revision ? originOf(history, to) : revision;
 }
 
-/** Whether a later rollback went back from this version. One that went forward again, or nowhere, does not count. */
+/** Applications that are deployed with --no-prune share a history, and are told apart by their samples. */
+function isSameApplication({ sample: a }: Header, { sample: b }: Header): boolean {
+  return !a || !b || a.some((name) => b.includes(name));
+}
+
+/** Whether a later rollback went back from this version, or past it. One that went forward does not count. */
 function wasRolledBackFrom(history: History, release: Header): boolean {
-  return history.headers.some(({ revision, rollback }) => {
-    if (!rollback || revision <= release.revision) return false;
-    const [from, to] = [headerOf(history, rollback.from), headerOf(history, rollback.to)];
-    const wentBack = originOf(history, rollback.to) < originOf(history, rollback.from);
-    return from && wentBack && isSameVersion(history, from, release) && !(to && isSameVersion(history, from, to));
+  return history.headers.some((later) => {
+    if (!later.rollback || later.revision <= release.revision || !isSameApplication(later, release)) return false;
+    const { from, to } = later.rollback;
+    const [left, reached, own] = [originOf(history, from), originOf(history, to), originOf(history, release.revision)];
+    const isLeft = [headerOf(history, from) ?? []].flat().some((header) => isSameVersion(history, header, release));
+    return reached < left && (isLeft || (reached < own && own <= left)) && !isSameVersion(history, later, release);
   });
 }
 
 /** The good releases of the application that was deployed last, unless someone has turned away from them. Newest first. */
 export function goodReleases(history: History): Header[] {
-  const latest = newestOf(history)?.sample;
-  const isSameApplication = ({ sample }: Header) => !latest || !sample || sample.some((name) => latest.includes(name));
-  const good = history.headers.filter((header) => isGood(header) && isSameApplication(header));
+  const newest = newestOf(history);
+  const good = history.headers.filter((header) => isGood(header) && isSameApplication(header, newest ?? header));
   return good.filter((header) => !wasRolledBackFrom(history, header)).reverse();
 }
 

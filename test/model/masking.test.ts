@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { createMasker } from '../../src/model/masking.js';
 import { configMap, secret } from '../support/objects.js';
@@ -65,6 +66,21 @@ describe('masking', () => {
     const event = eventWith('ready');
     assert.deepEqual(masker.mask(event), eventWith('***'));
     assert.deepEqual(event, eventWith('ready'));
+  });
+
+  it('masks a large binary value as `cat` and `base64` print it, line by line', () => {
+    const bytes = createHash('shake256', { outputLength: 50_000 }).update('keystore').digest();
+    const keystore = { ...secret('keystore'), data: { jks: bytes.toString('base64') } };
+    const longest = bytes
+      .toString()
+      .split('\n')
+      .sort((a, b) => b.length - a.length)[0]
+      .trim();
+    const lines = [keystore.data.jks, keystore.data.jks.slice(76, 152), longest];
+    assert.deepEqual(
+      lines.map((line) => masked(keystore, line)),
+      ['***', '***', '***'],
+    );
   });
 
   it('lets no value through, in any text or inside any base64', () => {

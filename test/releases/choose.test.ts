@@ -17,6 +17,7 @@ describe('the default target of a rollback', () => {
     ['a b b!', 2, 'has the same objects after a deploy that failed on its migration alone'],
     ['a b c!>2', 2, 'is the restored release after --rollback-on-failure'],
     ['a b c b<2', 1, 'is further back the second time'],
+    ['a b c d b<2', 1, 'is never a release that --to went past'],
     ['a b c b<2 a<1', undefined, 'runs out, and does not go in circles'],
     ['a b b c b<3', 1, 'skips every run of what was rolled back from'],
     ['a b c b~<2', 2, 'is the same again after an interrupted rollback'],

@@ -72,7 +72,7 @@ export async function loadEmptySet(found: FoundSet, kinds: Kinds): Promise<Empty
 }
 
 export async function planDeletion(
-  { set, history, namespace: state }: FoundSet,
+  { set, history, others, namespace: state }: FoundSet,
   { session, kinds, isForeign }: EmptySet,
   { plan: empty, snapshot: { owned } }: Validated,
 ): Promise<DeployPlan> {
@@ -87,7 +87,7 @@ export async function planDeletion(
     setId: setIdOf(scope),
     kinds,
     history: history.configMap,
-    needsHistory: !set.inventory && (set.selector ?? fieldManager) !== undefined,
+    needsHistory: !set.inventory && ((set.selector ?? fieldManager) !== undefined || others.length > 0),
     neighbours: neighbours.map(refOf),
     namespace,
     contents: read?.[namespace?.metadata.uid ?? ''] ?? 'unknown',

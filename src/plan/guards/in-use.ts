@@ -41,6 +41,7 @@ export function inUseGuard(
     ({ object, skip }) => DUE_LATER.includes(skip?.guard) && needsOperator(object, graph),
   );
   const reasons = new Map([
+    ...remaining.filter(isEndedPod).flatMap((pod) => heldByEndedPod(pod, usage)),
     ...unfinalized.flatMap(({ object }) => neededToFinalize(object, usage)),
     ...users.flatMap((user) => neededBy(user, usage)),
   ]);
@@ -76,6 +77,17 @@ function neededBy(user: KubeObject, { graph, manifests }: Usage): Reason[] {
   return links
     .filter((link) => NEEDS.includes(link.relation) && !(hasNewBackend && isBackend(link)))
     .map(({ to }) => [to.metadata.uid, `${name} still uses it`]);
+}
+
+function isEndedPod(object: KubeObject): boolean {
+  return groupKind(object) === 'Pod' && !object.metadata.deletionTimestamp && !isActive(object);
+}
+
+/** Kubernetes would keep such a claim terminating, which blocks its name, for as long as the pod exists. */
+function heldByEndedPod(pod: KubeObject, { graph }: Usage): Reason[] {
+  const claims = graph.targetsOf(pod, 'uses').filter(({ kind }) => kind === 'PersistentVolumeClaim');
+  const message = `${describeRef(refOf(pod))} has ended, but holds it until that pod is deleted`;
+  return digString(pod, 'spec', 'nodeName') ? claims.map(({ metadata }) => [metadata.uid, message]) : [];
 }
 
 function neededToFinalize(object: KubeObject, { graph, operatorsOf }: Usage): Reason[] {
