@@ -1,7 +1,7 @@
 // What really happened in a story, as the cluster and its node saw it, beside what each command said.
 import type { ResultEvent } from '../../../src/model/events.js';
 import { isRecord } from '../records.js';
-import type { Part, Step } from '../story/story.js';
+import type { Part, Sequel, Step } from '../story/story.js';
 
 export interface RunRecord {
   name: string;
@@ -9,7 +9,9 @@ export interface RunRecord {
   parts: Part[];
   /** One for each part. */
   manifests;
-  flags: Step['flags'];
+  flags: Step['flags'] & Sequel['flags'];
+  /** For a rollback: the run whose release it deploys. Its parts and flags follow from that one's. */
+  source?: RunRecord;
   inputMs?: number;
   startedAt: number;
   endedAt?: number;

@@ -1,13 +1,17 @@
 // Judges the history of a story. It shares no code with the engine.
 import { needlessRestart, staleConfiguration } from './checks/configuration.js';
+import { deletion } from './checks/deletion.js';
 import { ending, secrecy, status } from './checks/ending.js';
 import { falseFailure } from './checks/false-failure.js';
 import { falseSuccess } from './checks/false-success.js';
+import { rollbackScope, rollbackTarget } from './checks/going-back.js';
+import { calmStatus, trueHistory } from './checks/inspection.js';
 import { lateFailure } from './checks/late-failure.js';
 import { exactTimeout } from './checks/limits.js';
 import { dependencyOrder, deployOrder, phaseOrder, twoMigrations } from './checks/order.js';
 import { orphan, prunedIsGone } from './checks/orphan.js';
 import { convergence, diffPredicts, truthfulActions } from './checks/prediction.js';
+import { growingRevisions, retention, trueRecord, unchangedDeploy } from './checks/record.js';
 import { rollback } from './checks/rollback.js';
 import { wrongDelete } from './checks/wrong-delete.js';
 import type { History } from './history.js';
@@ -30,6 +34,15 @@ const CHECKS = {
   'wrong limit': exactTimeout,
   orphan,
   'wrong rollback': rollback,
+  'wrong record': trueRecord,
+  'needless or missing record': unchangedDeploy,
+  'revisions out of order': growingRevisions,
+  'wrong retention': retention,
+  'wrong rollback target': rollbackTarget,
+  'rollback beyond its scope': rollbackScope,
+  'wrong deletion of the set': deletion,
+  'wrong history': trueHistory,
+  'wrong calm status': calmStatus,
   'wrong diff': diffPredicts,
   'unreported change': truthfulActions,
   'no convergence': convergence,
@@ -54,6 +67,7 @@ export function judge(history: History, counts: Counts = {}): Violation[] {
   for (const { what } of history.actions) count(`person: ${what}`);
   return history.runs.flatMap((run) => {
     for (const { what } of [...run.faults, ...(run.signal ? [run.signal] : [])]) count(`fault: ${what}`);
+    for (const { what } of run.recordFaults) count(`fault of the history: ${what}`);
     return Object.entries(CHECKS).flatMap(([check, find]) =>
       [...find({ history, count }, run)].map((message) => ({ check, run: run.name, message, at: run.endedAt })),
     );

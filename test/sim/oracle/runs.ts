@@ -6,7 +6,12 @@ import type { History, RunRecord } from './history.js';
 /** How old a fact may be that a run acts on, when its connection is sound. */
 const STALE_MS = 1500;
 
-export const deploysOf = ({ runs }: History) => runs.filter(({ command }) => command === 'deploy');
+export const isPreview = ({ command, flags }: RunRecord) => command === 'diff' || Boolean(flags.dryRun);
+/** A rollback is a deploy of a stored release. */
+export const deploys = (run: RunRecord) => ['deploy', 'rollback'].includes(run.command) && !isPreview(run);
+/** A delete is a deploy of nothing, which records no release. */
+export const changesSet = (run: RunRecord) => deploys(run) || (run.command === 'delete' && !isPreview(run));
+export const deploysOf = ({ runs }: History) => runs.filter(changesSet);
 export const succeeded = ({ result }: RunRecord) => result?.status === 'success';
 export const verifies = ({ flags }: RunRecord) => flags.verifyResult !== false;
 export const limitOf = ({ flags }: RunRecord) => flags.timeoutMs ?? flags.globalTimeoutMs ?? 300_000;
@@ -17,6 +22,11 @@ export const keyOfRef = ({ kind, name }) => `${kind}/${name}`;
 /** The time that faults may have cost a run. A lost answer costs a pause before the next attempt. */
 export const delayOf = ({ faults }: RunRecord) => faults.reduce((sum, { ms = 1000 }) => sum + ms, 0);
 export const stalenessOf = (run: RunRecord) => STALE_MS + delayOf(run);
+
+/** Whether nothing kept a run from writing its record in time. A lost answer is no reason. */
+export const hasSoundRecord = ({ faults, recordFaults, signal }: RunRecord) =>
+  recordFaults.every(({ what }) => what.startsWith('lost-') && !signal) &&
+  faults.every(({ what }) => what !== 'outage');
 
 /** Waiting for the write of another kind of object is no reason to judge this one by an old look. */
 export function earliestLook(run: RunRecord, { kind }: Part, verdict): number {
@@ -68,6 +78,9 @@ export function overlapping(history: History, run: RunRecord): RunRecord[] {
 }
 
 export function isUndisturbed(history: History, run: RunRecord): boolean {
-  const { signal, faults } = run;
-  return !signal && faults.length + actionsDuring(history, run).length + overlapping(history, run).length === 0;
+  const { signal, faults, recordFaults } = run;
+  return (
+    !signal &&
+    faults.length + recordFaults.length + actionsDuring(history, run).length + overlapping(history, run).length === 0
+  );
 }

@@ -1,4 +1,5 @@
 import { type History, keyOf } from '../oracle/history.js';
+import { headersIn } from '../records.js';
 import { keyOfPart, type Story } from './story.js';
 
 const fields = (object) =>
@@ -6,29 +7,41 @@ const fields = (object) =>
     .map(([key, value]) => (value === true ? key : `${key}=${value}`))
     .join(' ');
 
+const describeDisturbance = ({ what, when, ...rest }) =>
+  `  ! ${what} ${fields(rest)} at ${fields(when) || 'the start'}`;
+
 export function describeStory({ neighbours, moreNodes = [], steps }: Story): string {
-  const lines = steps.flatMap(({ parts, flags, disturbances, ...timing }, i) => [
+  const lines = steps.flatMap(({ parts, flags, disturbances, sequels = [], ...timing }, i) => [
     `deploy-${i + 1} ${fields({ ...flags, ...timing })}`,
     ...parts.map(({ kind, name, ...rest }) => `    ${keyOfPart({ kind, name })} ${fields(rest)}`),
-    ...disturbances.map(({ what, when, ...rest }) => `  ! ${what} ${fields(rest)} at ${fields(when) || 'the start'}`),
+    ...disturbances.map(describeDisturbance),
+    ...sequels.flatMap(({ command, flags, disturbances, ...timing }, j) => [
+      `${command}-${i + 1}.${j + 1} ${fields({ ...flags, ...timing })}`,
+      ...disturbances.map(describeDisturbance),
+    ]),
   ]);
   const setting = [...moreNodes.map((name) => `node ${name}`), ...neighbours.map((name) => `neighbour ${name}`)];
   return [...setting, ...lines].map((line) => line.trimEnd()).join('\n');
 }
 
 /** What the commands said, beside what really happened. */
-export function describeTimeline({ runs, changes, containers, actions }: History, until = Infinity): string {
+export function describeTimeline({ runs, changes, records, containers, actions }: History, until = Infinity): string {
   const isTold = ({ actor, object }) =>
     object.kind !== 'Lease' && (!actor.startsWith('controller:') || /autoscaler|node-lifecycle/.test(actor));
   const entries = [
     ...actions.map(({ at, what, object }) => [at, 'person', `${what} ${keyOf(object)}`]),
     ...changes.filter(isTold).map(({ at, actor, type, object }) => [at, actor, `* ${type} ${keyOf(object)}`]),
+    ...records.map((change) => [change.at, change.actor, describeRecord(change)]),
     ...containers.flatMap(({ pod, name, startedAt, stoppedAt, exitCode }) => [
       [startedAt, pod.spec.nodeName, `started ${pod.metadata.name}/${name}`],
       [stoppedAt, pod.spec.nodeName, `stopped ${pod.metadata.name}/${name} with ${exitCode}`],
     ]),
-    ...runs.flatMap(({ name, events, faults, signal }) => [
-      ...faults.map(({ at, what, call }) => [at, name, `! ${what} ${call ? `${call.verb} ${call.kind ?? ''}` : ''}`]),
+    ...runs.flatMap(({ name, events, faults, recordFaults, signal }) => [
+      ...[...faults, ...recordFaults].map(({ at, what, call }) => [
+        at,
+        name,
+        `! ${what} ${call ? `${call.verb} ${call.kind ?? ''}` : ''}`,
+      ]),
       ...(signal ? [[signal.at, name, `! ${signal.what}`]] : []),
       ...events.map((event) => [event.at, name, describeEvent(event)]),
     ]),
@@ -38,6 +51,11 @@ export function describeTimeline({ runs, changes, containers, actions }: History
     .sort(([a], [b]) => a - b)
     .map(([at, who, text]) => `${(at / 1000).toFixed(2).padStart(8)}s  ${who.padEnd(10)} ${text}`.trimEnd())
     .join('\n');
+}
+
+function describeRecord({ type, key, object }): string {
+  const releases = headersIn(object).map(({ revision, status }) => `${revision} ${status}`);
+  return `* ${type} ${key} ${releases.join(', ')}`;
 }
 
 function describeEvent(event): string | undefined {

@@ -44,6 +44,7 @@ export function createFaults(now: () => number, onHit) {
       return onHit(fault);
     },
 
+    /** For a request that only an outage affects. */
     delay: (perform) => (now() < outageEnd ? wait(outageEnd - now()).then(perform) : perform()),
 
     intercept(call, perform) {

@@ -6,28 +6,33 @@ import { manifestOf } from './manifests.js';
 import { act } from './people.js';
 import type { Disturbance, Moment, Part, Step } from './story.js';
 
-/** Starts a step's command, lets its disturbances happen, and records all of it. Its parts may be some of a `release`. */
+/**
+ * Starts a step's command, lets its disturbances happen, and records all of it. Its parts may be some of a `release`,
+ * and the command is given its `options` in place of its flags.
+ */
 export function startStep(
   sim: Sim,
   history: History,
-  step: Step & { release?: Part[] },
+  step: Step & { release?: Part[]; options?: object },
   name: string,
   command = 'deploy',
 ) {
-  const { parts, release = parts, flags, inputMs, disturbances } = step;
+  const { parts, release = parts, flags, options = flags, inputMs, disturbances } = step;
   const manifests = parts.map((part) => manifestOf(part, release));
   const record: RunRecord = history.addRun({ name, command, parts, manifests, flags, inputMs, startedAt: sim.now() });
-  const faults = createFaults(sim.now, (fault, call) => {
-    if (record.endedAt === undefined) record.faults.push({ ...fault, call, at: sim.now() });
-  });
+  const [faults, recordFaults] = [record.faults, record.recordFaults].map((hits) =>
+    createFaults(sim.now, (fault, call) => {
+      if (record.endedAt === undefined) hits.push({ ...fault, call, at: sim.now() });
+    }),
+  );
   let waiting = disturbances;
-  let [requests, writes] = [0, 0];
+  let [requests, recordRequests] = [0, 0];
   let run;
 
   function happen(disturbance: Disturbance) {
-    const { what } = disturbance;
+    const { what, when } = disturbance;
     if (record.endedAt !== undefined) return;
-    if (FAULTS.includes(what)) faults.arm(disturbance);
+    if (FAULTS.includes(what)) (when.recordRequest || when.recordWrite ? recordFaults : faults).arm(disturbance);
     else if (what === 'sigterm' || what === 'sigkill') signal(what);
     else {
       const object = act(sim.cluster, disturbance, history.actions.length + 1);
@@ -50,20 +55,22 @@ export function startStep(
     }
   }
 
-  reach(({ request, write, phase }) => !request && !write && !phase);
+  reach(({ afterMs: _, ...moment }) => !Object.values(moment).some(Boolean));
   run = sim.start(command, manifests, {
-    ...flags,
+    ...options,
     name,
     inputMs,
     interceptWatch: faults.interceptWatch,
     intercept(call, perform) {
-      if (isForRecord(call)) return faults.delay(perform);
-      requests++;
-      if (isWrite(call)) {
-        writes++;
-        record.writes.push({ ...call, at: sim.now(), afterSignal: Boolean(record.signal) });
+      const writes = isForRecord(call) ? record.recordWrites : record.writes;
+      if (isWrite(call)) writes.push({ ...call, at: sim.now(), afterSignal: Boolean(record.signal) });
+      if (isForRecord(call)) {
+        recordRequests++;
+        reach(({ recordRequest, recordWrite }) => recordRequest === recordRequests || recordWrite === writes.length);
+        return faults.delay(() => recordFaults.intercept(call, perform));
       }
-      reach(({ request, write }) => request === requests || write === writes);
+      requests++;
+      reach(({ request, write }) => request === requests || write === writes.length);
       return faults.intercept(call, perform);
     },
     onEvent(event) {

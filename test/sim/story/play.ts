@@ -3,6 +3,7 @@ import { createHistory, type History } from '../oracle/history.js';
 import { runFinalizers } from './finalizers.js';
 import { NEIGHBOURS, VAULT } from './neighbours.js';
 import { clearTheWay, PERSON } from './people.js';
+import { playSequel, setFlagsOf } from './play-sequel.js';
 import { startStep } from './play-step.js';
 import type { Part, Step, Story } from './story.js';
 
@@ -18,6 +19,7 @@ export async function play(story: Story): Promise<History> {
       const stopFinalizers = runFinalizers(sim.cluster);
       await playSteps(sim, history, story);
       await converge(sim, history, story);
+      if (story.inspects) await inspect(sim, history, story, 'status');
       stopFinalizers();
     },
     { seed: story.seed },
@@ -35,7 +37,13 @@ async function playSteps(sim: Sim, history: History, { steps }: Story): Promise<
     if (step.diffFirst)
       await startStep(sim, history, { ...step, disturbances: [], inputMs: 0 }, `diff-${i + 1}`, 'diff');
     running.push(startStep(sim, history, step, `deploy-${i + 1}`));
-    if (!step.followUp || steps[i + 1]?.overlapMs !== undefined) continue;
+    if (steps[i + 1]?.overlapMs !== undefined) continue;
+    for (const [j, sequel] of (step.sequels ?? []).entries()) {
+      if (sequel.overlapMs === undefined) await Promise.all(running);
+      await sim.sleep(sequel.overlapMs ?? sequel.pauseMs ?? 0);
+      await playSequel(sim, history, step, sequel, `${i + 1}.${j + 1}`);
+    }
+    if (!step.followUp || step.sequels) continue;
     const [{ result }] = (await Promise.all(running)).slice(-1);
     if (result?.status === 'success') await followUp(sim, history, step, `${step.followUp}-${i + 1}`);
   }
@@ -52,11 +60,15 @@ async function followUp(sim: Sim, history: History, step: Step, name: string): P
     await startStep(sim, history, { parts, release: step.parts, flags, disturbances }, name, step.followUp);
 }
 
+function inspect(sim: Sim, history: History, { steps }: Story, command: string) {
+  return startStep(sim, history, { parts: [], flags: setFlagsOf(steps.at(-1)), disturbances: [] }, command, command);
+}
+
 const FAILINGS = ['flaw', 'paused', 'fatal', 'crashAfterMs', 'unreadyAfterMs', 'startMs', 'deadlineSeconds'];
 const fixed = (part: Part) => Object.fromEntries(Object.entries(part).filter(([key]) => !FAILINGS.includes(key)));
 
-async function converge(sim: Sim, history: History, { steps }: Story): Promise<void> {
-  const { parts, flags } = steps.at(-1);
+async function converge(sim: Sim, history: History, story: Story): Promise<void> {
+  const { parts, flags } = story.steps.at(-1);
   const { selector, inventory, adopt, serverSide, restartOnConfigChange } = flags;
   const forceConflicts = serverSide && history.actions.some(({ what }) => ['edit', 'scale', 'recreate'].includes(what));
   const step = {
@@ -67,6 +79,7 @@ async function converge(sim: Sim, history: History, { steps }: Story): Promise<v
   await sim.sleep(10);
   clearTheWay(sim.cluster, flags);
   await sim.sleep(8000);
+  if (story.inspects) await inspect(sim, history, story, 'history');
   // A deploy that an earlier task blocks says which task to delete.
   for (let attempt = 1; attempt <= 3; attempt++) {
     const { result } = await startStep(sim, history, step, `converge-${attempt}`);

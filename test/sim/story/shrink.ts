@@ -1,5 +1,5 @@
 import { coherent } from './manifests.js';
-import type { Step, Story } from './story.js';
+import type { Sequel, Step, Story } from './story.js';
 
 /** Drops one thing after another from a story, for as long as it `stillFails`. */
 export async function shrink(story: Story, stillFails: (story: Story) => Promise<boolean>): Promise<Story> {
@@ -36,15 +36,25 @@ function smallerStories(story: Story): Story[] {
 
 /** Ownership flags are dropped only from all steps at once, since a switch needs `adopt` and no overlap. */
 function smallerSteps(step: Step): Step[] {
-  const { parts, flags, disturbances } = step;
+  const { parts, flags, disturbances, sequels = [] } = step;
   return [
     ...withoutOne(disturbances).map((disturbances) => ({ ...step, disturbances })),
+    ...withoutOne(sequels).map((sequels) => ({ ...step, sequels })),
+    ...sequels.flatMap((it, i) => smallerSequels(it).map((it) => ({ ...step, sequels: sequels.with(i, it) }))),
     ...withoutOne(parts).map((parts) => ({ ...step, parts: coherent(parts) })),
     ...withoutOneKey(flags, ['selector', 'inventory', 'adopt']).map((flags) => ({ ...step, flags })),
     ...withoutOneKey(step, ['parts', 'flags', 'disturbances']),
     ...parts.flatMap((part, i) =>
       withoutOneKey(part, ['kind', 'name']).map((it) => ({ ...step, parts: parts.with(i, it) })),
     ),
+  ];
+}
+
+function smallerSequels(sequel: Sequel): Sequel[] {
+  return [
+    ...withoutOne(sequel.disturbances).map((disturbances) => ({ ...sequel, disturbances })),
+    ...withoutOneKey(sequel.flags, []).map((flags) => ({ ...sequel, flags })),
+    ...withoutOneKey(sequel, ['command', 'flags', 'disturbances']),
   ];
 }
 

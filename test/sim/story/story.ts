@@ -1,6 +1,7 @@
 // A story is plain data: what is deployed, with which flags, and what interferes.
 import type { Phase } from '../../../src/model/events.js';
 import type { DeployOptions } from '../../../src/options/options.js';
+import type { RollbackOptions } from '../../../src/options/release-options.js';
 
 export interface Story {
   /** Seeds the cluster's delays and the engine's random names. */
@@ -10,6 +11,8 @@ export interface Story {
   /** The nodes besides the first. */
   moreNodes?: string[];
   steps: Step[];
+  /** Runs `history` after the steps, and `status` at the very end. */
+  inspects?: boolean;
 }
 
 export interface Step {
@@ -24,6 +27,16 @@ export interface Step {
   diffFirst?: boolean;
   /** Runs on the release's Deployments if the deploy succeeds, with its waiting flags and the same interference. */
   followUp?: 'watch' | 'restart';
+  /** Run on its set, one after the other, however the deploy ends. */
+  sequels?: Sequel[];
+}
+
+export interface Sequel extends Pick<Step, 'disturbances' | 'pauseMs' | 'overlapMs'> {
+  command: 'rollback' | 'delete';
+  flags: Partial<RollbackOptions>;
+  dryRunFirst?: boolean;
+  /** Leaves it to the command to find the namespace's only set. */
+  unnamed?: boolean;
 }
 
 export type Flaw = 'crash' | 'missing-image' | 'never-ready' | 'no-such-command' | 'exit-1' | 'crash-loop';
@@ -72,10 +85,13 @@ export interface Part {
   exitsCleanly?: boolean;
 }
 
-/** Counted from the start of a deploy. With none of `request`, `write` and `phase`, it is just before the start. */
+/** Counted from the start of a deploy. If it is empty, it is just before the start. */
 export interface Moment {
   request?: number;
   write?: number;
+  /** The requests for the history are counted apart, and only a fault at one of these moments hits them. */
+  recordRequest?: number;
+  recordWrite?: number;
   phase?: Phase;
   afterMs?: number;
 }

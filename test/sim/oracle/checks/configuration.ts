@@ -4,7 +4,7 @@ import { isWorkloadPart, keyOfPart } from '../../story/story.js';
 import { keyOf } from '../history.js';
 import { podSpecOf, readsOf } from '../objects.js';
 import { containerOf, isCurrent, isOnLostNode, podsOf } from '../pods.js';
-import { changesBy, deploysOf, judgedUntil, passOf, phaseTime, stalenessOf, succeeded } from '../runs.js';
+import { changesBy, deploys, deploysOf, judgedUntil, passOf, phaseTime, stalenessOf, succeeded } from '../runs.js';
 
 const asksForRestart = (run, part) => part.restarts ?? Boolean(run.flags.restartOnConfigChange);
 const valuesOf = (object, { key }) => (key ? [object?.data?.[key]] : object?.data);
@@ -35,7 +35,7 @@ function podsThatMissed(history, part, read, change, time: number) {
 
 /** A workload is `ready` only with the values that the deploy wrote, and is called stale only if it may be. */
 export function* staleConfiguration({ history, count }, run) {
-  if (run.command !== 'deploy') return;
+  if (!deploys(run)) return;
   for (const part of run.parts.filter((it) => isWorkloadPart(it) && passOf(run, it))) {
     const verdict = passOf(run, part);
     const restarts = asksForRestart(run, part);
@@ -109,7 +109,7 @@ const digestsOf = ({ spec }) => spec.template.metadata.annotations?.['state.davi
 
 /** A deploy restarts a workload only if it is asked to, and if the values that it reads have changed. */
 export function* needlessRestart({ history, count }, run) {
-  if (run.command !== 'deploy') return;
+  if (!deploys(run)) return;
   for (const restart of restartsBy(history, run)) {
     const part = run.parts.find((it) => keyOfPart(it) === restart.key);
     count('restart for changed values');
@@ -121,7 +121,7 @@ export function* needlessRestart({ history, count }, run) {
       .findLast(
         ({ index, actor, previous, object }) =>
           index < restart.index &&
-          /^(deploy|converge)/.test(actor) &&
+          /^(deploy|rollback|converge)/.test(actor) &&
           (!previous || digestsOf(previous) !== digestsOf(object)),
       );
     const hasChanged = (read) =>
@@ -131,6 +131,7 @@ export function* needlessRestart({ history, count }, run) {
           ({ index, previous, object }) =>
             index > templateSince.index && index < restart.index && differ(previous, object, read),
         );
-    if (!declaredReads(run, part).some(hasChanged)) yield `it restarted ${restart.key}, whose values had not changed`;
+    const reads = run.flags.keepSecrets ? readsOf(podSpecOf(restart.object)) : declaredReads(run, part);
+    if (!reads.some(hasChanged)) yield `it restarted ${restart.key}, whose values had not changed`;
   }
 }

@@ -1,7 +1,7 @@
 import { SECRET_PREFIX } from '../../story/manifests.js';
 import { isTaskPart } from '../../story/story.js';
 import { keyOf } from '../history.js';
-import { isUndisturbed, limitOf, phaseTime, verifies } from '../runs.js';
+import { changesSet, isPreview, isUndisturbed, limitOf, phaseTime, verifies } from '../runs.js';
 import { unfinishedAt } from '../tasks.js';
 import { strandedMs } from '../workload-excuses.js';
 
@@ -9,12 +9,15 @@ const SECRET_FORMS = [SECRET_PREFIX, Buffer.from(SECRET_PREFIX).toString('base64
 const HMAC_KEY = 'state.davit/config-key';
 const SECRET_VALUE = new RegExp(`${SECRET_PREFIX}[\\w-]*`, 'g');
 
+export const hasSecret = (text: string) => SECRET_FORMS.some((form) => text.includes(form));
+
 /** A run ends with one result, explains a failure, and writes nothing once it has been told to stop. */
 export function* ending({ count }, run) {
   const { events, result, signal, writes, endedAt } = run;
-  if (run.command === 'diff' && writes.length > 0) yield `diff sent a ${writes[0].verb}`;
+  const [write] = [...writes, ...run.recordWrites];
+  if (write && (isPreview(run) || ['history', 'status'].includes(run.command))) yield `it sent a ${write.verb}`;
   if (!result) return;
-  count(`${run.command}: ${result.status}`);
+  count(`${run.command}${run.flags.dryRun ? ' --dry-run' : ''}: ${result.status}`);
   if (events.filter(({ type }) => type === 'result').length !== 1 || events.at(-1).type !== 'result')
     yield 'the result is not the one last event';
   const unexpected = JSON.stringify(result).match(/Unexpected error[^"]*/);
@@ -23,12 +26,17 @@ export function* ending({ count }, run) {
   if (['failure', 'timeout'].includes(result.status) && !isExplained) yield `${result.status}, with no cause given`;
   const late = writes.find(({ at, afterSignal, kind }) => at > endedAt || (afterSignal && kind !== 'Lease'));
   if (late) yield `it began to ${late.verb} ${late.kind}/${late.name} after it was stopped`;
+  // Only a header may be opened and closed after a signal.
+  const lateRecord = run.recordWrites.find(
+    ({ at, afterSignal, kind, verb }) => at > endedAt || (afterSignal && (kind === 'Secret' || verb === 'delete')),
+  );
+  if (lateRecord) yield `it began to ${lateRecord.verb} a ${lateRecord.kind} of the history after it was stopped`;
   if (signal && endedAt - signal.at > 1800) yield `it ended ${endedAt - signal.at} ms after SIGTERM`;
 }
 
 export function* status({ history, count }, run) {
   const { result, signal, events } = run;
-  if (!result || run.command !== 'deploy') return;
+  if (!result || !changesSet(run)) return;
   if (result.status === 'interrupted' && !signal) yield 'interrupted, with no signal';
   if (result.status === 'success' && (result.errors.length > 0 || result.resources.some(isBad)))
     yield 'success, with an error in the result';
@@ -54,7 +62,7 @@ export function* secrecy({ history, count }, run) {
   const keys = history
     .changesOf('Secret/database')
     .flatMap(({ object }) => object.metadata.annotations?.[HMAC_KEY] ?? []);
-  const isLeak = (text) => [...SECRET_FORMS, ...keys].some((form) => text.includes(form));
+  const isLeak = (text) => hasSecret(text) || keys.some((key) => text.includes(key));
   if (!isLeak(text)) return;
   for (const event of events) {
     const shown = JSON.stringify(event).replace(SECRET_VALUE, (value) =>

@@ -1,9 +1,11 @@
 import { isTaskPart, isWorkloadPart, keyOfPart } from '../../story/story.js';
 import { holds, lifeOf, writersOf } from '../objects.js';
+import { RELEASE_EXCUSES } from '../release-excuses.js';
 import {
   actionsDuring,
   delayOf,
   deploysOf,
+  isPreview,
   limitOf,
   overlapping,
   phaseTime,
@@ -22,7 +24,7 @@ const OVERHEAD_MS = 6000;
 const AUTOSCALER_MS = 32_000;
 
 export function* falseFailure({ history, count }, run) {
-  if (run.command === 'diff' || !run.result) return;
+  if (isPreview(run) || run.command === 'status' || !run.result) return;
   const said = JSON.stringify([run.result.errors, run.result.resources]);
   if (succeeded(run)) {
     if (run.faults.length + actionsDuring(history, run).length > 0) count('success in spite of faults or people');
@@ -65,6 +67,7 @@ const EXCUSES = {
   },
 
   ...WORKLOAD_EXCUSES,
+  ...RELEASE_EXCUSES,
 
   'lock timeout': (history, run) => {
     const killed = deploysOf(history).filter((it) => it.endedAt <= run.startedAt && (it.signal || it.faults.length));
@@ -149,7 +152,7 @@ const EXCUSES = {
   },
 
   'mass prune': (history, run, said) => {
-    const isOurs = (it) => !isTask(it) && /^(deploy|neighbour)/.test(lifeOf(history, it)[0].actor);
+    const isOurs = (it) => !isTask(it) && /^(deploy|rollback|neighbour)/.test(lifeOf(history, it)[0].actor);
     const leaving = history.allAt(run.endedAt).filter((it) => isOurs(it) && !declares(run, it));
     return said.includes('--allow-mass-prune') && !run.flags.allowMassPrune && leaving.length >= 5;
   },

@@ -3,6 +3,7 @@ import { keyOf } from '../history.js';
 import { contains, holds, lifeOf, matches, podSpecOf, runsAsDeclared } from '../objects.js';
 import {
   changesBy,
+  deploys,
   earliestLook,
   eventsAbout,
   keyOfRef,
@@ -16,7 +17,7 @@ import { hasSucceeded } from '../tasks.js';
 import { rolledOut } from './rollout.js';
 
 export function* falseSuccess(context, run) {
-  if (run.command !== 'deploy' || !succeeded(run)) return;
+  if (!deploys(run) || !succeeded(run)) return;
   for (const [i, part] of run.parts.entries()) {
     const [action] = eventsAbout(run, 'action', part);
     if (!action) yield `${keyOfPart(part)} was never applied`;

@@ -1,5 +1,5 @@
 import { keyOfPart } from '../../story/story.js';
-import { eventsAbout, stalenessOf } from '../runs.js';
+import { deploys, eventsAbout, stalenessOf } from '../runs.js';
 
 /** Collecting the evidence for a verdict may wait for Secrets and for a node that does not answer. */
 const EVIDENCE_MS = 15_000;
@@ -7,7 +7,7 @@ const EVIDENCE_MS = 15_000;
 /** With `--timeout`, an object is waited for exactly that long, whatever limit its kind has. */
 export function* exactTimeout({ count }, run) {
   const { timeoutMs } = run.flags;
-  if (timeoutMs === undefined || run.command !== 'deploy') return;
+  if (timeoutMs === undefined || !deploys(run)) return;
   for (const part of run.parts) {
     const [verdict] = eventsAbout(run, 'verdict', part);
     const action = eventsAbout(run, 'action', part).findLast(({ at }) => at <= verdict?.at);

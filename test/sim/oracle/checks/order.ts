@@ -5,7 +5,9 @@ import { isOnLostNode } from '../pods.js';
 import {
   actionsDuring,
   changesBy,
+  changesSet,
   delayOf,
+  deploys,
   deploysOf,
   eventsAbout,
   isBlinded,
@@ -60,7 +62,7 @@ export function* phaseOrder({ history, count }, run) {
     const [action] = eventsAbout(run, 'action', part);
     return action && history.during(keyOfRef(action.resource), run.startedAt, action.at).findLast(Boolean);
   };
-  const first = changes.find(({ object, key }) => /^(Deployment|DaemonSet|CronJob)/.test(key) && object.metadata.uid);
+  const first = changes.find(({ at, key }) => /^(Deployment|DaemonSet|CronJob)/.test(key) && at <= judgedUntil(run));
   for (const part of run.parts.filter(isTaskPart)) {
     const task = taskOf(part);
     if (!part.postdeploy && first) {
@@ -95,7 +97,7 @@ const warnsOfNode = ({ events }, { spec }) =>
 
 /** Deploys of one set write one after the other, and an older one never writes after a newer one. */
 export function* deployOrder({ history, count }, run) {
-  if (run.command !== 'deploy') return;
+  if (!changesSet(run)) return;
   const last = changesBy(history, run).at(-1);
   for (const other of deploysOf(history).filter((it) => it !== run && setOf(it) === setOf(run))) {
     if (other.startedAt >= run.endedAt || other.endedAt <= run.startedAt) continue;
@@ -112,7 +114,7 @@ export function* deployOrder({ history, count }, run) {
 
 /** An object changes only after the Deployment that it depends on has passed. */
 export function* dependencyOrder({ history, count }, run) {
-  if (run.command !== 'deploy' || !verifies(run)) return;
+  if (!deploys(run) || !verifies(run)) return;
   for (const part of run.parts) {
     const target = run.parts.find((other) => keyOfPart(other) === part.dependsOn);
     const change =

@@ -1,14 +1,15 @@
 import { keyOf } from '../history.js';
 import { hasKeepMarker, isLeaving, lifeOf, usersOf, writersOf } from '../objects.js';
-import { deploysOf, keyOfRef, setOf, succeeded } from '../runs.js';
+import { changesSet, deploysOf, keyOfRef, setOf, succeeded } from '../runs.js';
 import { isTask, looksEnded } from '../tasks.js';
+import { isBeyondRelease } from './deletion.js';
 
 const DEPENDS_ON = 'config.kubernetes.io/depends-on';
 const OWNER = 'config.k8s.io/owning-inventory';
 
 /** What left the set is pruned, or skipped for a true reason, or named when the set changed hands. */
 export function* orphan({ history, count }, run) {
-  if (run.command !== 'deploy' || !succeeded(run) || run.flags.prune === false) return;
+  if (!changesSet(run) || !succeeded(run) || run.flags.prune === false) return;
   const plannedAt = run.events.find(({ type }) => type === 'plan').at;
   const actions = new Map(run.events.filter(({ type }) => type === 'action').map((it) => [keyOfRef(it.resource), it]));
 
@@ -17,6 +18,7 @@ export function* orphan({ history, count }, run) {
     const action = actions.get(key);
     const writers = writersOf(history, object, plannedAt);
     if (writers.length === 0 || object.kind === 'Lease' || key === 'ConfigMap/shop' || isLeaving(object)) continue;
+    if (isSpared(history, run, object)) continue;
     if (action && !action.action.startsWith('prune')) continue;
     const isRecorded = Boolean(object.metadata.annotations?.[OWNER]);
 
@@ -26,9 +28,15 @@ export function* orphan({ history, count }, run) {
       if (!REASONS[action.reason]?.(history, run, object, isRecorded)) yield `${key} is skipped as ${action.reason}`;
     } else if (setOf(run) === 'inventory' && !isRecorded && wasNamed(history, run, key)) count('named, not taken over');
     else if (setOf(run) === 'inventory' && !isRecorded && !hasTakenOver(history, run)) count('looks like a neighbour');
+    else if (wasLetGo(history, run, object)) count('kept, and named by an earlier delete');
     else if (couldNotList(run, object.kind)) count('kind not listed, with a warning');
     else yield `${key} left the set, and is neither pruned nor named`;
   }
+}
+
+function isSpared(history, run, object): boolean {
+  if (run.command === 'rollback') return isTask(object) || (run.flags.keepSecrets && object.kind === 'Secret');
+  return isBeyondRelease(history, run, object);
 }
 
 /** An object that a finalizer holds is reported as pruned only once it is gone. */
@@ -61,6 +69,15 @@ function couldNotList({ faults, events }, kind: string): boolean {
   return faults.some(({ what }) => what === 'unreachable') && events.some(({ message = '' }) => warning.test(message));
 }
 
+/** An inventory that is deleted no longer lists what a keep marker has saved. */
+function wasLetGo(history, run, object): boolean {
+  const namesIt = ({ reason, resource }) => reason === 'KeepMarker' && keyOfRef(resource) === keyOf(object);
+  return deploysOf(history).some(
+    (it) =>
+      it.command === 'delete' && setOf(it) === 'inventory' && it.endedAt <= run.startedAt && it.events.some(namesIt),
+  );
+}
+
 function wasNamed(history, run, key: string): boolean {
   return deploysOf(history)
     .filter((it) => setOf(it) === 'inventory' && it.startedAt <= run.endedAt)
@@ -71,7 +88,7 @@ function wasNamed(history, run, key: string): boolean {
 /** Until it takes an object over, nothing tells an inventory from a new application beside the earlier one. */
 function hasTakenOver({ changes }, run): boolean {
   const isOwned = (object) => Boolean(object.metadata.annotations?.[OWNER]);
-  const isDeployed = (object) => changes.some((it) => it.object === object && /^deploy/.test(it.actor));
+  const isDeployed = (object) => changes.some((it) => it.object === object && /^(deploy|rollback)/.test(it.actor));
   return changes.some(
     ({ at, object, previous }) =>
       at <= run.endedAt && previous && !isOwned(previous) && isOwned(object) && isDeployed(previous),

@@ -1,13 +1,13 @@
 import { isTaskPart } from '../../story/story.js';
-import { changesBy, isUndisturbed, keyOfRef, succeeded } from '../runs.js';
+import { changesBy, changesSet, isPreview, isUndisturbed, keyOfRef, succeeded } from '../runs.js';
 import { isTask, unfinishedAt } from '../tasks.js';
 import { restartsBy } from './configuration.js';
 import { deletionsBy } from './wrong-delete.js';
 
-/** What `diff` says is what the next deploy does to the cluster, unless the cluster moved in between. */
+/** What `diff` or `--dry-run` says is what the next run does to the cluster, unless the cluster moved in between. */
 export function* diffPredicts({ history, count }, run) {
-  const diff = history.runs.find(({ name }) => name === run.name.replace('deploy', 'diff'));
-  if (run.command !== 'deploy' || diff?.command !== 'diff' || !isUndisturbed(history, run)) return;
+  const diff = history.runs.find(({ name }) => name === run.name.replace(run.command, 'diff'));
+  if (!changesSet(run) || !diff || !isPreview(diff) || !isUndisturbed(history, run)) return;
   const validatedAt = run.events.find(({ type, state }) => type === 'phase' && state !== 'started').at;
   const hasMoved = history.changes.some(
     ({ at, key }) => at >= diff.startedAt && at < validatedAt && !/^Lease/.test(key),
@@ -16,7 +16,8 @@ export function* diffPredicts({ history, count }, run) {
 
   if (!succeeded(diff) && succeeded(run)) yield 'diff failed, and the deploy succeeded';
   if (!succeeded(diff) || !succeeded(run)) return;
-  count('diff compared with its deploy');
+  count(`diff compared with its ${run.command}`);
+  if (diff.result.rollbackTo !== run.result.rollbackTo) yield `diff was for release ${diff.result.rollbackTo}`;
   const stem = ({ kind, name }) =>
     `${kind}/${run.parts.find((it) => it.kind === kind && it.name.endsWith('-') && name.startsWith(it.name))?.name ?? name}`;
   const describe = ({ action, reason, resource }) =>

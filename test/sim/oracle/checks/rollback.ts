@@ -1,6 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { podSpecOf } from '../objects.js';
-import { changesBy, isUndisturbed, phaseTime } from '../runs.js';
+import { isWorkloadPart } from '../../story/story.js';
+import { keyOf } from '../history.js';
+import { holds, matches, podSpecOf } from '../objects.js';
+import { podsOf } from '../pods.js';
+import { currentIn, decidedAt, isGood, lastingOf, releasesBefore, rollbacksFrom } from '../releases.js';
+import { changesBy, isUndisturbed, phaseTime, verifies } from '../runs.js';
 
 const contentOf = (object) => object?.data ?? (object && podSpecOf(object));
 
@@ -30,6 +34,10 @@ export function* rollback({ history, count }, run) {
   const hasPruned = run.events.some(({ action }) => action === 'pruned');
   if (hasPruned && startedAt < Infinity) yield 'it rolled back after it had pruned';
   if (!isUndisturbed(history, run) || run.result.status === 'success' || hasPruned) return;
+  const releases = run.flags.history === 0 ? [] : releasesBefore(history, run);
+  const restored = releases.find(({ revision }) => revision === announcedRestore(run));
+  if (restored) return void (yield* endsOnGoodRelease({ history, count }, run, releases, restored));
+  yield* hadNoBetterRelease({ history, count }, run, releases);
   for (const key of new Set(
     changes.map(({ key }) => key).filter((key) => /^(ConfigMap|Secret|Depl|Daemon|Cron)/.test(key)),
   )) {
@@ -39,4 +47,46 @@ export function* rollback({ history, count }, run) {
     const [before, after] = [plannedAt - 1, run.endedAt].map((time) => contentOf(history.at(key, time)));
     if (before && !isDeepStrictEqual(before, after)) yield `${key} is not as it was before the deploy`;
   }
+}
+
+function announcedRestore({ events }): number | undefined {
+  const [, revision] = events.map(({ message }) => /rollback goes to release (\d+)/.exec(message)).find(Boolean) ?? [];
+  return revision && Number(revision);
+}
+
+const isProven = (release) => isGood(release) && verifies(release.run);
+const lastGoodIn = (releases) => releases.findLast((it) => isProven(it) && rollbacksFrom(releases, it).length === 0);
+/** Deploys that prune nothing may be those of several applications. */
+const isShared = (run, release) => [run, release.run].some(({ flags }) => flags.prune === false);
+
+/** After a broken release, the rollback leaves the objects of the last good one, and deletes nothing. */
+function* endsOnGoodRelease({ history, count }, run, releases, restored) {
+  count('rollback past a broken release');
+  const { revision } = restored;
+  if (isProven(currentIn(releases))) yield `it went to release ${revision}, and the release before it was good`;
+  if (!isGood(restored) || lastGoodIn(releases)?.revision > revision)
+    yield `it went to release ${revision}, which is not the last good one`;
+  const deleted = changesBy(history, run).find(({ type, at }) => type === 'deleted' && at > phaseTime(run, 'rollback'));
+  if (deleted) yield `the rollback deleted ${deleted.key}`;
+  if (run.result.errors.some(({ message }) => message.startsWith('the rollback failed'))) return;
+  const isDeclared = (manifest) => run.manifests.some((it) => keyOf(it) === keyOf(manifest));
+  for (const manifest of lastingOf(restored.run).filter((it) => !isShared(run, restored) || isDeclared(it))) {
+    if (!matches(history.at(keyOf(manifest), run.endedAt), manifest))
+      yield `${keyOf(manifest)} is not as release ${revision} has it`;
+  }
+}
+
+/** Undoing only its own writes is wrong if that returns to a release whose pods never came up. */
+function* hadNoBetterRelease({ history, count }, run, releases) {
+  const [previous, good] = [currentIn(releases), lastGoodIn(releases)];
+  if (!phaseTime(run, 'rollback') || !good?.isStored || isProven(previous) || isShared(run, good)) return;
+  const isBroken = (part) =>
+    isWorkloadPart(part) &&
+    run.parts.some(({ kind, name }) => kind === part.kind && name === part.name) &&
+    podsOf(history, part, decidedAt(run)).some(
+      (pod) => !holds(pod, 'Ready') && pod.spec.containers[0].image === `missing:${part.version}`,
+    );
+  if (!previous.run.parts.some(isBroken)) return;
+  if (run.events.some(({ message }) => message?.includes('cannot be restored'))) count('good release not restorable');
+  else yield `it went back to the broken release ${previous.revision}, and not to release ${good.revision}`;
 }

@@ -6,6 +6,7 @@ import { dependencies } from './dependencies.js';
 import { lateFailures } from './late-failures.js';
 import { lostNode } from './lost-node.js';
 import { noPods } from './no-pods.js';
+import { releases } from './releases.js';
 
 const THEMES = [
   [changedConfiguration, 0.2],
@@ -13,6 +14,7 @@ const THEMES = [
   [noPods, 0.08],
   [lostNode, 0.12],
   [dependencies, 0.12],
+  [releases, 0.25],
 ] as const;
 
 export function addThemes(dice: Dice, story: Story): void {
