@@ -6,6 +6,7 @@ import {
   corruptBody,
   damageHeader,
   deployAll,
+  historyOf,
   recorded,
   shop,
   stopAt,
@@ -128,8 +129,10 @@ describe('delete', () => {
         await deployAll(sim, [[configMap('blog')]], { history: 0 });
         await deployAll(sim, [shop(1)], { inventory: 'shop' });
         const run = await stopAt(sim, { point }, 'delete', [], YES);
-        await sim.delete(YES);
-        assert.ok(sim.cluster.get('ConfigMap', 'blog'), `killed at request ${point} of ${run.requests}`);
+        await sim.sleep(1000);
+        // Once the history is gone, the command has done its work.
+        if (historyOf(sim)) ends('success', await sim.delete(YES));
+        assert.deepEqual(contentsOf(sim), ['ConfigMap/blog'], `killed at request ${point}`);
         return run;
       }),
     ));

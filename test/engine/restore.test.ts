@@ -59,13 +59,14 @@ describe('--rollback-on-failure, after a release that was not good', () => {
   for (const [which, objects] of [
     ['has written', broken(3)],
     ['has left unchanged', broken(3).with(0, shop(2)[0])],
+    ['does not declare', broken(3).slice(1)],
   ]) {
     it(`keeps a hotfix, made during the deploy, of an object that the deploy ${which}`, () =>
       simulate(async (sim) => {
         await deployAll(sim, [shop(1)]);
         await sim.deploy(broken(2));
         const deploy = sim.deploy(objects, UNDO);
-        await sim.sleep(3000);
+        await sim.until(() => running(sim).startsWith('missing:3'));
         sim.cluster.update(
           'ConfigMap',
           'settings',

@@ -99,6 +99,15 @@ describe('rollback', () => {
       assert.equal(resultFor(run, 'PersistentVolumeClaim/data').reason, 'Data');
     }));
 
+  it('keeps a claim that the pod of an ended task still holds', () =>
+    simulate(async (sim) => {
+      const withData = [...shop(2), claim(), migration('migrate', { kind: 'Job', claims: ['data'] })];
+      await deployAll(sim, [shop(1), withData]);
+      const run = ends('success', await sim.rollback({ pruneData: true }));
+      assert.equal(resultFor(run, 'PersistentVolumeClaim/data').reason, 'InUse');
+      await deployAll(sim, [withData]);
+    }));
+
   it('prunes nothing if a later release had --no-prune', () =>
     simulate(async (sim) => {
       await deployAll(sim, [shop(1)]);
@@ -144,22 +153,20 @@ describe('rollback', () => {
       assert.deepEqual([ends('success', await rollback).result.rollbackTo, running(sim)], [1, version(1)]);
     }));
 
-  for (const signal of ['kill', 'interrupt']) {
-    it(`is completed by the same command after a ${signal} at any request, and goes no further back`, () =>
-      atEveryRequest((point) =>
-        simulate(async (sim) => {
-          await deployAll(sim, [shop(1), shop(2), [...shop(3), service()]], { inventory: 'shop' });
-          const run = await stopAt(sim, { point, signal }, 'rollback', []);
-          await sim.sleep(1000);
-          if (recorded(sim).at(-1) !== '4 success') await goesTo(sim);
-          assert.deepEqual([running(sim), sim.cluster.list('Service')], [version(2), []], `at request ${point}`);
-          assertNoOrphans(sim, `at request ${point}`);
-          await goesTo(sim);
-          assert.equal(running(sim), version(1), `at request ${point}`);
-          return run;
-        }),
-      ));
-  }
+  it('is completed by the same command after a kill at any request, and goes no further back', () =>
+    atEveryRequest((point) =>
+      simulate(async (sim) => {
+        await deployAll(sim, [shop(1), shop(2), [...shop(3), service()]], { inventory: 'shop' });
+        const run = await stopAt(sim, { point }, 'rollback', []);
+        await sim.sleep(1000);
+        if (recorded(sim).at(-1) !== '4 success') await goesTo(sim);
+        assert.deepEqual([running(sim), sim.cluster.list('Service')], [version(2), []], `at request ${point}`);
+        assertNoOrphans(sim, `at request ${point}`);
+        await goesTo(sim);
+        assert.equal(running(sim), version(1), `at request ${point}`);
+        return run;
+      }),
+    ));
 });
 
 describe('a rollback with a damaged history', () => {

@@ -1,5 +1,5 @@
 import { keyOf } from '../history.js';
-import { hasKeepMarker, isLeaving, lifeOf, usersOf, writersOf } from '../objects.js';
+import { hasKeepMarker, isLeaving, lifeOf, usersOf, uses, writersOf } from '../objects.js';
 import { changesSet, deploysOf, keyOfRef, setOf, succeeded } from '../runs.js';
 import { isTask, looksEnded } from '../tasks.js';
 import { isBeyondRelease } from './deletion.js';
@@ -58,6 +58,9 @@ const REASONS = {
       .allAt(run.startedAt)
       .concat(run.manifests)
       .some(({ metadata }) => metadata.annotations?.[DEPENDS_ON]?.endsWith(keyOf(object))) ||
+    // Kubernetes keeps a claim even for a pod that has ended.
+    (object.kind === 'PersistentVolumeClaim' &&
+      history.allAt(run.endedAt, 'Pod').some((pod) => uses(pod, keyOf(object)))) ||
     history.moments(run.startedAt, run.endedAt).some((time) => usersOf(history, keyOf(object), time).length > 0),
   RunningTask: (history, run, object) =>
     isTask(object) && lifeOf(history, object).every((it) => it.at > run.startedAt || !looksEnded(it.object)),

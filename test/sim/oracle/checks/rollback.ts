@@ -27,7 +27,10 @@ export function* rollback({ history, count }, run) {
   )
     count('rollback that met a hotfix');
   for (const { key, object, previous } of changes.filter(({ at }) => at > startedAt)) {
-    const erased = hotfixesIn(previous).find((hotfix) => !hotfixesIn(object).includes(hotfix));
+    // Going back past a broken release also takes back the attempts to repair it.
+    const found = announcedRestore(run) && history.at(key, decidedAt(run));
+    const mayGo = [...hotfixesIn(object), ...(found ? hotfixesIn(found) : [])];
+    const erased = hotfixesIn(previous).find((hotfix) => !mayGo.includes(hotfix));
     if (erased) yield `the rollback erased ${erased} from ${key}`;
   }
 
