@@ -80,11 +80,11 @@ describe('delete', () => {
       assert.deepEqual([exitCodes, contentsOf(sim)], [[0], []]);
     }));
 
-  it('deletes the set although its history is damaged', () =>
+  it('deletes the set although an older header and the current body are damaged', () =>
     simulate(async (sim) => {
       await deployAll(sim, [shop(1), shop(2)]);
-      corruptBody(sim, 1);
-      damageHeader(sim, 2);
+      damageHeader(sim, 1);
+      corruptBody(sim, 2);
       ends('success', await sim.delete(YES));
       assert.deepEqual(contentsOf(sim), []);
     }));
@@ -104,7 +104,7 @@ describe('delete', () => {
       await deployAll(sim, [[configMap('blog')]], { prune: false, history: 0 });
       await deployAll(sim, [shop(1)], { prune: false });
       damageHeader(sim, 1);
-      await sim.delete(YES);
+      assert.match(errorsOf(ends('failure', await sim.delete(YES))), /record of release 1 is damaged/);
       assert.ok(sim.cluster.get('ConfigMap', 'blog'));
     }));
 

@@ -18,7 +18,7 @@ describe('--rollback-on-failure, after a release that was not good', () => {
     'its image': ['failure', broken(2)],
     'a migration that failed after its configuration had changed': [
       'failure',
-      [...shop(2), migration('migrate', { exitCode: 1 })],
+      [...shop(2).with(1, shop(1)[1]), migration('migrate', { exitCode: 1 })],
     ],
     'an image that --no-verify-result let pass': ['success', broken(2), { verifyResult: false }],
   };
@@ -46,6 +46,13 @@ describe('--rollback-on-failure, after a release that was not good', () => {
         assert.deepEqual(await failAndUndo(sim, 3), [2, version(2)]);
       }));
   }
+
+  it('keeps the Secret of a release whose migration failed, while all is running, since it may have been rotated', () =>
+    simulate(async (sim) => {
+      await deployAll(sim, [shop(1)]);
+      ends('failure', await sim.deploy([...shop(2), migration('migrate', { exitCode: 1 })]));
+      assert.deepEqual(await failAndUndo(sim, 3), [2, 'shop:1 mode-2 password-2']);
+    }));
 
   it('deletes nothing that the good release lacks, and names it', () =>
     simulate(async (sim) => {

@@ -1,7 +1,8 @@
 // Facts about the release history: what its records said at a time, and which run each of them stands for.
 import { headersIn, partsOf } from '../records.js';
 import { isTaskPart } from '../story/story.js';
-import type { History, RunRecord } from './history.js';
+import { type History, keyOf, type RunRecord } from './history.js';
+import { podSpecOf } from './objects.js';
 import { setOf } from './runs.js';
 
 /** Consent to one deletion or takeover, and what only a deploy or one rollback is asked. */
@@ -57,7 +58,8 @@ export const inputOf = (run: RunRecord): RunRecord => (run.source ? inputOf(run.
 export const lastingOf = (run: RunRecord) =>
   inputOf(run).manifests.filter((_, i) => !isTaskPart(inputOf(run).parts[i]));
 
-export const isSameVersion = (a, b) => JSON.stringify(lastingOf(a.run)) === JSON.stringify(lastingOf(b.run));
+export const isSameVersion = (a, b) =>
+  a.isStored && b.isStored && JSON.stringify(lastingOf(a.run)) === JSON.stringify(lastingOf(b.run));
 
 /** What a Secret held is known only from a body that is stored. */
 export function mayBeSameVersion(a, b): boolean {
@@ -74,6 +76,18 @@ export const rollbacksFrom = (releases, release, isSame = mayBeSameVersion) =>
     return revision > release.revision && from && isSame(from, release);
   });
 
+/** The good releases that no rollback has left, and that are surely of the application that was deployed last. */
+export function trustedIn(releases) {
+  const namesOf = ({ run }) => {
+    const lasting = lastingOf(run);
+    return (lasting.some(podSpecOf) ? lasting.filter(podSpecOf) : lasting).map(keyOf);
+  };
+  const mayShare = ({ run }) => run.flags.prune === false && !run.flags.inventory;
+  const newest = releases.at(-1);
+  const isOther = (it) => mayShare(it) && mayShare(newest) && !namesOf(it).some((key) => namesOf(newest).includes(key));
+  return releases.filter((it) => isGood(it) && !isOther(it) && rollbacksFrom(releases, it).length === 0);
+}
+
 /** The revision that a rollback said it was going to. */
 export function announcedTarget({ events }: RunRecord): number | undefined {
   const [, revision] = events.map(({ message }) => /^Going back to release (\d+)/.exec(message)).find(Boolean) ?? [];
@@ -87,7 +101,12 @@ export function asDeploy(history: History, run: RunRecord): Partial<RunRecord> {
   if (!target) return {};
   const replayed = Object.entries(target.run.flags).filter(([name]) => !NOT_REPLAYED.includes(name));
   const isUnpruned = releases.some((it) => it.revision > target.revision && it.run.flags.prune === false);
-  const flags = { ...Object.fromEntries(replayed), ...(isUnpruned && { prune: false }), ...run.flags };
+  const flags = {
+    ...Object.fromEntries(replayed),
+    ...(isUnpruned && { prune: false }),
+    history: releases.at(-1).run.flags.history,
+    ...run.flags,
+  };
   const { parts, manifests } = inputOf(target.run);
   const isWritten = (_, i) => !isTaskPart(parts[i]) && !(flags.keepSecrets && parts[i].kind === 'Secret');
   return { source: target.run, flags, parts: parts.filter(isWritten), manifests: manifests.filter(isWritten) };

@@ -5,6 +5,9 @@ import { changesBy, setOf, succeeded } from '../runs.js';
 import { isTask } from '../tasks.js';
 import { deletionsBy } from './wrong-delete.js';
 
+/** The reasons for which no later delete would take an object either. */
+const LET_GO = ['KeepMarker', 'Claimed', 'CopiedAnnotation'];
+
 /** Whether a delete has to spare an object, because its set has never claimed more than its current release. */
 export function isBeyondRelease(history, run, object): boolean {
   if (run.command !== 'delete' || setOf(run) === 'inventory') return false;
@@ -36,8 +39,11 @@ export function* deletion({ history, count }, run) {
 
   count(deleted.length > 0 ? 'set deleted' : 'set deleted again');
   const { configMap, secrets } = recordAt(history, run, run.endedAt);
-  // Without its history, the next delete would take a set that never pruned for the whole namespace.
-  const mayStay = history.allAt(run.endedAt).some((it) => isBeyondRelease(history, run, it));
+  // Without its history, the next delete would take the set for the whole namespace.
+  const hasRest = run.events.some(({ action, reason }) => action === 'prune-skipped' && !LET_GO.includes(reason));
+  const mayStay =
+    (hasRest && setOf(run) === 'selector') ||
+    history.allAt(run.endedAt).some((it) => isBeyondRelease(history, run, it));
   if ((configMap || secrets.length > 0) && !mayStay) yield 'it succeeded, and left the history';
   const hasSkipped = run.events.some(({ action }) => action === 'prune-skipped');
   if (setOf(run) === 'inventory' && !hasSkipped && history.at('ConfigMap/shop', run.endedAt))

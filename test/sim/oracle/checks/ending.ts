@@ -46,7 +46,9 @@ export function* status({ history, count }, run) {
     if (rollback?.state === 'failed') yield 'timeout, although the rollback failed';
     const shortest = Math.min(limitOf(run), run.flags.lockTimeoutMs ?? Infinity);
     const isPastDeadline = result.resources.some(({ reason }) => reason === 'ProgressDeadlineExceeded');
-    if (result.durationMs < shortest && !isPastDeadline)
+    // This fault stands for 90 s without an answer, after which a delete stops waiting.
+    const hasGivenUp = run.command === 'delete' && run.faults.some(({ what }) => what === 'unreachable');
+    if (result.durationMs < shortest && !isPastDeadline && !hasGivenUp)
       yield `timeout after ${result.durationMs} ms, before any limit`;
   }
   const expected = expectedStatus(history, run);

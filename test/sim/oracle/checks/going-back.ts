@@ -8,6 +8,7 @@ import {
   mayBeSameVersion,
   releasesBefore,
   rollbacksFrom,
+  trustedIn,
 } from '../releases.js';
 import { changesBy, succeeded } from '../runs.js';
 import { isTask, looksEnded } from '../tasks.js';
@@ -19,10 +20,7 @@ const hasBeenTried = (newest) => isGood(newest) || (newest.rollback && ['failure
 /** The newest release that a rollback has no reason at all to pass over. */
 export function surestTarget(releases) {
   const newest = releases.at(-1);
-  return releases.findLast(
-    (it) =>
-      isGood(it) && rollbacksFrom(releases, it).length === 0 && !(hasBeenTried(newest) && mayBeSameVersion(it, newest)),
-  );
+  return trustedIn(releases).findLast((it) => !(hasBeenTried(newest) && mayBeSameVersion(it, newest)));
 }
 
 /** A rollback goes to `--to`, or else to the newest good release that differs and that no rollback has left. */

@@ -7,7 +7,7 @@ import {
   recordAt,
   recordChangesOf,
   releasesBefore,
-  rollbacksFrom,
+  trustedIn,
 } from '../releases.js';
 import { changesBy, deploys, hasSoundRecord, overlapping, succeeded } from '../runs.js';
 import { hasSecret } from './ending.js';
@@ -62,7 +62,8 @@ export function* unchangedDeploy({ history, count }, run) {
   if (!deploys(run) || !succeeded(run) || run.flags.history === 0 || !hasSoundRecord(run)) return;
   if (changesBy(history, run).length > 0 || run.writes.some(({ kind }) => kind !== 'Lease')) return;
   const newest = releasesBefore(history, run).at(-1);
-  const isSame = newest && isDeepStrictEqual(inputOf(newest.run).manifests, inputOf(run).manifests);
+  const isSame =
+    newest && isDeepStrictEqual(...[newest.run, run].map((it) => [inputOf(it).manifests, it.flags.prune !== false]));
   const isRecorded = ownIn(headerChangesBy(history, run).at(-1)?.object, run).length > 0;
   if (isSame && isGood(newest)) {
     count('unchanged deploy');
@@ -101,7 +102,7 @@ export function* retention({ history, count }, run) {
   if (!all.every(kept)) count('release pushed out of the history');
   const lost = all.slice(-limit).find((it) => !kept(it));
   if (lost) yield `release ${lost.revision} is forgotten, and is among the newest ${limit}`;
-  const good = all.findLast((it) => isGood(it) && rollbacksFrom(all, it).length === 0);
+  const good = trustedIn(all).at(-1);
   const isReplaced = releases.some((it) => isGood(it) && it.revision > good?.revision);
   if (good && !isReplaced) {
     if (!all.slice(-limit).includes(good)) count('last good release kept beyond --history');

@@ -3,7 +3,7 @@ import { isWorkloadPart } from '../../story/story.js';
 import { keyOf } from '../history.js';
 import { holds, matches, podSpecOf } from '../objects.js';
 import { podsOf } from '../pods.js';
-import { currentIn, decidedAt, isGood, lastingOf, releasesBefore, rollbacksFrom } from '../releases.js';
+import { currentIn, decidedAt, isGood, lastingOf, releasesBefore, trustedIn } from '../releases.js';
 import { changesBy, isUndisturbed, phaseTime, verifies } from '../runs.js';
 
 const contentOf = (object) => object?.data ?? (object && podSpecOf(object));
@@ -58,7 +58,7 @@ function announcedRestore({ events }): number | undefined {
 }
 
 const isProven = (release) => isGood(release) && verifies(release.run);
-const lastGoodIn = (releases) => releases.findLast((it) => isProven(it) && rollbacksFrom(releases, it).length === 0);
+const lastGoodIn = (releases) => trustedIn(releases).findLast(isProven);
 /** Deploys that prune nothing may be those of several applications. */
 const isShared = (run, release) => [run, release.run].some(({ flags }) => flags.prune === false);
 
