@@ -50,6 +50,16 @@ describe('delete', () => {
       assert.deepEqual(contentsOf(sim), []);
     }));
 
+  it('deletes the data on a second run, beside the history of a selector that the set once had', () =>
+    simulate(async (sim) => {
+      const data = [claim('data', { labels: { set: 'shop' } })];
+      await deployAll(sim, [data], { selector: 'set=shop' });
+      await deployAll(sim, [data]);
+      for (const pruneData of [false, true])
+        ends('success', await sim.delete({ ...YES, wholeNamespace: true, pruneData }));
+      assert.deepEqual(sim.cluster.list('PersistentVolumeClaim'), []);
+    }));
+
   it('times out on a finalizer, names it, and keeps the history for the next attempt', () =>
     simulate(async (sim) => {
       await deployAll(sim, [shop(1)]);
@@ -83,8 +93,8 @@ describe('delete', () => {
   it('deletes the set although an older header and the current body are damaged', () =>
     simulate(async (sim) => {
       await deployAll(sim, [shop(1), shop(2)]);
-      damageHeader(sim, 1);
       corruptBody(sim, 2);
+      damageHeader(sim, 1);
       ends('success', await sim.delete(YES));
       assert.deepEqual(contentsOf(sim), []);
     }));

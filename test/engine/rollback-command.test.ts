@@ -45,6 +45,13 @@ describe('rollback', () => {
       assert.deepEqual([await goesTo(sim, { to: 4 }), running(sim)], [4, version(4)]);
     }));
 
+  it('goes further back after --to, and not to a release that this skipped', () =>
+    simulate(async (sim) => {
+      await deployAll(sim, [shop(1), shop(2), shop(3), shop(4)]);
+      await goesTo(sim, { to: 2 });
+      assert.equal(await goesTo(sim), 1);
+    }));
+
   it('does not return to a release that it has left, after a new deploy', () =>
     simulate(async (sim) => {
       await deployAll(sim, [shop(1), shop(2)]);

@@ -35,8 +35,18 @@ export function* orphan({ history, count }, run) {
 }
 
 function isSpared(history, run, object): boolean {
+  if (run.command !== 'deploy' && hasMovedToSelector(history, run, object)) return true;
   if (run.command === 'rollback') return isTask(object) || (run.flags.keepSecrets && object.kind === 'Secret');
   return isBeyondRelease(history, run, object);
+}
+
+/** What a selector has released since the whole namespace last did is no longer the namespace's. */
+function hasMovedToSelector({ records }, run, { metadata }): boolean {
+  const last = records.findLast(
+    ({ key, at, actor }) =>
+      /^ConfigMap\/davit-history-(namespace|selector)/.test(key) && at < run.startedAt && !actor.startsWith('delete'),
+  );
+  return setOf(run) === 'namespace' && Boolean(metadata.labels?.set && last?.key.includes('selector'));
 }
 
 /** An object that a finalizer holds is reported as pruned only once it is gone. */
