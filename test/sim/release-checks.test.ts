@@ -102,6 +102,7 @@ const LIES = {
     ],
     'a rollback to what runs': [/which runs already/, announce('rollback-3.1', 'release 2', 'release 3')],
     'a rollback to a release that was left': [/had gone back from/, announce('rollback-3.2', 'release 1', 'release 3')],
+    'a rollback that goes forward': [/it went forward/, announce('rollback-3.2', 'release 1', 'release 3')],
     'a rollback that ignores --to': [/with --to 3/, announce('rollback-3.3', 'release 3', 'release 2')],
     'a rollback that runs a task': [/it ran Job\/migrate/, blame('rollback-3.1', 'deploy-3', 'Job/migrate')],
     'a rollback that prunes a task': [/it pruned Job\/migrate/, blame('rollback-3.1', 'converge-1', 'Job/migrate')],

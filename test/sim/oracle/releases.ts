@@ -69,6 +69,9 @@ export function mayBeSameVersion(a, b): boolean {
   return visible(a) === visible(b);
 }
 
+/** Whether one release's objects were first deployed before another's. */
+export const isOlder = (a, b) => decidedAt(inputOf(a.run)) < decidedAt(inputOf(b.run));
+
 /** The later rollbacks that began at this release's version, whatever came of them. */
 export const rollbacksFrom = (releases, release, isSame = mayBeSameVersion) =>
   releases.filter(({ revision, rollback }) => {
@@ -76,7 +79,7 @@ export const rollbacksFrom = (releases, release, isSame = mayBeSameVersion) =>
     return revision > release.revision && from && isSame(from, release);
   });
 
-/** The good releases that no rollback has left, and that are surely of the application that was deployed last. */
+/** The good releases that no rollback has left or skipped, and that are surely of the application that was deployed last. */
 export function trustedIn(releases) {
   const namesOf = ({ run }) => {
     const lasting = lastingOf(run);
@@ -85,7 +88,11 @@ export function trustedIn(releases) {
   const mayShare = ({ run }) => run.flags.prune === false && !run.flags.inventory;
   const newest = releases.at(-1);
   const isOther = (it) => mayShare(it) && mayShare(newest) && !namesOf(it).some((key) => namesOf(newest).includes(key));
-  return releases.filter((it) => isGood(it) && !isOther(it) && rollbacksFrom(releases, it).length === 0);
+  const isSkipped = (it) =>
+    releases.some((later) => later.revision > it.revision && later.rollback && isOlder(later, it));
+  return releases.filter(
+    (it) => isGood(it) && !isOther(it) && !isSkipped(it) && rollbacksFrom(releases, it).length === 0,
+  );
 }
 
 /** The revision that a rollback said it was going to. */

@@ -3,6 +3,7 @@ import {
   announcedTarget,
   decidedAt,
   isGood,
+  isOlder,
   isSameVersion,
   lastingOf,
   mayBeSameVersion,
@@ -39,6 +40,7 @@ export function* rollbackTarget({ history, count }, run) {
   count(newest.rollback ? 'rollback after a rollback' : 'rollback to the default target');
   if (!isGood(target)) yield `it went to release ${revision}, which is not good`;
   if (isGood(newest) && isSameVersion(target, newest)) yield `it went to release ${revision}, which runs already`;
+  if (isGood(newest) && isOlder(newest, target)) yield `it went forward, to release ${revision}`;
   const better = surestTarget(releases);
   if (better?.revision > revision) yield `it went to release ${revision}, past the good release ${better.revision}`;
   const left = rollbacksFrom(releases, target, isSameVersion).find(

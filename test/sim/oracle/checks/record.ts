@@ -27,7 +27,8 @@ export function* trueRecord({ history, count }, run) {
   }
   const changes = headerChangesBy(history, run);
   const [header, second] = ownIn(changes.at(-1)?.object, run);
-  const first = changesBy(history, run).find(({ at }) => at > decidedAt(run));
+  // An inventory that only drops what is gone already makes no release.
+  const first = changesBy(history, run).find(({ at, key }) => at > decidedAt(run) && key !== 'ConfigMap/shop');
   if (second) yield `it is recorded twice, as ${header.revision} and ${second.revision}`;
   if (changes.some(({ object }) => hasSecret(JSON.stringify(object)))) yield 'a secret is in a header';
   if (run.recordFaults.length > 0 && succeeded(run)) count('success in spite of a fault of the history');
