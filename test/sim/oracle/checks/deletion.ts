@@ -39,10 +39,11 @@ export function* deletion({ history, count }, run) {
 
   count(deleted.length > 0 ? 'set deleted' : 'set deleted again');
   const { configMap, secrets } = recordAt(history, run, run.endedAt);
-  // Without its history, the next delete would take the set for the whole namespace.
+  // Without its history, the next delete would take the set for the whole namespace, or for another set.
   const hasRest = run.events.some(({ action, reason }) => action === 'prune-skipped' && !LET_GO.includes(reason));
+  const hasOthers = history.records.length > recordChangesOf(history, run).length;
   const mayStay =
-    (hasRest && setOf(run) === 'selector') ||
+    (hasRest && (setOf(run) === 'selector' || (setOf(run) === 'namespace' && hasOthers))) ||
     history.allAt(run.endedAt).some((it) => isBeyondRelease(history, run, it));
   if ((configMap || secrets.length > 0) && !mayStay) yield 'it succeeded, and left the history';
   const hasSkipped = run.events.some(({ action }) => action === 'prune-skipped');
