@@ -5,18 +5,16 @@ import { until } from './until.js';
 const apiVersion = 'admissionregistration.k8s.io/v1';
 
 /**
- * Enforces a CEL expression on the sandbox's Services until the test ends. `params` is an object there. It returns
+ * Enforces a CEL expression on the sandbox's `resources` until the test ends. `params` is an object there. It returns
  * once a dry run of `denied` is refused.
  */
-export async function enforce(box, expression, { params, denied }) {
+export async function enforce(box, expression, { params, denied, resources = ['services'] }) {
   const { namespace } = box;
   const metadata = { name: namespace };
   const policy = {
     matchConstraints: {
       namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
-      resourceRules: [
-        { apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE', 'UPDATE'], resources: ['services'] },
-      ],
+      resourceRules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE', 'UPDATE'], resources }],
     },
     validations: [{ expression }],
     ...(params && { paramKind: { apiVersion: params.apiVersion, kind: params.kind } }),
