@@ -1,5 +1,6 @@
 import { dig, digString, isJsonObject, type JsonObject } from '../model/json.js';
 import { groupKind, type KubeObject } from '../model/object.js';
+import { isHistoryRecord } from '../model/stored-keys.js';
 
 const SERVER_METADATA = [
   'uid',
@@ -41,6 +42,8 @@ export function stripExport(object: KubeObject): void {
   const signs = [metadata.uid, metadata.resourceVersion, metadata.creationTimestamp, metadata.managedFields];
   // A resourceVersion on its own is a deliberate request for optimistic locking.
   if (!metadata.uid && signs.filter(Boolean).length < 2) return;
+  // It is skipped later, by its label.
+  if (isHistoryRecord(object)) return;
 
   delete object.status;
   for (const field of SERVER_METADATA) delete metadata[field];
