@@ -74,6 +74,7 @@ function* endsOnGoodRelease({ history, count }, run, releases, restored) {
   if (run.result.errors.some(({ message }) => message.startsWith('the rollback failed'))) return;
   const isDeclared = (manifest) => run.manifests.some((it) => keyOf(it) === keyOf(manifest));
   for (const manifest of lastingOf(restored.run).filter((it) => !isShared(run, restored) || isDeclared(it))) {
+    if (manifest.kind === 'Secret' && restored.run.flags.keepSecrets) continue;
     if (!matches(history.at(keyOf(manifest), run.endedAt), manifest))
       yield `${keyOf(manifest)} is not as release ${revision} has it`;
   }
