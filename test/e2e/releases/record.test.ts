@@ -131,6 +131,16 @@ describe('the record of a release', () => {
     assert.equal((await box.records()).length, 2);
   });
 
+  it('is skipped when an exported namespace is deployed', async () => {
+    const box = await releaseBox();
+    exits(0, await box.deploy(settings(1)));
+    const notFromKubernetes = '--field-selector=metadata.name!=kube-root-ca.crt';
+    const exported = await box.kubectl('get', 'configmaps,secrets', '--output=yaml', notFromKubernetes);
+    const run = exits(0, await box.deploy(exported));
+    assert.deepEqual(Object.keys(actionsOf(run)), ['ConfigMap/settings']);
+    assert.match(run.stderr, /skipped, because it is part of a release history/);
+  });
+
   it('reads as running while its deploy holds the lock, and as interrupted after SIGKILL', async () => {
     const box = await releaseBox();
     exits(0, await box.deploy(settings(1)));
