@@ -18,7 +18,8 @@ This page shows the \`--help\` text of each command. \`npm run generate:commands
 | A boolean | \`--x\`, \`--no-x\`, \`--skip-x\`, \`--x=false\` or \`--x true\` |
 | A duration | \`300\`, \`90s\`, \`10m\`, \`1h30m\`, \`1.5h\`, or ISO 8601 such as \`PT5M\` |
 
-Flag and command names accept underscores in place of dashes. A command can be abbreviated to any unique prefix.
+Flag and command names accept underscores in place of dashes. A command can be abbreviated to any unique prefix,
+except \`delete\`. An abbreviation keeps its meaning when commands are added, so \`de\` is \`deploy\` and \`s\` is \`service\`.
 `;
 
 function sections(command: Command, path: string): string[] {

@@ -5,9 +5,10 @@ import { type Run, runCommand } from '../engine/run.js';
 import { type Session, withStoredOptions } from '../engine/session.js';
 import { DavitError } from '../model/errors.js';
 import type { ResultEvent } from '../model/events.js';
+import { listSome } from '../model/text.js';
 import type { HistoryOptions } from '../options/release-options.js';
 import type { Kinds } from '../plan/kinds.js';
-import { currentOf } from '../releases/choose.js';
+import { currentOf, otherApplications } from '../releases/choose.js';
 import { type History, newestOf, releasesOf } from '../releases/history.js';
 import { readBody } from '../releases/read.js';
 import { storedOptionsOf } from '../releases/stored-options.js';
@@ -35,19 +36,30 @@ async function report(run: Run): Promise<void> {
     forceConflicts: true,
   });
 
-  const [lock, { resources, caveat }] = await Promise.all([readLockState(session), look(session, kinds, history)]);
+  const { lock, resources, caveat } = await look(session, kinds, history);
   if (history.headers.length === 0 && resources.length === 0) throw new DavitError(noHistory(found));
   if (caveat) run.notice('warning', caveat);
+  const others = otherApplications(history);
+  if (others.length > 0)
+    run.notice(
+      'warning',
+      `Only the application that was deployed last is shown. Other releases with --no-prune have ${listSome(others)}.`,
+    );
   const isWell = resources.every(({ verdict, state }) => verdict !== 'failed' && state !== 'trouble');
   const fields = { set, lock, releases: releasesOf(history, lock), revision: current?.revision };
-  run.journal.append({ type: 'reported', fields: { ...fields, ...(!isWell && wayBack(session, history)) } });
+  const isSettled = fields.releases.at(-1)?.status !== 'running';
+  run.journal.append({
+    type: 'reported',
+    fields: { ...fields, ...(!isWell && isSettled && wayBack(session, history)) },
+  });
   for (const resource of resources) run.journal.append({ type: 'planned', resource });
 }
 
 async function look(session: Session, kinds: Kinds, history: History) {
   const { namespace, inventory: name } = session.settings;
   const current = currentOf(history);
-  const [inventory, body] = await Promise.all([
+  const [lock, inventory, body] = await Promise.all([
+    readLockState(session),
     name === undefined ? undefined : readInventory(session, namespace, name),
     current && readBody(session, history, current),
   ]);
@@ -59,15 +71,17 @@ async function look(session: Session, kinds: Kinds, history: History) {
   // After a rollback of either sort, the tasks and Jobs are those of the release that was left.
   const judgesJobs = current === newestOf(history) && !current?.rollback;
   const tasks = judgesJobs ? (current?.tasks ?? []) : [];
-  const resources = await inspect(session, reader, { ...members, kinds, inventory, tasks, judgesJobs });
-  if (body && 'objects' in body) return { resources };
+  const release = releasesOf(history, lock).find(({ revision }) => revision === current?.revision);
+  const resources = await inspect(session, reader, { ...members, kinds, inventory, tasks, judgesJobs, release });
+  if (body && 'objects' in body) return { lock, resources };
 
   const cause = body
     ? `The objects of release ${current?.revision} cannot be read: ${body.unavailable}`
     : 'No release is recorded';
   const unnoticed = inventory ? '' : ', and a deleted object goes unnoticed';
   return {
+    lock,
     resources,
-    caveat: `${cause}. Drift is measured against each object's last-applied annotation instead${unnoticed}.`,
+    caveat: `${cause}. Drift is measured against each object's last-applied annotation instead, where it has one${unnoticed}.`,
   };
 }

@@ -28,11 +28,11 @@ export function commitOf(command: Command, { currentSha }: DeployOptions, env: N
 }
 
 export function jobUrlOf(env: NodeJS.ProcessEnv): string | undefined {
-  const github =
-    env.GITHUB_RUN_ID && `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}/actions/runs/${env.GITHUB_RUN_ID}`;
+  const { GITHUB_SERVER_URL: server = 'https://github.com', GITHUB_REPOSITORY: repository, GITHUB_RUN_ID: id } = env;
+  const github = repository && id && `${server}/${repository}/actions/runs/${id}`;
   const url = github || env.CI_JOB_URL || env.BUILDKITE_BUILD_URL || env.CIRCLE_BUILD_URL || env.BUILD_URL;
-  // It is stored where many can read it.
-  return url?.replace(/(?<=:\/\/)[^/]*@/, '').slice(0, MAX_URL_LENGTH) || undefined;
+  // It is stored where many can read it, and a login or a query may hold a token.
+  return url?.replace(/(?<=:\/\/)[^/]*@|\?.*/g, '').slice(0, MAX_URL_LENGTH) || undefined;
 }
 
 export function localUser(env: NodeJS.ProcessEnv): string {

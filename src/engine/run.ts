@@ -117,6 +117,7 @@ export async function runCommand(
     schemaVersion: 1,
     status,
     durationMs,
+    ...(dryRun && { dryRun }),
     ...(commit && { commit }),
     ...outcome,
   };

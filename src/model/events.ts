@@ -201,6 +201,8 @@ export interface ResultEvent {
   schemaVersion: 1;
   status: Status;
   durationMs: number;
+  /** Set if `rollback` or `delete` only showed its plan, so that the actions in `resources` did not happen. */
+  dryRun?: boolean;
   /** `--current-sha`, or else the commit that the CI system names. */
   commit?: string;
   /** The release that this command recorded. If it changed nothing, and for `status`, the current one. */

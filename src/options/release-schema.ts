@@ -38,7 +38,12 @@ const rollback = {
       help: 'the release to deploy again; by default the last good one before what runs now',
       minimum: 1,
     },
-    keepSecrets: { type: 'boolean', flag: '--keep-secrets', help: 'leave the Secrets that exist as they are' },
+    keepSecrets: {
+      type: 'boolean',
+      flag: '--keep-secrets',
+      help: 'leave the Secrets that exist as they are',
+      inherited: true,
+    },
     dryRun,
   }),
   ...SET,

@@ -20,6 +20,7 @@ import { taskEnding } from '../workloads/task-ending.js';
 import { isTask, runsToCompletion, type TaskState, taskStateOf } from '../workloads/tasks.js';
 import { isWorkflow } from '../workloads/workflow.js';
 import { keptConfigStamps } from './config/stamps.js';
+import { isImpliedNamespace } from './new-namespace.js';
 import { type Placement, placementOf } from './placement.js';
 import type { Backend, Change } from './plan.js';
 
@@ -152,7 +153,9 @@ function stampsOf({ object }: Resource, live: KubeObject | undefined, task: bool
   const annotations: Record<string, string> = {};
   const existing = live?.metadata.annotations ?? {};
   // An empty owner releases an object that a deploy without an inventory has adopted.
-  if (context.inventoryId || OWNING_INVENTORY in existing) annotations[OWNING_INVENTORY] = context.inventoryId ?? '';
+  const isMember = live !== undefined || !isImpliedNamespace(object);
+  if ((context.inventoryId && isMember) || OWNING_INVENTORY in existing)
+    annotations[OWNING_INVENTORY] = context.inventoryId ?? '';
   // What `service apply` made is never pruned, until a set takes it over.
   if (ORIGIN in existing && !object.metadata.annotations?.[ORIGIN]) annotations[ORIGIN] = '';
   // Server-side apply leaves no last-applied annotation to compare the next manifest with.

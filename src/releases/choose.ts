@@ -35,6 +35,13 @@ function isSameApplication({ sample: a }: Header, { sample: b }: Header): boolea
   return !a || !b || a.some((name) => b.includes(name));
 }
 
+/** What the history knows of the applications other than the one that was deployed last, as `Kind/name`. */
+export function otherApplications(history: History): string[] {
+  const newest = newestOf(history);
+  const others = history.headers.filter((header) => newest && !isSameApplication(header, newest));
+  return [...new Set(others.flatMap(({ sample = [] }) => sample))];
+}
+
 /** Whether a later rollback went back from this version, or past it. One that went forward does not count. */
 function wasRolledBackFrom(history: History, release: Header): boolean {
   return history.headers.some((later) => {

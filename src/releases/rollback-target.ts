@@ -4,7 +4,7 @@ import { listSome } from '../model/text.js';
 import type { RunOptions } from '../options/settings.js';
 import type { Notice } from '../plan/plan.js';
 import { NO_UNDOING_MIGRATIONS } from '../plan/rollback.js';
-import { defaultTarget, headerOf, isGood, originOf } from './choose.js';
+import { defaultTarget, headerOf, isGood, originOf, otherApplications } from './choose.js';
 import type { Header } from './header.js';
 import { type History, lastRevision, newestOf, storedParts } from './history.js';
 import { type StoredOptions, storedOptionsOf } from './stored-options.js';
@@ -22,7 +22,7 @@ export function rollbackTarget(history: History, to: number | undefined): Header
     throw new DavitError(`Release ${to} ${cause}. ${otherTargets(history)}`);
   }
   const cause = newestOf(history)
-    ? `There is no good release to go back to from release ${last}.`
+    ? `There is no good release to go back to from release ${last}${otherApplications(history).length > 0 ? ', apart from those that look like another application' : ''}.`
     : `The record of release ${last} is damaged, so davit cannot tell what runs now.`;
   throw new DavitError(`${cause} ${otherTargets(history)}`);
 }

@@ -1,5 +1,5 @@
 // Judges targets as they are now. It waits only for the lists that their rules need, and emits no verdict.
-import { type Glance, healthAtAGlance } from '../health/at-a-glance.js';
+import { type Glance, healthAtAGlance, type RolloutState } from '../health/at-a-glance.js';
 import type { WaitTarget } from '../health/context.js';
 import { hasPassed } from '../health/health.js';
 import { kindsReadFor } from '../health/rules.js';
@@ -15,11 +15,17 @@ import type { WaiterContext } from './waiter-context.js';
 
 const LIMIT = { ms: 30_000, hint: 'Try again.' };
 
-export async function glance(shared: WaiterContext, targets: WaitTarget[]): Promise<Glimpse[]> {
+export async function glance(shared: WaiterContext, targets: WaitTarget[], rollout: RolloutState): Promise<Glimpse[]> {
   const common = { settings: { settleMs: 0, failureGraceMs: 0 }, startedAt: performance.now(), limit: LIMIT };
   const waits = targets.map((target) => {
     const prefetch = kindsReadFor(target.type);
-    const spec: WaitSpec = { ...common, target, rule: healthAtAGlance, isVerdict: true, prefetch };
+    const spec: WaitSpec = {
+      ...common,
+      target,
+      rule: (...args) => healthAtAGlance(...args, rollout),
+      isVerdict: true,
+      prefetch,
+    };
     return { target, ...startWait(shared, 'rollout', spec) };
   });
 

@@ -1,3 +1,4 @@
+import type { RolloutState } from '../health/at-a-glance.js';
 import type { WaitTarget } from '../health/context.js';
 import type { Timeouts } from '../health/time/limit.js';
 import type { Emit, Finding, Judgement, Phase } from '../model/events.js';
@@ -35,7 +36,7 @@ export interface Waiter {
   /** Goes on judging targets that have passed, for this long, and gives each a new verdict. */
   waitForStability(phase: Phase, targets: WaitTarget[], ms: number): Promise<(Judgement | undefined)[]>;
   /** How the targets are now, in their order. It waits for none of them, and emits no verdict. */
-  glance(targets: WaitTarget[]): Promise<Glimpse[]>;
+  glance(targets: WaitTarget[], rollout: RolloutState): Promise<Glimpse[]>;
   /** Waits until these workloads have no terminating pod left. Rejects with a TimeoutError. */
   drained(phase: Phase, targets: WaitTarget[]): Promise<void>;
   /** Waits until the object of this UID is gone, or passes the test. Rejects with a TimeoutError. */

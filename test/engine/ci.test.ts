@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { commitOf } from '../../src/engine/ci.js';
+import { commitOf, jobUrlOf } from '../../src/engine/ci.js';
 
 describe("a result's commit", () => {
   for (const [command, currentSha, env, expected] of [
@@ -13,4 +13,11 @@ describe("a result's commit", () => {
     it(`is ${expected} for ${command} with ${JSON.stringify({ currentSha, ...env })}`, () =>
       assert.equal(commitOf(command, { currentSha }, env), expected));
   }
+});
+
+describe("a CI job's URL", () => {
+  it('has no login and no query, and is never made of missing parts', () => {
+    const envs = [{ BUILD_URL: 'https://me:token@ci.example/job/1?token=a' }, { GITHUB_RUN_ID: '5' }];
+    assert.deepEqual(envs.map(jobUrlOf), ['https://ci.example/job/1', undefined]);
+  });
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { migration, simulate } from '../sim/harness.js';
+import { deployment, migration, simulate } from '../sim/harness.js';
 import { broken, corruptBody, deployAll, shop, warned } from './release-support.js';
-import { ends, errorsOf, isRunning, resultFor, writeLog } from './support.js';
+import { ends, errorsOf, isRunning, resultFor, warningsOf, writeLog } from './support.js';
 
 const driftIn = ({ result }) =>
   result.resources.flatMap(({ kind, drift, driftedFields = [] }) =>
@@ -32,6 +32,49 @@ describe('status', () => {
       const { result } = ends('failure', await sim.status());
       assert.equal(result.rollbackCommand, 'davit rollback shop sim --to 1 --whole-namespace');
       assert.ok(result.durationMs < 1000);
+    }));
+
+  it('fails on a workload that has lost its last ready pod', () =>
+    simulate(async (sim) => {
+      ends('success', await sim.deploy([deployment('web', { unreadyAfterMs: 20_000 })]));
+      ends('success', await sim.status());
+      await sim.sleep(25_000);
+      assert.equal(resultFor(ends('failure', await sim.status()), 'Deployment/web').state, 'trouble');
+    }));
+
+  it('fails on a rollout that a deploy has given up on, and on one that nobody awaited after five minutes', () =>
+    simulate(async (sim) => {
+      const stuck = (image) => [deployment('web', { image, readyAfterMs: -1 })];
+      await sim.deploy([deployment('web')]);
+      ends('timeout', await sim.deploy(stuck('shop:2'), { timeoutMs: 10_000 }));
+      assert.match(ends('failure', await sim.status()).result.rollbackCommand, /--to 1/);
+      await sim.deploy(stuck('shop:3'), { verifyResult: false });
+      await sim.sleep(10_000);
+      assert.equal(resultFor(ends('success', await sim.status()), 'Deployment/web').state, 'waiting');
+      await sim.sleep(310_000);
+      ends('failure', await sim.status());
+    }));
+
+  it('takes what a running deploy has yet to write for waiting, and not for drift or an outage', () =>
+    simulate(async (sim) => {
+      await sim.deploy([deployment('web')]);
+      const next = [
+        migration('migrate', { runMs: 8000 }),
+        deployment('web', { image: 'shop:2' }),
+        deployment('worker'),
+      ];
+      const running = sim.start('deploy', next);
+      await sim.until(() => isRunning(sim, 'migrate'));
+      const run = ends('success', await sim.status());
+      const states = ['web', 'worker'].map((name) => resultFor(run, `Deployment/${name}`).state);
+      assert.deepEqual([driftIn(run), states, run.result.rollbackCommand], [[], ['waiting', 'waiting'], undefined]);
+      ends('success', await running.done);
+    }));
+
+  it('names the other applications that were deployed with --no-prune', () =>
+    simulate(async (sim) => {
+      for (const name of ['blog', 'web']) await sim.deploy([deployment(name)], { prune: false });
+      assert.match(warningsOf(await sim.status())[0].message, /Only the application .* Deployment\/blog/);
     }));
 
   it('compares with the release that --rollback-on-failure has put back', () =>

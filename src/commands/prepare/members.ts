@@ -15,7 +15,7 @@ import type { Header } from '../../releases/header.js';
 import { listEveryKind, readRecorded } from '../../snapshot/owned.js';
 import type { Reader } from '../../snapshot/reader.js';
 import { isTask } from '../../workloads/tasks.js';
-import { keepingSecrets, resolveStored } from './stored.js';
+import { resolveStored } from './stored.js';
 
 export interface Members {
   /** Without the tasks, which are found by their label. */
@@ -30,12 +30,13 @@ const NOT_SERVED = 'the cluster no longer serves this kind';
 
 export function recordedMembers(session: Session, kinds: Kinds, header: Header, body: Body): Members {
   const { resources: all } = resolveStored(session, kinds, `release ${header.revision}`, body.objects);
-  const judged = all.filter(isJudged);
-  const resources = header.options.keepSecrets ? judged.map(keepingSecrets) : judged;
+  const resources = all.filter(isJudged);
   const resolved = new Set(resources.map(({ ref }) => refKey(ref)));
   const unserved = body.objects.filter((object) => !runsOnce(object) && !resolved.has(refKey(refOf(object))));
   const unseen = unserved.map((object) => ({ ref: refOf(object), drift: 'missing' as const, message: NOT_SERVED }));
-  return { resources, incomparable: new Set(), unseen };
+  // Such a release does not record what its Secrets hold.
+  const kept = header.options.keepSecrets ? resources.filter(({ ref }) => groupKind(ref) === 'Secret') : [];
+  return { resources, incomparable: new Set(kept.map(({ ref }) => refKey(ref))), unseen };
 }
 
 /** Each is compared with its last-applied annotation, if it has one. */

@@ -2,11 +2,13 @@
 import type { Session } from '../../engine/session.js';
 import type { Problem } from '../../model/errors.js';
 import { manifestFrom, problemAt } from '../../model/manifest.js';
-import { groupKind, type KubeObject, refKey, refOf } from '../../model/object.js';
+import { describeRef, groupKind, type KubeObject, refKey, refOf } from '../../model/object.js';
 import type { Resource } from '../../model/resource.js';
+import { isCustomResource } from '../../model/resource-type.js';
+import { listSome } from '../../model/text.js';
 import { type Kinds, typeOf } from '../../plan/kinds.js';
 import { resolveResources } from '../../plan/resources.js';
-import { isBeyondRollback } from '../../plan/rollback-scope.js';
+import { isBeyondRollback, runsOnce } from '../../plan/rollback-scope.js';
 import type { Body } from '../../releases/body.js';
 import type { Header } from '../../releases/header.js';
 import { type Loaded, learnFrom } from './load.js';
@@ -30,6 +32,14 @@ export function loadStored(session: Session, kinds: Kinds, header: Header, body:
 
   const lasting = resolved.resources.filter(({ object }) => !isBeyondRollback(object));
   const resources = keepsSecrets ? lasting.map(keepingSecrets) : lasting;
+  const warn = (cause: string, objects: readonly KubeObject[]) => {
+    const names = listSome(objects.map((object) => describeRef(refOf(object))));
+    if (names) session.notice('warning', `${cause}, so a rollback leaves these as they are: ${names}.`);
+  };
+  const remade = body.objects.filter((object) => isCustomResource(object) && runsOnce(object));
+  warn('A custom resource that each deploy makes anew may be a migration', remade);
+  if (header.options.keepSecrets)
+    warn(`Release ${header.revision} was made with --keep-secrets`, body.objects.filter(isKept));
   const problems: Problem[] = [
     ...resolved.problems.filter(({ resource }) => !resource || !skipped.has(refKey(resource))),
     ...resources.flatMap(({ object, manifest, isTypeGuessed }) =>
@@ -50,7 +60,7 @@ export function loadStored(session: Session, kinds: Kinds, header: Header, body:
 }
 
 /** A Secret that is missing is still created, since no pod could start without it. */
-export function keepingSecrets(resource: Resource): Resource {
+function keepingSecrets(resource: Resource): Resource {
   if (groupKind(resource.ref) !== 'Secret') return resource;
   return { ...resource, directives: { ...resource.directives, method: 'create' } };
 }

@@ -75,8 +75,8 @@ export function planRestarts(consumers: readonly Consumer[], dryRuns: DryRuns): 
   return { stamps, causes };
 }
 
-/** Keys that others add do not count, nor does a manifest that is only ever created: its values may be random. */
+/** Keys that others add do not count, nor does a manifest that is not written: its values may be random. */
 function declaredValues({ config, uses }: Source) {
-  const declared = config.write.method === 'create' ? [] : [...configValuesOf(config.object)];
+  const declared = config.write.method === 'create' && config.write.live ? [] : [...configValuesOf(config.object)];
   return new Map(declared.filter(([key]) => uses.some((use) => use.reads(key))));
 }
