@@ -1,5 +1,5 @@
 // The operations that do not write a manifest. They always use the API directly, never kubectl.
-import type { Cluster } from '../kube/cluster.js';
+import type { Connection } from '../kube/cluster.js';
 import { DavitError } from '../model/errors.js';
 import { type KubeObject, refOf } from '../model/object.js';
 import { TASK_OUTCOME } from '../model/stored-keys.js';
@@ -12,11 +12,6 @@ import { ROLLBACK_MANAGER } from './merge/managers.js';
 import { undoPatch } from './merge/undo.js';
 import { isEmpty } from './merge/values.js';
 import { retryOnConflict } from './retry.js';
-
-interface Connection {
-  cluster: Cluster;
-  signal: AbortSignal;
-}
 
 export function createUnmanaged({ cluster, signal }: Connection, { type, object }: CreateUnmanaged): Promise<Written> {
   return retryOnConflict(async (again) => {

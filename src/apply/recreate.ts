@@ -62,7 +62,10 @@ export async function deleteAndWait(attempt: Attempt, old: KubeObject): Promise<
 }
 
 /** A quota keeps counting a deleted object until its controller notices. */
-export function retryUntilQuotaIsFreed({ signal, timeoutMs }: Attempt, create: () => Promise<KubeObject>) {
+export function retryUntilQuotaIsFreed<T extends object>(
+  { signal, timeoutMs = QUOTA_LAG_MS }: { signal: AbortSignal; timeoutMs?: number },
+  create: () => Promise<T>,
+): Promise<T> {
   const options = { signal, timeoutMs: Math.min(timeoutMs, QUOTA_LAG_MS), intervalMs: 100 };
   return retryWhile(exceedsQuota, create, { ...options, maxIntervalMs: MAX_INTERVAL_MS });
 }

@@ -35,8 +35,9 @@ export function deleteSet(
 
 async function showPlan(run: Run, needsConsent: boolean): Promise<void> {
   const prepared = await inPhase(run, 'validate', async () => {
-    const { found, kinds } = (await connect(run)) ?? {};
-    if (!found || !kinds) return undefined;
+    const connected = await connect(run);
+    if (!connected) return undefined;
+    const { found, kinds } = connected;
     const loaded = await loadEmptySet(found, kinds);
     const validated = await validate(loaded);
     return { ...validated, found, plan: await planDeletion(found, loaded, validated) };
@@ -50,8 +51,9 @@ async function showPlan(run: Run, needsConsent: boolean): Promise<void> {
 
 async function deleteAll(run: Run, approved: readonly ObjectRef[] | undefined): Promise<void> {
   const context = await inPhase(run, 'validate', async () => {
-    const { found: first, kinds } = (await connect(run)) ?? {};
-    if (!first || !kinds) return undefined;
+    const connected = await connect(run);
+    if (!connected) return undefined;
+    const { found: first, kinds } = connected;
     const lock = createLock(first.session);
     const { waited } = await lock.acquire();
     const found = { ...first, history: await readHistory(first.session, first.history) };

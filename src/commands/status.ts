@@ -36,7 +36,7 @@ async function report(run: Run): Promise<void> {
     forceConflicts: true,
   });
 
-  const { lock, resources, caveat } = await look(session, kinds, history);
+  const { lock, releases, resources, caveat } = await look(session, kinds, history);
   if (history.headers.length === 0 && resources.length === 0) throw new DavitError(noHistory(found));
   if (caveat) run.notice('warning', caveat);
   const others = otherApplications(history);
@@ -46,8 +46,8 @@ async function report(run: Run): Promise<void> {
       `Only the application that was deployed last is shown. Other releases with --no-prune have ${listSome(others)}.`,
     );
   const isWell = resources.every(({ verdict, state }) => verdict !== 'failed' && state !== 'trouble');
-  const fields = { set, lock, releases: releasesOf(history, lock), revision: current?.revision };
-  const isSettled = fields.releases.at(-1)?.status !== 'running';
+  const fields = { set, lock, releases, revision: current?.revision };
+  const isSettled = releases.at(-1)?.status !== 'running';
   run.journal.append({
     type: 'reported',
     fields: { ...fields, ...(!isWell && isSettled && wayBack(session, history)) },
@@ -71,9 +71,10 @@ async function look(session: Session, kinds: Kinds, history: History) {
   // After a rollback of either sort, the tasks and Jobs are those of the release that was left.
   const judgesJobs = current === newestOf(history) && !current?.rollback;
   const tasks = judgesJobs ? (current?.tasks ?? []) : [];
-  const release = releasesOf(history, lock).find(({ revision }) => revision === current?.revision);
+  const releases = releasesOf(history, lock);
+  const release = releases.find(({ revision }) => revision === current?.revision);
   const resources = await inspect(session, reader, { ...members, kinds, inventory, tasks, judgesJobs, release });
-  if (body && 'objects' in body) return { lock, resources };
+  if (body && 'objects' in body) return { lock, releases, resources };
 
   const cause = body
     ? `The objects of release ${current?.revision} cannot be read: ${body.unavailable}`
@@ -81,6 +82,7 @@ async function look(session: Session, kinds: Kinds, history: History) {
   const unnoticed = inventory ? '' : ', and a deleted object goes unnoticed';
   return {
     lock,
+    releases,
     resources,
     caveat: `${cause}. Drift is measured against each object's last-applied annotation instead, where it has one${unnoticed}.`,
   };

@@ -90,3 +90,8 @@ export function prunedObjects(entries: readonly JournalEntry[]): Set<string> {
     entries.flatMap((entry) => (entry.type === 'action' && entry.action === 'pruned' ? refKey(entry.resource) : [])),
   );
 }
+
+/** The inventory as the latest `record` stage left it. */
+export function recordedInventory(entries: readonly JournalEntry[]): Inventory | undefined {
+  return entries.findLast((entry) => entry.type === 'recorded')?.inventory;
+}

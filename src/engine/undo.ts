@@ -4,7 +4,7 @@ import type { Phase } from '../model/events.js';
 import { refKey } from '../model/object.js';
 import type { Plan } from '../plan/plan.js';
 import { planRestore } from '../plan/restore.js';
-import { canRollBack, isPastRollback, planRollback, updatesIn } from '../plan/rollback.js';
+import { isPastRollback, planRollback, undoableIn } from '../plan/rollback.js';
 import { createReader } from '../snapshot/reader.js';
 import type { ExecutionContext } from './context.js';
 import { appliedObjects } from './journal.js';
@@ -29,7 +29,7 @@ export async function planUndoing(
     return refuse(': postdeploy has run, and this deploy did not change what failed');
 
   const earlier = await failed.findEarlierRelease?.(applied);
-  const undoable = updatesIn(applied).flatMap(({ change, after }) => (canRollBack(after) ? change : []));
+  const undoable = undoableIn(applied);
   const undo = planRollback(applied, await createReader(failed).lookUp(undoable), failed.settings.fieldManager);
   const undone = new Set(undo.changes.map(({ ref }) => refKey(ref)));
   const superseded = undoable.map(({ ref }) => ref).filter((ref) => !undone.has(refKey(ref)));

@@ -79,6 +79,12 @@ export interface LogAddress extends Address {
   previous?: boolean;
 }
 
+/** A cluster, and the signal that cancels the calls made to it. */
+export interface Connection {
+  cluster: Cluster;
+  signal: AbortSignal;
+}
+
 export interface FollowedLog {
   /** The kubelet moved on to a new file meanwhile, so lines may be missing. */
   wasRotated: boolean;

@@ -21,3 +21,9 @@ export function setIdOf({ namespace, selector, inventory }: Scope): string {
   if (!namespace) return `global-${digest(labels, 16)}`;
   return labels ? `selector-${digest(labels, 16)}` : 'namespace';
 }
+
+export const LEASE_PREFIX = 'davit-';
+
+export function leaseName(setId: string): string {
+  return LEASE_PREFIX + setId;
+}

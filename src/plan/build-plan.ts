@@ -15,7 +15,7 @@ import type { PlanOptions } from './options.js';
 import type { GuardOptions, Plan, Prune } from './plan.js';
 import { changeProblems, locateIn } from './problems.js';
 import { planReplicaHandover } from './replicas.js';
-import { type ClusterSnapshot, foundIn, type Permission } from './snapshot.js';
+import { absentIn, type ClusterSnapshot, foundIn, type Permission } from './snapshot.js';
 import { deployStages } from './stages.js';
 import { elsewhereWarning, takeoverProblem } from './takeover.js';
 import type { UnfinishedTask } from './unfinished-tasks.js';
@@ -79,7 +79,7 @@ export function buildPlan(planned: PlannedChanges, snapshot: ClusterSnapshot, op
   if (massPrune && !options.allowMassPrune) problems.push(massPrune);
 
   const { changes, rescales } = planReplicaHandover(checked, prunes, snapshot.autoscalers);
-  const absent = owned.recorded.flatMap(({ ref, lookup }) => (lookup.state === 'absent' ? ref : []));
+  const absent = absentIn(owned.recorded);
   const evidence = { ...options, dryRuns };
   const warnings = [
     ...changeWarnings(changes, evidence, locate),

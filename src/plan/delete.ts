@@ -11,7 +11,7 @@ import type { Kinds } from './kinds.js';
 import { isImpliedNamespace } from './new-namespace.js';
 import { permissionsOn } from './permissions.js';
 import type { ForgetStage, Notice, Prune, Skip, Stage } from './plan.js';
-import type { OwnedSnapshot } from './snapshot.js';
+import { absentIn, type OwnedSnapshot } from './snapshot.js';
 
 export interface DeleteSnapshot {
   setId: string;
@@ -48,10 +48,6 @@ export function leftIn(
   return (inventory?.refs ?? []).filter((ref) => !keys.has(refKey(ref)));
 }
 
-export function isHomeNamespace(object: KubeObject | ObjectRef, homeNamespace: string): boolean {
-  return groupKind(object) === 'Namespace' && ('metadata' in object ? refOf(object) : object).name === homeNamespace;
-}
-
 /** Whether the set may take this Namespace with it, if the guards agree. */
 export function ownsNamespace(namespace: KubeObject, inventory: Inventory | undefined): boolean {
   const owner = namespace.metadata.annotations?.[OWNING_INVENTORY];
@@ -62,7 +58,7 @@ export function ownsNamespace(namespace: KubeObject, inventory: Inventory | unde
 export function planDelete(empty: DeployPlan, snapshot: DeleteSnapshot): DeployPlan {
   const { prunes, inventory, endState } = empty;
   const { setId, kinds, recorded, neighbours = [] } = snapshot;
-  const absent = recorded.flatMap(({ ref, lookup }) => (lookup.state === 'absent' ? ref : []));
+  const absent = absentIn(recorded);
   const guards = { ...empty.guards, untilGone: true };
   const claimPrefixes = prunes.flatMap(({ object, skip }) =>
     skip ? [] : claimPrefixesOf(object, guards.homeNamespace),
@@ -79,8 +75,7 @@ export function planDelete(empty: DeployPlan, snapshot: DeleteSnapshot): DeployP
   function planNamespace(object: KubeObject): Prune {
     const isStaying = ({ metadata }: KubeObject) => !endState?.pendingDeletion[metadata.uid ?? ''];
     const contents = snapshot.contents === 'unknown' ? snapshot.contents : snapshot.contents.filter(isStaying);
-    const others = left.filter((ref) => !isHomeNamespace(ref, guards.homeNamespace));
-    const { skip } = homeNamespaceGuard(object, { setId, kinds, guards, claimPrefixes, contents, left: others });
+    const { skip } = homeNamespaceGuard(object, { setId, kinds, guards, claimPrefixes, contents, left });
     return { type: TYPES.namespace, object, skip };
   }
   const home = snapshot.namespace;

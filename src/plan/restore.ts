@@ -9,7 +9,7 @@ import { podSpecOf } from '../workloads/pod-spec.js';
 import { desiredReplicas, isRollingKind, keepsOldPods, podCountsOf } from '../workloads/rollout.js';
 import { type ChangeContext, liveOf, planChange, startsTask } from './change.js';
 import type { Change, Notice, Plan, Stage } from './plan.js';
-import { type ApplyResult, canRollBack, NO_UNDOING_MIGRATIONS, updatesIn } from './rollback.js';
+import { type ApplyResult, NO_UNDOING_MIGRATIONS, undoableIn } from './rollback.js';
 
 /** Whether every workload of the set had finished its rollout when the plan was made. */
 export function wasHealthy({ changes }: Plan): boolean {
@@ -47,9 +47,7 @@ export interface FailedDeploy {
 export function planRestore(deploy: Plan, { failed, applied, superseded }: FailedDeploy) {
   const seen = new Map(failed.changes.map((change) => [refKey(change.ref), liveOf(change)]));
   for (const { change, object } of applied) seen.set(refKey(change.ref), object);
-  const undoable = new Set(
-    updatesIn(applied).flatMap(({ change, after }) => (canRollBack(after) ? refKey(change.ref) : [])),
-  );
+  const undoable = new Set(undoableIn(applied).map(({ ref }) => refKey(ref)));
   // Of what had left the set, the plan may have seen only the metadata.
   const prunes = failed.stages.flatMap((stage) => (stage.type === 'prune' ? stage.prunes : []));
   const versions = new Map(prunes.map(({ object }) => [refKey(refOf(object)), versionOf(object)]));

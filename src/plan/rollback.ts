@@ -50,6 +50,11 @@ export function updatesIn(applied: readonly ApplyResult[]): Update[] {
   });
 }
 
+/** The changes whose own writes a rollback can undo. */
+export function undoableIn(applied: readonly ApplyResult[]): Change[] {
+  return updatesIn(applied).flatMap(({ change, after }) => (canRollBack(after) ? change : []));
+}
+
 /**
  * The plan that restores the configuration and then the workloads that a failed deploy changed. It deletes nothing.
  * `lookups` has those objects as they are now, by `refKey`.

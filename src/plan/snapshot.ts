@@ -115,3 +115,8 @@ export function foundIn(listings: readonly Listing[]): { type: ResourceType; obj
     listing.state === 'found' ? listing.objects.map((object) => ({ type: listing.type, object })) : [],
   );
 }
+
+/** Those of the recorded objects that no longer exist. */
+export function absentIn(recorded: OwnedSnapshot['recorded']): ObjectRef[] {
+  return recorded.flatMap(({ ref, lookup }) => (lookup.state === 'absent' ? ref : []));
+}

@@ -1,5 +1,5 @@
 // A release's body: its rendered objects as lines of JSON, compressed, and split to fit in Secrets.
-import { createHash } from 'node:crypto';
+import { createHash, type Hash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { parseJson, stringifyJson } from '../model/json.js';
 import { groupKind, type KubeObject, type ObjectRef, refOf } from '../model/object.js';
@@ -47,12 +47,8 @@ export function digestsOf({ objects, filtered }: Body): Digests {
     input.update(visible);
     if (!runsOnce(object)) lasting.update(visible);
   }
-  const [a, b, c] = [input, lasting, secrets].map((hash) => hash.digest('hex').slice(0, 32)) as [
-    string,
-    string,
-    string,
-  ];
-  return { input: a, lasting: b, secrets: c };
+  const hex = (hash: Hash) => hash.digest('hex').slice(0, 32);
+  return { input: hex(input), lasting: hex(lasting), secrets: hex(secrets) };
 }
 
 /** It pauses between chunks, so that a large set holds up neither the deploy's requests nor the lock's renewal. */

@@ -48,7 +48,8 @@ function wasRolledBackFrom(history: History, release: Header): boolean {
     if (!later.rollback || later.revision <= release.revision || !isSameApplication(later, release)) return false;
     const { from, to } = later.rollback;
     const [left, reached, own] = [originOf(history, from), originOf(history, to), originOf(history, release.revision)];
-    const isLeft = [headerOf(history, from) ?? []].flat().some((header) => isSameVersion(history, header, release));
+    const abandoned = headerOf(history, from);
+    const isLeft = abandoned !== undefined && isSameVersion(history, abandoned, release);
     return reached < left && (isLeft || (reached < own && own <= left)) && !isSameVersion(history, later, release);
   });
 }

@@ -73,7 +73,8 @@ export function lastRevision({ headers, damaged }: History): number {
 
 /** The newest release. Undefined if there is none, or if its header is damaged. */
 export function newestOf(history: History): Header | undefined {
-  return history.headers.find(({ revision }) => revision === lastRevision(history));
+  const last = history.headers.at(-1);
+  return last?.revision === lastRevision(history) ? last : undefined;
 }
 
 export function listedParts({ parts }: History): readonly KubeObject[] {

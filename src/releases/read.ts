@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { Cluster } from '../kube/cluster.js';
+import type { Connection } from '../kube/cluster.js';
 import { hasStatus } from '../kube/errors.js';
 import { DavitError, messageOf } from '../model/errors.js';
 import type { KubeObject } from '../model/object.js';
@@ -16,11 +16,6 @@ import {
   setIdIn,
   storedParts,
 } from './history.js';
-
-interface Connection {
-  cluster: Cluster;
-  signal: AbortSignal;
-}
 
 /** How many parts of a body are sent or fetched at once. */
 export const PARTS_AT_ONCE = 4;

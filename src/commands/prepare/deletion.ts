@@ -1,4 +1,5 @@
 // The input and the plan of `delete`.
+
 import { withStoredOptions } from '../../engine/session.js';
 import { DavitError } from '../../model/errors.js';
 import { type KubeObject, refKey, refOf } from '../../model/object.js';
@@ -6,7 +7,8 @@ import { setIdOf } from '../../model/scope.js';
 import { TASK_OF_SET } from '../../model/stored-keys.js';
 import type { DeployPlan } from '../../plan/build-plan.js';
 import { wasApplied } from '../../plan/candidates.js';
-import { isHomeNamespace, ownsNamespace, planDelete } from '../../plan/delete.js';
+import { ownsNamespace, planDelete } from '../../plan/delete.js';
+import { isHomeNamespace } from '../../plan/guards/home-namespace.js';
 import { notOursGuard } from '../../plan/guards/ownership.js';
 import type { Kinds } from '../../plan/kinds.js';
 import { permissionProblems, permissionsOn } from '../../plan/permissions.js';

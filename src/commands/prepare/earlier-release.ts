@@ -43,11 +43,10 @@ export async function findEarlierRelease(
 
     // Deploys that prune nothing may be those of several applications, which then share one history.
     const isShared = !settings.prune || good.options.prune === false;
-    const [declared, held] = [failed.changes, stored.resources].map(
-      (all) => new Set(all.map(({ ref }) => refKey(ref))),
-    );
-    if (isShared && !updatesIn(applied).every(({ change }) => held?.has(refKey(change.ref)))) return undo;
-    const resources = stored.resources.filter(({ ref }) => !isShared || declared?.has(refKey(ref)));
+    const declared = new Set(failed.changes.map(({ ref }) => refKey(ref)));
+    const held = new Set(stored.resources.map(({ ref }) => refKey(ref)));
+    if (isShared && !updatesIn(applied).every(({ change }) => held.has(refKey(change.ref)))) return undo;
+    const resources = stored.resources.filter(({ ref }) => !isShared || declared.has(refKey(ref)));
     if (resources.length === 0) return undo;
 
     const { plan, snapshot } = await validate({ ...stored, resources });

@@ -24,10 +24,6 @@ export interface LeaseLock {
   isAbandoned?: boolean;
 }
 
-export function leaseName(setId: string): string {
-  return `davit-${setId}`;
-}
-
 /** A holder identity that is unique to this run, and tells a waiting person where to look. */
 export function holderIdentity(env: NodeJS.ProcessEnv): string {
   return `${jobUrlOf(env) ?? localUser(env)} (pid ${process.pid}, run ${randomSuffix(8)})`;

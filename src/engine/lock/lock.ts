@@ -1,11 +1,11 @@
 import { hasStatus, isAdmissionDenial } from '../../kube/errors.js';
 import { DavitError, messageOf } from '../../model/errors.js';
 import { TYPES } from '../../model/resource-type.js';
-import { setIdOf } from '../../model/scope.js';
+import { leaseName, setIdOf } from '../../model/scope.js';
 import { permissionProblems, permissionsOn } from '../../plan/permissions.js';
 import { missingPermissions } from '../../snapshot/permissions.js';
 import { homeNamespaceOf, type Session } from '../session.js';
-import { holderIdentity, isForbidden, type LeaseLock, leaseName } from './lease.js';
+import { holderIdentity, isForbidden, type LeaseLock } from './lease.js';
 import { acquire, drawTicket } from './queue.js';
 import { release } from './release.js';
 import { keepRenewing } from './renew.js';

@@ -2,9 +2,9 @@ import { DavitError } from '../../model/errors.js';
 import type { ResultEvent } from '../../model/events.js';
 import { digString } from '../../model/json.js';
 import { TYPES } from '../../model/resource-type.js';
-import { setIdOf } from '../../model/scope.js';
+import { leaseName, setIdOf } from '../../model/scope.js';
 import { homeNamespaceOf, type Session } from '../session.js';
-import { holderOf, LEASE_MS, leaseName } from './lease.js';
+import { holderOf, LEASE_MS } from './lease.js';
 
 /** Who holds the set's lock. Undefined if the Lease cannot be read. */
 export async function readLockState(session: Session): Promise<ResultEvent['lock']> {

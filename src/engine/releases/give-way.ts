@@ -1,19 +1,17 @@
 // The release history never costs the application its quota.
+
 import pLimit from 'p-limit';
+import { retryUntilQuotaIsFreed } from '../../apply/recreate.js';
 import { hasStatus } from '../../kube/errors.js';
 import { describeRef, refOf } from '../../model/object.js';
 import type { ResourceType } from '../../model/resource-type.js';
 import { setIdOf } from '../../model/scope.js';
 import { listSome } from '../../model/text.js';
-import { retryWhile } from '../../model/time.js';
 import { roomNeeded } from '../../plan/quota.js';
 import { listHistories } from '../../releases/read.js';
 import { mostExpendable } from '../../releases/retention.js';
 import type { Session } from '../session.js';
 import { removeRecords } from './store.js';
-
-/** A quota keeps counting a deleted object until its controller notices. */
-const QUOTA_LAG_MS = 15_000;
 
 export type WithRoom = <T extends object>(type: ResourceType, namespace: string, write: () => Promise<T>) => Promise<T>;
 
@@ -36,14 +34,12 @@ export function roomMaker(session: Session): WithRoom {
   }
 
   return async (type, namespace, write) => {
-    const neededFor = (error: unknown) => (hasStatus(error, 403) ? roomNeeded(type, error.message) : 0);
     try {
       return await write();
     } catch (error) {
-      const needed = neededFor(error);
+      const needed = hasStatus(error, 403) ? roomNeeded(type, error.message) : 0;
       if (!needed || !(await oneAtATime(makeRoom, type, namespace, needed).catch(() => false))) throw error;
     }
-    const options = { signal: session.signal, timeoutMs: QUOTA_LAG_MS, intervalMs: 100, maxIntervalMs: 1000 };
-    return retryWhile((error) => neededFor(error) > 0, write, options);
+    return retryUntilQuotaIsFreed({ signal: session.signal }, write);
   };
 }

@@ -1,7 +1,7 @@
 // The writes to a history. They bypass the write queue and the lock's check, since the last comes after the run has ended.
 import pLimit from 'p-limit';
 import { retryOnConflict } from '../../apply/retry.js';
-import type { Cluster } from '../../kube/cluster.js';
+import type { Connection } from '../../kube/cluster.js';
 import { hasStatus } from '../../kube/errors.js';
 import type { KubeObject } from '../../model/object.js';
 import type { SetName } from '../../model/release.js';
@@ -24,11 +24,6 @@ import { PARTS_AT_ONCE, readHeaders } from '../../releases/read.js';
 import { expiredRevisions } from '../../releases/retention.js';
 import { deleteObject } from '../delete-gate.js';
 
-export interface Store {
-  cluster: Cluster;
-  signal: AbortSignal;
-}
-
 /** A header before it has its number. */
 export type Draft = Omit<Header, 'revision'>;
 
@@ -37,8 +32,14 @@ export function ownHeader({ headers }: History, { holder }: Pick<Draft, 'holder'
 }
 
 /** Adds or updates this run's header, and forgets all but `keep` releases, in one write. */
-export function putHeader(store: Store, known: History, set: SetName, draft: Draft, keep: number): Promise<History> {
-  return update(store, known, (history) => {
+export function putHeader(
+  connection: Connection,
+  known: History,
+  set: SetName,
+  draft: Draft,
+  keep: number,
+): Promise<History> {
+  return update(connection, known, (history) => {
     const header = bounded({ revision: ownHeader(history, draft)?.revision ?? lastRevision(history) + 1, ...draft });
     const others = history.headers.filter(({ revision }) => revision !== header.revision);
     const headers = [...others, header].sort((a, b) => a.revision - b.revision);
@@ -51,12 +52,12 @@ export function putHeader(store: Store, known: History, set: SetName, draft: Dra
   });
 }
 
-export function removeHeader(store: Store, known: History, { revision }: Header): Promise<History> {
-  return update(store, known, () => ({ [releaseKey(revision)]: null }));
+export function removeHeader(connection: Connection, known: History, { revision }: Header): Promise<History> {
+  return update(connection, known, () => ({ [releaseKey(revision)]: null }));
 }
 
 function update(
-  { cluster, signal }: Store,
+  { cluster, signal }: Connection,
   known: History,
   dataFor: (history: History) => Record<string, string | null>,
 ): Promise<History> {
@@ -79,7 +80,7 @@ function update(
 
 /** Creates the parts of a body that do not exist yet, and returns the metadata of all of them. */
 export function putBody(
-  { cluster, signal }: Store,
+  { cluster, signal }: Connection,
   history: History & { configMap: KubeObject },
   { body, parts, digest }: { body: BodyRef; parts: readonly Buffer[]; digest: string },
 ): Promise<KubeObject[]> {
@@ -95,19 +96,27 @@ export function putBody(
 }
 
 /** Returns the history without these Secrets. */
-export async function removeParts(store: Store, history: History, parts: readonly KubeObject[]): Promise<History> {
+export async function removeParts(
+  connection: Connection,
+  history: History,
+  parts: readonly KubeObject[],
+): Promise<History> {
   if (parts.length === 0) return history;
-  await removeRecords(store, TYPES.secret, parts);
+  await removeRecords(connection, TYPES.secret, parts);
   return { ...history, parts: listedParts(history).filter((part) => !parts.includes(part)) };
 }
 
-export async function removeRecords({ cluster, signal }: Store, type: ResourceType, records: readonly KubeObject[]) {
+export async function removeRecords(
+  { cluster, signal }: Connection,
+  type: ResourceType,
+  records: readonly KubeObject[],
+) {
   const remove = (object: KubeObject) => deleteObject(cluster, historyGuard(type, object), { signal, urgent: true });
   await pLimit(PARTS_AT_ONCE).map(records, remove);
 }
 
 /** None, if they may not be listed. */
-export function readQuotas({ cluster, signal }: Store, namespace: string): Promise<KubeObject[]> {
+export function readQuotas({ cluster, signal }: Connection, namespace: string): Promise<KubeObject[]> {
   return cluster
     .list(TYPES.resourceQuota, namespace, { signal })
     .catch((error: unknown) => (hasStatus(error, 403, 404) ? [] : Promise.reject(error)));

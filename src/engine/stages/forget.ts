@@ -3,7 +3,7 @@ import { TimeoutError } from '../../model/errors.js';
 import { type KubeObject, type ObjectRef, refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { setIdOf } from '../../model/scope.js';
-import { isHomeNamespace, leftIn } from '../../plan/delete.js';
+import { leftIn } from '../../plan/delete.js';
 import { homeNamespaceGuard } from '../../plan/guards/home-namespace.js';
 import { inventoryGuard } from '../../plan/guards/own-objects.js';
 import type { ForgetStage, Prune } from '../../plan/plan.js';
@@ -14,6 +14,7 @@ import { readContents } from '../../snapshot/contents.js';
 import { createReader } from '../../snapshot/reader.js';
 import type { ExecutionContext } from '../context.js';
 import { deleteObject } from '../delete-gate.js';
+import { recordedInventory } from '../journal.js';
 import { removeRecords } from '../releases/store.js';
 import { commandFor } from '../releases/way-back.js';
 import { resultOf } from '../result.js';
@@ -24,7 +25,7 @@ export async function forget(context: ExecutionContext, stage: ForgetStage): Pro
   const { cluster, journal, signal } = context;
   requireAllGone(context);
   const { resources } = resultOf(journal.entries);
-  const inventory = journal.entries.findLast((entry) => entry.type === 'recorded')?.inventory ?? stage.inventory;
+  const inventory = recordedInventory(journal.entries) ?? stage.inventory;
   const left = leftIn(inventory, resources);
   if (stage.namespace && (await deleteNamespace(context, stage, stage.namespace, left))) {
     requireAllGone(context);
@@ -56,7 +57,7 @@ async function deleteNamespace(
   context: ExecutionContext,
   { guards, claimPrefixes }: ForgetStage,
   planned: Prune,
-  listed: readonly ObjectRef[],
+  left: readonly ObjectRef[],
 ): Promise<boolean> {
   const { cluster, settings, signal } = context;
   const skipping = (object: KubeObject, { skip }: Pick<Prune, 'skip'>) => {
@@ -72,7 +73,6 @@ async function deleteNamespace(
   ]);
   const uid = planned.object.metadata.uid ?? '';
   if (object?.metadata.uid !== uid) return false;
-  const left = listed.filter((ref) => !isHomeNamespace(ref, guards.homeNamespace));
   const home = {
     setId: setIdOf(settings.scope),
     kinds,

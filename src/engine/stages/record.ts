@@ -6,6 +6,7 @@ import { inventoryConfigMap, parseInventory, recordsExactly } from '../../plan/i
 import type { RecordStage } from '../../plan/plan.js';
 import { readInventory } from '../../snapshot/cluster-info.js';
 import type { ExecutionContext } from '../context.js';
+import { recordedInventory } from '../journal.js';
 import { roomMaker } from '../releases/give-way.js';
 
 export async function record(context: ExecutionContext, stage: RecordStage): Promise<void> {
@@ -13,7 +14,7 @@ export async function record(context: ExecutionContext, stage: RecordStage): Pro
   const { namespace, name } = stage.inventory;
   const released = journal.entries.flatMap((entry) => (entry.type === 'released' ? entry.resource : []));
   const removed = new Set([...stage.remove, ...released].map(refKey));
-  const lastKnown = journal.entries.findLast((entry) => entry.type === 'recorded')?.inventory ?? stage.inventory;
+  const lastKnown = recordedInventory(journal.entries) ?? stage.inventory;
 
   const inventory = await retryOnConflict(async (again) => {
     const current = again ? await readInventory(context, namespace, name) : lastKnown;

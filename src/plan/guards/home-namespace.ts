@@ -1,7 +1,9 @@
 // Whether `delete` may remove the target namespace: only if nothing of anyone else's would go with it.
+
 import { describeRef, groupKind, groupOf, type KubeObject, type ObjectRef, refOf } from '../../model/object.js';
 import type { DeletePermit } from '../../model/permit.js';
 import { TYPES } from '../../model/resource-type.js';
+import { LEASE_PREFIX, leaseName } from '../../model/scope.js';
 import { HISTORY_OF, INVENTORY_ID, isHistoryRecord } from '../../model/stored-keys.js';
 import { listSome } from '../../model/text.js';
 import { wasApplied } from '../candidates.js';
@@ -22,8 +24,12 @@ export interface HomeContext extends Pick<ForgetStage, 'guards' | 'claimPrefixes
   kinds: Kinds;
   /** The metadata of what is in it once the set is deleted. */
   contents: readonly KubeObject[] | 'unknown';
-  /** The objects of the set that stay. */
+  /** What the inventory still lists, which may include the Namespace itself. */
   left: readonly ObjectRef[];
+}
+
+export function isHomeNamespace(object: KubeObject | ObjectRef, homeNamespace: string): boolean {
+  return groupKind(object) === 'Namespace' && ('metadata' in object ? refOf(object) : object).name === homeNamespace;
 }
 
 export function homeNamespaceGuard(
@@ -36,7 +42,8 @@ export function homeNamespaceGuard(
 }
 
 function occupantsGuard(context: HomeContext): Skip | undefined {
-  const { guards, contents, left } = context;
+  const { guards, contents } = context;
+  const left = context.left.filter((ref) => !isHomeNamespace(ref, guards.homeNamespace));
   if (!guards.pruneData)
     return { guard: 'Data', message: 'deleting a Namespace deletes everything in it. Pass --prune-data to delete it' };
   if (contents === 'unknown') return { guard: 'Data', message: 'some of the objects in it could not be listed' };
@@ -63,7 +70,7 @@ function goesUnmissed(object: KubeObject, { setId, kinds, guards, claimPrefixes 
   if (wasApplied(object)) return false;
 
   const kind = groupKind(object);
-  if (kind === 'Lease.coordination.k8s.io') return !name.startsWith('davit-') || name === `davit-${setId}`;
+  if (kind === 'Lease.coordination.k8s.io') return !name.startsWith(LEASE_PREFIX) || name === leaseName(setId);
   if (kind === 'PersistentVolumeClaim') return claimPrefixes.includes(name.replace(/\d+$/, ''));
   // A Service does not own its Endpoints.
   return kind === 'Endpoints' || FURNITURE.includes(`${kind}/${name}`);
