@@ -198,7 +198,8 @@ function relay(stream, head, request, response, { cutAfter, endAfter, stallAfter
     else response.write(allowed, () => cutAfter === undefined || request.cut());
   });
   stream.on('close', () => {
-    if (left >= 0 && request.open) (stream.rstCode ? request.cut : request.end)();
+    // A stall holds back the end too, or a watch with no events would finish as if nothing were wrong.
+    if (left >= 0 && request.open && stallAfter === undefined) (stream.rstCode ? request.cut : request.end)();
   });
 }
 

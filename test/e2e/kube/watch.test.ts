@@ -106,6 +106,14 @@ describe('watch', () => {
     assert(watch.seen.syncs > 1);
   });
 
+  it('notices a watch whose end never arrives, though nothing changes', async () => {
+    const { cluster, proxy, start } = await watching({}, { watchMs: 1000, streamMs: 500 });
+    proxy.decide = inTurn(isWatch, { stallAfter: 0 });
+    const watch = start();
+    await until(() => watch.seen.syncs > 1);
+    assert(cluster.notices.some(({ message }) => /interrupted: no response for/.test(message)));
+  });
+
   it('polls where every watch breaks, and watches again once it can', async () => {
     const { add, proxy, start } = await watching();
     proxy.decide = ({ stream }) => (stream ? { status: 502 } : undefined);
