@@ -1,6 +1,7 @@
 import { SECRET_PREFIX } from '../../story/manifests.js';
 import { isTaskPart } from '../../story/story.js';
 import { keyOf } from '../history.js';
+import { isCurrent, podsOf } from '../pods.js';
 import { changesSet, isPreview, isUndisturbed, limitOf, phaseTime, verifies } from '../runs.js';
 import { unfinishedAt } from '../tasks.js';
 import { strandedMs } from '../workload-excuses.js';
@@ -100,7 +101,16 @@ function expectedStatus(history, run): string | undefined {
   // A Job's backoffLimit allows more crashes than fit into its time, unless two pods use it up together.
   if (bad.flaw === 'crash-loop' && bad.sidecar && bad.completions) return undefined;
   if (bad.flaw === 'never-ready' || (bad.flaw === 'crash-loop' && bad.kind === 'Job')) return 'timeout';
+  if (goesBackToCrashedPods(history, run, bad)) return undefined;
   return limitOf(run) >= 60_000 + strandedMs(history, run) && !hasSlowTask ? 'failure' : undefined;
+}
+
+/** An earlier crash counts only once it recurs, and the kubelet's back-off may outlast the limit. */
+function goesBackToCrashedPods(history, run, part): boolean {
+  const isWritten = run.events.some((it) => it.action === 'configured' && it.resource?.name === part.name);
+  const hasRestarted = (pod) => pod.status.containerStatuses?.some(({ restartCount }) => restartCount > 0);
+  const kept = podsOf(history, part, run.startedAt).filter((pod) => isCurrent(history, part, pod, run.endedAt));
+  return isWritten && kept.some(hasRestarted);
 }
 
 /** Nothing has interfered, except that a node may have been lost, and noticed, before the rollout. */
