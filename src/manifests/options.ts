@@ -9,6 +9,8 @@ export interface InputOptions {
   recursive?: boolean;
   /** Directories for `kubectl kustomize` to build. */
   kustomize?: readonly string[];
+  /** `NAME=REF` for each image to replace. */
+  images?: readonly string[];
   /** The stream that `-` reads. Defaults to the process's standard input. */
   stdin?: AsyncIterable<Uint8Array | string>;
   /** Template variables. */

@@ -25,7 +25,7 @@ export const TARGET = section('Arguments', {
   },
 });
 
-export const TEMPLATES = section('Input', {
+export const SOURCES = section('Input', {
   filenames: {
     type: 'strings',
     flag: '-f, --filenames <path...>',
@@ -44,16 +44,21 @@ export const TEMPLATES = section('Input', {
     flag: '--partials-dir <dir>',
     help: 'the directory to search first for template partials',
   },
-});
-
-export const INPUT = section('Input', {
-  ...TEMPLATES,
-  manifests: { type: 'manifests' },
   kustomize: {
     type: 'strings',
     flag: '-k, --kustomize <dir>',
     help: 'build this directory with kubectl kustomize; repeatable',
   },
+  images: {
+    type: 'strings',
+    flag: '--image <name=ref>',
+    help: 'replace this image, whatever its tag, in every pod template; repeatable',
+  },
+});
+
+export const INPUT = section('Input', {
+  ...SOURCES,
+  manifests: { type: 'manifests' },
   selector: {
     type: 'string',
     flag: '--selector <labels>',

@@ -29,6 +29,8 @@ export interface ManifestOptions {
   recursive?: boolean;
   /** Directories to build with `kubectl kustomize`. */
   kustomize?: readonly string[];
+  /** `NAME=REF`: replaces that image, whatever its tag, in every pod template. */
+  images?: readonly string[];
   /** Variables for `.ejs` and `.erb` templates. */
   bindings?: JsonObject;
   /** The value of `current_sha` in templates. */
@@ -39,6 +41,21 @@ export interface ManifestOptions {
   selector?: string;
   /** Ignore manifests that do not match `selector`, instead of failing. */
   selectorAsFilter?: boolean;
+}
+
+export interface ChartOptions {
+  /** A Helm chart, which `helm` renders: a path, `REPO/NAME`, or an `oci://` or `https://` address. */
+  chart?: string;
+  /** The chart's release name. `inventory` defaults to `NAME-inventory`. */
+  release?: string;
+  /** The chart's version, or a range of versions. */
+  chartVersion?: string;
+  /** Values files, which SOPS may encrypt. Later ones win. */
+  values?: readonly string[];
+  /** `key=value`, as for `helm --set`. */
+  set?: readonly string[];
+  /** `key=value`, as for `helm --set-string`. */
+  setString?: readonly string[];
 }
 
 export interface WaitOptions {
@@ -56,7 +73,7 @@ export interface WaitOptions {
   requireVerified?: boolean;
 }
 
-export interface WatchOptions extends ConnectionOptions, ManifestOptions, WaitOptions {
+export interface WatchOptions extends ConnectionOptions, ManifestOptions, ChartOptions, WaitOptions {
   /** The target namespace. */
   namespace: string;
 }
@@ -81,6 +98,8 @@ export interface DeployOptions extends WatchOptions {
   inventory?: string;
   /** Take over objects that another set owns. @default false */
   adopt?: boolean;
+  /** Take over the live Helm release named `release`, and retire its records after success. */
+  takeOverHelm?: boolean;
 
   /** Create the target namespace if it does not exist. @default false */
   createNamespace?: boolean;

@@ -1,14 +1,32 @@
 // Every command's options. Flags, defaults, validation, the library's checks and docs/commands.md derive from this.
 import type { Command } from '../model/events.js';
-import { GENERAL, INPUT, PRUNING, TARGET, TEMPLATES, TIMEOUTS, VERIFYING, WRITING } from './deploy-schema.js';
+import { CHART, TAKEOVER } from './chart-schema.js';
+import { GENERAL, INPUT, PRUNING, SOURCES, TARGET, TIMEOUTS, VERIFYING, WRITING } from './deploy-schema.js';
 import type { DeployOptions } from './options.js';
 import type { DeleteOptions, HistoryOptions, RollbackOptions } from './release-options.js';
 import { RELEASE_SCHEMA } from './release-schema.js';
 import { type NamesWith, type Schema, section, type ValuesOf } from './spec.js';
 
-const deploy = { ...TARGET, ...INPUT, ...TIMEOUTS, ...VERIFYING, ...PRUNING, ...WRITING, ...GENERAL };
+const DEPLOYING = { ...TIMEOUTS, ...VERIFYING, ...PRUNING, ...WRITING, ...GENERAL };
 
-const { namespace: _namespace, inventory: _inventory, createNamespace: _createNamespace, ...globalDeploy } = deploy;
+const deploy = { ...TARGET, ...INPUT, ...CHART, ...TAKEOVER, ...DEPLOYING };
+
+const { inventory: _inventory, createNamespace: _createNamespace, ...CLUSTER_WIDE } = DEPLOYING;
+
+const globalDeploy = { context: TARGET.context, ...INPUT, ...CLUSTER_WIDE };
+
+const render = {
+  ...SOURCES,
+  ...CHART,
+  ...section('Helm charts', {
+    namespace: {
+      type: 'string',
+      flag: '-n, --namespace <namespace>',
+      help: "the release's namespace (default: that of the current context)",
+      format: TARGET.namespace.format,
+    },
+  }),
+};
 
 const diff = {
   ...deploy,
@@ -24,7 +42,7 @@ const diff = {
 
 const { stableForMs, requireVerified } = VERIFYING;
 
-const watch = { ...TARGET, ...INPUT, ...TIMEOUTS, stableForMs, requireVerified, ...GENERAL };
+const watch = { ...TARGET, ...INPUT, ...CHART, ...TIMEOUTS, stableForMs, requireVerified, ...GENERAL };
 
 const restart = {
   ...TARGET,
@@ -178,7 +196,7 @@ export const SCHEMA = {
   'global-deploy': globalDeploy,
   restart,
   run,
-  render: TEMPLATES,
+  render,
   'service apply': serviceApply,
   ...RELEASE_SCHEMA,
 } satisfies Record<Command | 'render', Schema>;
