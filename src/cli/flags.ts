@@ -61,16 +61,17 @@ interface InputFlags {
   filenames?: string[];
   stdin?: boolean;
   kustomize?: string[];
+  chart?: string;
   bindings?: string[];
 }
 
 /** Builds the options that need more than a flag parser. */
-async function inputOptions({ filenames = [], stdin, kustomize, bindings }: InputFlags) {
-  if (filenames.length === 0 && !stdin && !kustomize) {
+async function inputOptions({ filenames = [], stdin, kustomize, chart, bindings }: InputFlags) {
+  if (filenames.length === 0 && !stdin && !kustomize && chart === undefined) {
     throw new DavitError('No manifests were given. Pass files or directories with -f, or pipe manifests in with -f -.');
   }
   return {
     filenames: [...new Set([...filenames, ...(stdin ? ['-'] : [])])],
-    bindings: bindings && (await (await import('../manifests/bindings.js')).parseBindings(bindings)),
+    ...(bindings && (await (await import('../manifests/bindings.js')).parseBindings(bindings))),
   };
 }

@@ -1,5 +1,6 @@
 import type { Run } from '../engine/run.js';
 import type { ChangeEvent } from '../model/events.js';
+import { secretsBySource } from '../model/manifest.js';
 import { describeRef, refKey, refOf } from '../model/object.js';
 import type { Written } from '../model/write.js';
 import { type ResourceChange, startsTask } from '../plan/change.js';
@@ -30,7 +31,8 @@ export function preview(
     const predicted = dryRun?.state === 'accepted' ? dryRun.written : undefined;
     const action = actionOf(change, predicted);
     const event: ChangeEvent = { type: 'change', phase, resource, action, runs: startsTask(change) };
-    if (action !== 'unchanged') event.diff = unifiedDiff(write, predicted?.object);
+    const secrets = change.source && secretsBySource.get(change.source);
+    if (action !== 'unchanged') event.diff = unifiedDiff(write, predicted?.object, secrets);
     if (event.diff === '' && !event.runs && action !== 'replaced')
       event.message = 'only the metadata about how it was applied';
     if (deferred) event.message = `shown as declared, without the server's check, since ${deferred}`;

@@ -1,30 +1,40 @@
 import { readFile } from 'node:fs/promises';
 import { DavitError, type Problem } from '../model/errors.js';
 import { dig, isJsonObject, type Json, type JsonObject, parseJson, setField } from '../model/json.js';
+import type { SecretValue } from '../model/secrecy.js';
 import { decodeText, TextError } from '../model/source-text.js';
-import { readDocument } from '../model/yaml/documents.js';
+import { type Document, readDocument } from '../model/yaml/documents.js';
 import { plainValue } from '../model/yaml/scalar.js';
 import { splitDocuments } from '../model/yaml/split.js';
 import { fileProblem } from './files.js';
+import type { InputOptions } from './options.js';
+import { decryptIfSops } from './sops.js';
 
 const CSV_FIELD = /[ \t]*"((?:[^"]|"")*)"[ \t]*(?:,|$)|(?![ \t]*")([^,]*)(?:,|$)/gy;
+const ONE_DOCUMENT = 'a bindings file must contain one document. Remove the "---" above.';
 
 /** Parses `--bindings` items (`@file`, a JSON object or `k=v,k=v`) and deep-merges them from left to right. */
-export async function parseBindings(items: readonly string[]): Promise<JsonObject> {
+export async function parseBindings(
+  items: readonly string[],
+  options: Pick<InputOptions, 'env'> = {},
+): Promise<Pick<InputOptions, 'bindings' | 'bindingSecrets'>> {
   const bindings: JsonObject = {};
+  const secrets: SecretValue[] = [];
   const problems: Problem[] = [];
   for (const [index, item] of items.entries()) {
     const file = item.startsWith('@') ? item.slice(1) : undefined;
     try {
-      merge(bindings, file === undefined ? fromText(item) : await fromFile(file));
+      merge(bindings, file === undefined ? fromText(item) : await fromFile(file, options, secrets));
     } catch (error) {
+      if (error instanceof DavitError) problems.push(...error.problems);
       // An item is identified by its position, because it may contain a password.
-      if (file === undefined) problems.push({ message: `item ${index + 1} of --bindings ${(error as Error).message}` });
+      else if (file === undefined)
+        problems.push({ message: `item ${index + 1} of --bindings ${(error as Error).message}` });
       else problems.push(fileProblem(file, error));
     }
   }
   if (problems.length > 0) throw new DavitError(problems);
-  return bindings;
+  return { bindings, ...(secrets.length > 0 && { bindingSecrets: secrets }) };
 }
 
 function fromText(item: string): JsonObject {
@@ -56,11 +66,13 @@ function tryJson(text: string): Json | undefined {
   }
 }
 
-async function fromFile(file: string): Promise<JsonObject> {
+/** Adds the values that were encrypted to `secrets`. */
+async function fromFile(file: string, options: Pick<InputOptions, 'env'>, secrets: SecretValue[]): Promise<JsonObject> {
   if (!/\.(json|ya?ml)$/i.test(file)) throw new Error('a bindings file must be .json, .yaml or .yml.');
   const text = decodeText(await readFile(file));
-  const json = tryJson(text);
-  const value = json === undefined ? fromYaml(text) : json;
+  const decrypted = await decryptIfSops(file, text, options);
+  for (const secret of decrypted?.secrets ?? []) secrets.push(secret);
+  const value = decrypted ? onlyValue(decrypted.documents) : (tryJson(text) ?? fromYaml(text));
   if (!isJsonObject(value)) throw new Error('a bindings file must map names to values.');
   return value;
 }
@@ -73,8 +85,13 @@ const DIALECT = {
 
 function fromYaml(text: string): Json {
   const [chunk, second] = splitDocuments(text);
-  if (second) throw new TextError('a bindings file must contain one document. Remove the "---" above.', second.line);
+  if (second) throw new TextError(ONE_DOCUMENT, second.line);
   return chunk ? readDocument(chunk, DIALECT).value : {};
+}
+
+function onlyValue([first, second]: Document[]): Json {
+  if (second) throw new TextError(ONE_DOCUMENT, second.lineOf([]));
+  return first?.value ?? {};
 }
 
 function merge(into: JsonObject, from: JsonObject): void {

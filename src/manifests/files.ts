@@ -6,6 +6,7 @@ import type { Findings, InputOptions } from './options.js';
 
 const MANIFEST = /\.(json|ya?ml(\.erb|\.ejs)?)$/;
 const KUSTOMIZATION = /^(kustomization\.ya?ml|Kustomization)$/;
+const SOPS_CONFIG = /^\.sops\.ya?ml$/;
 const PRUNE_WARNING = 'If it was deployed before, its objects count as removed.';
 
 const CAUSES: Record<string, string> = {
@@ -57,7 +58,7 @@ export function findFiles({ filenames = [], recursive }: InputOptions, { problem
       const path = join(directory, name);
       const wanted = MANIFEST.test(name) || name === 'secrets.ejson';
       // Ignore editor lock files, macOS resource forks, and the `..data` directories of a mounted volume.
-      if (/^\.[#_.]/.test(name)) continue;
+      if (/^\.[#_.]/.test(name) || SOPS_CONFIG.test(name)) continue;
       attempt(path, () => {
         const stats = statSync(path, { throwIfNoEntry: wanted });
         if (stats?.isDirectory()) enter(path, name);

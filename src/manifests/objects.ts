@@ -1,14 +1,16 @@
 import type { Problem } from '../model/errors.js';
 import { dig, digString, isJsonObject, type Json, type JsonObject } from '../model/json.js';
-import type { FieldPath, Manifest } from '../model/manifest.js';
+import { type FieldPath, type Manifest, secretsBySource } from '../model/manifest.js';
 import { groupOf, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { Document } from '../model/yaml/documents.js';
+import { ciphertextError, mayBeSops } from './ciphertext.js';
 import { stripExport } from './exported.js';
 import { originOf, type SourceText } from './source.js';
 import { type FieldError, findNonStrings, typeName } from './string-fields.js';
 
 /** Yields the document's object, or its items if it is a list. Errors are added to `problems`. */
 export function* manifestsOf(document: Document, source: SourceText, problems: Problem[]): Generator<Manifest> {
+  const secrets = source.documents ? 'all' : source.secrets;
   for (const [value, root] of expand(document.value, [])) {
     const place = (path: FieldPath) => originOf(source, document.lineOf([...root, ...path]));
     const errors = validateObject(value);
@@ -24,6 +26,7 @@ export function* manifestsOf(document: Document, source: SourceText, problems: P
       // A field that comes from a partial is reported at its nearest ancestor in the object's own file.
       return file === start.file ? line : lineOf(path.slice(0, -1));
     };
+    if (secrets) secretsBySource.set(start, secrets);
     yield { object, source: start, lineOf };
   }
 }
@@ -56,6 +59,8 @@ function validateObject(value: Json): FieldError[] {
       { path: [], message: `this is ${typeName(value)}, not a Kubernetes object with apiVersion, kind and metadata.` },
     ];
   }
+  const encrypted = ciphertextError(value);
+  if (encrypted) return [encrypted];
   if (value.apiVersion === undefined && value.kind === undefined) {
     return [
       {
@@ -82,9 +87,6 @@ function validateObject(value: Json): FieldError[] {
       message: 'metadata.name is missing. Give the object a name or a generateName.',
     });
   }
-  if (value.sops && dig(value, 'sops', 'mac')) {
-    errors.push({ path: ['sops'], message: 'this is still encrypted with SOPS. Decrypt it, and pipe it to "-f -".' });
-  }
   const builtIn = /^[^.]*$|\.k8s\.io$/.test(groupOf(digString(value, 'apiVersion') ?? ''));
   return [...errors, ...findNonStrings(value, builtIn)];
 }
@@ -92,7 +94,7 @@ function validateObject(value: Json): FieldError[] {
 function resourceOf(value: Json): { resource?: ObjectRef } {
   const kind = digString(value, 'kind');
   const name = digString(value, 'metadata', 'name') ?? digString(value, 'metadata', 'generateName');
-  if (!kind || !name) return {};
+  if (!kind || !name || mayBeSops(kind + name)) return {};
   const namespace = digString(value, 'metadata', 'namespace') ?? '';
   return { resource: { group: groupOf(digString(value, 'apiVersion') ?? ''), kind, namespace, name } };
 }

@@ -1,5 +1,6 @@
 import type { Problem } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
+import type { SecretValue } from '../model/secrecy.js';
 
 export interface InputOptions {
   /** Files, directories, and `-` for standard input. */
@@ -15,6 +16,8 @@ export interface InputOptions {
   stdin?: AsyncIterable<Uint8Array | string>;
   /** Template variables. */
   bindings?: JsonObject;
+  /** The values of `bindings` that were encrypted. */
+  bindingSecrets?: readonly SecretValue[];
   currentSha?: string;
   partialsDir?: string;
   /** The environment for templates and child processes. Defaults to `process.env`. */

@@ -1,14 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Problem } from '../model/errors.js';
 import type { Manifest } from '../model/manifest.js';
+import type { SecretValue } from '../model/secrecy.js';
 import { TextError } from '../model/source-text.js';
-import { type Document, readDocuments } from '../model/yaml/documents.js';
 import { type EjsonFile, readEjson } from './ejson-file.js';
 import { findEmptyInputs } from './empty-inputs.js';
 import { MAX_OBJECTS } from './limits.js';
 import { manifestsOf } from './objects.js';
-import type { InputOptions } from './options.js';
-import { addWarnings, problemIn, type SourceText } from './source.js';
+import type { Findings, InputOptions } from './options.js';
+import { addWarnings, documentsOf, problemIn, type SourceText } from './source.js';
 import { isEjson, loadSources } from './sources.js';
 
 export type { EjsonFile, InputOptions };
@@ -21,15 +21,31 @@ export interface Input {
   notices: Problem[];
   /** The named files and directories that contain no objects. */
   blank: string[];
+  /** The values that SOPS decrypted, which have to be masked. */
+  secrets?: SecretValue[];
 }
 
 const BUSY_MS = 5;
 
 /** Reads all input. Invalid input does not throw: every problem is returned along with the valid manifests. */
 export async function readManifests(options: InputOptions): Promise<Input> {
-  const input: Input = { manifests: [], encrypted: [], problems: [], notices: [], blank: [] };
+  const findings: Findings = { problems: [], notices: [] };
+  const input = await parseSources(await loadSources(options, findings), options, findings);
+  return input.problems.length > 0 ? input : withEmptyInputs(input, options);
+}
+
+/** Parses texts that are already loaded. Nothing is decrypted or evaluated. */
+export async function parseSources(
+  sources: readonly SourceText[],
+  options: Pick<InputOptions, 'signal' | 'bindingSecrets'> = {},
+  findings: Findings = { problems: [], notices: [] },
+): Promise<Input> {
+  // Many sources share one list.
+  const lists = new Set([options.bindingSecrets, ...sources.map(({ secrets }) => secrets)]);
+  const secrets = [...lists].flatMap((list) => list ?? []);
+  const input: Input = { manifests: [], encrypted: [], blank: [], secrets, ...findings };
   let pauseAt = 0;
-  for (const source of await loadSources(options, input)) {
+  for (const source of sources) {
     if (isEjson(source) && source.text.trim() === '')
       input.problems.push({ file: source.file, message: 'this file is empty. Restore it, or delete it.' });
     for (const document of documentsOf(source)) {
@@ -52,11 +68,7 @@ export async function readManifests(options: InputOptions): Promise<Input> {
       }
     }
   }
-  return input.problems.length > 0 ? input : withEmptyInputs(input, options);
-}
-
-function documentsOf({ text, value }: SourceText): Iterable<Document | TextError> {
-  return value === undefined ? readDocuments(text) : [{ value, warnings: [], lineOf: () => 1 }];
+  return input;
 }
 
 function withEmptyInputs(input: Input, options: InputOptions): Input {

@@ -1,8 +1,9 @@
 import type { Problem } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import type { SourceLocation } from '../model/manifest.js';
+import type { SecretValue } from '../model/secrecy.js';
 import type { TextError } from '../model/source-text.js';
-import type { Document } from '../model/yaml/documents.js';
+import { type Document, readDocuments } from '../model/yaml/documents.js';
 
 export interface Origin {
   file: string;
@@ -17,10 +18,20 @@ export interface SourceText {
   origins?: Origin[];
   /** For an object that the library was given: its copy, which takes the place of the text. */
   value?: Json;
+  /** It was generated from the file, as a chart's template is rendered, so its lines are not those of the file. */
+  isRendered?: boolean;
+  /** For a decrypted file: its documents, which have the lines of the encrypted text. */
+  documents?: Document[];
+  /** The decrypted values that the text may hold. They are masked, and a diff hides the fields that hold them. */
+  secrets?: readonly SecretValue[];
 }
 
-export function originOf({ file, origins, value }: SourceText, line: number): SourceLocation {
-  if (value !== undefined) return { file };
+export function documentsOf({ text, value, documents }: SourceText): Iterable<Document | TextError> {
+  return documents ?? (value === undefined ? readDocuments(text) : [{ value, warnings: [], lineOf: () => 1 }]);
+}
+
+export function originOf({ file, origins, value, isRendered }: SourceText, line: number): SourceLocation {
+  if (value !== undefined || isRendered) return { file };
   return origins?.[Math.min(line, origins.length) - 1] ?? { file, line };
 }
 

@@ -1,6 +1,7 @@
 import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
 import { decodeText } from '../model/source-text.js';
+import { mayBeSops } from './ciphertext.js';
 import { fileProblem, findFiles } from './files.js';
 import { readInMemory } from './in-memory.js';
 import { TOO_LARGE } from './limits.js';
@@ -25,9 +26,11 @@ export async function loadSources(
     findings.problems.push({ file: partialsDir, message: 'no such directory. Check --partials-dir.' });
   }
   const sources = await readSources(options, findings);
-  if (!sources.some(evaluates)) return sources;
+  // A password may contain "<%".
+  const isEvaluated = (source: SourceText) => !source.documents && evaluates(source);
+  if (!sources.some(isEvaluated)) return sources;
   const { evaluateTemplates } = await import('./templates/evaluate.js');
-  return evaluateTemplates(sources, evaluates, options, findings);
+  return evaluateTemplates(sources, isEvaluated, options, findings);
 }
 
 async function readSources(options: InputOptions, findings: Findings): Promise<SourceText[]> {
@@ -50,11 +53,18 @@ async function readSources(options: InputOptions, findings: Findings): Promise<S
       findings.problems.push(fileProblem(file, error));
     }
   }
+  const loaded = await decrypted(sources, options, findings);
   for (const directory of new Set(options.kustomize)) {
     const { kustomize } = await import('./kustomize.js');
-    sources.push(...(await kustomize(directory, options, findings)));
+    loaded.push(...(await kustomize(directory, options, findings)));
   }
-  return [...sources, ...inMemory.sources];
+  return [...loaded, ...(await decrypted(inMemory.sources, options, findings))];
+}
+
+async function decrypted(sources: SourceText[], options: InputOptions, findings: Findings): Promise<SourceText[]> {
+  const isCandidate = (source: SourceText) => !isTemplate(source) && mayBeSops(source.text);
+  if (!sources.some(isCandidate)) return sources;
+  return (await import('./decrypt.js')).decryptSources(sources, isCandidate, options, findings);
 }
 
 /** Returns undefined if the input has more than `room` bytes. */

@@ -1,5 +1,6 @@
 import type { Problem } from './errors.js';
 import { type KubeObject, refOf } from './object.js';
+import type { SecretValue } from './secrecy.js';
 
 export interface SourceLocation {
   /** The path as the user gave it, or `<stdin>`. */
@@ -17,6 +18,12 @@ export interface Manifest {
   /** The line of a field, or of its nearest ancestor that appears in the file. */
   lineOf(path: FieldPath): number | undefined;
 }
+
+/** What a diff must hide: `all` for an object of an encrypted file, or the decrypted values that its template had. */
+export type ManifestSecrets = 'all' | readonly SecretValue[];
+
+/** By `Manifest.source`, which a plan's changes share. It is no field, because locations are copied into events. */
+export const secretsBySource = new WeakMap<SourceLocation, ManifestSecrets>();
 
 /** Creates a problem that points at one of a manifest's fields. */
 export function problemAt(manifest: Manifest, path: FieldPath, message: string): Problem {

@@ -15,7 +15,8 @@ const MASK = '***';
 const FREE_TEXT = new Set(['message', 'text', 'hint', 'lines', 'diff']);
 
 export interface Masker {
-  addValue(value: string | undefined): void;
+  /** `key` is what the value is stored under, which tells a credential from a setting. */
+  addValue(value: string | undefined, key?: string): void;
   /** Does nothing unless the object is a Secret. */
   addSecret(object: KubeObject): void;
   /** Names that the output shows anyway. A Secret's value that is one of them is masked only if it is a credential. */
@@ -92,7 +93,7 @@ export function createMasker(onValue?: (value: string) => void): Masker {
   }
 
   return {
-    addValue: (value) => add(value),
+    addValue: (value, key) => add(value, key),
     addSecret,
     addNames(added) {
       for (const name of added) names.add(name);

@@ -3,6 +3,12 @@
 /** `unless-name`: it is masked unless it is a name or a word that the output shows anyway. */
 export type Secrecy = 'never' | 'unless-name' | 'always';
 
+/** A value that was encrypted, with the key that it was stored under. */
+export interface SecretValue {
+  value: string;
+  key?: string;
+}
+
 /** Masking shorter values, such as `1` or `on`, would hide ordinary words and so reveal the value. */
 export const MIN_VALUE_LENGTH = 4;
 

@@ -1,6 +1,7 @@
 import { DavitError } from '../model/errors.js';
 import type { Command } from '../model/events.js';
 import type { Scope } from '../model/scope.js';
+import type { SecretValue } from '../model/secrecy.js';
 import { parseSelector } from '../model/selector.js';
 import { DEFAULTS } from './defaults.js';
 import type { DeployOptions } from './options.js';
@@ -12,8 +13,13 @@ import { valueError } from './validate.js';
 /** The options of any command that the engine runs. */
 export type RunOptions = DeployOptions & RollbackOptions & DeleteOptions;
 
+/** Only the CLI sets these, because it reads the bindings files before the run starts. */
+interface InternalOptions {
+  bindingSecrets?: readonly SecretValue[];
+}
+
 /** Options that have been checked, with their defaults filled in. */
-export type Settings = RunOptions & typeof DEFAULTS & { scope: Scope };
+export type Settings = RunOptions & typeof DEFAULTS & { scope: Scope } & InternalOptions;
 
 export function settingsOf(command: Command, options: RunOptions): Settings {
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));

@@ -2,11 +2,13 @@ import { structuredPatch } from 'diff';
 import { stringify } from 'yaml';
 import { LAST_APPLIED, readLastApplied } from '../apply/merge/last-applied.js';
 import { isEmpty, withValue } from '../apply/merge/values.js';
-import { dig, isJsonObject, type JsonObject } from '../model/json.js';
+import { dig, isJsonObject, type Json, type JsonObject } from '../model/json.js';
+import type { ManifestSecrets } from '../model/manifest.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import { CONFIG_DIGESTS } from '../model/stored-keys.js';
 import type { Write } from '../model/write.js';
 import { runsToCompletion } from '../workloads/tasks.js';
+import { hideDecrypted } from './hide-decrypted.js';
 
 const SERVER_METADATA = ['managedFields', 'resourceVersion', 'generation', 'uid', 'creationTimestamp', 'selfLink'];
 const TEMPLATE_METADATA = ['spec', 'template', 'metadata'];
@@ -18,12 +20,18 @@ const BOOKKEEPING = new RegExp(
  * The hunks from the live object to the one that the server would store, as YAML without noise.
  * If that is unknown, from last-applied to this manifest. Empty if they look the same.
  */
-export function unifiedDiff({ live, object }: Write, stored: KubeObject | undefined): string {
+export function unifiedDiff(
+  { live, object }: Write,
+  stored: KubeObject | undefined,
+  secrets?: ManifestSecrets,
+): string {
   // Each new Job differs from the last in generated labels, and each new Pod in its node and its token's volume.
   const byManifests = !stored || runsToCompletion(object);
   const [before, after] = byManifests ? [live && lastManifest(live), object] : [live, stored];
   const [left, right] = groupKind(after) === 'Secret' ? withoutValues(before, after) : [before, after];
-  const { hunks } = structuredPatch('', '', toYaml(left), toYaml(right), '', '', { context: 3 });
+  const shown = [left, right].map((side) => side && withoutNoise(side));
+  const [from, to] = secrets ? hideDecrypted(shown[0], shown[1], secrets) : shown;
+  const { hunks } = structuredPatch('', '', toYaml(from), toYaml(to), '', '', { context: 3 });
   return hunks
     .flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
       `@@ -${oldLines ? oldStart : oldStart - 1},${oldLines} +${newStart},${newLines} @@`,
@@ -37,18 +45,19 @@ function lastManifest(live: KubeObject): KubeObject {
   return isJsonObject(recorded?.metadata) ? (recorded as KubeObject) : live;
 }
 
-function toYaml(object: KubeObject | undefined): string {
-  if (!object) return '';
+function withoutNoise(object: KubeObject): Json {
   const { status: _status, ...declared } = withoutTemplateStamps(object);
   const metadata = without(object.metadata, (key) => SERVER_METADATA.includes(key));
   for (const field of ['labels', 'annotations'] as const) {
     const rest = without(object.metadata[field] ?? {}, (key) => BOOKKEEPING.test(key));
     metadata[field] = Object.keys(rest).length > 0 ? rest : undefined;
   }
-  return stringify(
-    { ...declared, metadata },
-    { version: '1.1', sortMapEntries: true, lineWidth: 0, aliasDuplicateObjects: false },
-  );
+  return { ...declared, metadata };
+}
+
+function toYaml(object: Json | undefined): string {
+  if (!object) return '';
+  return stringify(object, { version: '1.1', sortMapEntries: true, lineWidth: 0, aliasDuplicateObjects: false });
 }
 
 function withoutTemplateStamps(object: KubeObject): KubeObject {

@@ -9,7 +9,7 @@ const { parseBindings } = await import('../../src/manifests/bindings.js');
 
 describe('bindings', () => {
   it('reads pairs as strings, split at the first equals sign', async () => {
-    assert.deepEqual(await parseBindings(['a=1,b=x=y, c=,"d=1,""2""",e=say "hi",']), {
+    assert.deepEqual((await parseBindings(['a=1,b=x=y, c=,"d=1,""2""",e=say "hi",'])).bindings, {
       a: '1',
       b: 'x=y',
       c: '',
@@ -25,7 +25,8 @@ describe('bindings', () => {
       'empty.yaml': '# nothing\n',
     });
     assert.deepEqual(
-      await parseBindings([`@${dir}/a.yml`, `@${dir}/b.json`, `@${dir}/empty.yaml`, '{"list": [3]}', 'env=prod']),
+      (await parseBindings([`@${dir}/a.yml`, `@${dir}/b.json`, `@${dir}/empty.yaml`, '{"list": [3]}', 'env=prod']))
+        .bindings,
       {
         db: { host: 'b', port: 5432 },
         list: [3],
@@ -38,9 +39,10 @@ describe('bindings', () => {
   });
 
   it('keeps __proto__ an ordinary key', async () => {
-    assert.deepEqual(Object.keys(await parseBindings(['{"__proto__": {"a": 1}}', '{"__proto__": {"b": 1}}'])), [
-      '__proto__',
-    ]);
+    assert.deepEqual(
+      Object.keys((await parseBindings(['{"__proto__": {"a": 1}}', '{"__proto__": {"b": 1}}'])).bindings),
+      ['__proto__'],
+    );
     assert.equal({}.b, undefined);
   });
 
@@ -72,7 +74,7 @@ describe('bindings', () => {
       text,
       async (pairs, noise) => {
         const csv = Object.entries(pairs).map(([key, value]) => `"${key}=${value.replaceAll('"', '""')}"`);
-        assert.deepEqual(await parseBindings([csv.join(',')]), { ...pairs });
+        assert.deepEqual((await parseBindings([csv.join(',')])).bindings, { ...pairs });
         await parseBindings([noise]).catch((error) => assert(error instanceof DavitError));
       },
     );

@@ -41,7 +41,7 @@ export async function evaluateTemplates(
   try {
     for (const source of sources) {
       try {
-        const result = isTemplate(source) ? await evaluate(source) : source;
+        const result = isTemplate(source) ? { ...(await evaluate(source)), secrets: options.bindingSecrets } : source;
         room -= result.text.length;
         if (room < 0) {
           problems.push({ file: source.file, message: TOO_LARGE });
