@@ -4,6 +4,7 @@ import { type Attempt, addressOf, updateOptions } from './attempt.js';
 import { create } from './create.js';
 import { clientSideTarget, migrateToClientSide, needsOwnMerge } from './merge/client-side.js';
 import { declaredObject, withTemplateStamps } from './merge/declared.js';
+import { handedOver } from './merge/helm.js';
 import { hasCorruptLastApplied, lastAppliedOf, QBEC_LAST_APPLIED } from './merge/last-applied.js';
 import { mergePatch, strategicPatch } from './merge/patch.js';
 import { isEmpty } from './merge/values.js';
@@ -13,7 +14,8 @@ export async function applyClientSide(attempt: Attempt): Promise<KubeObject> {
   const { live } = write;
   if (!live) return delegate ? delegate('apply', asWritten(attempt)) : create(attempt);
 
-  const start = migrateToClientSide(write, live, attempt.fieldManager);
+  const taken = write.fromHelm ? handedOver(live, write.fromHelm, schema) : live;
+  const start = migrateToClientSide(write, taken, attempt.fieldManager);
   const lastApplied = lastAppliedOf(write.object);
   if (delegate && start === live && kubectlCanApply(live) && !needsOwnMerge(write, live, lastApplied, schema)) {
     return delegate('apply', asWritten(attempt));

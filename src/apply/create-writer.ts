@@ -8,7 +8,7 @@ import { builtInSchema } from './merge/client-side.js';
 import { DEFAULT_MANAGER } from './merge/managers.js';
 import { isKnownUnchanged } from './merge/needs-write.js';
 import { mergeSchemaLoader } from './merge-schemas.js';
-import { createUnmanaged, sendPatch, stopSidecars, undo } from './operations.js';
+import { createUnmanaged, handOver, sendPatch, stopSidecars, undo } from './operations.js';
 import { rethrowRedacted } from './redact.js';
 import type { Writer, WriterOptions } from './writer.js';
 
@@ -38,6 +38,8 @@ export function createWriter(cluster: Cluster, options: WriterOptions): Writer {
         return createUnmanaged(settings, operation);
       case 'patch':
         return sendPatch(settings, operation);
+      case 'hand-over':
+        return handOver(settings, operation);
       case 'undo':
         return undo(settings, operation);
       case 'stop-sidecars':

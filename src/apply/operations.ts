@@ -1,21 +1,24 @@
 // The operations that do not write a manifest. They always use the API directly, never kubectl.
 import type { Connection } from '../kube/cluster.js';
 import { DavitError } from '../model/errors.js';
+import { jsonEqual } from '../model/json.js';
 import { type KubeObject, refOf } from '../model/object.js';
 import { TASK_OUTCOME } from '../model/stored-keys.js';
-import type { CreateUnmanaged, Patch, StopSidecars, Undo, Written } from '../model/write.js';
+import type { CreateUnmanaged, HandOver, Patch, StopSidecars, Undo, Written } from '../model/write.js';
 import { podSpecOf } from '../workloads/pod-spec.js';
 import { isJob } from '../workloads/task-ending.js';
 import { hasEnded, taskStateOf } from '../workloads/tasks.js';
 import { guardedBy } from './client-side.js';
-import { ROLLBACK_MANAGER } from './merge/managers.js';
+import { builtInSchema } from './merge/client-side.js';
+import { handedOver, helmClaimOf } from './merge/helm.js';
+import { CLIENT_SIDE_MANAGER, ROLLBACK_MANAGER } from './merge/managers.js';
+import { mergePatch } from './merge/patch.js';
 import { undoPatch } from './merge/undo.js';
 import { isEmpty } from './merge/values.js';
 import { retryOnConflict } from './retry.js';
 
 export function createUnmanaged({ cluster, signal }: Connection, { type, object }: CreateUnmanaged): Promise<Written> {
   return retryOnConflict(async (again) => {
-    // The name is random, so an object that has it is the one whose response was lost.
     const existing = again ? await cluster.get(type, refOf(object), { signal }) : undefined;
     return { action: 'created', object: existing ?? (await cluster.create(type, object, { signal })) };
   }, signal);
@@ -24,6 +27,19 @@ export function createUnmanaged({ cluster, signal }: Connection, { type, object 
 export async function sendPatch({ cluster, signal }: Connection, { type, live, patch }: Patch): Promise<Written> {
   const object = await retryOnConflict(() => cluster.patch(type, refOf(live), 'strategic', patch, { signal }), signal);
   return { action: 'configured', object };
+}
+
+export function handOver({ cluster, signal }: Connection, { type, live, origin, owner }: HandOver): Promise<Written> {
+  const ref = refOf(live);
+  return retryOnConflict(async () => {
+    const current = await cluster.get(type, ref, { signal });
+    // It has been deleted, or someone else has claimed it since the plan.
+    if (!current || current.metadata.uid !== live.metadata.uid || !jsonEqual(helmClaimOf(current), helmClaimOf(live)))
+      return { action: 'unchanged', object: live };
+    const patch = guardedBy(current, mergePatch(current, handedOver(current, origin, builtInSchema(type), owner)));
+    const options = { fieldManager: CLIENT_SIDE_MANAGER, signal };
+    return { action: 'configured', object: await cluster.patch(type, ref, 'merge', patch, options) };
+  }, signal);
 }
 
 export async function undo({ cluster, signal }: Connection, { type, before, after }: Undo): Promise<Written> {

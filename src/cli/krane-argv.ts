@@ -64,7 +64,8 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
     const [, negation, name = ''] = /^--(no-|skip-)?(.*)$/.exec(option?.long ?? flag) ?? [];
     const [on, off] = [find(`--${name}`), find(`--no-${name}`)];
     if (on?.required || (!on && !off)) {
-      flags.push(word);
+      // Commander quotes an unknown flag whole, and a value such as that of Helm's --set-json may be a secret.
+      flags.push(on || !word.startsWith('--') ? word : written);
       continue;
     }
     const text = inline ?? (BOOLEANS.has(words[0] ?? '') ? words.shift() : 'true') ?? '';

@@ -1,21 +1,18 @@
-import { announce, listInResult } from '../engine/announce.js';
+import { announce } from '../engine/announce.js';
 import type { ExecutionContext } from '../engine/context.js';
-import { execute, runStage } from '../engine/execute.js';
+import { execute } from '../engine/execute.js';
 import type { Host } from '../engine/host.js';
 import type { SetLock } from '../engine/lock/lock.js';
 import { createRecorder } from '../engine/releases/recorder.js';
 import { inPhase, type Run, runCommand } from '../engine/run.js';
-import { homeNamespaceOf } from '../engine/session.js';
+import { homeNamespaceOf, type Session } from '../engine/session.js';
 import type { ResultEvent } from '../model/events.js';
-import { refKey } from '../model/object.js';
-import type { Resource } from '../model/resource.js';
-import type { DeployOptions } from '../options/options.js';
-import { isImpliedNamespace } from '../plan/new-namespace.js';
-import type { Change } from '../plan/plan.js';
+import type { ChartOptions, DeployOptions } from '../options/options.js';
 import { bodyOf } from '../releases/body.js';
 import { findEarlierRelease } from './prepare/earlier-release.js';
-import { type Loaded, load } from './prepare/load.js';
-import { contextOf, lockFor, planUnderLock } from './prepare/locked.js';
+import { createCrds, createNamespace } from './prepare/early.js';
+import { load } from './prepare/load.js';
+import { lockFor, planUnderLock } from './prepare/locked.js';
 import { validate } from './prepare/validate.js';
 
 export function deploy(options: DeployOptions, host?: Host): Promise<ResultEvent> {
@@ -23,7 +20,7 @@ export function deploy(options: DeployOptions, host?: Host): Promise<ResultEvent
 }
 
 export function globalDeploy(
-  options: Omit<DeployOptions, 'namespace' | 'inventory' | 'createNamespace'>,
+  options: Omit<DeployOptions, 'namespace' | 'inventory' | 'createNamespace' | 'takeOverHelm' | keyof ChartOptions>,
   host?: Host,
 ): Promise<ResultEvent> {
   return runCommand('global-deploy', { ...options, namespace: '' }, deploySet, host);
@@ -38,40 +35,28 @@ async function deploySet(run: Run): Promise<void> {
     ...context,
     findEarlierRelease: async (applied) => findEarlierRelease(loaded, plan, applied, await recorder.before()),
   };
-  await recorder.around({ body, plan, holder: lock.identity }, () => execute(withHistory));
+  await recorder.around({ body, plan, holder: lock.identity, occasion: loaded.occasion }, () => execute(withHistory));
 }
 
 /** Ends with the lock held, no earlier task running, and a plan that was made after both. */
 async function prepare(run: Run) {
   let lock: SetLock | undefined;
+  let acquiring: Promise<{ waited: boolean }> | undefined;
+  const lockOf = (session: Session) => (lock ??= lockFor(session));
+  const acquire = (session: Session) => (acquiring ??= lockOf(session).acquire());
   // A deploy that starts while this one's input is still being rendered has to count as the newer one.
-  const input = await load(run, (session) => {
-    lock = lockFor(session);
-    return lock.enqueue();
-  });
-  lock ??= lockFor(input.session);
+  let loaded = await load(run, { onSlowInput: (session) => lockOf(session).enqueue(), lock: acquire });
+  const { session, newNamespace } = loaded;
+  const held = lockOf(session);
 
-  // Invalid input takes no lock. This call finds the rest of its problems, and throws.
-  if (input.problems.length > 0) await validate(input);
-  const loaded = input.newNamespace ? await createNamespace(input, input.newNamespace) : input;
+  // Invalid input does not wait for the lock. This call finds the rest of its problems, and throws.
+  if (loaded.problems.length > 0) await validate(loaded);
+  if (newNamespace) loaded = await createNamespace(loaded, newNamespace);
+  const { waited } = await acquire(session);
+  const { newCrds = [], reload } = loaded;
+  if (newCrds.length > 0) await createCrds(loaded, newCrds);
+  if (reload && (newNamespace || newCrds.length > 0)) loaded = await reload();
 
-  const { waited } = await lock.acquire();
-  const recorder = createRecorder(loaded.session);
-  return { loaded, recorder, ...(await planUnderLock(loaded, lock, waited)) };
-}
-
-/** The lock lives in the target namespace, so that one change of the plan has to be made before the lock is taken. */
-async function createNamespace(loaded: Loaded, namespace: Resource): Promise<Loaded> {
-  const { ref, type, object } = namespace;
-  const validated = await validate(loaded);
-  const context = contextOf(loaded, validated);
-  listInResult(context, validated.plan);
-  const isImplied = loaded.session.settings.createNamespace && isImpliedNamespace(object);
-  const planned = validated.plan.changes.find((change) => refKey(change.ref) === refKey(ref));
-  if (planned) {
-    const change: Change = isImplied ? { ...planned, write: { method: 'create-unmanaged', type, object } } : planned;
-    await runStage(context, { type: 'apply', phase: planned.phase, changes: [change] });
-  }
-  const resources = loaded.resources.filter((resource) => !isImplied || resource !== namespace);
-  return { ...loaded, resources, newNamespace: undefined };
+  const recorder = createRecorder(session);
+  return { loaded, recorder, ...(await planUnderLock(loaded, held, waited)) };
 }

@@ -7,6 +7,9 @@ import { load } from './prepare/load.js';
 import { validate } from './prepare/validate.js';
 import { preview } from './preview.js';
 
+const BEFORE_CRDS =
+  'A deploy would first create the new CRDs of the chart, and then render it again. What the chart takes from lookup or from its capabilities may then differ from this preview.';
+
 /** Builds the same plan as `deploy`, and emits it instead of running it. */
 export function diff(options: DeployOptions, host?: Host): Promise<ResultEvent> {
   return runCommand(
@@ -15,6 +18,7 @@ export function diff(options: DeployOptions, host?: Host): Promise<ResultEvent> 
     async (run) => {
       const { namespaceLabels, ...validated } = await inPhase(run, 'validate', async () => {
         const loaded = await load(run);
+        if (loaded.newCrds?.length) run.notice('info', BEFORE_CRDS);
         return { ...(await validate(loaded)), namespaceLabels: loaded.namespaceLabels };
       });
       preview(run, validated, namespaceLabels, trafficHints(validated.plan.changes));

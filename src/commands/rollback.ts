@@ -19,8 +19,8 @@ import { optionsFor, otherTargets, rollbackTarget, targetNotices } from '../rele
 import { discoverKinds } from '../snapshot/cluster-info.js';
 import { labelsOf } from './prepare/connect.js';
 import { connectToSet, type FoundSet, noHistory } from './prepare/find-set.js';
-import type { Loaded } from './prepare/load.js';
 import { lockFor, planUnderLock } from './prepare/locked.js';
+import type { Loaded } from './prepare/resolve.js';
 import { loadStored } from './prepare/stored.js';
 import { type Validated, validate } from './prepare/validate.js';
 import { preview } from './preview.js';

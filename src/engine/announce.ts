@@ -16,7 +16,7 @@ export function announce(run: Run, plan: Plan, namespaceLabels: Record<string, s
   run.emit({ type: 'plan', phases: phasesOf(plan), namespaceLabels });
 }
 
-export function listInResult({ journal }: Run, { changes, stages }: Plan): void {
+export function listInResult({ journal }: Run, { changes, stages }: Pick<Plan, 'changes' | 'stages'>): void {
   const phases = new Map(
     stages.flatMap((stage) =>
       stage.type === 'apply' ? stage.changes.map((change) => [change, stage.phase] as const) : [],

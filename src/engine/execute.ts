@@ -10,8 +10,10 @@ import { apply } from './stages/apply.js';
 import { awaitBackends } from './stages/await-backends.js';
 import { awaitKinds } from './stages/await-kinds.js';
 import { confirm } from './stages/confirm.js';
+import { deleteHooks } from './stages/delete-hooks.js';
 import { drain } from './stages/drain.js';
 import { forget } from './stages/forget.js';
+import { handOver, retire } from './stages/helm.js';
 import { prune } from './stages/prune.js';
 import { record } from './stages/record.js';
 import { replacePods } from './stages/replace-pods.js';
@@ -21,13 +23,17 @@ import { planUndoing } from './undo.js';
 /** Runs the stages in order, and stops at the first that fails. */
 export async function execute(context: ExecutionContext): Promise<void> {
   const { plan, journal, signal } = context;
-  for (const { phase, stages } of byPhase(plan.stages)) {
+  const groups = byPhase(plan.stages);
+  for (const [index, { phase, stages }] of groups.entries()) {
     const runStages = async () => {
       for (const stage of stages) await runStage(context, withResolved(stage, resolvedChanges(journal.entries)));
     };
     try {
       await (phase ? inPhase(context, phase, runStages) : runStages());
     } catch (error) {
+      const remaining = groups.slice(index).flatMap((group) => group.stages);
+      for (const stage of remaining)
+        if (stage.type === 'delete-hooks' && !signal.aborted) await deleteHooks(context, stage, true);
       if (plan.rollbackOnFailure && phase && !signal.aborted) await rollBack(context, phase, error);
       throw error;
     }
@@ -56,6 +62,12 @@ export function runStage(context: ExecutionContext, stage: Stage): Promise<void>
       return replacePods(context, stage);
     case 'prune':
       return prune(context, stage);
+    case 'delete-hooks':
+      return deleteHooks(context, stage);
+    case 'hand-over':
+      return handOver(context, stage);
+    case 'retire':
+      return retire(context, stage);
     case 'forget':
       return forget(context, stage);
   }

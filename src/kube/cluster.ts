@@ -98,6 +98,8 @@ export interface FollowedLog {
  */
 export interface Cluster {
   readonly context: string;
+  /** It uses the pod's service account, and no context of a kubeconfig. */
+  readonly isInCluster?: boolean;
   /** The context's namespace, or `default`. */
   readonly defaultNamespace: string;
 

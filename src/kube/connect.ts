@@ -36,6 +36,7 @@ export async function connect(options: ConnectOptions): Promise<Cluster> {
 
   return {
     context: target.context,
+    isInCluster: target.isInCluster,
     defaultNamespace: target.namespace,
     ...createWrites(client, concurrency, signalOf),
     discover: (call) => discover(client, signalOf(call)),

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { DavitError, type Problem } from '../model/errors.js';
-import { dig, isJsonObject, type Json, type JsonObject, parseJson, setField } from '../model/json.js';
+import { isJsonObject, type Json, type JsonObject, mergeInto, parseJson, setField } from '../model/json.js';
 import type { SecretValue } from '../model/secrecy.js';
 import { decodeText, TextError } from '../model/source-text.js';
 import { type Document, readDocument } from '../model/yaml/documents.js';
@@ -24,7 +24,7 @@ export async function parseBindings(
   for (const [index, item] of items.entries()) {
     const file = item.startsWith('@') ? item.slice(1) : undefined;
     try {
-      merge(bindings, file === undefined ? fromText(item) : await fromFile(file, options, secrets));
+      mergeInto(bindings, file === undefined ? fromText(item) : await fromFile(file, options, secrets));
     } catch (error) {
       if (error instanceof DavitError) problems.push(...error.problems);
       // An item is identified by its position, because it may contain a password.
@@ -92,12 +92,4 @@ function fromYaml(text: string): Json {
 function onlyValue([first, second]: Document[]): Json {
   if (second) throw new TextError(ONE_DOCUMENT, second.lineOf([]));
   return first?.value ?? {};
-}
-
-function merge(into: JsonObject, from: JsonObject): void {
-  for (const [key, value] of Object.entries(from)) {
-    const present = dig(into, key);
-    if (isJsonObject(present) && isJsonObject(value)) merge(present, value);
-    else setField(into, key, value);
-  }
 }

@@ -10,6 +10,8 @@ export interface InputOptions {
   recursive?: boolean;
   /** Directories for `kubectl kustomize` to build. */
   kustomize?: readonly string[];
+  /** It is rendered elsewhere, and is part of the same input. */
+  chart?: string;
   /** `NAME=REF` for each image to replace. */
   images?: readonly string[];
   /** The stream that `-` reads. Defaults to the process's standard input. */

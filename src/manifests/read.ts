@@ -74,7 +74,7 @@ export async function parseSources(
 function withEmptyInputs(input: Input, options: InputOptions): Input {
   const files = [...input.manifests.map(({ source }) => source.file), ...input.encrypted.map(({ file }) => file)];
   // If the whole input is empty, the caller decides whether that is an error.
-  if (files.length === 0) return input;
+  if (files.length === 0 && options.chart === undefined) return input;
   const { pipes, paths, inMemory } = findEmptyInputs(options, new Set(files));
   const message =
     'this pipe produced no objects, so the command before it may have failed. Fix that command, or remove the pipe.';

@@ -3,6 +3,7 @@ import { isJsonObject } from '../model/json.js';
 import { TextError } from '../model/source-text.js';
 import { readDocument } from '../model/yaml/documents.js';
 import { splitDocuments } from '../model/yaml/split.js';
+import { HELM_DIALECT } from '../model/yaml/values.js';
 import { replaceImagesIn } from './images.js';
 import type { Findings, InputOptions } from './options.js';
 import { addWarnings, documentsOf, originOf, problemIn, type SourceText } from './source.js';
@@ -56,7 +57,10 @@ function withoutEmptyMappings(text: string): string {
 function withImages(texts: string[], images: readonly string[]): string[] {
   const files = texts.map((text) => ({
     text,
-    documents: Array.from(splitDocuments(text), (chunk) => ({ text: chunk.text, value: readDocument(chunk).value })),
+    documents: Array.from(splitDocuments(text), (chunk) => ({
+      text: chunk.text,
+      value: readDocument(chunk, HELM_DIALECT).value,
+    })),
   }));
   const all = files.flatMap(({ documents }) => documents);
   const { objects, problems } = replaceImagesIn(

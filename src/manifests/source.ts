@@ -4,6 +4,7 @@ import type { SourceLocation } from '../model/manifest.js';
 import type { SecretValue } from '../model/secrecy.js';
 import type { TextError } from '../model/source-text.js';
 import { type Document, readDocuments } from '../model/yaml/documents.js';
+import { HELM_DIALECT } from '../model/yaml/values.js';
 
 export interface Origin {
   file: string;
@@ -18,7 +19,7 @@ export interface SourceText {
   origins?: Origin[];
   /** For an object that the library was given: its copy, which takes the place of the text. */
   value?: Json;
-  /** It was generated from the file, as a chart's template is rendered, so its lines are not those of the file. */
+  /** Helm rendered it from the file, so its lines are not those of the file. */
   isRendered?: boolean;
   /** For a decrypted file: its documents, which have the lines of the encrypted text. */
   documents?: Document[];
@@ -26,8 +27,9 @@ export interface SourceText {
   secrets?: readonly SecretValue[];
 }
 
-export function documentsOf({ text, value, documents }: SourceText): Iterable<Document | TextError> {
-  return documents ?? (value === undefined ? readDocuments(text) : [{ value, warnings: [], lineOf: () => 1 }]);
+export function documentsOf({ text, value, documents, isRendered }: SourceText): Iterable<Document | TextError> {
+  if (value !== undefined) return [{ value, warnings: [], lineOf: () => 1 }];
+  return documents ?? readDocuments(text, isRendered ? HELM_DIALECT : undefined);
 }
 
 export function originOf({ file, origins, value, isRendered }: SourceText, line: number): SourceLocation {

@@ -68,7 +68,11 @@ async function decrypted(sources: SourceText[], options: InputOptions, findings:
 }
 
 /** Returns undefined if the input has more than `room` bytes. */
-async function readBytes(path: string, room: number, { stdin, signal }: InputOptions): Promise<Buffer | undefined> {
+export async function readBytes(
+  path: string,
+  room: number,
+  { stdin, signal }: InputOptions,
+): Promise<Buffer | undefined> {
   if (path === '-') return collect(stdin ?? (signal ? addAbortSignal(signal, process.stdin) : process.stdin), room);
   const stats = statSync(path);
   if (stats.isFile()) return stats.size > room ? undefined : readFileSync(path);

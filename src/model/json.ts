@@ -34,6 +34,15 @@ export function setField(of: JsonObject, key: string, value: Json | undefined): 
   else Object.defineProperty(of, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
+/** Merges mappings at every depth. Any other value of `from` replaces the one in `into`. */
+export function mergeInto(into: JsonObject, from: JsonObject): void {
+  for (const [key, value] of Object.entries(from)) {
+    const present = dig(into, key);
+    if (isJsonObject(present) && isJsonObject(value)) mergeInto(present, value);
+    else setField(into, key, value);
+  }
+}
+
 /** Deep equality, in which a key set to undefined is absent. */
 export function jsonEqual(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;

@@ -15,6 +15,8 @@ export type FieldPath = readonly (string | number)[];
 export interface Manifest {
   object: KubeObject;
   source: SourceLocation;
+  /** Set if it comes from `--chart`: the directory of the chart that has it. */
+  chartPart?: 'templates' | 'crds';
   /** The line of a field, or of its nearest ancestor that appears in the file. */
   lineOf(path: FieldPath): number | undefined;
 }

@@ -27,6 +27,8 @@ export const DEPLOYED_TICKET = 'state.davit/deployed-ticket';
 export const HISTORY_OF = 'state.davit/history-of';
 /** Annotation on each Secret of a release's body: a digest of the Secrets in that release. */
 export const SECRETS_DIGEST = 'state.davit/secrets';
+/** Label on the copy of a Helm release's last record: the name of that release. */
+export const HELM_RELEASE_OF = 'state.davit/helm-release';
 
 /** cli-utils' label on an inventory, and its annotation on each member. */
 export const INVENTORY_ID = 'cli-utils.sigs.k8s.io/inventory-id';

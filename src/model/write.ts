@@ -14,6 +14,12 @@ export interface Stamps {
   templateAnnotations?: Record<string, string>;
 }
 
+/** What Helm has applied to a live object, which has no last-applied annotation to show it. */
+export interface HelmOrigin {
+  /** Oldest first. Empty if no record has the object. */
+  manifests: readonly KubeObject[];
+}
+
 /** Writes a manifest. */
 export interface Write {
   type: ResourceType;
@@ -27,6 +33,8 @@ export interface Write {
   live?: KubeObject;
   /** The inventory that owned it when the plan was made, or '' for none. If another takes it over, the write fails. */
   plannedOwner?: string;
+  /** The write also takes the object over from Helm. */
+  fromHelm?: HelmOrigin;
   /** Allows `live` to be deleted, when the object has to be recreated. */
   permit?: DeletePermit;
   /** No autoscaler will remain, so a server-side apply takes `spec.replicas` back from the scale subresource. */
@@ -37,7 +45,7 @@ export interface Write {
   replicasAfterRemoval?: number;
 }
 
-/** Creates an object that has a random name and belongs to no set, so it gets no last-applied annotation. */
+/** Creates an object that belongs to no set, so it gets no last-applied annotation. One that has its name will do. */
 export interface CreateUnmanaged {
   method: 'create-unmanaged';
   type: ResourceType;
@@ -76,8 +84,18 @@ export interface KnativeApply {
   live?: KubeObject;
 }
 
+/** Passes an object from Helm to an inventory, and changes only its metadata. */
+export interface HandOver {
+  method: 'hand-over';
+  type: ResourceType;
+  live: KubeObject;
+  origin: HelmOrigin;
+  /** The inventory's id. */
+  owner: string;
+}
+
 /** Every way in which a command writes an object. */
-export type Operation = Write | CreateUnmanaged | Patch | Undo | StopSidecars | KnativeApply;
+export type Operation = Write | CreateUnmanaged | Patch | Undo | StopSidecars | KnativeApply | HandOver;
 
 export interface Written {
   action: WriteAction;

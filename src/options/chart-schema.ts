@@ -1,4 +1,5 @@
 // The options that make a Helm chart part of the input.
+import type { ChartOptions } from './options.js';
 import { section } from './spec.js';
 
 export const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
@@ -38,3 +39,14 @@ export const TAKEOVER = section('Helm charts', {
     help: 'take over the live Helm release of this name, and retire its records',
   },
 });
+
+/** The flags of a chart that do not go together. */
+export function chartErrors(options: ChartOptions & { takeOverHelm?: boolean }): string[] {
+  if (options.chart !== undefined)
+    return options.release === undefined ? ['--chart needs --release NAME, the name that Helm would be given.'] : [];
+  const given = Object.entries({ ...CHART, ...TAKEOVER }).filter(([name]) => {
+    const value: unknown = Reflect.get(options, name);
+    return Array.isArray(value) ? value.length > 0 : value !== undefined && value !== false;
+  });
+  return given.map(([, { flag }]) => `${flag.split(' ')[0]} needs --chart.`);
+}

@@ -3,6 +3,7 @@ import type { Command } from '../model/events.js';
 import type { Scope } from '../model/scope.js';
 import type { SecretValue } from '../model/secrecy.js';
 import { parseSelector } from '../model/selector.js';
+import { chartErrors, RELEASE_NAME } from './chart-schema.js';
 import { DEFAULTS } from './defaults.js';
 import type { DeployOptions } from './options.js';
 import type { DeleteOptions, RollbackOptions } from './release-options.js';
@@ -23,15 +24,17 @@ export type Settings = RunOptions & typeof DEFAULTS & { scope: Scope } & Interna
 
 export function settingsOf(command: Command, options: RunOptions): Settings {
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
-  const { namespace, context, selector, inventory } = options;
+  const { namespace, context, selector, release = '' } = options;
+  // Charts often have a ConfigMap that is called like the release.
+  const inventory = options.inventory ?? (RELEASE_NAME.test(release) ? `${release}-inventory` : undefined);
   const scope = {
     namespace: options.global ? '' : namespace,
     inventory,
     selector: selector === undefined ? {} : parseSelector(selector),
   };
-  const settings: Settings = { ...DEFAULTS, ...given, namespace, context, scope };
+  const settings: Settings = { ...DEFAULTS, ...given, ...(inventory && { inventory }), namespace, context, scope };
 
-  const errors = [...valueErrors(command, settings), ...combinationErrors(command, settings)];
+  const errors = [...valueErrors(command, settings), ...combinationErrors(command, settings), ...chartErrors(settings)];
   if (errors.length > 0) throw new DavitError(errors.map((message) => ({ message })));
   // The default of --global-timeout does not cut --timeout short.
   const { timeoutMs, globalTimeoutMs = Number.POSITIVE_INFINITY } = options;
@@ -68,6 +71,10 @@ function combinationErrors(command: Command, settings: Settings): string[] {
     [
       settings.engine === 'kubectl' && typeof settings.kubeconfig === 'object',
       'kubectl cannot read a KubeConfig that is in memory. Pass the path of a file as "kubeconfig", or use the engine "native".',
+    ],
+    [
+      settings.chart !== undefined && typeof settings.kubeconfig === 'object',
+      'helm cannot read a KubeConfig that is in memory. Pass the path of a file as "kubeconfig".',
     ],
     [settings.selectorAsFilter && selector === undefined, '--selector-as-filter needs --selector.'],
     [

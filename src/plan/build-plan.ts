@@ -10,6 +10,7 @@ import { buildLiveGraph } from './graph/live.js';
 import { massPruneProblem } from './guards/mass-prune.js';
 import { guardPrunes } from './guards/prune.js';
 import { recreateGuard } from './guards/recreate.js';
+import { claimProblem, planHandOvers } from './helm/takeover.js';
 import type { Inventory } from './inventory.js';
 import type { PlanOptions } from './options.js';
 import type { GuardOptions, Plan, Prune } from './plan.js';
@@ -25,6 +26,7 @@ import { changeWarnings, pruneWarnings } from './warnings.js';
 /** Everything that a deploy will do. `deploy` runs it, and `diff` prints it. */
 export interface DeployPlan extends Plan {
   readonly changes: readonly ResourceChange[];
+  /** What has left the set, and the records of a Helm release that is taken over. */
   readonly prunes: readonly Prune[];
   readonly guards: GuardOptions;
   readonly inventory?: Inventory;
@@ -33,7 +35,9 @@ export interface DeployPlan extends Plan {
   readonly missingPermissions: readonly Permission[];
 }
 
-export function buildPlan(planned: PlannedChanges, snapshot: ClusterSnapshot, options: PlanOptions): DeployPlan {
+export function buildPlan(planned: PlannedChanges, read: ClusterSnapshot, options: PlanOptions): DeployPlan {
+  const { helm } = options;
+  const { snapshot, handOvers, problems: unreachable } = planHandOvers(read, helm);
   const { inventory, owned, related, dryRuns } = snapshot;
   const { homeNamespace, protectedNamespaces, pruneData, scope } = options;
   const guards: GuardOptions = {
@@ -45,7 +49,7 @@ export function buildPlan(planned: PlannedChanges, snapshot: ClusterSnapshot, op
   };
   const locate = locateIn(planned.resources);
   const missingPermissions = [...planned.missingPermissions, ...snapshot.denied];
-  const problems = [...planned.problems];
+  const problems = [...planned.problems, ...unreachable];
 
   const jobPods = foundIn(snapshot.jobPods).map(({ object }) => object);
   const candidates = pruneCandidates(planned, owned, options);
@@ -58,8 +62,9 @@ export function buildPlan(planned: PlannedChanges, snapshot: ClusterSnapshot, op
     const guarded = live && change.action === 'recreate' ? recreateGuard(change, live, context) : undefined;
     const holder = snapshot.holders?.[refKey(change.ref)];
     const takeover = options.adopt ? undefined : takeoverProblem(change, holder, inventory?.id, scope);
+    const claim = live && helm && claimProblem(live, helm, options.adopt);
     const messages = [
-      ...(takeover ? [takeover] : []),
+      ...[takeover, claim].flatMap((message) => message ?? []),
       ...changeProblems(change, inventory, options),
       ...(guarded?.objections ?? []),
     ];
@@ -89,9 +94,9 @@ export function buildPlan(planned: PlannedChanges, snapshot: ClusterSnapshot, op
   ];
   return {
     changes,
-    prunes,
+    prunes: [...prunes, ...(helm?.release?.records ?? [])],
     guards,
-    stages: deployStages({ changes, rescales, prunes, guards, inventory, absent }, options),
+    stages: deployStages({ changes, rescales, prunes, guards, inventory, absent, helm, handOvers }, options),
     endState: { objects, pendingDeletion: pendingDeletions(deletedObjects(changes, prunes), graph) },
     rollbackOnFailure: options.rollbackOnFailure,
     inventory,

@@ -15,9 +15,9 @@ import {
   TASK_OF_SET,
   TASK_OUTCOME,
 } from '../model/stored-keys.js';
-import type { Method, Stamps, Write } from '../model/write.js';
+import type { HelmOrigin, Method, Stamps, Write } from '../model/write.js';
 import { taskEnding } from '../workloads/task-ending.js';
-import { isTask, runsToCompletion, type TaskState, taskStateOf } from '../workloads/tasks.js';
+import { isTask, runsToCompletion, taskStateOf } from '../workloads/tasks.js';
 import { isWorkflow } from '../workloads/workflow.js';
 import { keptConfigStamps } from './config/stamps.js';
 import { isImpliedNamespace } from './new-namespace.js';
@@ -43,6 +43,7 @@ export interface ChangeContext {
   fieldManager?: string;
   /** `--recreate` names this object. */
   recreate?: boolean;
+  fromHelm?: HelmOrigin;
   /** Has to include the pods of the set's Jobs. */
   pods: readonly KubeObject[];
 }
@@ -54,9 +55,7 @@ export function planChange(resource: Resource, live: KubeObject | undefined, con
   const usualMethod = methodOf(resource, live, task, context);
   const method = isRecreated && !runsToCompletion(object) ? 'replace-force' : usualMethod;
   const runsAgain =
-    live !== undefined &&
-    runsToCompletion(object) &&
-    (isRecreated || isDueAgain(resource, task, live, taskStateOf(live, context.pods)));
+    live !== undefined && runsToCompletion(object) && (isRecreated || isDueAgain(resource, task, live, context));
   const existing = runsAgain ? undefined : live;
   const write: Write = {
     type,
@@ -66,6 +65,7 @@ export function planChange(resource: Resource, live: KubeObject | undefined, con
     ...(method === 'replace-force' && usualMethod === 'server-side' && { afterRemoval: usualMethod }),
     stamps: stampsOf(resource, existing, task, context),
     live,
+    ...(existing && context.fromHelm && { fromHelm: context.fromHelm }),
     plannedOwner: live?.metadata.annotations?.[OWNING_INVENTORY] ?? '',
   };
   if (isRecreated) write.replicasAfterRemoval = replicasToKeep(write, live);
@@ -126,14 +126,21 @@ function stillSuspended(object: KubeObject, live: KubeObject): KubeObject {
 }
 
 // Compares with last-applied, because admission changes the live object's own fields.
-function isDueAgain({ object, directives }: Resource, task: boolean, live: KubeObject, state: TaskState): boolean {
+function isDueAgain(
+  { object, directives }: Resource,
+  task: boolean,
+  live: KubeObject,
+  context: ChangeContext,
+): boolean {
+  const state = taskStateOf(live, context.pods);
   if (directives.method === 'create') return false;
   // A Workflow's spec can be patched, so one that is no task is deleted only if its manifest asks for that.
   if (isWorkflow(object) && !task && !directives.run && directives.method !== 'replace-force') return false;
   // A failure can be certain while a pod is still shutting down.
   const hasFailed = state === 'failed' || taskEnding(live, [], undefined)?.state === 'failed';
   if (live.metadata.deletionTimestamp || hasFailed) return true;
-  const lastApplied = readLastApplied(live);
+  const helmApplied = context.fromHelm?.manifests.at(-1);
+  const lastApplied = helmApplied ? parseJson(lastAppliedOf(helmApplied)) : readLastApplied(live);
   if (task)
     return !(
       directives.run === 'on-change' &&
@@ -141,7 +148,7 @@ function isDueAgain({ object, directives }: Resource, task: boolean, live: KubeO
       jsonEqual(lastApplied, parseJson(lastAppliedOf(object)))
     );
   if (directives.run === 'always' || directives.method === 'replace-force') return true;
-  const createdFrom = lastApplied ? specDigestOf(lastApplied) : live.metadata.annotations?.[SPEC_DIGEST];
+  const createdFrom = isJsonObject(lastApplied) ? specDigestOf(lastApplied) : live.metadata.annotations?.[SPEC_DIGEST];
   return createdFrom !== undefined && createdFrom !== specDigestOf(object);
 }
 

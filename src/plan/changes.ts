@@ -7,6 +7,8 @@ import { runsToCompletion } from '../workloads/tasks.js';
 import { planChange, type ResourceChange } from './change.js';
 import { DEPENDS_ON } from './graph/depends-on.js';
 import { buildGraph, type Graph } from './graph/graph.js';
+import { retirePermissions } from './helm/retire.js';
+import { helmOrigins } from './helm/takeover.js';
 import { matchLiveObjects } from './live-resources.js';
 import type { PlanOptions } from './options.js';
 import { orderChanges, type Remark } from './order/write-order.js';
@@ -46,8 +48,13 @@ export function planChanges(input: DeployInput, snapshot: ResourceSnapshot, opti
     pods: foundIn(snapshot.jobPods).map(({ object }) => object),
   };
   const recreated = matchRecreated(options.recreate ?? [], input.resources);
+  const originOf = helmOrigins(options.helm);
   const unordered = readable.map(({ resource, live }) =>
-    planChange(resource, live, { ...context, recreate: recreated.keys.has(refKey(resource.ref)) }),
+    planChange(resource, live, {
+      ...context,
+      recreate: recreated.keys.has(refKey(resource.ref)),
+      fromHelm: live && originOf(live),
+    }),
   );
   const graph = buildGraph(unordered.map(({ object }) => object));
   const { changes, ...order } = orderChanges(unordered, graph, options);
@@ -79,6 +86,7 @@ export function planChanges(input: DeployInput, snapshot: ResourceSnapshot, opti
         options,
       ),
       ...unreadable.flatMap(likelyPermissions),
+      ...retirePermissions(options.helm),
     ],
     missingPermissions,
     problems: [...problems, ...recreated.problems, ...order.problems.map(atDependsOn), ...unfinished.problems],

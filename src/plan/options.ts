@@ -1,5 +1,6 @@
 import type { KubeObject } from '../model/object.js';
 import type { Scope } from '../model/scope.js';
+import type { HelmState } from './helm/release.js';
 
 /** The options that a deploy's plan depends on. */
 export interface PlanOptions {
@@ -13,6 +14,8 @@ export interface PlanOptions {
   fieldManager?: string;
   engine: 'native' | 'kubectl';
   adopt: boolean;
+  /** Set if the input has a chart. */
+  helm?: HelmState;
   /** As `KIND/NAME`. */
   recreate?: readonly string[];
   restartOnConfigChange: boolean;

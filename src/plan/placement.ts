@@ -23,12 +23,14 @@ const TIERS = [
   ],
 ];
 const CUSTOM_TIER = TIERS.length;
-export const WEIGHTED_TIER = CUSTOM_TIER + 1;
+/** A chart's pre hooks come next. Then the tiers above repeat, for the rest of that chart. */
+const CHART_HOOK_TIER = CUSTOM_TIER + 1;
+export const WEIGHTED_TIER = 2 * CHART_HOOK_TIER + 1;
 
 /** When an object is written, and when it is judged. */
 export interface Placement {
   phase: WritePhase;
-  /** Tier, weight, and 1 for a task. Objects of one phase and rank are a group, which has to pass before the next starts. */
+  /** Tier, weight, and turn, which is 1 for a task. Objects of one phase and rank are a group, which has to pass before the next starts. */
   rank: [number, number, number];
   /** Within its group: how many waits come before it, and how many writes since the last of those. */
   wave: [number, number];
@@ -43,17 +45,25 @@ export function placementOf(object: KubeObject, directives: Directives): Placeme
   const phase = directives.phase ?? (task || tier !== undefined ? 'predeploy' : phaseByMethod(object, directives));
   if (phase === 'apply' || phase === 'create-replace') return { ...IN_APPLY, phase };
 
-  const weighted: Placement['rank'] = [WEIGHTED_TIER, directives.weight ?? 0, task ? 1 : 0];
+  const { weight = 0, hook, inChart } = directives;
+  const weightedTier = inChart === 'pre-hook' ? CHART_HOOK_TIER : WEIGHTED_TIER;
+  const weighted: Placement['rank'] = [weightedTier, weight, hook?.turn ?? Number(task)];
   if (phase === 'postdeploy') return { phase, rank: weighted, wave: [0, 0], judgedIn: phase };
 
   // Annotating a ConfigMap `predeploy` must not move it later than its default tier.
-  const keepsTier =
-    tier !== undefined && directives.weight === undefined && !(tier === CUSTOM_TIER && directives.phase);
+  const isWeighted = directives.weight !== undefined || inChart === 'pre-hook';
+  const keepsTier = tier !== undefined && !isWeighted && !(tier === CUSTOM_TIER && directives.phase);
+  const offset = inChart === 'after-hooks' ? CHART_HOOK_TIER + 1 : 0;
   // A PVC may only bind, and a custom resource only become ready, once this deploy's workloads exist.
   const later =
     groupKind(object) === 'PersistentVolumeClaim' ||
     (tier === CUSTOM_TIER && !directives.phase && !directives.rolloutConditions);
-  return { phase, rank: keepsTier ? [tier, 0, 0] : weighted, wave: [0, 0], judgedIn: later ? 'rollout' : phase };
+  return {
+    phase,
+    rank: keepsTier ? [offset + tier, 0, 0] : weighted,
+    wave: [0, 0],
+    judgedIn: later ? 'rollout' : phase,
+  };
 }
 
 /** Negative if the first is in an earlier group, and 0 if they are in the same. */

@@ -1,12 +1,12 @@
 // A Plan is plain, immutable JSON. Every command builds one, and engine/execute.ts runs it.
-import type { Directives } from '../model/directives.js';
+import type { Directives, HookRun } from '../model/directives.js';
 import type { Problem } from '../model/errors.js';
 import type { Phase } from '../model/events.js';
 import type { SourceLocation } from '../model/manifest.js';
 import type { KubeObject, ObjectRef } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import type { Labels } from '../model/selector.js';
-import type { Operation } from '../model/write.js';
+import type { HandOver, Operation } from '../model/write.js';
 import type { Inventory } from './inventory.js';
 
 export interface Plan {
@@ -123,7 +123,10 @@ export type Stage =
   | ConfirmStage
   | DrainStage
   | ReplacePodsStage
+  | DeleteHooksStage
+  | HandOverStage
   | PruneStage
+  | RetireStage
   | ForgetStage;
 
 /** Updates the inventory. It also removes what an earlier prune stage deleted or found to belong to someone else. */
@@ -155,6 +158,8 @@ export interface Backend {
 export interface AwaitBackendsStage {
   readonly type: 'await-backends';
   readonly phase: Phase;
+  /** What is written after it. Defaults to `webhook`. */
+  readonly before?: 'webhook' | 'migration';
   readonly backends: readonly {
     readonly resource: ObjectRef;
     readonly services: Backend['services'];
@@ -203,6 +208,30 @@ export interface ReplacePodsStage {
   readonly type: 'replace-pods';
   readonly phase: Phase;
   readonly workload: ObjectRef;
+}
+
+/** Deletes the hooks that this deploy wrote, if their outcome is one of `on`. It also runs if an earlier stage fails. */
+export interface DeleteHooksStage {
+  readonly type: 'delete-hooks';
+  readonly phase: Phase;
+  /** A task that `runsAgain` in `postdeploy` has to make room for that run. */
+  readonly hooks: readonly { ref: ObjectRef; on: NonNullable<HookRun['deleteOn']>; runsAgain?: boolean }[];
+  readonly guards: GuardOptions;
+}
+
+/** Makes the set the owner of those objects of a Helm release that the input does not have. */
+export interface HandOverStage {
+  readonly type: 'hand-over';
+  readonly phase: Phase;
+  readonly handOvers: readonly HandOver[];
+}
+
+/** Deletes the records of the Helm release that has been taken over. */
+export interface RetireStage {
+  readonly type: 'retire';
+  readonly phase: Phase;
+  readonly helm: { readonly name: string; readonly namespace: string };
+  readonly release: { readonly records: readonly LiveObject[]; readonly deployed: KubeObject };
 }
 
 export interface PruneStage {

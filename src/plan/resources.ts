@@ -9,7 +9,7 @@ import { formatSelector, matchesSelector } from '../model/selector.js';
 import { isHistoryRecord } from '../model/stored-keys.js';
 import { readDirectives } from './annotations.js';
 import { generateName } from './family.js';
-import { readHook } from './hooks.js';
+import { type ScheduleOptions, scheduleHooks } from './hooks/schedule.js';
 import { explainUnknownKind, indexKinds, isCrd, type Kinds, typeOf, typesDefinedBy } from './kinds.js';
 import { guessType, isWrittenLate, mayBeDefinedBy } from './late-kinds.js';
 import { podlessDirectives } from './late-pods.js';
@@ -28,7 +28,7 @@ export interface ResolvedResources {
   notices: Notice[];
 }
 
-export interface ResolveOptions {
+export interface ResolveOptions extends ScheduleOptions {
   selectorAsFilter?: boolean;
   /** Accept cluster-scoped objects and other namespaces. */
   anywhere: boolean;
@@ -36,12 +36,13 @@ export interface ResolveOptions {
 
 /** Checks everything that needs no live objects. Without `served` kinds, it checks only the annotations. */
 export function resolveResources(
-  manifests: Manifest[],
+  manifests: readonly Manifest[],
   served: Kinds | undefined,
   scope: Scope,
   options: ResolveOptions,
 ): ResolvedResources {
-  const resolved: ResolvedResources = { resources: [], filtered: [], problems: [], notices: [] };
+  const { roles, notices } = scheduleHooks(manifests, options);
+  const resolved: ResolvedResources = { resources: [], filtered: [], problems: [], notices };
   const objects = manifests.map(({ object }) => object);
   const defined = indexKinds(objects.flatMap((object) => (isCrd(object) ? typesDefinedBy(object) : [])));
   const seen = new Map<string, Pick<Resource, 'manifest' | 'object'>>();
@@ -49,8 +50,9 @@ export function resolveResources(
   for (const manifest of manifests) {
     const known = typeOf(manifest.object, defined) ?? (served && typeOf(manifest.object, served));
     const { directives: own, problems } = readDirectives(manifest);
-    const hook = readHook(manifest.object);
-    const directives = { ...(hook?.use === 'deploy' && hook.directives), ...own };
+    const role = roles.get(manifest);
+    if (role?.use === 'merged') continue;
+    const directives = { ...(role?.use === 'deploy' && role.directives), ...own };
     const mayBeDefined = !known && mayBeDefinedBy(objects, manifest.object);
     const isTypeGuessed = mayBeDefined && isWrittenLate(manifest.object, directives);
     const type = isTypeGuessed ? guessType(manifest.object, scope.namespace !== '') : known;
@@ -71,10 +73,9 @@ export function resolveResources(
       continue;
     }
 
-    if (hook && hook.use !== 'deploy' && !directives.phase) {
-      const problem = problemAt(manifest, ['metadata', 'annotations', hook.annotation], hook.message);
-      if (hook.use === 'skip') resolved.notices.push({ level: 'info', ...problem });
-      else resolved.problems.push(problem);
+    if (role && role.use !== 'deploy') {
+      if (role.use === 'skip') resolved.notices.push(role.notice);
+      else resolved.problems.push(role.problem);
       resolved.filtered.push(refOf(object));
       continue;
     }

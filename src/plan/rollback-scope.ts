@@ -6,7 +6,7 @@ import { TASK_OF_SET } from '../model/stored-keys.js';
 import { runsToCompletion } from '../workloads/tasks.js';
 import { readLiveDirectives } from './annotations.js';
 import { hasHashedName } from './family.js';
-import { readHook } from './hooks.js';
+import { readHook } from './hooks/read.js';
 import { isCrd } from './kinds.js';
 
 /**
@@ -19,7 +19,8 @@ export function runsOnce(object: KubeObject): boolean {
   if (groupKind(object) === 'Pod') return runsToCompletion({ ...object, spec: readLastApplied(object)?.spec });
   if (!isCustomResource(object)) return false;
   const { method, phase, rolloutConditions } = readLiveDirectives(object);
-  const isAwaited = phase !== undefined || rolloutConditions !== undefined || readHook(object)?.use === 'deploy';
+  const isAwaited =
+    phase !== undefined || rolloutConditions !== undefined || Boolean(readHook(object)?.phases.upgrade.length);
   // Each deploy makes a new one: by deleting the last, or under a name that has its commit or its id.
   return method === 'replace-force' || (isAwaited && hasHashedName(object));
 }

@@ -2,12 +2,16 @@ import { groupBy } from '../model/collections.js';
 import type { Phase, PlanEvent } from '../model/events.js';
 import { type ObjectRef, refKey, refOf } from '../model/object.js';
 import { isCustomGroup } from '../model/resource-type.js';
+import type { HandOver } from '../model/write.js';
 import { isWorkloadOrPod } from '../workloads/rollout.js';
 import { runsToCompletion } from '../workloads/tasks.js';
 import type { ResourceChange } from './change.js';
+import type { HelmState } from './helm/release.js';
+import { retireStages } from './helm/retire.js';
+import { awaitingMigration, deleteHooksStages, secondRuns } from './hooks/stages.js';
 import type { Inventory } from './inventory.js';
 import type { PlanOptions } from './options.js';
-import type { WritePhase } from './placement.js';
+import { compareGroups, type WritePhase } from './placement.js';
 import type { Change, ConfirmStage, GuardOptions, Plan, Prune, Stage } from './plan.js';
 import { awaitedBy, waitStages, writeStages } from './write-stages.js';
 
@@ -21,38 +25,61 @@ export interface DeployParts {
   inventory?: Inventory;
   /** What the inventory lists and no longer exists. */
   absent: readonly ObjectRef[];
+  helm?: HelmState;
+  handOvers?: readonly HandOver[];
 }
 
 /** The stages of a deploy, in order. */
 export function deployStages(parts: DeployParts, options: WaitOptions & Pick<PlanOptions, 'pruneEarly'>): Stage[] {
-  const { changes, prunes, inventory, absent } = parts;
+  const { changes, prunes, guards, inventory, absent, handOvers = [] } = parts;
   const write = (phase: WritePhase) => writeStages(parts, phase, options);
-  const postdeploy = write('postdeploy');
-  const earlier = changes.filter(({ phase }) => phase !== 'postdeploy');
-  const beforePostdeploy: Stage[] =
-    postdeploy.length > 0
-      ? [{ type: 'drain', phase: 'postdeploy' }, ...lookStages('postdeploy', earlier, options)]
-      : [];
-  const later = changes.filter(({ phase }) => phase === 'postdeploy');
-  const verify = [
-    ...rolloutStages(earlier, options, new Set(earlier.flatMap(awaitedBy))),
-    ...beforePostdeploy,
-    ...postdeploy,
-    ...stabilityStages('postdeploy', later, options),
-  ];
+  const verify = verifyAndPostdeploy(parts, options);
   const prunesEarly = options.pruneEarly && verify.length > 0;
   const look = prunesEarly || prunes.length === 0 ? [] : lookStages('prune', changes, options);
-  const prune = pruneStages(parts, options, look);
+  const handOver: Stage[] = handOvers.length > 0 ? [{ type: 'hand-over', phase: 'prune', handOvers }] : [];
+  const prune = [...handOver, ...pruneStages(parts, options, look)];
 
-  const before = [...write('predeploy'), ...write('create-replace'), ...write('apply')];
-  const confirm = confirmStages([...before, ...verify].at(-1)?.phase, changes, options);
+  const predeploy = [...write('predeploy'), ...deleteHooksStages(changes, 'predeploy', guards)];
+  const before = [...predeploy, ...write('create-replace'), ...write('apply')];
+  const lastPhase = [...before, ...verify].at(-1)?.phase;
+  const confirm = confirmStages(lastPhase, changes, options);
   const after = prunesEarly ? [...prune, ...verify, ...confirm] : [...verify, ...confirm, ...prune, ...look];
   if (!inventory) return [...before, ...after];
 
   // Objects are recorded before they are written, so that the inventory lists all that exists wherever a deploy stops.
-  const add: Stage = { type: 'record', inventory, add: changes.map(({ ref }) => ref), remove: [] };
+  const refs = [...changes.map(({ ref }) => ref), ...handOvers.map(({ live }) => refOf(live))];
+  const add: Stage = { type: 'record', inventory, add: refs, remove: [] };
   const remove: Stage[] = prunes.length === 0 && absent.length > 0 ? [{ ...add, add: [], remove: absent }] : [];
-  return [add, ...before, ...after, ...remove];
+  const retire = retireStages(parts.helm, (prunesEarly && lastPhase) || 'prune');
+  return [add, ...before, ...after, ...retire, ...remove];
+}
+
+function verifyAndPostdeploy({ changes, inventory, guards }: DeployParts, options: WaitOptions): Stage[] {
+  const phase = 'postdeploy';
+  const all = [...changes, ...secondRuns(changes)];
+  const write = (isIncluded?: (change: ResourceChange) => boolean) =>
+    writeStages({ changes: all, inventory }, phase, options, isIncluded);
+  const held = options.verifyResult ? awaitingMigration(changes) : undefined;
+  const postdeploy = held
+    ? [
+        held.grace,
+        ...write((change) => compareGroups(change, held.migration) <= 0),
+        ...waitStages(phase, held.late, options),
+        ...write((change) => compareGroups(change, held.migration) > 0),
+      ]
+    : write();
+
+  const isLater = (change: ResourceChange) => change.phase === phase || Boolean(held?.late.includes(change));
+  const earlier = changes.filter((change) => !isLater(change));
+  const beforePostdeploy: Stage[] =
+    postdeploy.length > 0 ? [{ type: 'drain', phase }, ...lookStages(phase, earlier, options)] : [];
+  return [
+    ...rolloutStages(earlier, options, new Set(earlier.flatMap(awaitedBy))),
+    ...beforePostdeploy,
+    ...postdeploy,
+    ...deleteHooksStages(changes, phase, guards),
+    ...stabilityStages(phase, changes.filter(isLater), options),
+  ];
 }
 
 /** The stages of a command that only waits for its changes to roll out. */
@@ -96,8 +123,9 @@ function keepsRunning(change: Change): boolean {
   return canBreak && directives.requiredRollout !== 'none' && !mayDeleteItself(change);
 }
 
-/** A Job with a time to live, or a custom resource that is used like a task, may be gone once it has finished. */
+/** A Job with a time to live, or a custom resource that is used like a task, may be gone once it has finished. So may a hook. */
 function mayDeleteItself({ ref, object, directives, task }: Change): boolean {
+  if (directives.hook?.deleteOn?.includes('succeeded')) return true;
   if (task || !object) return task;
   const actsAsTask = directives.phase || directives.rolloutConditions || object.metadata.generateName;
   return runsToCompletion(object) || (isCustomGroup(ref.group) && Boolean(actsAsTask));
@@ -123,6 +151,7 @@ function pruneStages(
 export function phasesOf({ stages }: Pick<Plan, 'stages'>): PlanEvent['phases'] {
   const resourcesOf = (stage: Stage): readonly ObjectRef[] => {
     if (stage.type === 'prune') return stage.prunes.map(({ object }) => refOf(object));
+    if (stage.type === 'retire') return stage.release.records.map(({ object }) => refOf(object));
     if (stage.type === 'apply' && stage.phase !== 'prune') return stage.changes.map(({ ref }) => ref);
     return stage.type === 'wait' && stage.phase === 'rollout' ? stage.resources : [];
   };

@@ -14,7 +14,7 @@ import { isWorkflow, workflowState } from '../workloads/workflow.js';
 import { isAutoscaler, scales } from './autoscalers.js';
 import type { ResourceChange } from './change.js';
 import { isRecreatedImmutable } from './config/consumers.js';
-import { SYNC_WAVE } from './hooks.js';
+import { SYNC_WAVE } from './hooks/read.js';
 import { ignoredChanges, ignoredRemovals } from './ignored-changes.js';
 import type { Prune } from './plan.js';
 import { type Locate, NATIVE_SIDECARS } from './problems.js';

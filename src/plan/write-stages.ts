@@ -16,8 +16,9 @@ export function writeStages(
   { changes, inventory }: { changes: readonly ResourceChange[]; inventory?: Inventory },
   phase: WritePhase,
   options: Options,
+  isIncluded = (_: ResourceChange) => true,
 ): Stage[] {
-  const ordered = changes.filter((change) => change.phase === phase).sort(compareOrder);
+  const ordered = changes.filter((change) => change.phase === phase && isIncluded(change)).sort(compareOrder);
   const byKey = new Map(changes.map((change) => [refKey(change.ref), change]));
   // A Job may be there to fill in a webhook's `caBundle`, and fail for as long as it cannot.
   const startsJob = changes.some(({ object, action, task }) => isJob(object) && action !== 'keep' && !task);

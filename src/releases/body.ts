@@ -3,6 +3,7 @@ import { createHash, type Hash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { parseJson, stringifyJson } from '../model/json.js';
 import { groupKind, type KubeObject, type ObjectRef, refOf } from '../model/object.js';
+import type { Resource } from '../model/resource.js';
 import { HISTORY_OF, SECRETS_DIGEST } from '../model/stored-keys.js';
 import { sleep } from '../model/time.js';
 import type { DeployInput } from '../plan/changes.js';
@@ -32,9 +33,11 @@ export function isForeignSecret(ref: ObjectRef, homeNamespace: string): boolean 
 }
 
 export function bodyOf({ resources, filtered }: DeployInput, homeNamespace: string): Body {
-  const foreign = resources.map(({ ref }) => ref).filter((ref) => isForeignSecret(ref, homeNamespace));
-  const objects = resources.flatMap(({ ref, object }) => (isForeignSecret(ref, homeNamespace) ? [] : object));
-  return { objects, filtered: [...filtered, ...foreign] };
+  // A hook that is deleted once it has served is no part of what runs.
+  const isLeftOut = ({ ref, object, directives }: Resource) =>
+    isForeignSecret(ref, homeNamespace) || (directives.hook?.deleteOn?.includes('succeeded') && !runsOnce(object));
+  const objects = resources.flatMap((resource) => (isLeftOut(resource) ? [] : resource.object));
+  return { objects, filtered: [...filtered, ...resources.filter(isLeftOut).map(({ ref }) => ref)] };
 }
 
 export function digestsOf({ objects, filtered }: Body): Digests {

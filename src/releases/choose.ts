@@ -31,7 +31,10 @@ export function originOf(history: History, revision: number): number {
 }
 
 /** Applications that are deployed with --no-prune share a history, and are told apart by their samples. */
-function isSameApplication({ sample: a }: Header, { sample: b }: Header): boolean {
+export function isSameApplication(
+  { sample: a }: Pick<Header, 'sample'>,
+  { sample: b }: Pick<Header, 'sample'>,
+): boolean {
   return !a || !b || a.some((name) => b.includes(name));
 }
 

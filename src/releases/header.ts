@@ -9,6 +9,8 @@ export interface Header extends Omit<Release, 'stored'> {
   digests: { input: string; lasting: string };
   /** With --no-prune, several applications may share a history. These few `Kind/name` tell them apart. */
   sample?: string[];
+  /** Nothing of the set was live, or the release before was such a one and did not succeed. */
+  firstDeploy?: boolean;
   /** Where its objects are, or were going to be. Releases with the same input share a body. */
   body: BodyRef;
 }
@@ -66,6 +68,7 @@ const isHeader = fields({
   restoredTo: optional(whole),
   holder: text,
   sample: optional(texts),
+  firstDeploy: optional((value) => typeof value === 'boolean'),
   digests: fields({ input: text, lasting: text }),
   body: fields({ id: (value) => typeof value === 'string' && /^[0-9a-z]{1,32}$/.test(value), parts: whole }),
 } satisfies Record<keyof Header, Check>);

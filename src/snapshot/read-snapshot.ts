@@ -68,7 +68,8 @@ async function readOwned(
 ): Promise<OwnedSnapshot> {
   const nothing = { listings: [], recorded: [], unavailable: [] };
   const refs = released.length > 0 ? uniqueBy([...(inventory?.refs ?? []), ...released], refKey) : inventory?.refs;
-  const reading = options.prune && refs ? readRecorded(reader, kinds, refs, resources) : nothing;
+  const reading =
+    (options.prune || options.helm?.release) && refs ? readRecorded(reader, kinds, refs, resources) : nothing;
   if (!inventory) {
     if (!options.prune) return nothing;
     const [listings, { recorded }] = await Promise.all([listEveryKind(reader, kinds, options.scope), reading]);

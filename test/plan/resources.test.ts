@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
-import { configMap, deployment, job, taskPod } from '../support/objects.js';
+import { configMap, deployment, taskPod } from '../support/objects.js';
 import { declared } from '../support/planning.js';
 
 const web = (annotations) => deployment('web', { metadata: { annotations } });
-const hook = (annotations) => job('hook', 'true', { metadata: { annotations } });
 
 describe('annotations', () => {
   const understood = [
@@ -45,59 +44,6 @@ describe('annotations', () => {
       assert.equal(problems.length, 1);
       assert.match(problems[0].message, message);
     });
-  }
-});
-
-describe('hooks', () => {
-  const mapped = [
-    [
-      { 'helm.sh/hook': 'pre-install, pre-upgrade', 'helm.sh/hook-weight': '-5' },
-      { phase: 'predeploy', weight: -5 },
-    ],
-    [{ 'helm.sh/hook': 'post-upgrade,post-rollback' }, { phase: 'postdeploy' }],
-    [{ 'helm.sh/hook': 'post-install,pre-upgrade' }, { phase: 'predeploy' }],
-    [
-      { 'argocd.argoproj.io/hook': 'PreSync', 'argocd.argoproj.io/sync-wave': '2', 'helm.sh/hook': 'test' },
-      { phase: 'predeploy', weight: 2 },
-    ],
-    [{ 'argocd.argoproj.io/hook': 'PostSync' }, { phase: 'postdeploy' }],
-    [
-      { 'helm.sh/hook': 'pre-upgrade', 'helm.sh/hook-weight': '1', 'davit/weight': '7' },
-      { phase: 'predeploy', weight: 7 },
-    ],
-    [{ 'helm.sh/hook': 'post-install', 'davit/phase': 'postdeploy' }, { phase: 'postdeploy' }],
-  ];
-  for (const [annotations, directives] of mapped) {
-    it(`maps ${JSON.stringify(annotations)}`, () =>
-      assert.deepEqual(declared(hook(annotations)).resources[0].directives, directives));
-  }
-
-  for (const annotations of [
-    { 'helm.sh/hook': 'test' },
-    { 'helm.sh/hook': 'pre-delete,pre-rollback' },
-    { 'argocd.argoproj.io/hook': 'SyncFail' },
-  ]) {
-    it(`skips ${JSON.stringify(annotations)} with a notice`, () => {
-      const { resources: members, filtered, notices, problems } = declared(hook(annotations));
-      assert.equal(filtered[0].name, 'hook');
-      assert.deepEqual([members.length, notices.length, problems.length], [0, 1, 0]);
-    });
-  }
-
-  it('predeploys what hooks of both phases need', () => {
-    const annotations = { 'helm.sh/hook': 'post-install,post-upgrade,pre-install,pre-upgrade' };
-    assert.deepEqual(declared(configMap('shared', {}, { annotations })).resources[0].directives, {
-      phase: 'predeploy',
-    });
-  });
-
-  const refused = {
-    'post-install': /Add "davit\/phase: postdeploy"/,
-    'pre-upgrade,post-upgrade': /runs once/,
-    'pre-upgarde': /has no hook/,
-  };
-  for (const [value, message] of Object.entries(refused)) {
-    it(`refuses ${value}`, () => assert.match(declared(hook({ 'helm.sh/hook': value })).problems[0].message, message));
   }
 });
 

@@ -27,12 +27,18 @@ export function typeFor({ apiVersion, kind }) {
 
 /** Declares the objects to a cluster that serves their kinds. */
 export function declared(...objects) {
+  return declaredWith({}, objects);
+}
+
+/** `chartPart` says where in a chart the objects are from. The other options are those of `resolveResources`. */
+export function declaredWith({ chartPart, ...options }, objects) {
   const manifests = objects.map((object, i) => ({
     object,
     source: { file: 'set.yaml', line: i + 1 },
     lineOf: () => i + 1,
+    chartPart,
   }));
-  return resolveResources(manifests, indexKinds(objects.map(typeFor)), SCOPE, { anywhere: true });
+  return resolveResources(manifests, indexKinds(objects.map(typeFor)), SCOPE, { ...options, anywhere: true });
 }
 
 export function changeOf(object, live, pods = []) {
@@ -78,7 +84,7 @@ function deepFreeze(value) {
 
 /** Plans the manifests against these live objects. Every input is frozen, so the planner cannot change it. */
 export function planOf(manifests, liveObjects = [], overrides = {}, given = {}) {
-  const input = declared(...manifests);
+  const input = declaredWith(given, manifests);
   const lookUp = ({ kind, name }) =>
     liveObjects.find((object) => object.kind === kind && object.metadata.name === name);
   const listings = liveObjects.map((object) => ({

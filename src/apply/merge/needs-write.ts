@@ -15,7 +15,7 @@ import { without } from './values.js';
 /** True only if the live object proves, without a dry run, that the write would change nothing. */
 export function isKnownUnchanged(write: Write, fieldManager = DEFAULT_MANAGER): boolean {
   const { live } = write;
-  if (!live || live.metadata.deletionTimestamp) return false;
+  if (!live || live.metadata.deletionTimestamp || write.fromHelm) return false;
   switch (write.method) {
     case 'create':
       return newOwnerOf(write) === undefined;

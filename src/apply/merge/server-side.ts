@@ -15,6 +15,7 @@ import {
   withoutField,
   withoutSharedMappings,
 } from './field-set.js';
+import { HELM_CLAIM, isHelms } from './helm.js';
 import { LAST_APPLIED, QBEC_LAST_APPLIED } from './last-applied.js';
 import {
   applyEntryOf,
@@ -54,13 +55,15 @@ export interface Takeover {
 }
 
 /**
- * The ownership changes that must precede a server-side apply, if any. We take over the fields of client-side applies,
- * so that they neither conflict nor get left behind. We release a replica count that is no longer declared, so that it
+ * The ownership changes that must precede a server-side apply, if any. We take over the fields of client-side applies
+ * and of Helm, so that they neither conflict nor get left behind. We release a replica count that is no longer declared, so that it
  * is kept. We become the only owner of each field that a declared one excludes, so that the apply removes it.
  */
 export function takeoverOf(write: Write, live: KubeObject, manager: string): Takeover | undefined {
   const own = applyEntryOf(live, manager);
-  const earlier = managedFieldsOf(live).filter(wroteLastApplied);
+  const earlier = managedFieldsOf(live).filter(
+    (entry) => wroteLastApplied(entry) || (write.fromHelm && entry !== own && isHelms(entry)),
+  );
   const from = own ? [own, ...earlier] : earlier;
   const fields = fieldsOwnedBy(from) ?? {};
   let fieldsV1 = replicasToKeep(write, live) === undefined ? fields : withoutField(fields, REPLICAS);
@@ -69,7 +72,7 @@ export function takeoverOf(write: Write, live: KubeObject, manager: string): Tak
   const leftovers = leftoversOf(write, live, { ours: fieldsV1, theirs }, own?.fieldsV1);
   const taken = leftovers.map(({ path }) => elementsOf(live, path));
   for (const path of taken) fieldsV1 = withField(fieldsV1, path, fieldsOwnedBy(managedFieldsOf(live)));
-  let object = withoutAnnotations(live, ...LAST_APPLIED_ANNOTATIONS);
+  let object = withoutAnnotations(live, ...LAST_APPLIED_ANNOTATIONS, ...(write.fromHelm ? HELM_CLAIM : []));
   if (isCustomGroup(write.type.group)) {
     const body = serverSideBody(write, undefined);
     // In a custom resource, removing a mapping that we own also removes the fields that others added to it.

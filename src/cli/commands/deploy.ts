@@ -10,7 +10,7 @@ export function addDeploy(program: Command): void {
     examples: [
       'davit deploy shop production -f manifests/',
       'davit deploy shop production -f templates/ --current-sha "$GIT_SHA" --bindings replicas=3',
-      'helm template shop ./chart --namespace shop | davit deploy shop production -f -',
+      'davit deploy shop production --chart ./chart --release shop --values production.yaml',
     ],
     async action(options) {
       const [{ execute }, { deploy }] = await Promise.all([

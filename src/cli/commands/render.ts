@@ -1,6 +1,11 @@
 import type { Command } from 'commander';
+import { DavitError } from '../../model/errors.js';
+import { chartErrors } from '../../options/chart-schema.js';
 import { SCHEMA } from '../../options/schema.js';
+import type { OptionSpec } from '../../options/spec.js';
+import { valueError } from '../../options/validate.js';
 import { addCommand } from '../command.js';
+import type { ParsedOptions } from '../flags.js';
 import { printData, printProblems } from '../print.js';
 
 export function addRender(program: Command): void {
@@ -8,12 +13,32 @@ export function addRender(program: Command): void {
     name: 'render',
     description: 'Render templates to YAML; prints nothing if any template fails',
     schema: SCHEMA.render,
-    examples: ['davit render -f templates/ --current-sha "$GIT_SHA" --bindings replicas=3 @production.yaml'],
+    examples: [
+      'davit render -f templates/ --current-sha "$GIT_SHA" --bindings replicas=3 @production.yaml',
+      'davit render --chart ./chart --release shop --namespace shop --values production.yaml',
+    ],
     async action(options) {
       const { renderTemplates } = await import('../../manifests/render.js');
-      const { output, notices } = await renderTemplates(options);
-      await printProblems(notices);
+      const chart = await renderChart(options);
+      const { output, notices } = await renderTemplates(options, chart?.sources);
+      await printProblems([...(chart?.notices ?? []), ...notices]);
       await printData(output);
     },
   });
+}
+
+/** As for a first deploy, and without the cluster. */
+async function renderChart(options: ParsedOptions<typeof SCHEMA.render>) {
+  const specs = Object.entries<OptionSpec>(SCHEMA.render);
+  const invalid = specs.flatMap(([name, spec]) => valueError(name, spec, Reflect.get(options, name)) ?? []);
+  const errors = [...invalid, ...chartErrors(options)];
+  if (errors.length > 0) throw new DavitError(errors.map((message) => ({ message })));
+  const { chart, release } = options;
+  if (chart === undefined || release === undefined) return undefined;
+
+  const { openChart } = await import('../../manifests/helm/chart.js');
+  const opened = await openChart({ ...options, chart, release });
+  const output = await opened.template({ isUpgrade: false, offline: {} });
+  if (output.problems.length > 0) throw new DavitError(output.problems);
+  return output;
 }

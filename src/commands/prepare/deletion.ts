@@ -23,7 +23,7 @@ import { readContents } from '../../snapshot/contents.js';
 import { missingPermissions } from '../../snapshot/permissions.js';
 import { createReader } from '../../snapshot/reader.js';
 import type { FoundSet } from './find-set.js';
-import type { Loaded } from './load.js';
+import type { Loaded } from './resolve.js';
 import type { Validated } from './validate.js';
 
 export interface EmptySet extends Loaded {

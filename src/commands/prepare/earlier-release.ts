@@ -10,7 +10,7 @@ import { currentOf, goodReleases, isGood } from '../../releases/choose.js';
 import type { Header } from '../../releases/header.js';
 import type { History } from '../../releases/history.js';
 import { readBody } from '../../releases/read.js';
-import type { Loaded } from './load.js';
+import type { Loaded } from './resolve.js';
 import { loadStored } from './stored.js';
 import { validate } from './validate.js';
 

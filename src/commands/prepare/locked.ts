@@ -6,7 +6,7 @@ import { awaitUnfinishedTask } from '../../engine/tasks.js';
 import { refKey } from '../../model/object.js';
 import type { DeployPlan } from '../../plan/build-plan.js';
 import { discoverKinds } from '../../snapshot/cluster-info.js';
-import type { Loaded } from './load.js';
+import type { Loaded } from './resolve.js';
 import { type Validated, validate } from './validate.js';
 
 export type DeployContext = ExecutionContext & { plan: DeployPlan };

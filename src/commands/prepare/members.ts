@@ -29,9 +29,9 @@ export interface Members {
 const NOT_SERVED = 'the cluster no longer serves this kind';
 
 export function recordedMembers(session: Session, kinds: Kinds, header: Header, body: Body): Members {
-  const { resources: all } = resolveStored(session, kinds, `release ${header.revision}`, body.objects);
+  const { resources: all, filtered } = resolveStored(session, kinds, `release ${header.revision}`, body.objects);
   const resources = all.filter(isJudged);
-  const resolved = new Set(resources.map(({ ref }) => refKey(ref)));
+  const resolved = new Set([...resources.map(({ ref }) => ref), ...filtered].map(refKey));
   const unserved = body.objects.filter((object) => !runsOnce(object) && !resolved.has(refKey(refOf(object))));
   const unseen = unserved.map((object) => ({ ref: refOf(object), drift: 'missing' as const, message: NOT_SERVED }));
   // Such a release does not record what its Secrets hold.

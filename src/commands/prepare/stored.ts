@@ -6,12 +6,13 @@ import { describeRef, groupKind, type KubeObject, refKey, refOf } from '../../mo
 import type { Resource } from '../../model/resource.js';
 import { isCustomResource } from '../../model/resource-type.js';
 import { listSome } from '../../model/text.js';
+import { isInstallOnly } from '../../plan/hooks/read.js';
 import { type Kinds, typeOf } from '../../plan/kinds.js';
 import { resolveResources } from '../../plan/resources.js';
 import { isBeyondRollback, runsOnce } from '../../plan/rollback-scope.js';
 import type { Body } from '../../releases/body.js';
 import type { Header } from '../../releases/header.js';
-import { type Loaded, learnFrom } from './load.js';
+import { type Loaded, learnFrom } from './resolve.js';
 
 const NOT_SERVED = 'the cluster no longer serves this kind, and a rollback leaves CRDs alone. Install its CRD first.';
 
@@ -46,12 +47,12 @@ export function loadStored(session: Session, kinds: Kinds, header: Header, body:
       isTypeGuessed || typeOf(object, kinds) ? [] : problemAt(manifest, [], NOT_SERVED),
     ),
   ];
-  const spares = (object: KubeObject) => isBeyondRollback(object) || isKept(object);
+  const spares = (object: KubeObject) => isBeyondRollback(object) || isKept(object) || isInstallOnly(object);
   return {
     session,
     kinds,
     resources,
-    filtered: [...body.filtered],
+    filtered: [...body.filtered, ...resolved.filtered],
     spares,
     problems,
     blankInputs: [],

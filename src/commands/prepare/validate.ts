@@ -23,7 +23,7 @@ import { explainForbidden, missingPermissions } from '../../snapshot/permissions
 import { readSnapshot } from '../../snapshot/read-snapshot.js';
 import { createReader } from '../../snapshot/reader.js';
 import { findHolders } from '../../snapshot/sets.js';
-import type { Loaded } from './load.js';
+import type { Loaded } from './resolve.js';
 
 export interface Validated {
   plan: DeployPlan;
@@ -97,11 +97,11 @@ async function dryRunWithRestarts(loaded: Loaded, draft: PlannedChanges, options
   return { planned, dryRuns: { ...first, ...second }, deniedForRestarts };
 }
 
-function planOptionsOf({ session, problems, blankInputs, spares }: Loaded): PlanOptions {
+function planOptionsOf({ session, problems, blankInputs, spares, helm }: Loaded): PlanOptions {
   const { settings } = session;
   // If part of the input is invalid, that part would seem to have left the set.
   const prune = settings.prune && problems.length === 0;
-  return { ...settings, prune, blankInputs, spares, homeNamespace: homeNamespaceOf(session) };
+  return { ...settings, prune, blankInputs, spares, helm, homeNamespace: homeNamespaceOf(session) };
 }
 
 /** A preview needs no permission to delete, and a namespace that does not exist yet has no Roles to check. */

@@ -19,7 +19,7 @@ type Description = Omit<Release, 'revision' | 'stored'>;
 
 const NO_WRITE: Action[] = ['unchanged', 'not-attempted', 'prune-skipped'];
 
-export function describeStart({ command, options, host: { env } }: Run, { changes }: Plan): Description {
+export function describeStart({ command, options, settings, host: { env } }: Run, { changes }: Plan): Description {
   const lasting = changes.filter(({ task }) => !task);
   const ordered = [...lasting.filter(({ action }) => action !== 'keep'), ...lasting, ...changes];
   const starting = changes.filter(
@@ -33,12 +33,12 @@ export function describeStart({ command, options, host: { env } }: Run, { change
     sha: commitOf(command, options, env),
     images: [...new Set(ordered.flatMap(({ object }) => (object ? imagesOf(object) : [])))],
     tasks: starting.map(({ ref }) => describeRef(ref)),
-    options: optionsToStore(options),
+    options: optionsToStore({ ...options, inventory: settings.inventory }),
   };
 }
 
 /** Names that the application is likely to keep: those of its workloads, if it has any. */
-export function sampleOf({ objects }: Body): string[] {
+export function sampleOf(objects: Body['objects']): string[] {
   const lasting = objects.filter((object) => !runsOnce(object));
   const workloads = lasting.filter((object) => podSpecOf(object));
   return (workloads.length > 0 ? workloads : lasting).map((object) => describeRef(refOf(object))).sort();

@@ -4,8 +4,12 @@ import { groupKind } from '../../model/object.js';
 import { randomSuffix } from '../../model/random.js';
 import type { Release } from '../../model/release.js';
 import type { DeployPlan } from '../../plan/build-plan.js';
+import { notOursGuard } from '../../plan/guards/ownership.js';
+import { signOfUpgrade, type UnfinishedInstall } from '../../plan/hooks/first-deploy.js';
+import type { Occasion } from '../../plan/hooks/read.js';
 import { type Body, compress, digestsOf } from '../../releases/body.js';
 import { isGood } from '../../releases/choose.js';
+import { unfinishedInstall } from '../../releases/first-deploy.js';
 import type { BodyRef, Header } from '../../releases/header.js';
 import { type History, listedParts, newestOf, secretsDigestOf } from '../../releases/history.js';
 import { MAX_PARTS, roomIn, surplusParts } from '../../releases/retention.js';
@@ -19,6 +23,8 @@ export interface ReleaseInput extends Pick<Release, 'rollback' | 'sha'> {
   plan: DeployPlan;
   /** The lock's identity. */
   holder: string;
+  /** Undefined if the deploy has not had to find it out. */
+  occasion?: Occasion;
 }
 
 export interface ReleaseRecord {
@@ -41,8 +47,16 @@ export function createRecord(session: Session, before: History, input: ReleaseIn
   const { cluster, settings, journal } = session;
   const { plan, holder, rollback, sha } = input;
   const { secrets: digest, ...digests } = digestsOf(input.body);
-  const sample = settings.prune || settings.inventory ? undefined : sampleOf(input.body);
-  const start = { ...describeStart(session, plan), ...(rollback && { rollback, sha }), holder, sample, digests };
+  const sample = settings.prune || settings.inventory ? undefined : sampleOf(input.body.objects);
+  const firstDeploy = (!rollback && isFirstDeploy(input, unfinishedInstall(before, { sample }))) || undefined;
+  const start = {
+    ...describeStart(session, plan),
+    ...(rollback && { rollback, sha }),
+    holder,
+    sample,
+    firstDeploy,
+    digests,
+  };
   const hasSameObjects = (header: Header) => header.digests.input === digests.input;
   const newest = newestOf(before);
   // `delete` goes by these.
@@ -122,4 +136,12 @@ export function createRecord(session: Session, before: History, input: ReleaseIn
       return isNews;
     },
   };
+}
+
+/** It is recorded for any set, because the next deploy may have hooks that this one has not. */
+function isFirstDeploy({ occasion, plan }: ReleaseInput, unfinished: UnfinishedInstall | undefined): boolean {
+  if (occasion) return occasion === 'install';
+  const left = plan.prunes.filter(({ object }) => !notOursGuard(object, plan.inventory?.id));
+  const live = [...plan.changes.flatMap(({ write }) => write.live ?? []), ...left.map(({ object }) => object)];
+  return !signOfUpgrade(live, unfinished);
 }

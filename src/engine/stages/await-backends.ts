@@ -7,15 +7,28 @@ import { containersIn, isActive, isReady } from '../../workloads/pods.js';
 import type { Pod } from '../../workloads/types.js';
 import type { ExecutionContext } from '../context.js';
 
-/** Some backends become ready only once their webhook configuration exists, so this wait ends without an error. */
-const MAX_WAIT_MS = 30_000;
+/** The pods may become ready only once the object that waits for them exists, so these waits end without an error. */
+const WAITS = {
+  webhook: {
+    limitMs: 30_000,
+    waiting: 'waiting for the pods that serve it',
+    over: 'no pod that serves it is ready yet. They may need it, so it is written now',
+  },
+  migration: {
+    limitMs: 15_000,
+    waiting: 'waiting for the Deployments that have its image',
+    over: 'a Deployment that has its image is not ready yet. That may need the migration, so it runs now',
+  },
+};
 
-/** Gives the pods behind webhooks and APIServices time to start, before the API server is told to call them. */
-export async function awaitBackends(context: ExecutionContext, { phase, backends }: AwaitBackendsStage): Promise<void> {
+/** Gives pods time to start: those behind webhooks and APIServices, or those that a first deploy's migration may need. */
+export async function awaitBackends(context: ExecutionContext, stage: AwaitBackendsStage): Promise<void> {
+  const { phase, backends } = stage;
+  const { limitMs, waiting, over } = WAITS[stage.before ?? 'webhook'];
   const { settings, signal, emit } = context;
   const options = {
     signal,
-    timeoutMs: Math.min(MAX_WAIT_MS, settings.globalTimeoutMs),
+    timeoutMs: Math.min(limitMs, settings.globalTimeoutMs),
     intervalMs: 100,
     maxIntervalMs: 500,
   };
@@ -28,12 +41,9 @@ export async function awaitBackends(context: ExecutionContext, { phase, backends
     };
     const check = async () => (await Promise.all(services.map(isUp))).every(Boolean) || undefined;
     if (await check()) return;
-    emit({ type: 'progress', phase, resource, state: 'waiting', message: 'waiting for the pods that serve it' });
+    emit({ type: 'progress', phase, resource, state: 'waiting', message: waiting });
     if (await poll(check, options)) return;
-    context.notice('info', {
-      resource,
-      message: 'no pod that serves it is ready yet. They may need it, so it is written now',
-    });
+    context.notice('info', { resource, message: over });
   });
   await Promise.all(waits);
 }

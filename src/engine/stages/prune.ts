@@ -1,19 +1,15 @@
 import pLimit from 'p-limit';
 import { messageOf } from '../../model/errors.js';
 import { refKey, refOf } from '../../model/object.js';
-import { matchesSelector } from '../../model/selector.js';
 import { OWNING_INVENTORY } from '../../model/stored-keys.js';
-import { buildLiveGraph } from '../../plan/graph/live.js';
-import { type PermittedPrune, permitPrunes } from '../../plan/guards/prune.js';
+import type { PermittedPrune } from '../../plan/guards/prune.js';
 import { deleteWaves } from '../../plan/order/delete-order.js';
 import type { Prune, PruneStage } from '../../plan/plan.js';
-import { discoverKinds } from '../../snapshot/cluster-info.js';
-import { createReader, readObjects } from '../../snapshot/reader.js';
-import { readRelated } from '../../snapshot/related.js';
 import { type ExecutionContext, isStale } from '../context.js';
 import { deleteObject } from '../delete-gate.js';
 import { Halted } from '../run.js';
 import { confirm } from './confirm.js';
+import { guardAgain } from './guard-again.js';
 import { awaitGone, mayLinger, reportPruned, reportSkipped, type Sent } from './prune-outcome.js';
 
 /** What a prune stage has done so far. */
@@ -59,7 +55,13 @@ async function pruneUntilStale(
   progress: Progress,
   report: (prunes: readonly Prune[]) => void,
 ): Promise<void> {
-  const { prunes, graph } = await guardAgain(context, stage, progress);
+  const { prunes, graph } = await guardAgain(
+    context,
+    stage.guards,
+    context.plan.changes,
+    progress.prunes,
+    progress.leaving,
+  );
   report(prunes);
   const rest = new Set<Prune>(prunes);
   const waves = deleteWaves(
@@ -93,36 +95,6 @@ async function pruneUntilStale(
     if (stuck.length > 0 || isStale(context, waitBegan)) break;
   }
   progress.prunes = [...rest];
-}
-
-/** The rollout took time, so the guards run again on a fresh read. They can skip more than the plan does, never less. */
-async function guardAgain(context: ExecutionContext, { guards }: PruneStage, { prunes, leaving }: Progress) {
-  const { changes } = context.plan;
-  const reader = createReader(context);
-  const kinds = context.kinds ?? (await discoverKinds(context));
-  const [related, objects] = await Promise.all([
-    readRelated(
-      reader,
-      kinds,
-      prunes.map(({ object }) => object),
-      { ...guards, changes },
-    ),
-    readObjects(
-      reader,
-      prunes.map(({ type, object }) => ({ type, ref: refOf(object) })),
-    ),
-  ]);
-
-  const remaining = prunes.flatMap((planned) => {
-    const resource = refOf(planned.object);
-    const object = objects.get(refKey(resource));
-    if (!object) context.journal.append({ type: 'released', resource });
-    const isSame = object && object.metadata.uid === planned.object.metadata.uid;
-    return isSame && matchesSelector(object, guards.selector) ? { ...planned, object } : [];
-  });
-  const graph = buildLiveGraph(related, changes, remaining);
-  const users = related.objects.filter(({ metadata }) => !leaving.has(metadata.uid));
-  return { graph, prunes: permitPrunes(remaining, { ...guards, changes, related, graph }, users) };
 }
 
 async function send({ cluster, signal, emit }: ExecutionContext, { object, permit }: PermittedPrune): Promise<boolean> {

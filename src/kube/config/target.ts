@@ -19,6 +19,7 @@ export interface Server {
 
 export interface Target {
   context: string;
+  isInCluster: boolean;
   namespace: string;
   server: Server;
   cluster: KubeconfigEntry;
@@ -35,7 +36,14 @@ export async function loadTarget(options: ConnectOptions, env: NodeJS.ProcessEnv
   const selection = select(config, context) ?? (context === IN_CLUSTER ? pod : undefined);
   if (!selection) throw unknownContext(config, context, pod !== undefined);
   const { cluster, user, namespace } = selection;
-  return { context, namespace: namespace || 'default', server: serverOf(cluster, env), cluster, user };
+  return {
+    context,
+    isInCluster: selection === pod,
+    namespace: namespace || 'default',
+    server: serverOf(cluster, env),
+    cluster,
+    user,
+  };
 }
 
 function select(config: Kubeconfig, name: string): Selection | undefined {

@@ -17,10 +17,10 @@ export interface Document {
 const CONTROL = /[\x00-\x08\x0B\x0C\x0E-\x1F]/;
 
 /** Yields each non-empty document of a YAML or JSON text, or the error that makes it unreadable. */
-export function* readDocuments(text: string): Generator<Document | TextError> {
+export function* readDocuments(text: string, dialect = MANIFEST_DIALECT): Generator<Document | TextError> {
   for (const chunk of splitDocuments(text)) {
     try {
-      const document = readDocument(chunk);
+      const document = readDocument(chunk, dialect);
       if (document.value !== null) yield document;
     } catch (error) {
       if (!(error instanceof TextError)) throw error;

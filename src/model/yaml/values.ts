@@ -15,6 +15,8 @@ export interface Dialect {
 }
 
 export const MANIFEST_DIALECT: Dialect = { plainKey, plainValue };
+/** Helm accepts a repeated key in a template's output and in a values file. */
+export const HELM_DIALECT: Dialect = { ...MANIFEST_DIALECT, allowDuplicateKeys: true };
 
 /** The line of each key of a mapping, and of each item of a list. */
 export type Lines = Map<Json, Map<string | number, number>>;

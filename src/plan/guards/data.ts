@@ -11,6 +11,10 @@ const DATA_KINDS: Record<string, string> = {
   'CustomResourceDefinition.apiextensions.k8s.io': 'deleting a CRD deletes all of its instances',
 };
 
+export function holdsData(object: KubeObject): boolean {
+  return groupKind(object) in DATA_KINDS;
+}
+
 /** How deleting this object could destroy data, if it could. */
 export function dataAtRisk(object: KubeObject, related: RelatedSnapshot, graph: Graph): string | undefined {
   const byKind = DATA_KINDS[namespaceNameOf(object) ? 'Namespace' : groupKind(object)];

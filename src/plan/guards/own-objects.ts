@@ -5,6 +5,7 @@ import type { DeletePermit } from '../../model/permit.js';
 import { type ResourceType, TYPES } from '../../model/resource-type.js';
 import { isHistoryRecord, LAST_TICKET } from '../../model/stored-keys.js';
 import type { Inventory } from '../inventory.js';
+import type { LiveObject } from '../plan.js';
 import { issuePermit } from './permit.js';
 
 /** `restart` may delete a pod that the restarted workload controls, and will therefore replace. */
@@ -28,4 +29,10 @@ export function historyGuard(type: ResourceType, object: KubeObject): DeletePerm
 /** An inventory goes only with its set, and only if it has not changed since it was found to be of no more use. */
 export function inventoryGuard({ configMap }: Inventory): DeletePermit | undefined {
   return configMap && issuePermit(TYPES.configMap, configMap, { resourceVersion: configMap.metadata.resourceVersion });
+}
+
+/** A record of a Helm release that has been taken over, unless Helm has changed it since it was read. */
+export function helmRecordGuard({ type, object }: LiveObject): DeletePermit | undefined {
+  const { labels, resourceVersion } = object.metadata;
+  return labels?.owner === 'helm' ? issuePermit(type, object, { resourceVersion }) : undefined;
 }

@@ -1,4 +1,5 @@
 // Guards that look only at the object: it belongs to someone else, or someone marked it to be kept.
+import { helmClaimOf } from '../../apply/merge/helm.js';
 import { readLastApplied } from '../../apply/merge/last-applied.js';
 import { digObjects, digString } from '../../model/json.js';
 import { controllerOf, describeRef, groupKind, groupOf, type KubeObject } from '../../model/object.js';
@@ -60,8 +61,8 @@ function otherOwnerOf(object: KubeObject, inventoryId: string | undefined): stri
   const managers = digObjects(object.metadata, 'managedFields').map((entry) => digString(entry, 'manager') ?? '');
   const owner = annotations[OWNING_INVENTORY];
 
-  // Not the label managed-by=Helm, which `helm template` puts on what it hands to davit.
-  if (annotations['meta.helm.sh/release-name']) return `the Helm release ${annotations['meta.helm.sh/release-name']}`;
+  const release = helmClaimOf(object);
+  if (release) return `the Helm release ${release.name}`;
   if (annotations['argocd.argoproj.io/tracking-id'] || labels['argocd.argoproj.io/instance']) return 'Argo CD';
   if (managers.some((manager) => /^argocd-(application-)?controller$/.test(manager))) return 'Argo CD';
   if (labels['kustomize.toolkit.fluxcd.io/name'] || labels['helm.toolkit.fluxcd.io/name']) return 'Flux';

@@ -9,12 +9,16 @@ import { contentsGuard } from './ownership.js';
 import { issuePermit } from './permit.js';
 import type { GuardContext } from './prune.js';
 
+const BY_FLAG = ['--recreate', 'Drop the flag'];
+const BY_ANNOTATION = ['replace-force', 'Drop the annotation'];
+const BY_POLICY = ['the policy before-hook-creation', 'Annotate it "helm.sh/resource-policy: keep"'];
+
 /**
  * Whether a change may delete the live object in order to create it again.
  * An earlier run that has not ended gets neither a permit nor an objection: the deploy waits for it and plans again.
  */
 export function recreateGuard(
-  { type, reason }: Change,
+  { type, reason, directives }: Change,
   live: KubeObject,
   context: GuardContext & { jobPods: readonly KubeObject[] },
 ): { permit?: DeletePermit; objections: string[] } {
@@ -37,7 +41,7 @@ export function recreateGuard(
       contentsGuard(related.contents?.[live.metadata.uid ?? ''], inventoryId) ??
       holdsTheSetGuard(live, changes, homeNamespace, graph) ??
       (isFlag ? takenAlong(live, graph, callerGuard(related.caller, graph, changes)) : undefined);
-    const [cause, undo] = isFlag ? ['--recreate', 'Drop the flag'] : ['replace-force', 'Drop the annotation'];
+    const [cause, undo] = isFlag ? BY_FLAG : directives.hook ? BY_POLICY : BY_ANNOTATION;
     if (risk) objections.push(`${cause} would delete it, and ${risk}. ${undo}, or pass --prune-data.`);
     if (held) objections.push(`${cause} would delete it, but ${held.message}. ${undo}.`);
   }

@@ -3,6 +3,7 @@ import { readLastApplied } from '../../apply/merge/last-applied.js';
 import { dig } from '../../model/json.js';
 import { describeRef, groupKind, type KubeObject, refOf } from '../../model/object.js';
 import type { DeletePermit } from '../../model/permit.js';
+import type { ResourceType } from '../../model/resource-type.js';
 import { hasFinished, isJob } from '../../workloads/task-ending.js';
 import { hasEnded, hasSucceededInPart, neverStarted, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
 import type { Job } from '../../workloads/types.js';
@@ -16,6 +17,11 @@ export function runningTaskGuard(object: KubeObject, pods: readonly KubeObject[]
     return { guard: 'RunningTask', message: 'it may still be running, and its status could not be read' };
   if (!runsToCompletion(object) || hasEnded(taskStateOf(object, pods)) || neverStarted(object, pods)) return undefined;
   return { guard: 'RunningTask', message: 'it has not ended yet' };
+}
+
+/** For a run that this deploy started and saw succeed, whose name its second run needs. */
+export function finishedRunGuard(type: ResourceType, run: KubeObject): DeletePermit | undefined {
+  return runsToCompletion(run) ? issuePermit(type, run) : undefined;
 }
 
 export interface EarlierTask extends LiveObject {

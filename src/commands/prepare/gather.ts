@@ -1,0 +1,72 @@
+// The part of the input that depends on the cluster: a chart's objects, and which hooks are due.
+import type { Session } from '../../engine/session.js';
+import type { Chart } from '../../manifests/helm/chart.js';
+import type { Manifest } from '../../model/manifest.js';
+import type { HelmState } from '../../plan/helm/release.js';
+import { membersOf } from '../../plan/helm/takeover.js';
+import { dependsOnOccasion, type Occasion, readHook } from '../../plan/hooks/read.js';
+import type { Kinds } from '../../plan/kinds.js';
+import { resolveResources } from '../../plan/resources.js';
+import { readHelmState } from '../../snapshot/helm.js';
+import { type RenderedChart, renderChart } from './chart.js';
+import { findOccasion } from './occasion.js';
+
+export interface Gathered {
+  /** Undefined if nothing in the input depends on it. */
+  occasion?: Occasion;
+  rendered?: RenderedChart;
+  helm?: HelmState;
+}
+
+export function dependsOnCluster(manifests: readonly Manifest[], chart: Chart | undefined): boolean {
+  return chart !== undefined || manifests.some(({ object }) => dependsOnOccasion(object));
+}
+
+export async function gather(
+  session: Session,
+  kinds: Kinds,
+  manifests: readonly Manifest[],
+  chart?: Chart,
+): Promise<Gathered> {
+  const { settings, command, host } = session;
+  if (command === 'watch') {
+    const rendered = chart && (await renderChart(session, chart, kinds, 'upgrade'));
+    // Their deletion policies may have removed them.
+    const isLasting = ({ object }: Manifest) => !readHook(object);
+    return { rendered: rendered && { ...rendered, manifests: rendered.manifests.filter(isLasting) } };
+  }
+  if (!dependsOnCluster(manifests, chart)) return {};
+
+  const { release: name, namespace, scope, takeOverHelm: takeOver = false } = settings;
+  const driver = host.env.HELM_DRIVER;
+  const helm =
+    chart && name ? await readHelmState(session, kinds, { name, namespace }, { takeOver, driver }) : undefined;
+  const released = helm ? membersOf(helm) : [];
+  const occasionOf = (all: readonly Manifest[]) => {
+    const options = { ...settings, anywhere: true, occasion: 'install' as const };
+    return findOccasion(session, kinds, {
+      released,
+      resources: resolveResources(all, kinds, scope, options).resources,
+    });
+  };
+
+  // A chart's objects are known only once it is rendered, which takes the occasion. More objects can only turn a first
+  // deploy into an upgrade.
+  let found = chart ? await findOccasion(session, kinds, { released }) : await occasionOf(manifests);
+  let rendered = chart && (await renderChart(session, chart, kinds, found.occasion));
+  if (chart && rendered && rendered.manifests.length > 0 && found.occasion === 'install') {
+    found = await occasionOf([...manifests, ...rendered.manifests]);
+    if (found.occasion === 'upgrade') rendered = await renderChart(session, chart, kinds, 'upgrade');
+  }
+
+  const matters = [...manifests, ...(rendered?.manifests ?? [])].some(({ object }) => dependsOnOccasion(object));
+  if (matters && found.occasion === 'install') session.notice('info', 'This is a first deploy, so install hooks run.');
+  if (matters && found.doubt && !helm?.release)
+    session.notice('warning', `This counts as an upgrade, because ${found.doubt}. So install hooks do not run.`);
+  if (helm?.release)
+    session.notice(
+      'info',
+      `This deploy takes over the Helm release "${helm.name}", and then deletes Helm's records of it.`,
+    );
+  return { occasion: found.occasion, rendered, helm };
+}

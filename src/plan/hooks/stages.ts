@@ -1,0 +1,99 @@
+// The stages that only hooks need.
+import { dig, isJsonObject } from '../../model/json.js';
+import { groupKind, type KubeObject, refKey } from '../../model/object.js';
+import type { Labels } from '../../model/selector.js';
+import { imagesOf } from '../../workloads/images.js';
+import { desiredReplicas } from '../../workloads/rollout.js';
+import { isAutoscaler, scales } from '../autoscalers.js';
+import type { ResourceChange } from '../change.js';
+import { compareOrder, WEIGHTED_TIER } from '../placement.js';
+import type { AwaitBackendsStage, DeleteHooksStage, GuardOptions } from '../plan.js';
+
+/** The second write of each hook that belongs both before and after the rollout, if it needs one. */
+export function secondRuns(changes: readonly ResourceChange[]): ResourceChange[] {
+  return changes.flatMap((change): ResourceChange[] => {
+    const { directives, task, action, write } = change;
+    const again = directives.hook?.again;
+    if (!again || (task ? action === 'keep' : again.object === undefined)) return [];
+    const declared = again.object ?? change.object;
+    const object = { ...declared, metadata: { ...declared.metadata, namespace: change.object.metadata.namespace } };
+    const method = write.method === 'replace-force' ? 'client-side' : write.method;
+    return [
+      {
+        ...change,
+        action: 'create',
+        reason: 'Absent',
+        object,
+        write: { type: write.type, name: write.name, stamps: write.stamps, object, method },
+        phase: 'postdeploy',
+        judgedIn: 'postdeploy',
+        rank: [WEIGHTED_TIER, again.weight, again.turn],
+        wave: [0, 0],
+        awaits: [],
+      },
+    ];
+  });
+}
+
+/** Deletes the hooks whose policy asks for it, once the last phase that has them is over. */
+export function deleteHooksStages(
+  changes: readonly ResourceChange[],
+  phase: 'predeploy' | 'postdeploy',
+  guards: GuardOptions,
+): DeleteHooksStage[] {
+  const hooks = changes.flatMap(({ ref, task, directives: { hook }, ...change }): DeleteHooksStage['hooks'] => {
+    const [isFirstPhase, hasSecond] = [change.phase === phase, hook?.again !== undefined];
+    const isLastPhase = hasSecond ? phase === 'postdeploy' : isFirstPhase;
+    if (isLastPhase) return hook?.deleteOn ? [{ ref, on: hook.deleteOn }] : [];
+    if (!isFirstPhase || !task || change.action === 'keep') return [];
+    return [{ ref, on: hook?.deleteOn ?? [], runsAgain: true }];
+  });
+  return hooks.length > 0 ? [{ type: 'delete-hooks', phase, hooks, guards }] : [];
+}
+
+/**
+ * On a first deploy, a migration follows the rollout, so that its database exists. But a Deployment of the migration's
+ * own image may not get ready before it has run, so such a one, and its Services, are judged afterwards.
+ */
+export function awaitingMigration(changes: readonly ResourceChange[]) {
+  const migrations = changes.filter(({ directives, phase }) => directives.hook?.isMigration && phase === 'postdeploy');
+  const images = new Set(migrations.flatMap(({ object }) => imagesOf(object)));
+  const awaited = new Set(changes.flatMap(({ awaits = [] }) => awaits.map(refKey)));
+  const inRollout = changes.filter(({ ref, judgedIn }) => judgedIn === 'rollout' && !awaited.has(refKey(ref)));
+  const deployments = inRollout.filter(
+    ({ ref, object }) =>
+      groupKind(ref) === 'Deployment.apps' &&
+      desiredReplicas(object) > 0 &&
+      imagesOf(object).some((image) => images.has(image)),
+  );
+  const [first, ...rest] = migrations.sort(compareOrder);
+  if (!first || deployments.length === 0) return undefined;
+
+  const serves = (change: ResourceChange, deployment: ResourceChange) =>
+    groupKind(change.ref) === 'Service'
+      ? selects(labelsAt(change.object, 'spec', 'selector'), podLabelsOf(deployment))
+      : isAutoscaler(change) && scales(change.object, deployment);
+  const dependents = inRollout.filter((change) => deployments.some((deployment) => serves(change, deployment)));
+  const services = deployments.map((it) => ({ namespace: it.ref.namespace, selector: podLabelsOf(it) }));
+  const grace: AwaitBackendsStage = {
+    type: 'await-backends',
+    phase: 'postdeploy',
+    before: 'migration',
+    backends: [{ resource: first.ref, services, until: 'ready' }],
+  };
+  return { grace, migration: rest.at(-1) ?? first, late: [...deployments, ...dependents] };
+}
+
+function podLabelsOf({ object }: ResourceChange): Labels {
+  return labelsAt(object, 'spec', 'template', 'metadata', 'labels');
+}
+
+function labelsAt(object: KubeObject, ...path: string[]): Labels {
+  const labels = dig(object, ...path);
+  return Object.fromEntries(Object.entries(isJsonObject(labels) ? labels : {}).map(([key, it]) => [key, String(it)]));
+}
+
+function selects(selector: Labels, labels: Labels): boolean {
+  const terms = Object.entries(selector);
+  return terms.length > 0 && terms.every(([key, value]) => labels[key] === value);
+}
