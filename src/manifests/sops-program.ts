@@ -12,7 +12,7 @@ const MISSING = 'this file is encrypted with SOPS, which needs sops on the PATH.
 const NO_KEY =
   'none of your keys can decrypt this file. Set SOPS_AGE_KEY_FILE or SOPS_AGE_KEY, import the PGP key, or log in to the key service. "sops --decrypt" on the file lists the keys that it tried.';
 const CHANGED =
-  'this file was changed after SOPS encrypted it, so it fails its integrity check (MAC). Restore it, and edit it only with sops.';
+  'this file was changed after SOPS encrypted it, so it fails its integrity check (MAC). Restore it, and edit it only with sops: even sorting its keys breaks it.';
 
 /** By exit code. What sops prints is never read: it quotes values, and the digest of the plaintext. */
 const CAUSES: Record<number, string> = { 24: CHANGED, 25: CHANGED, 51: CHANGED, 52: CHANGED, 128: NO_KEY };

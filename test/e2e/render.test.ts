@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { parseAllDocuments } from 'yaml';
 import { tempDir } from '../support/cleanup.js';
 import { davit, exits } from '../support/davit.js';
-import { configMap } from '../support/objects.js';
+import { configMap, taskPod } from '../support/objects.js';
 import { rubyEnv } from '../support/ruby.js';
 import { sandbox, toYaml } from '../support/sandbox.js';
 
@@ -60,6 +60,16 @@ describe('davit render', () => {
     const run = exits(1, await davit([...args, 'fixtures/render/app/queues.yaml.erb'], bare));
     assert.match(run.stderr, /queues.yaml.erb .*Install Ruby/);
     assert.equal(run.stdout, '');
+  });
+
+  it('builds a kustomization with -k, and replaces its images', async () => {
+    const dir = await tempDir({
+      'kustomization.yaml': 'namePrefix: qa-\nresources: [task.yaml]\n',
+      'task.yaml': toYaml(taskPod('migrate', 'true')),
+    });
+    const run = exits(0, await davit(['render', '-k', dir, '--image', 'busybox=shop/tools:2']));
+    const shown = objectsOf(run).map(({ metadata, spec }) => [metadata.name, spec.containers[0].image]);
+    assert.deepEqual(shown, [['qa-migrate', 'shop/tools:2']]);
   });
 
   it('refuses bad bindings and a blank SHA', async () => {
