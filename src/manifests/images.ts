@@ -1,8 +1,7 @@
 // `--image NAME=REF`
-import { withValue } from '../apply/merge/values.js';
 import type { Problem } from '../model/errors.js';
-import { digString, isJsonObject, type Json } from '../model/json.js';
-import type { FieldPath, Manifest } from '../model/manifest.js';
+import { isJsonObject, type Json } from '../model/json.js';
+import type { Manifest } from '../model/manifest.js';
 import { listSome } from '../model/text.js';
 import { canonicalName, imageName, isImageReference } from './image-reference.js';
 
@@ -40,15 +39,11 @@ export function replaceImagesIn<T extends Json>(
   if (images.length === 0) return { objects: originals, problems: [] };
   const { replacements, errors } = parseReplacements(images);
   const found = new Map<string, string>();
-  const objects = originals.map((original) => {
-    let object: Json = original;
-    for (const { path, image } of imagesIn(original, [])) {
-      found.set(canonicalName(image), imageName(image));
-      const ref = replacements.get(canonicalName(image))?.ref ?? image;
-      if (ref !== image) object = withValue(object, path, ref);
-    }
-    return object as T;
-  });
+  function replace(image: string): string {
+    found.set(canonicalName(image), imageName(image));
+    return replacements.get(canonicalName(image))?.ref ?? image;
+  }
+  const objects = originals.map((original) => mapImages(original, '', replace) as T);
 
   const names = listSome([...found.values()].sort(), MAX_LISTED);
   const remedy = names ? `Use one of: ${names}.` : 'The input has no containers, so remove the flag.';
@@ -84,11 +79,18 @@ function itemError(name: string, ref: string, earlierRef = ref): string | undefi
 }
 
 /** Containers are found by their keys at any depth, so that the pod templates of custom resources count too. */
-function* imagesIn(value: Json | undefined, path: FieldPath): Generator<{ path: FieldPath; image: string }> {
-  if (Array.isArray(value)) for (const [index, item] of value.entries()) yield* imagesIn(item, [...path, index]);
-  if (!isJsonObject(value)) return;
-  const image = digString(value, 'image');
-  const key = path.findLast((step) => typeof step === 'string') ?? '';
-  if (image && CONTAINER_KEYS.has(key)) yield { path: [...path, 'image'], image };
-  for (const [name, item] of Object.entries(value)) yield* imagesIn(item, [...path, name]);
+function mapImages(value: Json, key: string, replace: (image: string) => string): Json {
+  if (Array.isArray(value)) {
+    const items = value.map((item) => mapImages(item, key, replace));
+    return items.every((item, index) => item === value[index]) ? value : items;
+  }
+  if (!isJsonObject(value)) return value;
+  let result = value;
+  for (const [name, item] of Object.entries(value)) {
+    if (!item) continue;
+    const isImage = name === 'image' && typeof item === 'string' && CONTAINER_KEYS.has(key);
+    const mapped = isImage ? replace(item) : mapImages(item, name, replace);
+    if (mapped !== item) result = { ...result, [name]: mapped };
+  }
+  return result;
 }
