@@ -31,7 +31,7 @@ export interface DeployParts {
 
 /** The stages of a deploy, in order. */
 export function deployStages(parts: DeployParts, options: WaitOptions & Pick<PlanOptions, 'pruneEarly'>): Stage[] {
-  const { changes, prunes, guards, inventory, absent, handOvers = [] } = parts;
+  const { changes, prunes, inventory, absent, handOvers = [] } = parts;
   const write = (phase: WritePhase) => writeStages(parts, phase, options);
   const verify = verifyAndPostdeploy(parts, options);
   const prunesEarly = options.pruneEarly && verify.length > 0;
@@ -39,8 +39,7 @@ export function deployStages(parts: DeployParts, options: WaitOptions & Pick<Pla
   const handOver: Stage[] = handOvers.length > 0 ? [{ type: 'hand-over', phase: 'prune', handOvers }] : [];
   const prune = [...handOver, ...pruneStages(parts, options, look)];
 
-  const predeploy = [...write('predeploy'), ...deleteHooksStages(changes, 'predeploy', guards)];
-  const before = [...predeploy, ...write('create-replace'), ...write('apply')];
+  const before = [...predeployStages(parts, options), ...write('create-replace'), ...write('apply')];
   const lastPhase = [...before, ...verify].at(-1)?.phase;
   const confirm = confirmStages(lastPhase, changes, options);
   const after = prunesEarly ? [...prune, ...verify, ...confirm] : [...verify, ...confirm, ...prune, ...look];
@@ -52,6 +51,18 @@ export function deployStages(parts: DeployParts, options: WaitOptions & Pick<Pla
   const remove: Stage[] = prunes.length === 0 && absent.length > 0 ? [{ ...add, add: [], remove: absent }] : [];
   const retire = retireStages(parts.helm, (prunesEarly && lastPhase) || 'prune');
   return [add, ...before, ...after, ...retire, ...remove];
+}
+
+function predeployStages(parts: DeployParts, options: WaitOptions): Stage[] {
+  const phase = 'predeploy';
+  const hooks = parts.changes.filter((change) => change.phase === phase && change.directives.hook);
+  const last = hooks.sort(compareGroups).at(-1);
+  if (!last) return writeStages(parts, phase, options);
+  return [
+    ...writeStages(parts, phase, options, (change) => compareGroups(change, last) <= 0),
+    ...deleteHooksStages(parts.changes, phase, parts.guards),
+    ...writeStages(parts, phase, options, (change) => compareGroups(change, last) > 0),
+  ];
 }
 
 function verifyAndPostdeploy({ changes, inventory, guards }: DeployParts, options: WaitOptions): Stage[] {
