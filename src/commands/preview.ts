@@ -1,6 +1,5 @@
 import type { Run } from '../engine/run.js';
 import type { ChangeEvent } from '../model/events.js';
-import { secretsBySource } from '../model/manifest.js';
 import { describeRef, refKey, refOf } from '../model/object.js';
 import type { Written } from '../model/write.js';
 import { type ResourceChange, startsTask } from '../plan/change.js';
@@ -13,7 +12,7 @@ import type { Validated } from './prepare/validate.js';
 /** Emits a plan instead of running it. */
 export function preview(
   run: Run,
-  { plan, snapshot }: Pick<Validated, 'plan' | 'snapshot'>,
+  { plan, snapshot, manifests }: Pick<Validated, 'plan' | 'snapshot'> & Partial<Validated>,
   namespaceLabels: Record<string, string>,
   hints: readonly Notice[] = [],
 ): void {
@@ -31,7 +30,7 @@ export function preview(
     const predicted = dryRun?.state === 'accepted' ? dryRun.written : undefined;
     const action = actionOf(change, predicted);
     const event: ChangeEvent = { type: 'change', phase, resource, action, runs: startsTask(change) };
-    const secrets = change.source && secretsBySource.get(change.source);
+    const secrets = manifests?.get(refKey(resource))?.secrets;
     if (action !== 'unchanged') event.diff = unifiedDiff(write, predicted?.object, secrets);
     if (event.diff === '' && !event.runs && action !== 'replaced')
       event.message = 'only the metadata about how it was applied';

@@ -1,6 +1,6 @@
 import type { Problem } from '../model/errors.js';
 import { dig, digString, isJsonObject, type Json, type JsonObject } from '../model/json.js';
-import { type FieldPath, type Manifest, secretsBySource } from '../model/manifest.js';
+import type { FieldPath, Manifest } from '../model/manifest.js';
 import { groupOf, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { Document } from '../model/yaml/documents.js';
 import { ciphertextError, mayBeSops } from './ciphertext.js';
@@ -10,7 +10,7 @@ import { type FieldError, findNonStrings, typeName } from './string-fields.js';
 
 /** Yields the document's object, or its items if it is a list. Errors are added to `problems`. */
 export function* manifestsOf(document: Document, source: SourceText, problems: Problem[]): Generator<Manifest> {
-  const secrets = source.documents ? 'all' : source.secrets;
+  const secrets = source.secrets && { values: source.secrets, isWhole: source.documents !== undefined };
   for (const [value, root] of expand(document.value, [])) {
     const place = (path: FieldPath) => originOf(source, document.lineOf([...root, ...path]));
     const errors = validateObject(value);
@@ -26,8 +26,7 @@ export function* manifestsOf(document: Document, source: SourceText, problems: P
       // A field that comes from a partial is reported at its nearest ancestor in the object's own file.
       return file === start.file ? line : lineOf(path.slice(0, -1));
     };
-    if (secrets) secretsBySource.set(start, secrets);
-    yield { object, source: start, lineOf };
+    yield { object, source: start, lineOf, ...(secrets && { secrets }) };
   }
 }
 

@@ -13,7 +13,7 @@ export interface InputOptions {
   /** It is rendered elsewhere, and is part of the same input. */
   chart?: string;
   /** `NAME=REF` for each image to replace. */
-  images?: readonly string[];
+  image?: readonly string[];
   /** The stream that `-` reads. Defaults to the process's standard input. */
   stdin?: AsyncIterable<Uint8Array | string>;
   /** Template variables. */

@@ -44,7 +44,7 @@ export async function renderTemplates(
     texts.push(source.documents ? withoutEmptyMappings(source.text) : source.text);
   }
   if (problems.length > 0) throw new DavitError(problems);
-  const parts = options.images?.length ? withImages(texts, options.images) : texts;
+  const parts = options.image?.length ? withImages(texts, options.image) : texts;
   return { output: parts.map(delimited).join(''), notices };
 }
 

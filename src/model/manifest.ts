@@ -17,15 +17,17 @@ export interface Manifest {
   source: SourceLocation;
   /** Set if it comes from `--chart`: the directory of the chart that has it. */
   chartPart?: 'templates' | 'crds';
+  secrets?: ManifestSecrets;
   /** The line of a field, or of its nearest ancestor that appears in the file. */
   lineOf(path: FieldPath): number | undefined;
 }
 
-/** What a diff must hide: `all` for an object of an encrypted file, or the decrypted values that its template had. */
-export type ManifestSecrets = 'all' | readonly SecretValue[];
-
-/** By `Manifest.source`, which a plan's changes share. It is no field, because locations are copied into events. */
-export const secretsBySource = new WeakMap<SourceLocation, ManifestSecrets>();
+/** The secret values that went into an object. A diff hides the fields that hold them. */
+export interface ManifestSecrets {
+  values: readonly SecretValue[];
+  /** Its file was encrypted, so a diff hides every field. */
+  isWhole: boolean;
+}
 
 /** Creates a problem that points at one of a manifest's fields. */
 export function problemAt(manifest: Manifest, path: FieldPath, message: string): Problem {

@@ -49,7 +49,7 @@ export const SOURCES = section('Input', {
     flag: '-k, --kustomize <dir>',
     help: 'build this directory with kubectl kustomize; repeatable',
   },
-  images: {
+  image: {
     type: 'strings',
     flag: '--image <name=ref>',
     help: 'replace this image, whatever its tag, in every pod template; repeatable',

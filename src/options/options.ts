@@ -30,7 +30,7 @@ export interface ManifestOptions {
   /** Directories to build with `kubectl kustomize`. */
   kustomize?: readonly string[];
   /** `NAME=REF`: replaces that image, whatever its tag, in every pod template. */
-  images?: readonly string[];
+  image?: readonly string[];
   /** Variables for `.ejs` and `.erb` templates. */
   bindings?: JsonObject;
   /** The value of `current_sha` in templates. */

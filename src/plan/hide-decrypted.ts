@@ -37,8 +37,8 @@ function fieldOf(path: FieldPath): string {
   return path.filter((step) => typeof step === 'string').join('.');
 }
 
-function secretTest(secrets: ManifestSecrets): (text: string) => boolean {
-  if (secrets === 'all') return () => true;
+function secretTest({ values: secrets, isWhole }: ManifestSecrets): (text: string) => boolean {
+  if (isWhole) return () => true;
   // It also finds a value that a template has quoted or encoded.
   const masker = createMasker();
   for (const { value } of secrets) masker.addValue(value);

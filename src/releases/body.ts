@@ -2,7 +2,8 @@
 import { createHash, type Hash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { parseJson, stringifyJson } from '../model/json.js';
-import { groupKind, type KubeObject, type ObjectRef, refOf } from '../model/object.js';
+import type { ManifestSecrets } from '../model/manifest.js';
+import { groupKind, type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
 import { HISTORY_OF, SECRETS_DIGEST } from '../model/stored-keys.js';
 import { sleep } from '../model/time.js';
@@ -15,6 +16,8 @@ export interface Body {
   objects: readonly KubeObject[];
   /** The objects of the input that are not stored. A rollback neither writes nor prunes them. */
   filtered: readonly ObjectRef[];
+  /** By `refKey`: what a rollback has to hide in objects other than Secrets, as the deploy did. */
+  secrets?: Record<string, ManifestSecrets>;
 }
 
 export type Digests = Header['digests'] & { secrets: string };
@@ -37,7 +40,20 @@ export function bodyOf({ resources, filtered }: DeployInput, homeNamespace: stri
   const isLeftOut = ({ ref, object, directives }: Resource) =>
     isForeignSecret(ref, homeNamespace) || (directives.hook?.deleteOn?.includes('succeeded') && !runsOnce(object));
   const objects = resources.flatMap((resource) => (isLeftOut(resource) ? [] : resource.object));
-  return { objects, filtered: [...filtered, ...resources.filter(isLeftOut).map(({ ref }) => ref)] };
+  const secrets = resources.flatMap((resource) => (isLeftOut(resource) ? [] : secretsIn(resource)));
+  return {
+    objects,
+    filtered: [...filtered, ...resources.filter(isLeftOut).map(({ ref }) => ref)],
+    ...(secrets.length > 0 && { secrets: Object.fromEntries(secrets) }),
+  };
+}
+
+/** Only the values that the object has, so that the body holds no further secret. */
+function secretsIn({ object, manifest: { secrets } }: Resource): [string, ManifestSecrets][] {
+  if (!secrets || groupKind(object) === 'Secret') return [];
+  const text = stringifyJson(object);
+  const values = secrets.values.filter(({ value }) => text.includes(JSON.stringify(value).slice(1, -1)));
+  return secrets.isWhole || values.length > 0 ? [[refKey(refOf(object)), { ...secrets, values }]] : [];
 }
 
 export function digestsOf({ objects, filtered }: Body): Digests {
@@ -55,9 +71,9 @@ export function digestsOf({ objects, filtered }: Body): Digests {
 }
 
 /** It pauses between chunks, so that a large set holds up neither the deploy's requests nor the lock's renewal. */
-export async function compress({ objects, filtered }: Body, signal: AbortSignal): Promise<Buffer[]> {
+export async function compress({ objects, filtered, secrets }: Body, signal: AbortSignal): Promise<Buffer[]> {
   const members: Buffer[] = [];
-  let chunk = `${stringifyJson({ filtered })}\n`;
+  let chunk = `${stringifyJson({ filtered, secrets })}\n`;
   for (const object of objects) {
     if (chunk.length > CHUNK_LENGTH) {
       members.push(gzipSync(chunk));
@@ -78,7 +94,8 @@ export function decode(secrets: readonly KubeObject[], { digests }: Header): Bod
     const parts = secrets.map(({ data }) => Buffer.from(String(Object(data)[DATA_KEY]), 'base64'));
     const text = gunzipSync(Buffer.concat(parts), { maxOutputLength: MAX_TEXT_BYTES }).toString();
     const [first, ...objects] = text.trimEnd().split('\n').map(parseJson);
-    const body: Body = { objects: objects as KubeObject[], filtered: Object(first).filtered };
+    const { filtered, secrets: hidden } = Object(first);
+    const body: Body = { objects: objects as KubeObject[], filtered, ...(hidden && { secrets: hidden }) };
     const found = digestsOf(body);
     const isWhole =
       found.input === digests.input && found.secrets === secrets[0]?.metadata.annotations?.[SECRETS_DIGEST];

@@ -55,5 +55,10 @@ describe('SOPS files and --image', () => {
     );
     assert.match(exits(1, refused).stderr, /other\.yaml {2}none of your keys/);
     assert.equal((await box.get('configmap/file')).data.pin, 'old');
+
+    exits(0, await run('deploy', 'newer'));
+    const back = exits(0, await davit(['rollback', box.namespace, box.context, '--dry-run']));
+    assert.match(back.stdout, /\+ +pin: \(hidden, after\)[\s\S]*\+ +url: \(hidden, after\)/);
+    assert.doesNotMatch(back.stdout + back.stderr, /hunter|pin: (old|new)/);
   });
 });

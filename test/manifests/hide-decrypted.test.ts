@@ -3,7 +3,12 @@ import fc from 'fast-check';
 import { unifiedDiff } from '../../src/plan/unified-diff.js';
 import { configMap, secret } from '../support/objects.js';
 
-const diff = (live, object, secrets) => unifiedDiff({ live, object }, object, secrets);
+const diff = (live, object, secrets) =>
+  unifiedDiff(
+    { live, object },
+    object,
+    secrets === 'all' ? { values: [], isWhole: true } : secrets && { values: secrets, isWhole: false },
+  );
 const changes = (...args) => diff(...args).match(/^[-+].*/gm);
 const values = (...all) => all.map((value) => ({ value }));
 const withArgs = (...args) => ({ apiVersion: 'example.com/v1', kind: 'Tool', metadata: { name: 'a' }, spec: { args } });

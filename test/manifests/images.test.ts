@@ -111,7 +111,7 @@ describe('--image', () => {
 
   describe('in render', () => {
     const render = async (manifests, extra = []) =>
-      (await renderTemplates({ manifests, images: ['web=web:2'] }, extra)).output;
+      (await renderTemplates({ manifests, image: ['web=web:2'] }, extra)).output;
     const valuesOf = (text) => Array.from(readDocuments(text), ({ value }) => value);
 
     it('rewrites only the documents that change, in the extra sources too', async () => {

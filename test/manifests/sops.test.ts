@@ -9,7 +9,6 @@ import { parseSources, readManifests } from '../../src/manifests/read.js';
 import { renderTemplates } from '../../src/manifests/render.js';
 import { decryptIfSops } from '../../src/manifests/sops.js';
 import { formatProblem } from '../../src/model/errors.js';
-import { secretsBySource } from '../../src/model/manifest.js';
 import { afterTest, tempDir } from '../support/cleanup.js';
 import { configMap, secret } from '../support/objects.js';
 import { sopsKey } from '../support/sops.js';
@@ -57,8 +56,8 @@ describe('SOPS', () => {
       assert.deepEqual(input.notices, []);
       assert.deepEqual(input.objects[0], DB_OBJECT);
       assert.deepEqual(input.secrets, [...DB_SECRETS, { value: 'a<b>é', key: 'token' }]);
-      const hidden = input.manifests.map(({ source }) => secretsBySource.get(source));
-      assert.deepEqual(hidden, ['all', 'all', undefined, 'all']);
+      const hidden = input.manifests.map(({ secrets }) => secrets?.isWhole);
+      assert.deepEqual(hidden, [true, true, undefined, true]);
     });
 
     it('decrypts standard input, a text of the library, and a file as Windows saves it', async () => {
@@ -217,8 +216,8 @@ describe('SOPS', () => {
       const template = `${configMapYaml('a')}data: { url: "<%= db.password %>@<%= db.host %>" }`;
       const input = sound(await read({ 'a.yaml.ejs': template, 'b.yaml': configMapYaml('b') }, options));
       assert.deepEqual(input.secrets, [DB_SECRETS[0], { value: 'db.internal', key: 'host' }]);
-      const hidden = input.manifests.map(({ source }) => secretsBySource.get(source));
-      assert.deepEqual(hidden, [input.secrets, undefined]);
+      const hidden = input.manifests.map(({ secrets }) => secrets);
+      assert.deepEqual(hidden, [{ values: input.secrets, isWhole: false }, undefined]);
     });
 
     it('are never used as ciphertext', async () => {

@@ -3,7 +3,6 @@ import type { ExecutionContext } from '../../engine/context.js';
 import { createLock, type SetLock } from '../../engine/lock/lock.js';
 import type { Session } from '../../engine/session.js';
 import { awaitUnfinishedTask } from '../../engine/tasks.js';
-import { refKey } from '../../model/object.js';
 import type { DeployPlan } from '../../plan/build-plan.js';
 import { discoverKinds } from '../../snapshot/cluster-info.js';
 import type { Loaded } from './resolve.js';
@@ -33,7 +32,6 @@ export async function planUnderLock(loaded: Loaded, lock: SetLock, hasWaited: bo
   }
 }
 
-export function contextOf({ session, resources, kinds }: Loaded, { plan, observedAt }: Validated): DeployContext {
-  const manifests = new Map(resources.map(({ ref, manifest }) => [refKey(ref), manifest]));
+export function contextOf({ session, kinds }: Loaded, { plan, manifests, observedAt }: Validated): DeployContext {
   return { ...session, plan, observedAt, manifests, kinds };
 }

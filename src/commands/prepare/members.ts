@@ -29,7 +29,7 @@ export interface Members {
 const NOT_SERVED = 'the cluster no longer serves this kind';
 
 export function recordedMembers(session: Session, kinds: Kinds, header: Header, body: Body): Members {
-  const { resources: all, filtered } = resolveStored(session, kinds, `release ${header.revision}`, body.objects);
+  const { resources: all, filtered } = resolveStored(session, kinds, `release ${header.revision}`, body);
   const resources = all.filter(isJudged);
   const resolved = new Set([...resources.map(({ ref }) => ref), ...filtered].map(refKey));
   const unserved = body.objects.filter((object) => !runsOnce(object) && !resolved.has(refKey(refOf(object))));
@@ -76,7 +76,7 @@ export async function liveMembers(
   });
   const declared = manifests.map(({ object, manifest }) => manifest ?? stubOf(object));
   return {
-    resources: resolveStored(session, kinds, 'cluster', declared).resources.filter(isJudged),
+    resources: resolveStored(session, kinds, 'cluster', { objects: declared }).resources.filter(isJudged),
     incomparable: new Set(manifests.flatMap(({ object, manifest }) => (manifest ? [] : refKey(refOf(object))))),
     unseen,
   };

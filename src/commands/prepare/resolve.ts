@@ -97,7 +97,7 @@ export function resolveManifests(run: Run, input: Input, served?: Kinds, { rende
   const read = [...input.manifests, ...(rendered?.manifests ?? [])];
   learnFrom(run, read);
   const unread = [...input.problems, ...(rendered?.problems ?? [])];
-  const { manifests, problems: unmatched } = replaceImages(read, settings.images ?? []);
+  const { manifests, problems: unmatched } = replaceImages(read, settings.image ?? []);
   const isWhole = unread.length === 0 && (rendered !== undefined || settings.chart === undefined);
 
   const anywhere = settings.inventory !== undefined || command === 'watch';

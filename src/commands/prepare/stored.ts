@@ -17,8 +17,18 @@ import { type Loaded, learnFrom } from './resolve.js';
 const NOT_SERVED = 'the cluster no longer serves this kind, and a rollback leaves CRDs alone. Install its CRD first.';
 
 /** Resolves objects that come from the cluster, and from no file. */
-export function resolveStored(session: Session, kinds: Kinds, origin: string, objects: readonly KubeObject[]) {
-  const manifests = objects.map((object) => manifestFrom(`<${origin}>`, object));
+export function resolveStored(
+  session: Session,
+  kinds: Kinds,
+  origin: string,
+  { objects, secrets }: Omit<Body, 'filtered'>,
+) {
+  const manifests = objects.map((object) => ({
+    ...manifestFrom(`<${origin}>`, object),
+    secrets: secrets?.[refKey(refOf(object))],
+  }));
+  for (const { value, key } of Object.values(secrets ?? {}).flatMap(({ values }) => values))
+    session.masker.addValue(value, key);
   learnFrom(session, manifests);
   const { scope } = session.settings;
   return resolveResources(manifests, kinds, scope, { anywhere: scope.inventory !== undefined });
@@ -28,7 +38,7 @@ export function resolveStored(session: Session, kinds: Kinds, origin: string, ob
 export function loadStored(session: Session, kinds: Kinds, header: Header, body: Body): Loaded {
   const keepsSecrets = session.settings.keepSecrets ?? header.options.keepSecrets === true;
   const isKept = (object: KubeObject) => keepsSecrets && groupKind(object) === 'Secret';
-  const resolved = resolveStored(session, kinds, `release ${header.revision}`, body.objects);
+  const resolved = resolveStored(session, kinds, `release ${header.revision}`, body);
   const skipped = new Set(body.objects.filter(isBeyondRollback).map((object) => refKey(refOf(object))));
 
   const lasting = resolved.resources.filter(({ object }) => !isBeyondRollback(object));

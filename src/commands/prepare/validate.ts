@@ -1,5 +1,6 @@
 import { homeNamespaceOf } from '../../engine/session.js';
 import { DavitError } from '../../model/errors.js';
+import type { Manifest } from '../../model/manifest.js';
 import { refKey } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { CONFIG_KEY } from '../../model/stored-keys.js';
@@ -28,6 +29,8 @@ import type { Loaded } from './resolve.js';
 export interface Validated {
   plan: DeployPlan;
   snapshot: ClusterSnapshot;
+  /** By `refKey`. */
+  manifests: ReadonlyMap<string, Manifest>;
   /** The `performance.now()` at which the declared objects were read. */
   observedAt: number;
 }
@@ -80,7 +83,8 @@ export async function validate(loaded: Loaded): Promise<Validated> {
   const missing = [...plan.missingPermissions, ...(await findMissing(prunePermissions(plan)))];
   const problems = [...inFileOrder([...loaded.problems, ...plan.problems]), ...permissionProblems(missing)];
   if (problems.length > 0) throw new DavitError(problems);
-  return { plan, snapshot, observedAt };
+  const manifests = new Map(resources.map(({ ref, manifest }) => [refKey(ref), manifest]));
+  return { plan, snapshot, manifests, observedAt };
 }
 
 /** The dry runs show which values change. The writes that a restart then adds or alters are checked in turn. */
