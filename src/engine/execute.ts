@@ -18,6 +18,7 @@ import { prune } from './stages/prune.js';
 import { record } from './stages/record.js';
 import { replacePods } from './stages/replace-pods.js';
 import { wait, waitForStability } from './stages/wait.js';
+import { waitIfReady } from './stages/wait-if-ready.js';
 import { planUndoing } from './undo.js';
 
 /** Runs the stages in order, and stops at the first that fails. */
@@ -52,6 +53,8 @@ export function runStage(context: ExecutionContext, stage: Stage): Promise<void>
       return awaitKinds(context, stage);
     case 'wait':
       return wait(context, stage);
+    case 'wait-if-ready':
+      return waitIfReady(context, stage);
     case 'stability':
       return waitForStability(context, stage);
     case 'confirm':

@@ -119,6 +119,7 @@ export type Stage =
   | AwaitBackendsStage
   | AwaitKindsStage
   | WaitStage
+  | WaitIfReadyStage
   | StabilityStage
   | ConfirmStage
   | DrainStage
@@ -158,8 +159,6 @@ export interface Backend {
 export interface AwaitBackendsStage {
   readonly type: 'await-backends';
   readonly phase: Phase;
-  /** What is written after it. Defaults to `webhook`. */
-  readonly before?: 'webhook' | 'migration';
   readonly backends: readonly {
     readonly resource: ObjectRef;
     readonly services: Backend['services'];
@@ -182,6 +181,19 @@ export interface WaitStage {
   readonly phase: Phase;
   readonly resources: readonly ObjectRef[];
   readonly requireVerified?: boolean;
+}
+
+/** Gives Deployments that may need a later migration a short time, and waits for verdicts on those that get ready. */
+export interface WaitIfReadyStage extends Omit<WaitStage, 'type' | 'resources'> {
+  readonly type: 'wait-if-ready';
+  readonly migration: ObjectRef;
+  readonly deployments: readonly {
+    readonly ref: ObjectRef;
+    readonly selector: Labels;
+    readonly hasProbe: boolean;
+    /** The Deployment, and the objects whose verdicts rest on its pods. */
+    readonly resources: readonly ObjectRef[];
+  }[];
 }
 
 /** Goes on judging these objects, which have passed, for a fixed time. */

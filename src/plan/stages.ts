@@ -73,7 +73,6 @@ function verifyAndPostdeploy({ changes, inventory, guards }: DeployParts, option
   const held = options.verifyResult ? awaitingMigration(changes) : undefined;
   const postdeploy = held
     ? [
-        held.grace,
         ...write((change) => compareGroups(change, held.migration) <= 0),
         ...waitStages(phase, held.late, options),
         ...write((change) => compareGroups(change, held.migration) > 0),
@@ -86,6 +85,7 @@ function verifyAndPostdeploy({ changes, inventory, guards }: DeployParts, option
     postdeploy.length > 0 ? [{ type: 'drain', phase }, ...lookStages(phase, earlier, options)] : [];
   return [
     ...rolloutStages(earlier, options, new Set(earlier.flatMap(awaitedBy))),
+    ...(held ? [{ ...held.attempt, requireVerified: options.requireVerified }] : []),
     ...beforePostdeploy,
     ...postdeploy,
     ...deleteHooksStages(changes, phase, guards),
@@ -162,6 +162,7 @@ function pruneStages(
 export function phasesOf({ stages }: Pick<Plan, 'stages'>): PlanEvent['phases'] {
   const resourcesOf = (stage: Stage): readonly ObjectRef[] => {
     if (stage.type === 'prune') return stage.prunes.map(({ object }) => refOf(object));
+    if (stage.type === 'wait-if-ready') return stage.deployments.map(({ ref }) => ref);
     if (stage.type === 'retire') return stage.release.records.map(({ object }) => refOf(object));
     if (stage.type === 'apply' && stage.phase !== 'prune') return stage.changes.map(({ ref }) => ref);
     return stage.type === 'wait' && stage.phase === 'rollout' ? stage.resources : [];

@@ -34,7 +34,7 @@ function outline(objects, options = {}, live = []) {
   return stages.flatMap((stage) => {
     if (stage.type === 'apply') return `${stage.phase} ${names(stage.changes.map(({ ref }) => ref))}`;
     if (stage.type === 'wait' && options.showWaits) return `wait ${names(stage.resources)}`;
-    if (stage.type === 'await-backends') return 'grace';
+    if (stage.type === 'wait-if-ready') return `try ${names(stage.deployments.flatMap(({ resources }) => resources))}`;
     return stage.type === 'delete-hooks' ? `delete ${names(stage.hooks.map(({ ref }) => ref))}` : [];
   });
 }
@@ -229,7 +229,7 @@ describe('hooks', () => {
     const database = withPodSpec(deployment('db'), { containers: [{ name: 'db', image: 'postgres:17' }] });
     const hooks = [hookJob('migrate', 'post-install,pre-upgrade'), hookJob('smoke', 'post-install', { [WEIGHT]: '1' })];
     assert.deepEqual(outline([web, service, database, ...hooks], { occasion: 'install', showWaits: true }), [
-      ...['apply web,front,db', 'wait db', 'grace', 'postdeploy migrate', 'wait migrate'],
+      ...['apply web,front,db', 'wait db', 'try web,front', 'postdeploy migrate', 'wait migrate'],
       ...['wait web,front', 'postdeploy smoke', 'wait smoke'],
     ]);
   });

@@ -7,28 +7,15 @@ import { containersIn, isActive, isReady } from '../../workloads/pods.js';
 import type { Pod } from '../../workloads/types.js';
 import type { ExecutionContext } from '../context.js';
 
-/** The pods may become ready only once the object that waits for them exists, so these waits end without an error. */
-const WAITS = {
-  webhook: {
-    limitMs: 30_000,
-    waiting: 'waiting for the pods that serve it',
-    over: 'no pod that serves it is ready yet. They may need it, so it is written now',
-  },
-  migration: {
-    limitMs: 15_000,
-    waiting: 'waiting for the Deployments that have its image',
-    over: 'a Deployment that has its image is not ready yet. That may need the migration, so it runs now',
-  },
-};
+/** Some backends become ready only once their webhook configuration exists, so this wait ends without an error. */
+const MAX_WAIT_MS = 30_000;
 
-/** Gives pods time to start: those behind webhooks and APIServices, or those that a first deploy's migration may need. */
-export async function awaitBackends(context: ExecutionContext, stage: AwaitBackendsStage): Promise<void> {
-  const { phase, backends } = stage;
-  const { limitMs, waiting, over } = WAITS[stage.before ?? 'webhook'];
+/** Gives the pods behind webhooks and APIServices time to start, before the API server is told to call them. */
+export async function awaitBackends(context: ExecutionContext, { phase, backends }: AwaitBackendsStage): Promise<void> {
   const { settings, signal, emit } = context;
   const options = {
     signal,
-    timeoutMs: Math.min(limitMs, settings.globalTimeoutMs),
+    timeoutMs: Math.min(MAX_WAIT_MS, settings.globalTimeoutMs),
     intervalMs: 100,
     maxIntervalMs: 500,
   };
@@ -41,9 +28,12 @@ export async function awaitBackends(context: ExecutionContext, stage: AwaitBacke
     };
     const check = async () => (await Promise.all(services.map(isUp))).every(Boolean) || undefined;
     if (await check()) return;
-    emit({ type: 'progress', phase, resource, state: 'waiting', message: waiting });
+    emit({ type: 'progress', phase, resource, state: 'waiting', message: 'waiting for the pods that serve it' });
     if (await poll(check, options)) return;
-    context.notice('info', { resource, message: over });
+    context.notice('info', {
+      resource,
+      message: 'no pod that serves it is ready yet. They may need it, so it is written now',
+    });
   });
   await Promise.all(waits);
 }

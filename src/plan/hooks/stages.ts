@@ -3,11 +3,12 @@ import { dig, isJsonObject } from '../../model/json.js';
 import { groupKind, type KubeObject, refKey } from '../../model/object.js';
 import type { Labels } from '../../model/selector.js';
 import { imagesOf } from '../../workloads/images.js';
+import { containersOf, podSpecOf } from '../../workloads/pod-spec.js';
 import { desiredReplicas } from '../../workloads/rollout.js';
 import { isAutoscaler, scales } from '../autoscalers.js';
 import type { ResourceChange } from '../change.js';
 import { compareOrder, WEIGHTED_TIER } from '../placement.js';
-import type { AwaitBackendsStage, DeleteHooksStage, GuardOptions } from '../plan.js';
+import type { DeleteHooksStage, GuardOptions, WaitIfReadyStage } from '../plan.js';
 
 /** The second write of each hook that belongs both before and after the rollout, if it needs one. */
 export function secondRuns(changes: readonly ResourceChange[]): ResourceChange[] {
@@ -53,7 +54,7 @@ export function deleteHooksStages(
 
 /**
  * On a first deploy, a migration follows the rollout, so that its database exists. But a Deployment of the migration's
- * own image may not get ready before it has run, so such a one, and its Services, are judged afterwards.
+ * own image may not get ready before it has run, so such a one, and its Services, may be judged afterwards.
  */
 export function awaitingMigration(changes: readonly ResourceChange[]) {
   const migrations = changes.filter(({ directives, phase }) => directives.hook?.isMigration && phase === 'postdeploy');
@@ -73,15 +74,19 @@ export function awaitingMigration(changes: readonly ResourceChange[]) {
     groupKind(change.ref) === 'Service'
       ? selects(labelsAt(change.object, 'spec', 'selector'), podLabelsOf(deployment))
       : isAutoscaler(change) && scales(change.object, deployment);
-  const dependents = inRollout.filter((change) => deployments.some((deployment) => serves(change, deployment)));
-  const services = deployments.map((it) => ({ namespace: it.ref.namespace, selector: podLabelsOf(it) }));
-  const grace: AwaitBackendsStage = {
-    type: 'await-backends',
-    phase: 'postdeploy',
-    before: 'migration',
-    backends: [{ resource: first.ref, services, until: 'ready' }],
+  const withDependents = (it: ResourceChange) => [it, ...inRollout.filter((change) => serves(change, it))];
+  const attempt: WaitIfReadyStage = {
+    type: 'wait-if-ready',
+    phase: 'rollout',
+    migration: first.ref,
+    deployments: deployments.map((it) => ({
+      ref: it.ref,
+      selector: podLabelsOf(it),
+      hasProbe: containersOf(podSpecOf(it.object)).some(({ readinessProbe }) => readinessProbe),
+      resources: withDependents(it).map(({ ref }) => ref),
+    })),
   };
-  return { grace, migration: rest.at(-1) ?? first, late: [...deployments, ...dependents] };
+  return { attempt, migration: rest.at(-1) ?? first, late: [...new Set(deployments.flatMap(withDependents))] };
 }
 
 function podLabelsOf({ object }: ResourceChange): Labels {
