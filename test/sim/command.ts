@@ -10,6 +10,7 @@ import { watch } from '../../src/commands/watch.js';
 import type { DavitEvent, ResultEvent } from '../../src/model/events.js';
 
 export const NAMESPACE = 'shop';
+const RENDER_MS = 200;
 const COMMANDS = { deploy, diff, watch, restart, run: runTask, history, status, rollback, delete: deleteSet };
 export type CommandName = keyof typeof COMMANDS;
 
@@ -22,7 +23,8 @@ export interface Outcome {
 /**
  * Starts one command as its own process would run it. Besides the command's options there are `name`, the actor
  * that the cluster records; `inputMs`, how long reading the manifests takes; `intercept(call, perform)`, around each
- * request; and `interceptWatch(kind, deliver)`, around each change that a watch delivers.
+ * request; and `interceptWatch(kind, deliver)`, around each change that a watch delivers. With the option
+ * `chart`, the objects are its templates, and may be a function of `{ isUpgrade, lookup(kind, name) }`.
  */
 export function startCommand(cluster, command: CommandName, objects, given) {
   const { name, inputMs = 0, intercept, interceptWatch, ...options } = given;
@@ -35,7 +37,8 @@ export function startCommand(cluster, command: CommandName, objects, given) {
   const host = {
     env: { CI_JOB_URL: name },
     connect: async () => (interceptWatch ? withWatchIntercept(connection, interceptWatch) : connection),
-    readManifests: ({ signal }) => readInput(objects, inputMs, signal),
+    readManifests: ({ signal }) => readInput(options.chart ? [] : objects, inputMs, signal),
+    openChart: async () => chartOf(cluster, objects, sigterm.signal),
   };
   const onEvent = (event) => {
     if (killed) return;
@@ -78,6 +81,17 @@ function withWatchIntercept(connection, intercept) {
     return connection.watch(type, namespace, { onSync: (objects) => handlers.onSync(objects), onChange }, options);
   };
   return { ...connection, watch };
+}
+
+/** helm reads the cluster at its start, and its output comes a while later. */
+function chartOf(cluster, templates, signal: AbortSignal) {
+  async function render({ isUpgrade, online }) {
+    const lookup = (kind, name) => (online ? cluster.get(kind, name) : undefined);
+    const objects = typeof templates === 'function' ? templates({ isUpgrade, lookup }) : templates;
+    const { manifests } = await readInput(objects, RENDER_MS, signal);
+    return { manifests: manifests.map((it) => ({ ...it, chartPart: 'templates' })), problems: [], notices: [] };
+  }
+  return { secrets: [], render };
 }
 
 async function readInput(objects, ms: number, signal?: AbortSignal) {

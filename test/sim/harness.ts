@@ -4,6 +4,7 @@ import { createSimCluster } from './cluster/index.js';
 import { type CommandName, type CommandRun, NAMESPACE, startCommand } from './command.js';
 import { seededRandom } from './random.js';
 
+export * from './helm.js';
 export * from './objects.js';
 export * from './records.js';
 
