@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { templateCommand } from '../../src/manifests/helm/helm.js';
-import { errorIn, lacksKind, warningsIn } from '../../src/manifests/helm/messages.js';
+import { errorIn, refusalIn, warningsIn } from '../../src/manifests/helm/messages.js';
 import { readValues } from '../../src/manifests/helm/values.js';
 import { formatProblem } from '../../src/model/errors.js';
 import { readDocuments } from '../../src/model/yaml/documents.js';
@@ -104,11 +104,13 @@ describe("helm's errors", () => {
     });
   }
 
-  it('show a missing kind', () =>
+  it('show how far it got', () => {
+    const errors = ['unable to build: no matches for kind "W"', 'unable to continue with install: no name', 'other'];
     assert.deepEqual(
-      ['Error: unable to build: no matches for kind "W" in version "a/v1"', 'Error: other'].map(lacksKind),
-      [true, false],
-    ));
+      errors.map((error) => refusalIn(`Error: ${error}`)),
+      ['unknown-kind', 'object', undefined],
+    );
+  });
 
   it('become a warning for an unknown hook, from Helm 3 and 4', () => {
     const stderr =
@@ -159,6 +161,7 @@ describe('values', () => {
   });
 
   const refusals = [
+    ['', {}, /^<stdin> {2}this pipe is empty/],
     ['- hunter2', {}, /^<stdin>:1 {2}a values file must map names to values/],
     ['a: b\n  hunter2: [', {}, /^<stdin>:2 /],
     ['a: ENC[AES256_GCM,data:x,type:str]', {}, /"sops" block/],

@@ -10,7 +10,7 @@ import { apiVersionOf } from '../../model/resource-type.js';
 import type { Occasion } from '../../plan/hooks/read.js';
 import { isCrd, type Kinds, typesDefinedBy } from '../../plan/kinds.js';
 
-export interface RenderedChart extends Omit<Rendering, 'lacksKind'> {
+export interface RenderedChart extends Omit<Rendering, 'refusal'> {
   /** The CRDs of `crds/` that exist. As under Helm, they are neither updated nor deleted. */
   existingCrds: ObjectRef[];
   /** Those that are to be created, after which the chart has to be rendered again. They are among the manifests. */
@@ -25,11 +25,13 @@ export async function renderChart(session: Session, chart: Chart, kinds: Kinds, 
     isUpgrade,
     online: cluster.isInCluster ? {} : { context: cluster.context, kubeconfig },
   });
-  if (!online.lacksKind) return withCrds(online, kinds);
+  if (!online.refusal) return withCrds(online, kinds);
 
-  // Helm creates the CRDs before it renders. Only a rendering without the cluster shows which those are.
+  // Helm creates the CRDs before it renders. Only a rendering without the cluster shows which those are, and which
+  // template has the object that helm refused.
   const offline = withCrds(await chart.render({ isUpgrade, offline: await capabilitiesOf(session) }), kinds);
-  return offline.newCrds.length > 0 ? offline : { ...offline, problems: [...online.problems, ...offline.problems] };
+  const needsCrds = online.refusal === 'unknown-kind' && offline.newCrds.length > 0;
+  return needsCrds ? offline : { ...offline, problems: [...online.problems, ...offline.problems] };
 }
 
 function withCrds({ manifests, problems, notices }: Rendering, kinds: Kinds): RenderedChart {

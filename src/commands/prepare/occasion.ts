@@ -5,7 +5,7 @@ import { homeNamespaceOf, type Session } from '../../engine/session.js';
 import { DavitError } from '../../model/errors.js';
 import { describeRef, type KubeObject, type ObjectRef, refKey, refOf } from '../../model/object.js';
 import type { Resource } from '../../model/resource.js';
-import { isCustomGroup } from '../../model/resource-type.js';
+import { isCustomGroup, TYPES } from '../../model/resource-type.js';
 import { setIdOf } from '../../model/scope.js';
 import { matchesSelector } from '../../model/selector.js';
 import { wasApplied } from '../../plan/candidates.js';
@@ -21,6 +21,7 @@ import { readHeaders } from '../../releases/read.js';
 import { readInventory } from '../../snapshot/cluster-info.js';
 import { listEveryKind } from '../../snapshot/owned.js';
 import { createReader, type Reader } from '../../snapshot/reader.js';
+import { taskStateOf } from '../../workloads/tasks.js';
 
 export interface FoundOccasion {
   occasion: Occasion;
@@ -49,7 +50,9 @@ export async function findOccasion(session: Session, kinds: Kinds, evidence: Evi
   const upgrade = (doubt: string): FoundOccasion => ({ occasion: 'upgrade', ...(!hasSucceeded && { doubt }) });
 
   const sample = settings.prune || settings.inventory ? undefined : sampleOf(resources.map(({ object }) => object));
-  const unfinished = history && unfinishedInstall(history, { sample });
+  const recorded = history && unfinishedInstall(history, { sample });
+  const unfinished =
+    recorded?.openTasks && !(await isAnyDue(session, reader, recorded.openTasks)) ? undefined : recorded;
   const known = [declared, listed];
   // Every object may have been renamed. Only slow lists show that, so they come last.
   const mayBeRenamed = settings.prune && !settings.inventory && !unfinished && !signOfUpgrade(declared.live);
@@ -84,6 +87,18 @@ async function historyOf(session: Session): Promise<History | undefined> {
     if (error instanceof DavitError) return undefined;
     throw error;
   }
+}
+
+/** Whether one of these tasks is known not to have succeeded. */
+async function isAnyDue(session: Session, reader: Reader, tasks: readonly string[]): Promise<boolean> {
+  const wanted = tasks.flatMap((task) => {
+    const [kind, name = ''] = task.split('/');
+    const type = [TYPES.job, TYPES.pod].find((it) => it.kind === kind);
+    return type ? { type, ref: { group: type.group, kind: type.kind, namespace: homeNamespaceOf(session), name } } : [];
+  });
+  return Object.values(await reader.lookUp(wanted)).some((lookup) =>
+    lookup.state === 'found' ? taskStateOf(lookup.object, []) !== 'succeeded' : lookup.state === 'absent',
+  );
 }
 
 async function findLive(reader: Reader, kinds: Kinds, refs: readonly ObjectRef[]): Promise<Found> {

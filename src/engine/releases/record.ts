@@ -143,5 +143,5 @@ function isFirstDeploy({ occasion, plan }: ReleaseInput, unfinished: UnfinishedI
   if (occasion) return occasion === 'install';
   const left = plan.prunes.filter(({ object }) => !notOursGuard(object, plan.inventory?.id));
   const live = [...plan.changes.flatMap(({ write }) => write.live ?? []), ...left.map(({ object }) => object)];
-  return !signOfUpgrade(live, unfinished);
+  return !signOfUpgrade(live, unfinished?.openTasks ? undefined : unfinished);
 }

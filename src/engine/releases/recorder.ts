@@ -4,9 +4,10 @@ import { onAbort, unlessAborted } from '../../model/abort.js';
 import { messageOf } from '../../model/errors.js';
 import { setIdOf } from '../../model/scope.js';
 import { currentOf, isGood } from '../../releases/choose.js';
-import { damageWarning, type History } from '../../releases/history.js';
+import { damageWarning, type History, type HistoryAddress, historyName } from '../../releases/history.js';
 import { readHistory } from '../../releases/read.js';
 import { withDeadline } from '../deadline.js';
+import { resultOf } from '../result.js';
 import { homeNamespaceOf, type Session } from '../session.js';
 import { isFullyUndone } from './describe.js';
 import { createRecord, type ReleaseInput, type ReleaseRecord } from './record.js';
@@ -59,7 +60,10 @@ export function createRecorder(session: Session, known?: History): Recorder {
         onAbort(signal, () => stop.abort(signal.reason));
         await settled;
         await finish(session, await creating, input, signal);
-      }).catch((error) => warn(session, 'This release is not recorded in full', error)),
+      }).catch((error) => {
+        warn(session, 'This release is not recorded in full', error);
+        if (input.occasion === 'install') warnOfOpenInstall(session, address);
+      }),
     );
 
     if (await atMost(OPEN_MS, creating)) {
@@ -95,6 +99,15 @@ async function finish(session: Session, record: ReleaseRecord, input: ReleaseInp
       unstored.reason,
     );
   else if (unswept.status === 'rejected') warn(session, 'Older releases could not be deleted', unswept.reason);
+}
+
+function warnOfOpenInstall({ journal, notice }: Session, address: HistoryAddress): void {
+  if (resultOf(journal.entries).status !== 'success') return;
+  const command = `kubectl --namespace ${address.namespace} delete configmap ${historyName(address)} --ignore-not-found`;
+  notice(
+    'warning',
+    `The next deploy may take this first one for unfinished, and run the install hooks again. To rule that out, run: ${command}`,
+  );
 }
 
 function warn({ notice }: Session, what: string, error: unknown): void {

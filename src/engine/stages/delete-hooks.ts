@@ -2,7 +2,7 @@
 import { messageOf } from '../../model/errors.js';
 import { refKey, refOf } from '../../model/object.js';
 import { finishedRunGuard } from '../../plan/guards/tasks.js';
-import type { DeleteHooksStage } from '../../plan/plan.js';
+import type { Change, DeleteHooksStage } from '../../plan/plan.js';
 import type { ExecutionContext } from '../context.js';
 import { deleteObject } from '../delete-gate.js';
 import { type AppliedEntry, appliedObjects } from '../journal.js';
@@ -27,20 +27,27 @@ export async function deleteHooks(context: ExecutionContext, stage: DeleteHooksS
     else if (on.includes(hasPassed ? 'succeeded' : 'failed') && (verdict || !entry.change.task)) due.push(entry);
   }
   if (due.length === 0) return;
+  const later = hasFailed ? [] : context.plan.stages.slice(context.plan.stages.indexOf(stage));
+  const toRun = new Set(later.flatMap((it) => (it.type === 'apply' ? it.changes.map(({ ref }) => refKey(ref)) : [])));
   // The hooks have done their work, so one that cannot be deleted fails no deploy.
-  await deleteGuarded(context, stage, due).catch((error: unknown) => {
+  await deleteGuarded(context, stage, due, toRun).catch((error: unknown) => {
     context.signal.throwIfAborted();
     context.notice('warning', `Not all hooks were deleted as their hook-delete-policy asks: ${messageOf(error)}`);
   });
 }
 
-async function deleteGuarded(context: ExecutionContext, { guards }: DeleteHooksStage, due: readonly AppliedEntry[]) {
+async function deleteGuarded(
+  context: ExecutionContext,
+  { guards }: DeleteHooksStage,
+  due: readonly AppliedEntry[],
+  toRun: ReadonlySet<string>,
+) {
   const { cluster, plan, signal } = context;
   const leaving = new Set(due.map(({ change }) => refKey(change.ref)));
-  // The next deploy writes the hooks again, so their manifests keep nothing in use.
-  const changes = plan.changes.filter(
-    ({ ref, task, directives }) => !leaving.has(refKey(ref)) && !(task && directives.hook),
-  );
+  // The next deploy writes the hooks again, so only those that this one has yet to run keep anything in use.
+  const hasServed = ({ ref, task, directives }: Change) =>
+    leaving.has(refKey(ref)) || (task && directives.hook !== undefined && !toRun.has(refKey(ref)));
+  const changes = plan.changes.filter((change) => !hasServed(change));
   const candidates = due.map(({ change, object }) => ({ type: change.type, object }));
   const { prunes } = await guardAgain(context, { ...guards, protectedNamespaces: [] }, changes, candidates);
   const deletes = prunes.map(async ({ object, skip, permit }) => {

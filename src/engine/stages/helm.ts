@@ -4,7 +4,7 @@ import { refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { helmRecordGuard } from '../../plan/guards/own-objects.js';
 import { recordCopy } from '../../plan/helm/retire.js';
-import type { HandOverStage, RetireStage } from '../../plan/plan.js';
+import type { HandOverStage, LiveObject, RetireStage } from '../../plan/plan.js';
 import { listHelmRecords } from '../../snapshot/helm.js';
 import type { ExecutionContext } from '../context.js';
 import { deleteObject } from '../delete-gate.js';
@@ -22,28 +22,38 @@ export async function handOver({ writer, signal }: ExecutionContext, { handOvers
   if (problems.length > 0) throw new DavitError(problems);
 }
 
-export async function retire(context: ExecutionContext, { phase, helm, release }: RetireStage): Promise<void> {
-  const { cluster, writer, journal, signal, emit } = context;
+export async function retire(context: ExecutionContext, stage: RetireStage): Promise<void> {
+  const { helm, release } = stage;
   const stillThere = `The deploy itself worked, but "helm uninstall ${helm.name}" would still delete the application.`;
-  const planned = new Map(release.records.map(({ object: { metadata } }) => [metadata.uid, metadata.resourceVersion]));
-  const records = await listHelmRecords(context, helm);
-  if (!records?.every(({ object: { metadata } }) => planned.get(metadata.uid) === metadata.resourceVersion))
-    throw new DavitError(`Helm changed its release during the takeover. ${stillThere} Deploy again.`);
+  /** Throws unless Helm has no records but these, as they were read. */
+  async function requireOnly(expected: readonly LiveObject[]): Promise<void> {
+    const versions = new Map(expected.map(({ object: { metadata } }) => [metadata.uid, metadata.resourceVersion]));
+    const records = await listHelmRecords(context, helm);
+    if (!records?.every(({ object: { metadata } }) => versions.get(metadata.uid) === metadata.resourceVersion))
+      throw new DavitError(`Helm changed its release during the takeover. ${stillThere} Deploy again.`);
+  }
 
-  try {
-    const object = recordCopy(helm.name, release.deployed, recordedInventory(journal.entries)?.configMap);
-    const copy = () => writer.write({ method: 'create-unmanaged', type: TYPES.secret, object });
-    await roomMaker(context)(TYPES.secret, helm.namespace, copy);
-    // Oldest first, so that the records which say what is live are the last to go.
-    for (const record of records) {
-      await deleteObject(cluster, helmRecordGuard(record), { signal });
-      emit({ type: 'action', phase, resource: refOf(record.object), action: 'pruned' });
-    }
-    const kept = `Secret/${object.metadata.name} keeps a copy of its last record.`;
-    context.notice('info', `The Helm release "${helm.name}" is taken over, and Helm no longer knows it. ${kept}`);
-  } catch (error) {
-    signal.throwIfAborted();
+  await requireOnly(release.records);
+  const copy = await deleteRecords(context, stage).catch((error: unknown) => {
+    context.signal.throwIfAborted();
     const cause = messageOf(error).replace(/\.$/, '');
     throw new DavitError(`Helm's records could not be retired: ${cause}. ${stillThere} Fix that, and deploy again.`);
+  });
+  await requireOnly([]);
+  const kept = `Secret/${copy} keeps a copy of its last record.`;
+  context.notice('info', `The Helm release "${helm.name}" is taken over, and Helm no longer knows it. ${kept}`);
+}
+
+/** Returns the name of the copy that it keeps. */
+async function deleteRecords(context: ExecutionContext, { phase, helm, release }: RetireStage) {
+  const { cluster, writer, journal, signal, emit } = context;
+  const object = recordCopy(helm.name, release.deployed, recordedInventory(journal.entries)?.configMap);
+  const copy = () => writer.write({ method: 'create-unmanaged', type: TYPES.secret, object });
+  await roomMaker(context)(TYPES.secret, helm.namespace, copy);
+  // Oldest first, so that the records which say what is live are the last to go.
+  for (const record of release.records) {
+    await deleteObject(cluster, helmRecordGuard(record), { signal });
+    emit({ type: 'action', phase, resource: refOf(record.object), action: 'pruned' });
   }
+  return object.metadata.name;
 }

@@ -8,13 +8,12 @@ import type { SecretValue } from '../../model/secrecy.js';
 import { type Input, parseSources } from '../read.js';
 import type { SourceText } from '../source.js';
 import { helmVersion, runHelm, templateCommand } from './helm.js';
-import { errorIn, lacksKind, type Reading, warningsIn } from './messages.js';
+import { errorIn, type Reading, type Refusal, refusalIn, warningsIn } from './messages.js';
 import type { ChartOptions, RenderOptions } from './options.js';
 import { readValues } from './values.js';
 
 export interface Rendering extends Pick<Input, 'manifests' | 'problems' | 'notices'> {
-  /** helm refused, because the chart has an object of a kind that the cluster does not serve. */
-  lacksKind?: boolean;
+  refusal?: Refusal;
 }
 
 export interface Chart {
@@ -27,7 +26,7 @@ interface Output {
   sources: (SourceText & { part: 'templates' | 'crds' })[];
   problems: Problem[];
   notices: Problem[];
-  lacksKind?: boolean;
+  refusal?: Refusal;
 }
 
 /** Checks helm and reads the values files, once for all renderings. Throws a DavitError. */
@@ -53,7 +52,7 @@ export async function openChart(
   async function template(how: RenderOptions): Promise<Output> {
     const { args, env } = templateCommand(options, how, version);
     const { failed, stdout, stderr } = await runHelm(args, options, values.text, env);
-    if (failed) return { sources: [], problems: [errorIn(stderr, reading)], notices: [], lacksKind: lacksKind(stderr) };
+    if (failed) return { sources: [], problems: [errorIn(stderr, reading)], notices: [], refusal: refusalIn(stderr) };
     const sources = splitOutput(stdout, reading).map((source) => ({ ...source, secrets }));
     return { sources, problems: [], notices: warningsIn(stderr, reading) };
   }

@@ -28,8 +28,12 @@ const ADVICE: [RegExp, string][] = [
   [/cannot be imported into the current release/, 'With Helm 3.17 or later, davit can deploy over such an object.'],
 ];
 
-export function lacksKind(stderr: string): boolean {
-  return /^Error: .*no matches for kind/m.test(stderr);
+/** What helm found wrong once it had rendered the templates and asked the cluster, if it got that far. */
+export type Refusal = 'unknown-kind' | 'object';
+
+export function refusalIn(stderr: string): Refusal | undefined {
+  if (/^Error: .*no matches for kind/m.test(stderr)) return 'unknown-kind';
+  return /^Error: unable to (build kubernetes objects|continue with install)/m.test(stderr) ? 'object' : undefined;
 }
 
 export function errorIn(stderr: string, { chart, fileOf, mask }: Reading): Problem {

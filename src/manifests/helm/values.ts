@@ -1,5 +1,6 @@
 // Reads values files. helm gets them merged, on its standard input, because a pipe can be read only once and what SOPS
 // decrypts must not reach the disk.
+import { statSync } from 'node:fs';
 import { DavitError, type Problem } from '../../model/errors.js';
 import { isJsonObject, type Json, type JsonObject, mergeInto, stringifyJson } from '../../model/json.js';
 import type { SecretValue } from '../../model/secrecy.js';
@@ -58,6 +59,11 @@ async function readFile(path: string, options: ChartOptions) {
   const bytes = await readBytes(path, MAX_BYTES, options);
   if (!bytes) throw new Error(TOO_LARGE);
   const text = decodeText(bytes);
+  // An empty file is a common placeholder. From a pipe, it would deploy the chart's defaults by accident.
+  if (text.trim() === '' && (path === '-' || statSync(path).isFIFO()))
+    throw new Error(
+      'this pipe is empty, so the command before it may have failed. Fix that command, or remove the pipe.',
+    );
   const decrypted = await decryptIfSops(nameOf(path), text, options);
 
   const documents = [...(decrypted?.documents ?? readDocuments(text, HELM_DIALECT))].map((document) => {

@@ -9,8 +9,10 @@ import { readHook } from './read.js';
 
 /** What the history shows of a first deploy that has not succeeded. */
 export interface UnfinishedInstall {
-  /** When the last attempt closed its record, by the cluster's clock. Undefined if it was killed. */
+  /** When the last attempt closed its record, by the cluster's clock. */
   closedAt?: string;
+  /** If it left its record open: the tasks that it was going to run, as `Kind/name`. It may have succeeded if they have. */
+  openTasks?: readonly string[];
 }
 
 /**
