@@ -4,6 +4,7 @@ import { exits } from '../support/davit.js';
 import { annotated, deployment, job, server, taskPod } from '../support/objects.js';
 import { logOf, phasesOf, positionOf } from '../support/outcomes.js';
 import { sandbox } from '../support/sandbox.js';
+import { helmEnv } from './helm/support.js';
 
 describe('the order of tasks', () => {
   it('starts a database, then the migration, then the application, in an empty namespace', async () => {
@@ -59,11 +60,9 @@ describe('the order of tasks', () => {
     assert.match(stderr, /Deployment\/old: it is pruned last, so its pods still run during postdeploy/);
   });
 
-  it("runs a chart's upgrade hooks by weight, and skips its tests", async function () {
+  it("runs a chart's hooks by weight, and skips its tests", async () => {
     const box = await sandbox();
-    const chart = await execa`helm template shop fixtures/chart`.catch((error) =>
-      error.code === 'ENOENT' ? this.skip() : Promise.reject(error),
-    );
+    const chart = await execa({ env: await helmEnv() })`helm template shop fixtures/chart`;
     const run = exits(0, await box.deploy(chart.stdout));
     assert.deepEqual(logOf(run), ['schema', 'data', 'smoke']);
     assert.equal(run.resource('Job/shop-smoke').phase, 'postdeploy');
