@@ -1,5 +1,6 @@
 import type { Problem } from '../model/errors.js';
 import { dig, digString, isJsonObject, type Json, type JsonObject } from '../model/json.js';
+import { expandLists } from '../model/lists.js';
 import type { FieldPath, Manifest } from '../model/manifest.js';
 import { groupOf, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { Document } from '../model/yaml/documents.js';
@@ -11,7 +12,7 @@ import { type FieldError, findNonStrings, typeName } from './string-fields.js';
 /** Yields the document's object, or its items if it is a list. Errors are added to `problems`. */
 export function* manifestsOf(document: Document, source: SourceText, problems: Problem[]): Generator<Manifest> {
   const secrets = source.secrets && { values: source.secrets, isWhole: source.documents !== undefined };
-  for (const [value, root] of expand(document.value, [])) {
+  for (const [value, root] of expandLists(document.value)) {
     const place = (path: FieldPath) => originOf(source, document.lineOf([...root, ...path]));
     const errors = validateObject(value);
     for (const { path, message } of errors) problems.push({ ...place(path), ...resourceOf(value), message });
@@ -27,28 +28,6 @@ export function* manifestsOf(document: Document, source: SourceText, problems: P
       return file === start.file ? line : lineOf(path.slice(0, -1));
     };
     yield { object, source: start, lineOf, ...(secrets && { secrets }) };
-  }
-}
-
-function* expand(value: Json, path: FieldPath): Generator<[Json, FieldPath]> {
-  if (Array.isArray(value) && path.length === 0 && value.every(isJsonObject)) {
-    for (const [index, item] of value.entries()) yield* expand(item, [index]);
-    return;
-  }
-  const kind = digString(value, 'kind');
-  const items = dig(value, 'items');
-  // A custom resource may be called AllowList, but it has a name.
-  const isList = kind === 'List' || (kind?.endsWith('List') && !dig(value, 'metadata', 'name') && items !== undefined);
-  if (!kind || !isList || !(items === null || Array.isArray(items))) {
-    yield [value, path];
-    return;
-  }
-  for (const [index, item] of (items ?? []).entries()) {
-    // The API server omits apiVersion and kind from the items of a typed list.
-    if (kind !== 'List' && isJsonObject(item) && !item.kind && !item.apiVersion) {
-      Object.assign(item, { apiVersion: dig(value, 'apiVersion'), kind: kind.slice(0, -'List'.length) });
-    }
-    if (item !== null) yield* expand(item, [...path, 'items', index]);
   }
 }
 

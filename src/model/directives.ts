@@ -42,6 +42,8 @@ export interface Directives {
    * Derived from the manifests, not from an annotation: this Service's pods belong to Jobs, so they are short-lived.
    */
   servesJobs?: boolean;
+  /** Derived too: a chart's Pod that is no hook. */
+  isNoTask?: boolean;
   hook?: HookRun;
   /** In a chart that has pre hooks, the rest of `predeploy` waits for them. */
   inChart?: 'pre-hook' | 'after-hooks';

@@ -10,6 +10,7 @@ const MIN_FRAGMENT_LENGTH = 8;
 /** Beyond this, encodings of what is already base64, or is no text, would cost much memory and hide nothing more. */
 const LARGE_LENGTH = 16_384;
 const MASK = '***';
+const REFUSED_VALUE = /(?<=(?:Invalid|Unsupported|Duplicate) value: )(?:"(?:[^"\\]|\\.)*"|.*)/g;
 
 /** The event fields that contain free text. The others contain names and enumerated values, which programs rely on. */
 const FREE_TEXT = new Set(['message', 'text', 'hint', 'lines', 'diff']);
@@ -17,6 +18,8 @@ const FREE_TEXT = new Set(['message', 'text', 'hint', 'lines', 'diff']);
 export interface Masker {
   /** `key` is what the value is stored under, which tells a credential from a setting. */
   addValue(value: string | undefined, key?: string): void;
+  /** A value that may be secret, or just a setting. It is masked only where the API server quotes it in a refusal. */
+  addSetting(value: string): void;
   /** Does nothing unless the object is a Secret. */
   addSecret(object: KubeObject): void;
   /** Names that the output shows anyway. A Secret's value that is one of them is masked only if it is a credential. */
@@ -33,6 +36,8 @@ export function createMasker(onValue?: (value: string) => void): Masker {
   const names = new Set(COMMON_WORDS);
   /** The forms that come only from values that may be names. Names are checked late, because they can arrive later. */
   const mayBeNames = new Set<string>();
+
+  let settings: Masker | undefined;
 
   function add(value: string | undefined, key?: string, formsFor = formsOf): void {
     if (!value) return;
@@ -65,7 +70,7 @@ export function createMasker(onValue?: (value: string) => void): Masker {
   const isName = (form: string) => mayBeNames.has(form) && names.has(form.trim());
 
   function maskText(text: string): string {
-    const masked = maskForms(text);
+    const masked = maskForms(settings ? text.replace(REFUSED_VALUE, settings.maskText) : text);
     // Colour codes inside a value hide it from the search, but a terminal or a reporter would show it whole.
     const shown = withoutEscapes(masked);
     const maskedAsShown = shown === masked ? shown : maskForms(shown);
@@ -94,6 +99,10 @@ export function createMasker(onValue?: (value: string) => void): Masker {
 
   return {
     addValue: (value, key) => add(value, key),
+    addSetting(value) {
+      settings ??= createMasker();
+      settings.addValue(value);
+    },
     addSecret,
     addNames(added) {
       for (const name of added) names.add(name);

@@ -35,7 +35,9 @@ export function tasksToShow(
     const ref = refOf(task.object);
     const state = taskStateOf(task.object, pods);
     const isOurs = task.object.metadata.labels?.[TASK_OF_SET] === setId;
-    return isOurs && (!hasEnded(state) || latest.includes(describeRef(ref))) ? { ...task, state } : [];
+    // A hook that its policy has deleted may take a while to go.
+    const isLatest = latest.includes(describeRef(ref)) && !task.object.metadata.deletionTimestamp;
+    return isOurs && (!hasEnded(state) || isLatest) ? { ...task, state } : [];
   });
 }
 

@@ -2,7 +2,7 @@ import { digObjects, digString } from '../model/json.js';
 import type { UnfinishedInstall } from '../plan/hooks/first-deploy.js';
 import { isGood, isSameApplication } from './choose.js';
 import type { Header } from './header.js';
-import { type History, newestOf } from './history.js';
+import { type History, type HistoryAddress, historyName, newestOf } from './history.js';
 
 /** A record that was left open does not show what has been deployed since, so it is believed only for so long. */
 const OPEN_RECORD_MS = 24 * 3_600_000;
@@ -15,4 +15,9 @@ export function unfinishedInstall(history: History, input: Pick<Header, 'sample'
     return Date.now() - Date.parse(newest.startedAt) < OPEN_RECORD_MS ? { openTasks: newest.tasks } : undefined;
   const times = digObjects(history.configMap, 'metadata', 'managedFields').map((it) => digString(it, 'time') ?? '');
   return { closedAt: times.sort().at(-1) };
+}
+
+/** With no history, whatever is live makes the next deploy an upgrade. */
+export function forgetCommand(address: HistoryAddress): string {
+  return `kubectl --namespace ${address.namespace} delete configmap ${historyName(address)} --ignore-not-found`;
 }

@@ -13,7 +13,8 @@ export function runsToCompletion(object: KubeObject): boolean {
   return ['Never', 'OnFailure'].includes((object as Pod).spec?.restartPolicy ?? '');
 }
 
-export function isTask(object: KubeObject, { phase }: Directives): boolean {
+export function isTask(object: KubeObject, { phase, isNoTask }: Directives): boolean {
+  if (isNoTask) return false;
   return runsToCompletion(object) && (groupKind(object) === 'Pod' || phase === 'predeploy' || phase === 'postdeploy');
 }
 

@@ -97,3 +97,14 @@ describe('masking', () => {
     fc.assert(property, { seed: 1, numRuns: 300 });
   });
 });
+
+describe("a chart's settings", () => {
+  it('are masked only where the API server refuses them', () => {
+    const masker = createMasker();
+    masker.addSetting('hunter2!');
+    assert.equal(
+      masker.maskText('labels: Invalid value: "a-hunter2!": use e.g. hunter2!\nspec: Invalid value: {"a":"hunter2!"}'),
+      'labels: Invalid value: "a-***": use e.g. hunter2!\nspec: Invalid value: {"a":"***"}',
+    );
+  });
+});

@@ -61,7 +61,7 @@ describe("Helm's records", () => {
     const manifest = [
       '# Source: a.yaml',
       'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {k: x, k: z}',
-      'apiVersion: v1\nkind: List\nitems: [{apiVersion: v1, kind: Namespace, metadata: {name: b, namespace: shop}}]',
+      'apiVersion: v1\nkind: List\nmetadata: {name: l}\nitems: [{apiVersion: v1, kind: Namespace, metadata: {name: b, namespace: shop}}]',
     ].join('\n---\n');
     const hooks = [{ manifest: 'apiVersion: v1\nkind: Pod\nmetadata: {name: c, namespace: other}' }];
     const read = readRecord(record(1, 'deployed', { manifest, hooks }).object, indexKinds([TYPES.namespace]));

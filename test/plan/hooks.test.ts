@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { describeRef } from '../../src/model/object.js';
 import { signOfUpgrade } from '../../src/plan/hooks/first-deploy.js';
-import { dependsOnOccasion, isInstallOnly } from '../../src/plan/hooks/read.js';
-import { configMap, deployment, job, taskPod } from '../support/objects.js';
+import { dependsOnOccasion, isInstallOnly, outlivesItsManifest } from '../../src/plan/hooks/read.js';
+import { configMap, deployment, job, secret, taskPod } from '../support/objects.js';
 import { applied, declared, declaredWith, named, planOf } from '../support/planning.js';
 
 const HOOK = 'helm.sh/hook';
@@ -51,6 +51,7 @@ describe('hooks', () => {
       ['Pre-Upgrade , POST-INSTALL', ['postdeploy h'], ['predeploy h']],
       ['pre-upgrade,post-upgrade', [], ['predeploy h', 'delete h', 'postdeploy h']],
       ['test', [], []],
+      ['post-upgrade,test', [], ['postdeploy h']],
       ['pre-delete,pre-rollback', [], []],
     ];
     for (const [hook, install, upgrade] of cases) {
@@ -75,6 +76,26 @@ describe('hooks', () => {
       const object = hookJob('h', 'post-install', { 'davit/phase': 'predeploy' });
       assert.deepEqual(outline([object], { occasion: 'upgrade' }), ['predeploy h']);
       assert.deepEqual([dependsOnOccasion(object), isInstallOnly(object)], [false, false]);
+    });
+
+    const leftovers = [
+      [hookJob('a', 'post-install'), true, true],
+      [hookJob('a', 'pre-upgrade'), false, false],
+      [annotated(secret('a'), { [HOOK]: 'pre-install,pre-upgrade' }), true, true],
+      [hookMap('a', 'pre-upgrade'), false, true],
+      [annotated(secret('a'), { [ARGO]: 'PreSync' }), false, false],
+    ];
+    for (const [object, inPipe, inChart] of leftovers) {
+      it(`knows whether a ${object.kind} with ${JSON.stringify(object.metadata.annotations)} outlives its manifest`, () =>
+        assert.deepEqual([outlivesItsManifest(object, false), outlivesItsManifest(object, true)], [inPipe, inChart]));
+    }
+
+    it('keeps the password that an earlier attempt generated', () => {
+      const generated = (password) => annotated(secret('a', { password }), { [HOOK]: 'pre-install' });
+      const actionOf = (isRepeated) =>
+        planOf([generated('new')], [applied(generated('old'))], {}, { ...CHART, occasion: 'install', isRepeated })
+          .changes[0].action;
+      assert.deepEqual([actionOf(true), actionOf(false)], ['keep', 'recreate']);
     });
 
     it('refuses a hook that does not exist', () =>
@@ -214,12 +235,14 @@ describe('hooks', () => {
       ];
       assert.deepEqual(outline(twins, CHART), ['predeploy a', 'predeploy b']);
       assert.equal(planOf(twins, [], {}, CHART).changes[0].object.metadata.annotations, undefined);
+      assert.deepEqual(declaredWith(CHART, twins).notices, []);
+      assert.match(declaredWith(CHART, [twins[0], configMap('a', { other: '1' })]).notices[0].message, /other content/);
     });
 
     it('leave a Pod that is no hook to the apply phase, and do not run it again', () => {
       const pod = { ...taskPod('once-', 'true'), metadata: { name: 'once' } };
-      const [change] = planOf([pod], [applied(pod, { status: { phase: 'Succeeded' } })], {}, CHART).changes;
-      assert.deepEqual([change.phase, change.action], ['apply', 'keep']);
+      const [change] = planOf([pod], [applied(pod, { status: { phase: 'Running' } })], {}, CHART).changes;
+      assert.deepEqual([change.phase, change.action, change.task], ['apply', 'keep', false]);
     });
   });
 
@@ -264,6 +287,12 @@ describe('a first deploy', () => {
     ['the first attempt was killed', [appliedAt('2026-01-01T10:00:05Z')], {}, undefined],
     ['kubectl has applied it since', [appliedAt('2026-01-01T10:00:01Z')], closed, 'Deployment/web'],
     ['Helm has upgraded it since', [appliedAt('2026-01-01T10:00:01Z', 'helm')], closed, 'Deployment/web'],
+    [
+      'Helm has installed over a killed attempt',
+      [annotated(deployment('web'), { 'meta.helm.sh/release-name': 'shop' })],
+      {},
+      'Deployment/web',
+    ],
     ['someone has only scaled it since', [appliedAt('2026-01-01T10:00:01Z', 'kubectl', 'scale')], closed, undefined],
   ];
   for (const [name, live, unfinished, sign] of cases) {

@@ -9,11 +9,12 @@ import type { Kinds } from '../../plan/kinds.js';
 import { resolveResources } from '../../plan/resources.js';
 import { readHelmState } from '../../snapshot/helm.js';
 import { type RenderedChart, renderChart } from './chart.js';
-import { findOccasion } from './occasion.js';
+import { type FoundOccasion, findOccasion } from './occasion.js';
 
 export interface Gathered {
   /** Undefined if nothing in the input depends on it. */
   occasion?: Occasion;
+  isRepeated?: boolean;
   rendered?: RenderedChart;
   helm?: HelmState;
 }
@@ -59,14 +60,29 @@ export async function gather(
     if (found.occasion === 'upgrade') rendered = await renderChart(session, chart, kinds, 'upgrade');
   }
 
-  const matters = [...manifests, ...(rendered?.manifests ?? [])].some(({ object }) => dependsOnOccasion(object));
-  if (matters && found.occasion === 'install') session.notice('info', 'This is a first deploy, so install hooks run.');
-  if (matters && found.doubt && !helm?.release)
-    session.notice('warning', `This counts as an upgrade, because ${found.doubt}. So install hooks do not run.`);
-  if (helm?.release)
-    session.notice(
-      'info',
-      `This deploy takes over the Helm release "${helm.name}", and then deletes Helm's records of it.`,
+  const hasHooks = [...manifests, ...(rendered?.manifests ?? [])].some(({ object }) => dependsOnOccasion(object));
+  explain(session, found, helm, hasHooks);
+  return { occasion: found.occasion, isRepeated: found.isRepeated, rendered, helm };
+}
+
+function explain({ notice, settings }: Session, found: FoundOccasion, helm: HelmState | undefined, hasHooks: boolean) {
+  const { occasion, isRepeated, doubt } = found;
+  if (hasHooks && occasion === 'install') {
+    const kept = isRepeated ? ' The Secrets that they created in the last attempt stay as they are.' : '';
+    notice('info', `This is a first deploy, so install hooks run.${kept}`);
+  }
+  // A chart that is rendered for an upgrade may not show its install hooks. With no history, every upgrade is in doubt.
+  const hasHelmSucceeded = helm?.release?.deployed.metadata.labels?.status === 'deployed';
+  if (doubt && !hasHelmSucceeded)
+    notice(
+      settings.history === 0 ? 'info' : 'warning',
+      `This counts as an upgrade, because ${doubt}. So install hooks do not run.`,
     );
-  return { occasion: found.occasion, rendered, helm };
+  if (helm?.release)
+    notice('info', `This deploy takes over the Helm release "${helm.name}", and then deletes Helm's records of it.`);
+  else if (helm && settings.takeOverHelm && occasion === 'install')
+    notice(
+      'warning',
+      `There is no Helm release "${helm.name}" to take over, so this installs a new one. Check --release against "helm list".`,
+    );
 }

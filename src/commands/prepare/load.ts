@@ -59,6 +59,7 @@ async function read({ host, settings, signal, masker }: Run): Promise<{ input: I
         }),
   ]);
   for (const { value, key } of [...(input.secrets ?? []), ...(chart?.secrets ?? [])]) masker.addValue(value, key);
+  for (const { value } of chart?.given ?? []) masker.addSetting(value);
   return { input: { ...input, problems: [...input.problems, ...problems] }, chart };
 }
 

@@ -3,29 +3,24 @@
 import { sampleOf } from '../../engine/releases/describe.js';
 import { homeNamespaceOf, type Session } from '../../engine/session.js';
 import { DavitError } from '../../model/errors.js';
-import { describeRef, type KubeObject, type ObjectRef, refKey, refOf } from '../../model/object.js';
+import { describeRef, type ObjectRef, refOf } from '../../model/object.js';
 import type { Resource } from '../../model/resource.js';
-import { isCustomGroup, TYPES } from '../../model/resource-type.js';
 import { setIdOf } from '../../model/scope.js';
-import { matchesSelector } from '../../model/selector.js';
-import { wasApplied } from '../../plan/candidates.js';
-import { notOursGuard } from '../../plan/guards/ownership.js';
 import { showsLiveApplication, signOfUpgrade } from '../../plan/hooks/first-deploy.js';
 import type { Occasion } from '../../plan/hooks/read.js';
 import type { Kinds } from '../../plan/kinds.js';
-import { foundIn } from '../../plan/snapshot.js';
 import { isGood } from '../../releases/choose.js';
-import { unfinishedInstall } from '../../releases/first-deploy.js';
+import { forgetCommand, unfinishedInstall } from '../../releases/first-deploy.js';
 import { type History, parseHistory } from '../../releases/history.js';
 import { readHeaders } from '../../releases/read.js';
-import { readInventory } from '../../snapshot/cluster-info.js';
-import { listEveryKind } from '../../snapshot/owned.js';
-import { createReader, type Reader } from '../../snapshot/reader.js';
-import { taskStateOf } from '../../workloads/tasks.js';
+import { appliedInScope, findLive, inventoryMembers, isAnyDue, refsOf } from '../../snapshot/live-members.js';
+import { createReader } from '../../snapshot/reader.js';
 
 export interface FoundOccasion {
   occasion: Occasion;
-  /** Why it is an upgrade, if no release has succeeded, so that someone may expect a first deploy. */
+  /** An earlier attempt at this first deploy has left the application live. */
+  isRepeated?: boolean;
+  /** Why it is an upgrade, if the history has no release that succeeded, so that someone may expect a first deploy. */
   doubt?: string;
 }
 
@@ -41,44 +36,59 @@ export async function findOccasion(session: Session, kinds: Kinds, evidence: Evi
   const { resources = [], released } = evidence;
   const reader = createReader(session);
   const named = resources.filter(({ object }) => object.metadata.name !== undefined).map(({ ref }) => ref);
-  const [history, declared, listed] = await Promise.all([
+  const [kept, declared, listed] = await Promise.all([
     historyOf(session),
     findLive(reader, kinds, [...named, ...released]),
-    inventoryMembers(session, reader, kinds),
+    inventoryMembers(reader, kinds, settings.scope),
   ]);
+  const isShared = !settings.prune && !settings.inventory;
+  const sample = isShared ? sampleOf(resources.map(({ object }) => object)) : undefined;
+  if (settings.history === 0 && kept && unfinishedInstall(kept, { sample }))
+    session.notice('warning', staysUnfinished(kept));
+  const history = settings.history === 0 ? undefined : kept;
   const hasSucceeded = history?.headers.some(isGood);
   const upgrade = (doubt: string): FoundOccasion => ({ occasion: 'upgrade', ...(!hasSucceeded && { doubt }) });
 
-  const sample = settings.prune || settings.inventory ? undefined : sampleOf(resources.map(({ object }) => object));
   const recorded = history && unfinishedInstall(history, { sample });
-  const unfinished =
-    recorded?.openTasks && !(await isAnyDue(session, reader, recorded.openTasks)) ? undefined : recorded;
+  const mayHaveSucceeded =
+    recorded?.openTasks && !(await isAnyDue(reader, homeNamespaceOf(session), recorded.openTasks));
+  const unfinished = mayHaveSucceeded ? undefined : recorded;
   const known = [declared, listed];
-  // Every object may have been renamed. Only slow lists show that, so they come last.
-  const mayBeRenamed = settings.prune && !settings.inventory && !unfinished && !signOfUpgrade(declared.live);
-  if (mayBeRenamed) known.push(await appliedInScope(session, reader, kinds));
+  // Every object may have been renamed. That takes further reads to see, so they come last.
+  if (!settings.inventory && !unfinished && !signOfUpgrade(declared.live))
+    known.push(
+      await (isShared
+        ? findLive(reader, kinds, formerObjects(history, resources, kinds))
+        : appliedInScope(reader, kinds, settings)),
+    );
 
-  const sign = signOfUpgrade(
-    known.flatMap(({ live }) => live),
-    unfinished,
-  );
+  const live = known.flatMap((found) => found.live);
+  const sign = signOfUpgrade(live, unfinished);
   if (sign) return upgrade(`${describeRef(refOf(sign))} ${unfinished ? 'was deployed by something else' : 'is live'}`);
-  if (unfinished) return { occasion: 'install' };
-  const [unread] = known.flatMap(({ unread }) => unread);
+  if (unfinished) return { occasion: 'install', isRepeated: live.some(showsLiveApplication) };
+  const [unread] = known.flatMap((found) => found.unread);
   if (unread) return upgrade(`${unread} could not be read`);
   // Of a set that has only hooks, nothing is ever live.
   const leavesNoSign = evidence.resources && !resources.some(({ object }) => showsLiveApplication(object));
-  return leavesNoSign && (hasSucceeded ?? true) ? upgrade('no history shows otherwise') : { occasion: 'install' };
+  return { occasion: leavesNoSign && (hasSucceeded ?? true) ? 'upgrade' : 'install' };
 }
 
-interface Found {
-  live: KubeObject[];
-  unread: string[];
+function staysUnfinished(history: History): string {
+  const cause = 'The history shows a first deploy that did not succeed, and --history 0 does not change that.';
+  return `${cause} A later deploy may run the install hooks. To rule that out, run: ${forgetCommand(history)}`;
 }
 
-/** Undefined if it is not kept or cannot be read. */
+/** Under --no-prune, applications share a history. A good release that ran one of these tasks was this application's. */
+function formerObjects(history: History | undefined, resources: readonly Resource[], kinds: Kinds): ObjectRef[] {
+  const names = new Set(resources.map(({ ref }) => describeRef(ref)));
+  const own = history?.headers.filter((header) => isGood(header) && header.tasks.some((task) => names.has(task)));
+  return refsOf(own?.flatMap(({ sample = [] }) => sample) ?? [], history?.namespace ?? '', kinds.all).map(
+    ({ ref }) => ref,
+  );
+}
+
+/** Undefined if it cannot be read. */
 async function historyOf(session: Session): Promise<History | undefined> {
-  if (session.settings.history === 0) return undefined;
   const address = { namespace: homeNamespaceOf(session), setId: setIdOf(session.settings.scope) };
   try {
     return parseHistory(address, await readHeaders(session, address), []);
@@ -87,51 +97,4 @@ async function historyOf(session: Session): Promise<History | undefined> {
     if (error instanceof DavitError) return undefined;
     throw error;
   }
-}
-
-/** Whether one of these tasks is known not to have succeeded. */
-async function isAnyDue(session: Session, reader: Reader, tasks: readonly string[]): Promise<boolean> {
-  const wanted = tasks.flatMap((task) => {
-    const [kind, name = ''] = task.split('/');
-    const type = [TYPES.job, TYPES.pod].find((it) => it.kind === kind);
-    return type ? { type, ref: { group: type.group, kind: type.kind, namespace: homeNamespaceOf(session), name } } : [];
-  });
-  return Object.values(await reader.lookUp(wanted)).some((lookup) =>
-    lookup.state === 'found' ? taskStateOf(lookup.object, []) !== 'succeeded' : lookup.state === 'absent',
-  );
-}
-
-async function findLive(reader: Reader, kinds: Kinds, refs: readonly ObjectRef[]): Promise<Found> {
-  const wanted = refs.flatMap((ref) => {
-    const type = kinds.find(ref);
-    return type ? { type, ref } : [];
-  });
-  const lookups = await reader.lookUp(wanted, { metadataOnly: true });
-  return {
-    live: Object.values(lookups).flatMap((lookup) => (lookup.state === 'found' ? lookup.object : [])),
-    unread: wanted.flatMap(({ ref }) => (lookups[refKey(ref)]?.state === 'unreadable' ? describeRef(ref) : [])),
-  };
-}
-
-async function inventoryMembers(session: Session, reader: Reader, kinds: Kinds): Promise<Found> {
-  const { namespace, inventory: name } = session.settings;
-  if (name === undefined) return { live: [], unread: [] };
-  // Planning reads it again, and explains why it cannot.
-  const inventory = await readInventory(session, namespace, name).catch(() => session.signal.throwIfAborted());
-  return inventory ? findLive(reader, kinds, inventory.refs) : { live: [], unread: [`ConfigMap/${name}`] };
-}
-
-async function appliedInScope({ settings }: Session, reader: Reader, kinds: Kinds): Promise<Found> {
-  const listings = await listEveryKind(reader, kinds, settings.scope);
-  const isMember = (object: KubeObject) =>
-    wasApplied(object, settings.fieldManager) &&
-    matchesSelector(object, settings.scope.selector) &&
-    !notOursGuard(object, undefined);
-  return {
-    live: foundIn(listings).flatMap(({ object }) => (isMember(object) ? object : [])),
-    // What this account may not list, it has not deployed.
-    unread: listings.flatMap((it) =>
-      it.state === 'found' || it.forbidden || isCustomGroup(it.type.group) ? [] : `the list of ${it.type.plural}`,
-    ),
-  };
 }

@@ -9,7 +9,7 @@ import type { Manifest } from '../../model/manifest.js';
 import { groupKind, type ObjectRef } from '../../model/object.js';
 import type { Resource } from '../../model/resource.js';
 import { membersOf } from '../../plan/helm/takeover.js';
-import { isInstallOnly, type Occasion } from '../../plan/hooks/read.js';
+import { type Occasion, outlivesItsManifest } from '../../plan/hooks/read.js';
 import type { Kinds } from '../../plan/kinds.js';
 import { impliedNamespace } from '../../plan/new-namespace.js';
 import type { PlanOptions } from '../../plan/options.js';
@@ -84,7 +84,7 @@ export async function resolveInput(opened: Opened, { kinds, namespace }: Cluster
     occasion,
     helm,
     released: helm && membersOf(helm),
-    spares: isInstallOnly,
+    spares: (object) => outlivesItsManifest(object, chart !== undefined),
     ...(dependsOnCluster(input.manifests, chart) && {
       reload: async () => resolveInput(opened, await readBasics(session)),
     }),
@@ -92,7 +92,12 @@ export async function resolveInput(opened: Opened, { kinds, namespace }: Cluster
 }
 
 /** Without `served` kinds, it finds only the problems that need no cluster. */
-export function resolveManifests(run: Run, input: Input, served?: Kinds, { rendered, occasion }: Gathered = {}) {
+export function resolveManifests(
+  run: Run,
+  input: Input,
+  served?: Kinds,
+  { rendered, occasion, isRepeated }: Gathered = {},
+) {
   const { settings, command } = run;
   const read = [...input.manifests, ...(rendered?.manifests ?? [])];
   learnFrom(run, read);
@@ -105,6 +110,7 @@ export function resolveManifests(run: Run, input: Input, served?: Kinds, { rende
     ...settings,
     anywhere,
     occasion,
+    isRepeated,
   });
   for (const notice of [...input.notices, ...(rendered?.notices ?? [])]) run.notice('warning', notice);
   for (const { level, ...notice } of notices) run.notice(level, notice);

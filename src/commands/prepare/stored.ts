@@ -6,7 +6,7 @@ import { describeRef, groupKind, type KubeObject, refKey, refOf } from '../../mo
 import type { Resource } from '../../model/resource.js';
 import { isCustomResource } from '../../model/resource-type.js';
 import { listSome } from '../../model/text.js';
-import { isInstallOnly } from '../../plan/hooks/read.js';
+import { outlivesItsManifest } from '../../plan/hooks/read.js';
 import { type Kinds, typeOf } from '../../plan/kinds.js';
 import { resolveResources } from '../../plan/resources.js';
 import { isBeyondRollback, runsOnce } from '../../plan/rollback-scope.js';
@@ -57,7 +57,8 @@ export function loadStored(session: Session, kinds: Kinds, header: Header, body:
       isTypeGuessed || typeOf(object, kinds) ? [] : problemAt(manifest, [], NOT_SERVED),
     ),
   ];
-  const spares = (object: KubeObject) => isBeyondRollback(object) || isKept(object) || isInstallOnly(object);
+  const spares = (object: KubeObject) =>
+    isBeyondRollback(object) || isKept(object) || outlivesItsManifest(object, true);
   return {
     session,
     kinds,

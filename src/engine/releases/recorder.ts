@@ -4,7 +4,8 @@ import { onAbort, unlessAborted } from '../../model/abort.js';
 import { messageOf } from '../../model/errors.js';
 import { setIdOf } from '../../model/scope.js';
 import { currentOf, isGood } from '../../releases/choose.js';
-import { damageWarning, type History, type HistoryAddress, historyName } from '../../releases/history.js';
+import { forgetCommand } from '../../releases/first-deploy.js';
+import { damageWarning, type History, type HistoryAddress } from '../../releases/history.js';
 import { readHistory } from '../../releases/read.js';
 import { withDeadline } from '../deadline.js';
 import { resultOf } from '../result.js';
@@ -103,10 +104,9 @@ async function finish(session: Session, record: ReleaseRecord, input: ReleaseInp
 
 function warnOfOpenInstall({ journal, notice }: Session, address: HistoryAddress): void {
   if (resultOf(journal.entries).status !== 'success') return;
-  const command = `kubectl --namespace ${address.namespace} delete configmap ${historyName(address)} --ignore-not-found`;
   notice(
     'warning',
-    `The next deploy may take this first one for unfinished, and run the install hooks again. To rule that out, run: ${command}`,
+    `The next deploy may take this first one for unfinished, and run the install hooks again. To rule that out, run: ${forgetCommand(address)}`,
   );
 }
 

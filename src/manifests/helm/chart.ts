@@ -1,10 +1,11 @@
 // A Helm chart as input. The user's helm renders it.
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { groupBy } from '../../model/collections.js';
 import type { Problem } from '../../model/errors.js';
 import { createMasker } from '../../model/masking.js';
 import type { SecretValue } from '../../model/secrecy.js';
+import { lineAt } from '../../model/source-text.js';
 import { type Input, parseSources } from '../read.js';
 import type { SourceText } from '../source.js';
 import { helmVersion, runHelm, templateCommand } from './helm.js';
@@ -19,6 +20,8 @@ export interface Rendering extends Pick<Input, 'manifests' | 'problems' | 'notic
 export interface Chart {
   /** To be masked in all output. */
   secrets: readonly SecretValue[];
+  /** Every value that was given, any of which may be secret. */
+  given?: readonly SecretValue[];
   render(how: RenderOptions): Promise<Rendering>;
 }
 
@@ -54,7 +57,8 @@ export async function openChart(
     const { failed, stdout, stderr } = await runHelm(args, options, values.text, env);
     if (failed) return { sources: [], problems: [errorIn(stderr, reading)], notices: [], refusal: refusalIn(stderr) };
     const sources = splitOutput(stdout, reading).map((source) => ({ ...source, secrets }));
-    return { sources, problems: [], notices: warningsIn(stderr, reading) };
+    const notices = [...warningsIn(stderr, reading), ...(how.isUpgrade ? revisionWarnings(sources) : [])];
+    return { sources, problems: [], notices };
   }
 
   async function render(how: RenderOptions): Promise<Rendering> {
@@ -67,7 +71,7 @@ export async function openChart(
     }
     return rendering;
   }
-  return { secrets: values.secrets, template, render };
+  return { secrets: values.secrets, given: values.given, template, render };
 }
 
 /** helm begins each object with a comment that names its file. What comes before the first is about the download. */
@@ -77,5 +81,16 @@ function splitOutput(stdout: string, { fileOf }: Reading): Output['sources'] {
     if (!path) return [];
     const part = /^[^/]+(\/charts\/[^/]+)*\/crds\//.test(path) ? 'crds' : 'templates';
     return { file: fileOf(path), text: text.replaceAll('\r\n', '\n'), isRendered: true, part };
+  });
+}
+
+/** Only the templates of a local chart can be read. */
+function revisionWarnings(sources: readonly SourceText[]): Problem[] {
+  const message =
+    'it tests .Release.Revision, which is always 1 here, so it is rendered as for a first deploy. Test .Release.IsInstall instead.';
+  return [...new Set(sources.map(({ file }) => file))].filter(existsSync).flatMap((file) => {
+    const text = readFileSync(file, 'utf8');
+    const at = text.search(/\b(eq|ne|[lg][te]) [^}\n]*\.Release\.Revision/);
+    return at < 0 ? [] : { file, line: lineAt(text, at), message };
   });
 }

@@ -65,7 +65,7 @@ export function templateCommand(options: ChartOptions, how: RenderOptions, versi
         ]
       : [...flag('kube-version', how.offline.kubeVersion), ...flag('api-versions', how.offline.apiVersions)];
   const args = [
-    ...['template', '--include-crds', '--skip-tests', ...(how.isUpgrade ? ['--is-upgrade'] : []), ...target],
+    ...['template', '--include-crds', ...(how.isUpgrade ? ['--is-upgrade'] : []), ...target],
     ...flag('namespace', options.namespace),
     ...flag('version', options.chartVersion),
     ...flag('values', options.values?.length ? '-' : undefined),

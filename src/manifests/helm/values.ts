@@ -23,7 +23,9 @@ export interface Values {
 }
 
 /** Narrower than for a Secret's keys: charts have `existingSecret`, `secretKey` and `topologyKey`, which hold names. */
-const CREDENTIAL = /(password|passwd|passphrase|token|(api|access|private)[-_]?key)$/i;
+const CREDENTIAL =
+  /(password|passwd|passphrase|token|(api|access|private)[-_]?key|(client|app|jwt|session|cookie|webhook)[-_]?secret)$/i;
+const URL_WITH_PASSWORD = /:\/\/[^\s:/@]*:[^\s/]+@/;
 
 export async function readValues(options: ChartOptions): Promise<Values> {
   const merged: JsonObject = {};
@@ -48,7 +50,14 @@ export async function readValues(options: ChartOptions): Promise<Values> {
     /[\x7F-\x9F\u2028\u2029\uFEFF\uFFFE\uFFFF]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
-  return { text, given: all, secrets: [...decrypted, ...all.filter(({ key = '' }) => CREDENTIAL.test(key))] };
+  return {
+    text,
+    given: all,
+    secrets: [
+      ...decrypted,
+      ...all.filter(({ key = '', value }) => CREDENTIAL.test(key) || URL_WITH_PASSWORD.test(value)),
+    ],
+  };
 }
 
 async function readFile(path: string, options: ChartOptions) {

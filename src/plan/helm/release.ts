@@ -1,7 +1,8 @@
 // A release as Helm 3 and 4 store it: one Secret or ConfigMap for each revision.
 import { gunzipSync } from 'node:zlib';
 import { DavitError } from '../../model/errors.js';
-import { digObjects, digString, isJsonObject, type Json, parseJson } from '../../model/json.js';
+import { digObjects, digString, type Json, parseJson } from '../../model/json.js';
+import { expandLists } from '../../model/lists.js';
 import { describeRef, type KubeObject, refOf } from '../../model/object.js';
 import { TextError } from '../../model/source-text.js';
 import { readDocuments } from '../../model/yaml/documents.js';
@@ -60,7 +61,7 @@ export function readRecord(record: KubeObject, kinds: Kinds): Pick<HelmRelease, 
     [...readDocuments(digString(holder, 'manifest') ?? '', HELM_DIALECT)]
       .flatMap((document) => {
         if (document instanceof TextError) throw document;
-        return withItems(document.value);
+        return [...expandLists(document.value)].map(([value]) => value).filter(isNamedObject);
       })
       .map((object) => withNamespace(object, refOf(record).namespace, kinds));
   try {
@@ -73,11 +74,8 @@ export function readRecord(record: KubeObject, kinds: Kinds): Pick<HelmRelease, 
   }
 }
 
-function withItems(value: Json): KubeObject[] {
-  if (digString(value, 'kind')?.endsWith('List') && !digString(value, 'metadata', 'name'))
-    return digObjects(value, 'items').flatMap(withItems);
-  const isNamed = digString(value, 'apiVersion') && digString(value, 'kind') && digString(value, 'metadata', 'name');
-  return isJsonObject(value) && isNamed ? [value as KubeObject] : [];
+function isNamedObject(value: Json): value is KubeObject {
+  return Boolean(digString(value, 'apiVersion') && digString(value, 'kind') && digString(value, 'metadata', 'name'));
 }
 
 function withNamespace(object: KubeObject, home: string, kinds: Kinds): KubeObject {

@@ -20,10 +20,10 @@ export function chartDirectives(
     const { object, chartPart } = manifest;
     if (!chartPart) return [];
     if (chartPart === 'crds') return [[manifest, { method: 'create' }]];
-    // To Helm, a Pod that runs once is an object like any other, and no migration.
+    // To Helm, a Pod that is not restarted is an object like any other. It is no migration, and may never end.
     const isBarePod = groupKind(object) === 'Pod' && runsToCompletion(object);
     if (isBarePod && !Object.keys(object.metadata.annotations ?? {}).some((key) => key.startsWith('davit/')))
-      return [[manifest, { phase: 'apply', run: 'on-change' }]];
+      return [[manifest, { isNoTask: true, requiredRollout: 'none' }]];
     const isNeeded = occasion === 'install' && preHooks.some((hook) => requires(hook.manifest.object, object));
     return preHooks.length > 0 && !isNeeded ? [[manifest, { inChart: 'after-hooks' }]] : [];
   });

@@ -1,4 +1,5 @@
 // Whether a deploy is the first of its set. In any doubt it is not, because a seed must never run on a live application.
+import { helmClaimOf } from '../../apply/merge/helm.js';
 import { isClientSide, managedFieldsOf } from '../../apply/merge/managers.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { isCustomResource } from '../../model/resource-type.js';
@@ -35,7 +36,7 @@ export function signOfUpgrade(live: readonly KubeObject[], unfinished?: Unfinish
   if (!unfinished) return signs.find(isWorkload) ?? signs[0];
   const { closedAt } = unfinished;
   // Something that the history does not know has deployed it since, and may have succeeded.
-  return closedAt === undefined ? undefined : signs.find((object) => lastDeployedAt(object) > closedAt);
+  return signs.find((object) => helmClaimOf(object) || (closedAt !== undefined && lastDeployedAt(object) > closedAt));
 }
 
 function lastDeployedAt(object: KubeObject): string {

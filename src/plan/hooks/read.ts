@@ -84,10 +84,19 @@ export function dependsOnOccasion(object: KubeObject): boolean {
   return phases !== undefined && phases.install.join() !== phases.upgrade.join() && !readLiveDirectives(object).phase;
 }
 
-/** A chart may render such a hook on an install only. It has not left the set then, and may hold a generated password. */
 export function isInstallOnly(object: KubeObject): boolean {
   const phases = readHook(object, true)?.phases;
   return phases?.upgrade.length === 0 && phases.install.length > 0 && !readLiveDirectives(object).phase;
+}
+
+/**
+ * Whether a live hook stays although the input lacks it. A chart may render one only on an install, or only while it is
+ * missing, and it may hold a generated password. Helm itself never prunes a hook.
+ */
+export function outlivesItsManifest(object: KubeObject, isInChart: boolean): boolean {
+  if (readHook(object, true)?.annotation !== HELM_HOOK) return false;
+  const isTask = ['Pod', 'Job', 'Workflow'].includes(object.kind);
+  return isInstallOnly(object) || object.kind === 'Secret' || (isInChart && !isTask);
 }
 
 function listIn(text: string): string[] {

@@ -1,25 +1,20 @@
 // Which hooks a deploy runs, when, and in what order.
-import { groupBy } from '../../model/collections.js';
 import type { Directives } from '../../model/directives.js';
-import type { Problem } from '../../model/errors.js';
 import { type Manifest, problemAt } from '../../model/manifest.js';
-import { groupKind, refKey, refOf } from '../../model/object.js';
+import { groupKind } from '../../model/object.js';
 import { runsToCompletion } from '../../workloads/tasks.js';
 import { readLiveDirectives } from '../annotations.js';
 import type { Notice } from '../plan.js';
 import { chartDirectives, deletionDirectives, requires } from './chart.js';
-import { HELM_HOOK, type Hook, type HookPhase, type Occasion, readHook } from './read.js';
-
-/** What the hooks of the set mean for one manifest. An object that is `merged` is written in another's name. */
-export type Role =
-  | { use: 'deploy'; directives: Directives }
-  | { use: 'skip'; notice: Notice }
-  | { use: 'refuse'; problem: Problem }
-  | { use: 'merged' };
+import { mergeNamesakes } from './namesakes.js';
+import { HELM_HOOK, type Hook, type HookPhase, isInstallOnly, type Occasion, readHook } from './read.js';
+import type { Role } from './role.js';
 
 export interface ScheduleOptions {
   /** Defaults to `upgrade`. */
   occasion?: Occasion;
+  /** An earlier attempt at this first deploy has left the application live. */
+  isRepeated?: boolean;
   verifyResult?: boolean;
 }
 
@@ -49,8 +44,7 @@ export function scheduleHooks(manifests: readonly Manifest[], options: ScheduleO
   const own = new Map(inOrder.map((it) => [it.manifest, directivesOf(it, inOrder, options)]));
   for (const [manifest, directives] of [...chartDirectives(plain, inOrder, options.occasion), ...own])
     roles.set(manifest, { use: 'deploy', directives });
-  mergeNamesakes(own, plain, roles);
-  return { roles, notices };
+  return { roles, notices: [...notices, ...mergeNamesakes(own, plain, roles)] };
 }
 
 function decide(manifest: Manifest, hook: Hook, options: ScheduleOptions, notices: Notice[]): Due | Role {
@@ -98,7 +92,7 @@ function compareHooks(first: Due, second: Due): number {
   );
 }
 
-function directivesOf(due: Due, inOrder: readonly Due[], { occasion }: ScheduleOptions): Directives {
+function directivesOf(due: Due, inOrder: readonly Due[], { occasion, isRepeated }: ScheduleOptions): Directives {
   const { manifest, hook, phases, weight } = due;
   const { object, chartPart } = manifest;
   const [phase] = phases;
@@ -120,6 +114,8 @@ function directivesOf(due: Due, inOrder: readonly Due[], { occasion }: ScheduleO
     phase,
     ...(hook.weight !== undefined && { weight: hook.weight }),
     ...deletion,
+    // The application may have stored the password that the earlier attempt generated.
+    ...(isRepeated && groupKind(object) === 'Secret' && isInstallOnly(object) && { method: 'create' }),
     ...(isHelms && chartPart && !isChosen && phase === 'predeploy' && { inChart: 'pre-hook' }),
     hook: {
       turn,
@@ -128,26 +124,4 @@ function directivesOf(due: Due, inOrder: readonly Due[], { occasion }: ScheduleO
       ...(deleteOn && { deleteOn }),
     },
   };
-}
-
-/** Helm lets a pre hook share its name with a post hook, or with an object that then takes its place. */
-function mergeNamesakes(hooks: Map<Manifest, Directives>, plain: readonly Manifest[], roles: Map<Manifest, Role>) {
-  if (hooks.size === 0) return;
-  const keyOf = ({ object }: Manifest) => refKey(refOf(object));
-  const named = [...hooks.keys(), ...plain].filter(({ object }) => object.metadata.name !== undefined);
-  for (const [first, second, third] of groupBy(named, keyOf).values()) {
-    if (!first || !second || third) continue;
-    const [pre, other] = hooks.get(first)?.phase === 'predeploy' ? [first, second] : [second, first];
-    const [early, late] = [hooks.get(pre), hooks.get(other)];
-    if (early?.phase !== 'predeploy' || !early.hook || early.hook.again) continue;
-    if (late?.phase === 'postdeploy' && late.hook) {
-      const again = { object: other.object, weight: late.weight ?? 0, turn: late.hook.turn };
-      roles.set(pre, { use: 'deploy', directives: { ...early, hook: { ...late.hook, turn: early.hook.turn, again } } });
-      roles.set(other, { use: 'merged' });
-    } else if (!late && !runsToCompletion(pre.object) && groupKind(pre.object) !== 'Pod') {
-      const { phase, weight, inChart, hook } = early;
-      roles.set(other, { use: 'deploy', directives: { phase, weight, inChart, hook: { turn: hook.turn } } });
-      roles.set(pre, { use: 'merged' });
-    }
-  }
 }

@@ -36,18 +36,21 @@ export function secondRuns(changes: readonly ResourceChange[]): ResourceChange[]
   });
 }
 
-/** Deletes the hooks whose policy asks for it, once the last phase that has them is over. */
+/** Deletes the first run of each task that is about to run again. */
+export function makeRoomStages(secondRuns: readonly ResourceChange[], guards: GuardOptions): DeleteHooksStage[] {
+  const hooks = secondRuns.flatMap(({ ref, task }) => (task ? { ref, on: [], runsAgain: true } : []));
+  return hooks.length > 0 ? [{ type: 'delete-hooks', phase: 'postdeploy', hooks, guards }] : [];
+}
+
+/** Deletes the hooks whose policy asks for it: a task after each run, and any other after the last phase that has it. */
 export function deleteHooksStages(
   changes: readonly ResourceChange[],
   phase: 'predeploy' | 'postdeploy',
   guards: GuardOptions,
 ): DeleteHooksStage[] {
-  const hooks = changes.flatMap(({ ref, task, directives: { hook }, ...change }): DeleteHooksStage['hooks'] => {
-    const [isFirstPhase, hasSecond] = [change.phase === phase, hook?.again !== undefined];
-    const isLastPhase = hasSecond ? phase === 'postdeploy' : isFirstPhase;
-    if (isLastPhase) return hook?.deleteOn ? [{ ref, on: hook.deleteOn }] : [];
-    if (!isFirstPhase || !task || change.action === 'keep') return [];
-    return [{ ref, on: hook?.deleteOn ?? [], runsAgain: true }];
+  const hooks = changes.flatMap(({ ref, task, directives: { hook }, ...change }) => {
+    const isDue = hook?.again ? task || phase === 'postdeploy' : change.phase === phase;
+    return isDue && hook?.deleteOn ? { ref, on: hook.deleteOn } : [];
   });
   return hooks.length > 0 ? [{ type: 'delete-hooks', phase, hooks, guards }] : [];
 }
