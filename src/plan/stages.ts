@@ -8,7 +8,7 @@ import { runsToCompletion } from '../workloads/tasks.js';
 import type { ResourceChange } from './change.js';
 import type { HelmState } from './helm/release.js';
 import { retireStages } from './helm/retire.js';
-import { awaitingMigration, deleteHooksStages, makeRoomStages, secondRuns } from './hooks/stages.js';
+import { awaitingMigration, deleteHooksStages, secondRuns, withRoomForSecondRuns } from './hooks/stages.js';
 import type { Inventory } from './inventory.js';
 import type { PlanOptions } from './options.js';
 import { compareGroups, type WritePhase } from './placement.js';
@@ -67,8 +67,7 @@ function predeployStages(parts: DeployParts, options: WaitOptions): Stage[] {
 
 function verifyAndPostdeploy({ changes, inventory, guards }: DeployParts, options: WaitOptions): Stage[] {
   const phase = 'postdeploy';
-  const repeated = secondRuns(changes);
-  const all = [...changes, ...repeated];
+  const all = [...changes, ...secondRuns(changes)];
   const write = (isIncluded?: (change: ResourceChange) => boolean) =>
     writeStages({ changes: all, inventory }, phase, options, isIncluded);
   const held = options.verifyResult ? awaitingMigration(changes) : undefined;
@@ -88,8 +87,7 @@ function verifyAndPostdeploy({ changes, inventory, guards }: DeployParts, option
     ...rolloutStages(earlier, options, new Set(earlier.flatMap(awaitedBy))),
     ...(held ? [{ ...held.attempt, requireVerified: options.requireVerified }] : []),
     ...beforePostdeploy,
-    ...makeRoomStages(repeated, guards),
-    ...postdeploy,
+    ...withRoomForSecondRuns(postdeploy, guards),
     ...deleteHooksStages(changes, phase, guards),
     ...stabilityStages(phase, changes.filter(isLater), options),
   ];

@@ -52,6 +52,13 @@ describe('helm template', () => {
       ));
   }
 
+  it('keeps lookup in Helm 3, and not in Helm 4, if it is given the capabilities', () => {
+    const how = { ...online, capabilities: { kubeVersion: 'v1.34.0', apiVersions: ['v1'] } };
+    const flagsOf = (version) => templateCommand(CHART, how, version).args.slice(2, -3).join(' ');
+    assert.equal(flagsOf([3, 14]), '--dry-run=server --kube-context=prod --kube-version=v1.34.0 --api-versions=v1');
+    assert.equal(flagsOf([4, 2]), '--kube-version=v1.34.0 --api-versions=v1');
+  });
+
   it("reads no kubeconfig if davit uses the pod's account", () => {
     const { args, env } = templateCommand(CHART, { isUpgrade: true, online: {} }, [4, 2]);
     assert.deepEqual([args.filter((arg) => arg.startsWith('--kube')), env], [[], { KUBECONFIG: '/dev/null' }]);
@@ -105,10 +112,15 @@ describe("helm's errors", () => {
   }
 
   it('show how far it got', () => {
-    const errors = ['unable to build: no matches for kind "W"', 'unable to continue with install: no name', 'other'];
+    const errors = [
+      'unable to build: no matches for kind "W"',
+      'unable to continue with install: no name',
+      'Unable to continue with install: X exists and cannot be imported into the current release',
+      'other',
+    ];
     assert.deepEqual(
       errors.map((error) => refusalIn(`Error: ${error}`)),
-      ['unknown-kind', 'object', undefined],
+      ['unknown-kind', 'object', 'ownership', undefined],
     );
   });
 

@@ -38,7 +38,7 @@ async function renderChart(options: ParsedOptions<typeof SCHEMA.render>) {
 
   const { openChart } = await import('../../manifests/helm/chart.js');
   const opened = await openChart({ ...options, chart, release });
-  const output = await opened.template({ isUpgrade: false, offline: {} });
+  const output = await opened.template({ isUpgrade: false });
   if (output.problems.length > 0) throw new DavitError(output.problems);
   return output;
 }

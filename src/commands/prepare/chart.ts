@@ -1,7 +1,7 @@
 // Renders the chart of --chart against the cluster.
 import type { Session } from '../../engine/session.js';
 import type { Chart, Rendering } from '../../manifests/helm/chart.js';
-import type { Offline } from '../../manifests/helm/options.js';
+import type { Capabilities } from '../../manifests/helm/options.js';
 import { uniqueBy } from '../../model/collections.js';
 import { digString } from '../../model/json.js';
 import type { Manifest } from '../../model/manifest.js';
@@ -21,17 +21,16 @@ export async function renderChart(session: Session, chart: Chart, kinds: Kinds, 
   const { cluster, settings } = session;
   const isUpgrade = occasion === 'upgrade';
   const kubeconfig = typeof settings.kubeconfig === 'string' ? settings.kubeconfig : undefined;
-  const online = await chart.render({
-    isUpgrade,
-    online: cluster.isInCluster ? {} : { context: cluster.context, kubeconfig },
-  });
-  if (!online.refusal) return withCrds(online, kinds);
+  const online = cluster.isInCluster ? {} : { context: cluster.context, kubeconfig };
+  const { refusal, ...checked } = await chart.render({ isUpgrade, online });
+  if (!refusal) return withCrds(checked, kinds);
 
-  // Helm creates the CRDs before it renders. Only a rendering without the cluster shows which those are, and which
-  // template has the object that helm refused.
-  const offline = withCrds(await chart.render({ isUpgrade, offline: await capabilitiesOf(session) }), kinds);
-  const needsCrds = online.refusal === 'unknown-kind' && offline.newCrds.length > 0;
-  return needsCrds ? offline : { ...offline, problems: [...online.problems, ...offline.problems] };
+  // Helm creates the CRDs before it renders. Only an unchecked rendering shows which those are, and which template has
+  // the object that helm refused.
+  const capabilities = await capabilitiesOf(session);
+  const unchecked = withCrds(await chart.render({ isUpgrade, online, capabilities }), kinds);
+  const isExcused = refusal === 'ownership' || (refusal === 'unknown-kind' && unchecked.newCrds.length > 0);
+  return isExcused ? unchecked : { ...unchecked, problems: [...checked.problems, ...unchecked.problems] };
 }
 
 function withCrds({ manifests, problems, notices }: Rendering, kinds: Kinds): RenderedChart {
@@ -52,7 +51,7 @@ function withCrds({ manifests, problems, notices }: Rendering, kinds: Kinds): Re
   };
 }
 
-async function capabilitiesOf({ cluster, signal }: Session): Promise<Offline> {
+async function capabilitiesOf({ cluster, signal }: Session): Promise<Capabilities> {
   const [{ types }, version] = await Promise.all([cluster.discover({ signal }), cluster.query('/version', { signal })]);
   const names = types.flatMap((type) => [apiVersionOf(type), `${apiVersionOf(type)}/${type.kind}`]);
   return { kubeVersion: digString(version, 'gitVersion'), apiVersions: [...new Set(names)] };

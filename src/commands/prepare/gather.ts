@@ -66,11 +66,8 @@ export async function gather(
 }
 
 function explain({ notice, settings }: Session, found: FoundOccasion, helm: HelmState | undefined, hasHooks: boolean) {
-  const { occasion, isRepeated, doubt } = found;
-  if (hasHooks && occasion === 'install') {
-    const kept = isRepeated ? ' The Secrets that they created in the last attempt stay as they are.' : '';
-    notice('info', `This is a first deploy, so install hooks run.${kept}`);
-  }
+  const { occasion, doubt } = found;
+  if (hasHooks && occasion === 'install') notice('info', 'This is a first deploy, so install hooks run.');
   // A chart that is rendered for an upgrade may not show its install hooks. With no history, every upgrade is in doubt.
   const hasHelmSucceeded = helm?.release?.deployed.metadata.labels?.status === 'deployed';
   if (doubt && !hasHelmSucceeded)

@@ -50,20 +50,23 @@ function isAtLeast([major, minor]: HelmVersion, wantedMajor: number, wantedMinor
 export function templateCommand(options: ChartOptions, how: RenderOptions, version: HelmVersion) {
   const flag = (name: string, values: readonly string[] | string | undefined) =>
     [values ?? []].flat().map((value) => `--${name}=${value}`);
-  const online = 'online' in how ? how.online : undefined;
-  const target =
-    'online' in how
-      ? [
-          '--dry-run=server',
-          // Helm 3 asks the cluster for its capabilities only with this flag, and Helm 4 refuses it.
-          ...(isAtLeast(version, 4, 0) ? [] : ['--validate']),
-          // davit checks the objects and their owners itself, and names the template.
-          '--disable-openapi-validation',
-          ...(isAtLeast(version, 3, 17) ? ['--take-ownership'] : []),
-          ...flag('kube-context', how.online.context),
-          ...flag('kubeconfig', online?.context && how.online.kubeconfig),
-        ]
-      : [...flag('kube-version', how.offline.kubeVersion), ...flag('api-versions', how.offline.apiVersions)];
+  const { capabilities } = how;
+  const isHelm4 = isAtLeast(version, 4, 0);
+  const online = capabilities && isHelm4 ? undefined : how.online;
+  const checks = [
+    // Helm 3 asks the cluster for its capabilities only with this flag, and Helm 4 refuses it.
+    ...(isHelm4 ? [] : ['--validate']),
+    // davit checks the objects and their owners itself, and names the template.
+    '--disable-openapi-validation',
+    ...(isAtLeast(version, 3, 17) ? ['--take-ownership'] : []),
+  ];
+  const target = [
+    ...(online ? ['--dry-run=server', ...(capabilities ? [] : checks)] : []),
+    ...flag('kube-context', online?.context),
+    ...flag('kubeconfig', online?.context && online.kubeconfig),
+    ...flag('kube-version', capabilities?.kubeVersion),
+    ...flag('api-versions', capabilities?.apiVersions),
+  ];
   const args = [
     ...['template', '--include-crds', ...(how.isUpgrade ? ['--is-upgrade'] : []), ...target],
     ...flag('namespace', options.namespace),

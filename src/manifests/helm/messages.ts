@@ -25,15 +25,16 @@ const ADVICE: [RegExp, string][] = [
   [/^(path .* not found|repo \S+ not found|non-absolute URLs)/, 'Check --chart. A path begins with "./" or "/".'],
   [/missing in charts\/ directory/, 'Run "helm dependency build" for the chart.'],
   [/^YAML parse error/, "The line is that of the template's output."],
-  [/cannot be imported into the current release/, 'With Helm 3.17 or later, davit can deploy over such an object.'],
 ];
 
 /** What helm found wrong once it had rendered the templates and asked the cluster, if it got that far. */
-export type Refusal = 'unknown-kind' | 'object';
+export type Refusal = 'unknown-kind' | 'ownership' | 'object';
 
 export function refusalIn(stderr: string): Refusal | undefined {
   if (/^Error: .*no matches for kind/m.test(stderr)) return 'unknown-kind';
-  return /^Error: unable to (build kubernetes objects|continue with install)/m.test(stderr) ? 'object' : undefined;
+  // Before 3.17, nothing turns this check off, and even a CRD of `crds/` fails it.
+  if (/^Error: unable to continue with install: .* cannot be imported into/im.test(stderr)) return 'ownership';
+  return /^Error: unable to (build kubernetes objects|continue with install)/im.test(stderr) ? 'object' : undefined;
 }
 
 export function errorIn(stderr: string, { chart, fileOf, mask }: Reading): Problem {

@@ -10,16 +10,20 @@ export interface ChartOptions extends Pick<InputOptions, 'filenames' | 'stdin' |
   setString?: readonly string[];
 }
 
-/** Renders with `lookup` and the cluster's own capabilities. With no context, helm uses the pod's service account. */
+/** The cluster for `lookup`. With no context, helm uses the pod's service account. */
 export interface Online {
   context?: string;
   kubeconfig?: string;
 }
 
-/** Renders without asking the cluster, so `lookup` finds nothing. */
-export interface Offline {
+export interface Capabilities {
   kubeVersion?: string;
-  apiVersions?: readonly string[];
+  apiVersions: readonly string[];
 }
 
-export type RenderOptions = { isUpgrade: boolean } & ({ online: Online } | { offline: Offline });
+export interface RenderOptions {
+  isUpgrade: boolean;
+  online?: Online;
+  /** With these, helm does not check the objects against the cluster. Helm 4 then has no `lookup` either. */
+  capabilities?: Capabilities;
+}

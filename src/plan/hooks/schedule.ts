@@ -1,7 +1,7 @@
 // Which hooks a deploy runs, when, and in what order.
 import type { Directives } from '../../model/directives.js';
 import { type Manifest, problemAt } from '../../model/manifest.js';
-import { groupKind } from '../../model/object.js';
+import { groupKind, type KubeObject } from '../../model/object.js';
 import { runsToCompletion } from '../../workloads/tasks.js';
 import { readLiveDirectives } from '../annotations.js';
 import type { Notice } from '../plan.js';
@@ -69,9 +69,18 @@ function decide(manifest: Manifest, hook: Hook, options: ScheduleOptions, notice
       return { use: 'skip', notice: notice('warning', `skipped, because its hook (${names.join(', ')}) ${cause}`) };
     if (runsToCompletion(manifest.object)) notices.push(notice('warning', `it runs only once: its post hook ${cause}`));
   }
+  if (isKeptSecret(manifest.object, options))
+    notices.push(
+      notice('info', 'if the last attempt created it, it stays as it is. To change its values, delete it first'),
+    );
   if (invalidWeight)
     notices.push(notice('warning', `${invalidWeight} is not a whole number, so it is ignored`, invalidWeight));
   return { manifest, hook, phases, weight: chosen.weight ?? hook.weight ?? 0 };
+}
+
+/** The application may have stored the password that an earlier attempt generated. */
+function isKeptSecret(object: KubeObject, { isRepeated }: ScheduleOptions): boolean {
+  return isRepeated === true && groupKind(object) === 'Secret' && isInstallOnly(object);
 }
 
 function whySkipped({ names, phases }: Hook): string {
@@ -92,7 +101,7 @@ function compareHooks(first: Due, second: Due): number {
   );
 }
 
-function directivesOf(due: Due, inOrder: readonly Due[], { occasion, isRepeated }: ScheduleOptions): Directives {
+function directivesOf(due: Due, inOrder: readonly Due[], options: ScheduleOptions): Directives {
   const { manifest, hook, phases, weight } = due;
   const { object, chartPart } = manifest;
   const [phase] = phases;
@@ -108,14 +117,14 @@ function directivesOf(due: Due, inOrder: readonly Due[], { occasion, isRepeated 
     .some((other) => other.weight === weight && requires(other.manifest.object, object));
   const takesTurn = isHelms && (isTask || (chartPart !== undefined && !isNeededEarlier));
   const turn = takesTurn ? position + 1 : Number(isTask);
-  const isMigration = occasion === 'install' && phase === 'postdeploy' && hook.phases.upgrade.includes('predeploy');
+  const isMigration =
+    options.occasion === 'install' && phase === 'postdeploy' && hook.phases.upgrade.includes('predeploy');
   const { deleteOn, ...deletion } = isHelms && chartPart ? deletionDirectives(object) : { deleteOn: undefined };
   return {
     phase,
     ...(hook.weight !== undefined && { weight: hook.weight }),
     ...deletion,
-    // The application may have stored the password that the earlier attempt generated.
-    ...(isRepeated && groupKind(object) === 'Secret' && isInstallOnly(object) && { method: 'create' }),
+    ...(isKeptSecret(object, options) && { method: 'create' }),
     ...(isHelms && chartPart && !isChosen && phase === 'predeploy' && { inChart: 'pre-hook' }),
     hook: {
       turn,

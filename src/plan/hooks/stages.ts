@@ -8,7 +8,7 @@ import { desiredReplicas } from '../../workloads/rollout.js';
 import { isAutoscaler, scales } from '../autoscalers.js';
 import type { ResourceChange } from '../change.js';
 import { compareOrder, WEIGHTED_TIER } from '../placement.js';
-import type { DeleteHooksStage, GuardOptions, WaitIfReadyStage } from '../plan.js';
+import type { DeleteHooksStage, GuardOptions, Stage, WaitIfReadyStage } from '../plan.js';
 
 /** The second write of each hook that belongs both before and after the rollout, if it needs one. */
 export function secondRuns(changes: readonly ResourceChange[]): ResourceChange[] {
@@ -36,10 +36,13 @@ export function secondRuns(changes: readonly ResourceChange[]): ResourceChange[]
   });
 }
 
-/** Deletes the first run of each task that is about to run again. */
-export function makeRoomStages(secondRuns: readonly ResourceChange[], guards: GuardOptions): DeleteHooksStage[] {
-  const hooks = secondRuns.flatMap(({ ref, task }) => (task ? { ref, on: [], runsAgain: true } : []));
-  return hooks.length > 0 ? [{ type: 'delete-hooks', phase: 'postdeploy', hooks, guards }] : [];
+/** Just before a task runs for the second time, its first run is deleted. */
+export function withRoomForSecondRuns(postdeploy: readonly Stage[], guards: GuardOptions): Stage[] {
+  return postdeploy.flatMap((stage): Stage[] => {
+    const repeated = stage.type === 'apply' ? stage.changes.filter((it) => it.task && it.directives.hook?.again) : [];
+    const hooks = repeated.map(({ ref }) => ({ ref, on: [], runsAgain: true }));
+    return hooks.length > 0 ? [{ type: 'delete-hooks', phase: 'postdeploy', hooks, guards }, stage] : [stage];
+  });
 }
 
 /** Deletes the hooks whose policy asks for it: a task after each run, and any other after the last phase that has it. */

@@ -18,9 +18,6 @@ const BOOKKEEPING = /^(meta\.helm\.sh|state\.davit)\/|\/(managed-by|last-applied
 
 const withoutBookkeeping = (map = {}) => Object.entries(map).filter(([key]) => !BOOKKEEPING.test(key));
 
-/** This Job runs twice. davit deletes its first run after the pre hooks, and Helm just before the second. */
-const isCompared = (line) => line !== 'Job/notify deleted';
-
 /** A namespace with a copy of the chart, whose CRD is not in the cluster yet. */
 async function shopBox() {
   const [box, { group, resource, definition }] = await Promise.all([chartBox(), customKind({ install: false })]);
@@ -55,7 +52,7 @@ describe('davit and the real Helm', () => {
       ]);
       exits(0, run);
       const [lines, objects] = await Promise.all([ours.happened(), ours.objects()]);
-      assert.deepEqual(lines.filter(isCompared), (await theirs.happened()).filter(isCompared));
+      assert.deepEqual(lines, await theirs.happened());
       assert.deepEqual(objects, await theirs.objects());
       return { run, lines, objects };
     }
