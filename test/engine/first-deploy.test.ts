@@ -36,7 +36,7 @@ function applyWithKubectl({ cluster }, objects) {
 describe('a first deploy', () => {
   for (const [input, options] of Object.entries({ 'a pipe': {}, 'a chart': CHART })) {
     describe(`of ${input}`, () => {
-      it('that is killed at any request is still the first for its retry, and for no deploy after that', () =>
+      it('that is killed at any request is finished by its retry, and the seed runs exactly once', () =>
         atEveryRequest((point) =>
           simulate(async (sim) => {
             const message = `killed at request ${point}`;
@@ -44,12 +44,11 @@ describe('a first deploy', () => {
             const run = await stopAt(sim, { point }, 'deploy', shop(), options);
             if (!run.result) {
               await sim.sleep(1000);
-              const { releases = [] } = (await sim.history()).result;
-              const expected = releases.at(-1)?.status === 'success' ? ['migrate'] : ['schema', 'seed'];
+              const expected = sim.cluster.get('Job', 'seed') ? ['migrate'] : ['schema', 'seed'];
               assert.deepEqual(await hooksRunBy(sim, shop(), options), expected, message);
             }
-            assert.equal(seeds.most, 1, message);
             assert.deepEqual(await hooksRunBy(sim, shop(), options), ['migrate'], message);
+            assert.equal(seeds.started, 1, message);
             return run;
           }),
         ));
@@ -140,6 +139,11 @@ describe('a seed does not run on a live application', () => {
       const refuseWrites = (call, perform) =>
         ['get', 'list'].some((it) => call.verb.startsWith(it)) ? perform() : Promise.reject(forbidden(call));
       await succeed(sim, shop(), { ...options, ...onRecord(refuseWrites) });
+    },
+    async 'whose first deploy succeeded, and could not close its record'(sim, options) {
+      const refuseLate = (call, perform) =>
+        sim.cluster.get('Job', 'seed') ? Promise.reject(forbidden(call)) : perform();
+      await succeed(sim, shop(), { ...options, ...onRecord(refuseLate) });
     },
     async 'that kubectl repaired after a failed first deploy'(sim, options) {
       await fail(sim, shop(BROKEN), options);

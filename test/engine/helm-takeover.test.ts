@@ -133,6 +133,19 @@ describe('the takeover of a Helm release', () => {
       }));
   }
 
+  it('does not report success if Helm begins an upgrade while its records are being retired', () =>
+    simulate(async (sim) => {
+      await installWithHelm(sim);
+      const intercept = ({ verb, name }, perform) => {
+        if (verb === 'create' && name.startsWith('davit-helm-'))
+          helmUpgrade(sim.cluster, underHelm(), { status: 'pending-upgrade', written: [] });
+        return perform();
+      };
+      const run = ends('failure', await sim.deploy(chart(), { ...TAKE_OVER, intercept }));
+      assert.match(errorsOf(run), /Helm changed its release/);
+      assert.ok(revisionsOf(sim).includes(3));
+    }));
+
   for (const flags of [{}, { rollbackOnFailure: true }, { pruneEarly: true }]) {
     it(`keeps the records when it fails, and the next deploy finishes it, with ${JSON.stringify(flags)}`, () =>
       simulate(async (sim) => {

@@ -149,6 +149,16 @@ describe("Helm's hooks", () => {
         }
       }));
 
+    it('stay for a post hook that uses them', () =>
+      simulate(async (sim) => {
+        const objects = [
+          asHook(secret('hook-password'), PRE, { policy: 'hook-succeeded' }),
+          deployment('web'),
+          hookJob('hook-a', POST, { secrets: ['hook-password'] }),
+        ];
+        ends('success', await sim.deploy(objects, CHART));
+      }));
+
     it('fail no deploy if they cannot be deleted', () =>
       simulate(async (sim) => {
         const intercept = (call, perform) =>

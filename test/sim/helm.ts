@@ -12,6 +12,8 @@ export const CHART = { chart: './chart', release: RELEASE };
 const CLAIM = { 'meta.helm.sh/release-name': RELEASE, 'meta.helm.sh/release-namespace': NAMESPACE };
 
 export const isHelmRecord = ({ metadata }) => metadata.labels?.owner === 'helm';
+/** What davit keeps of a release that it has taken over. */
+export const isRecordCopy = ({ metadata }) => metadata.name.startsWith('davit-helm-');
 export const isHook = ({ metadata }) => metadata.annotations?.['helm.sh/hook'] !== undefined;
 export const isClaimedByHelm = ({ metadata }) => Object.keys(CLAIM).some((key) => metadata.annotations?.[key]);
 export const helmRecordsOf = (cluster) => cluster.list('Secret').filter(isHelmRecord);

@@ -1,5 +1,6 @@
 // What really happened in a story, as the cluster and its node saw it, beside what each command said.
 import type { ResultEvent } from '../../../src/model/events.js';
+import { isHelmRecord, isRecordCopy } from '../helm.js';
 import { isRecord } from '../records.js';
 import type { Part, Sequel, Step } from '../story/story.js';
 
@@ -9,6 +10,8 @@ export interface RunRecord {
   parts: Part[];
   /** One for each part. */
   manifests;
+  /** The manifests of the hooks that were not due. They are not among its parts. */
+  skipped?;
   flags: Step['flags'] & Sequel['flags'];
   /** For a rollback: the run whose release it deploys. Its parts and flags follow from that one's. */
   source?: RunRecord;
@@ -33,6 +36,7 @@ export const keyOf = ({ kind, metadata }) => `${kind}/${metadata.name}`;
 export function createHistory() {
   const changes = [];
   const records = [];
+  const helmRecords = [];
   const containers = [];
   const nodes: string[] = [];
   const runs: RunRecord[] = [];
@@ -46,6 +50,12 @@ export function createHistory() {
     changes,
     /** The changes to the release history. Each `index` is that of the next of the other changes. */
     records,
+    /** The same for Helm's records, and for davit's copy of one. */
+    helmRecords,
+    helmRecordsAt(time: number) {
+      const last = new Map(helmRecords.filter(({ at }) => at <= time).map((it) => [it.key, after(it)]));
+      return [...last.values()].filter((it) => it && isHelmRecord(it));
+    },
     /** Each run of a container. One that never stopped has an infinite `stoppedAt`. */
     containers,
     runs,
@@ -81,8 +91,10 @@ export function createHistory() {
       cluster.onChange((change) => {
         if (change.object.kind === 'Event') return;
         const key = keyOf(change.object);
-        if (isRecord(change.object)) return void records.push({ ...change, key, at: now(), index: changes.length });
-        changes.push({ ...change, key, at: now(), index: changes.length });
+        const entry = { ...change, key, at: now(), index: changes.length };
+        if (isRecord(change.object)) return void records.push(entry);
+        if (isHelmRecord(change.object) || isRecordCopy(change.object)) return void helmRecords.push(entry);
+        changes.push(entry);
         byKey.set(key, [...changesOf(key), changes.at(-1)]);
       });
       cluster.onContainer(({ type, pod, container: name, exitCode }) => {

@@ -4,7 +4,9 @@ import { deletion } from './checks/deletion.js';
 import { ending, secrecy, status } from './checks/ending.js';
 import { falseFailure } from './checks/false-failure.js';
 import { falseSuccess } from './checks/false-success.js';
+import { missedInstallHook, seedOnLiveApplication } from './checks/first-deploy.js';
 import { rollbackScope, rollbackTarget } from './checks/going-back.js';
+import { hookDeletion, hookOrder } from './checks/hooks.js';
 import { calmStatus, trueHistory } from './checks/inspection.js';
 import { lateFailure } from './checks/late-failure.js';
 import { exactTimeout } from './checks/limits.js';
@@ -13,12 +15,19 @@ import { orphan, prunedIsGone } from './checks/orphan.js';
 import { convergence, diffPredicts, truthfulActions } from './checks/prediction.js';
 import { growingRevisions, retention, trueRecord, unchangedDeploy } from './checks/record.js';
 import { rollback } from './checks/rollback.js';
+import { earlyRetirement, unfinishedTakeover } from './checks/takeover.js';
 import { wrongDelete } from './checks/wrong-delete.js';
 import type { History } from './history.js';
 
 /** Each looks at one run, yields what is wrong with it, and counts the cases that it had to decide. */
 const CHECKS = {
   'bad ending': ending,
+  'install hook on a live application': seedOnLiveApplication,
+  'missed install hook': missedInstallHook,
+  'hooks out of order': hookOrder,
+  'wrong deletion of a hook': hookDeletion,
+  "Helm's records retired too soon": earlyRetirement,
+  'unfinished takeover': unfinishedTakeover,
   'false success': falseSuccess,
   'missed late failure': lateFailure,
   'stale configuration': staleConfiguration,

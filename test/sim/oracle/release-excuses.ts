@@ -21,6 +21,9 @@ export const RELEASE_EXCUSES = {
     return run.command !== 'deploy' && needed?.isStored === false;
   },
 
+  'takeover not finished': (history, run, said) =>
+    run.command === 'rollback' && /helm/i.test(said) && history.helmRecordsAt(run.endedAt).length > 0,
+
   // A rollback needs the history only until it has its plan.
   'history out of reach': (_, run) =>
     (run.command === 'delete' || (run.command === 'rollback' && phaseTime(run, 'validate', 'failed'))) &&

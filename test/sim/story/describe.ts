@@ -10,10 +10,12 @@ const fields = (object) =>
 const describeDisturbance = ({ what, when, ...rest }) =>
   `  ! ${what} ${fields(rest)} at ${fields(when) || 'the start'}`;
 
-export function describeStory({ neighbours, moreNodes = [], steps }: Story): string {
+const describePart = ({ kind, name, ...rest }) => `    ${keyOfPart({ kind, name })} ${fields(rest)}`;
+
+export function describeStory({ neighbours, moreNodes = [], helmRevisions = [], steps }: Story): string {
   const lines = steps.flatMap(({ parts, flags, disturbances, sequels = [], ...timing }, i) => [
     `deploy-${i + 1} ${fields({ ...flags, ...timing })}`,
-    ...parts.map(({ kind, name, ...rest }) => `    ${keyOfPart({ kind, name })} ${fields(rest)}`),
+    ...parts.map(describePart),
     ...disturbances.map(describeDisturbance),
     ...sequels.flatMap(({ command, flags, disturbances, ...timing }, j) => [
       `${command}-${i + 1}.${j + 1} ${fields({ ...flags, ...timing })}`,
@@ -21,16 +23,22 @@ export function describeStory({ neighbours, moreNodes = [], steps }: Story): str
     ]),
   ]);
   const setting = [...moreNodes.map((name) => `node ${name}`), ...neighbours.map((name) => `neighbour ${name}`)];
-  return [...setting, ...lines].map((line) => line.trimEnd()).join('\n');
+  const helm = helmRevisions.flatMap((parts, i) => [`helm-${i + 1}`, ...parts.map(describePart)]);
+  return [...setting, ...helm, ...lines].map((line) => line.trimEnd()).join('\n');
 }
 
 /** What the commands said, beside what really happened. */
-export function describeTimeline({ runs, changes, records, containers, actions }: History, until = Infinity): string {
+export function describeTimeline(history: History, until = Infinity): string {
+  const { runs, changes, records, helmRecords, containers, actions } = history;
   const isTold = ({ actor, object }) =>
     object.kind !== 'Lease' && (!actor.startsWith('controller:') || /autoscaler|node-lifecycle/.test(actor));
   const entries = [
     ...actions.map(({ at, what, object }) => [at, 'person', `${what} ${keyOf(object)}`]),
-    ...changes.filter(isTold).map(({ at, actor, type, object }) => [at, actor, `* ${type} ${keyOf(object)}`]),
+    ...[...changes.filter(isTold), ...helmRecords].map(({ at, actor, type, object }) => [
+      at,
+      actor,
+      `* ${type} ${keyOf(object)}`,
+    ]),
     ...records.map((change) => [change.at, change.actor, describeRecord(change)]),
     ...containers.flatMap(({ pod, name, startedAt, stoppedAt, exitCode }) => [
       [startedAt, pod.spec.nodeName, `started ${pod.metadata.name}/${name}`],

@@ -1,4 +1,5 @@
 import { withMetadata } from '../cluster/values.js';
+import { asHook } from '../helm.js';
 import {
   autoscaler,
   claim,
@@ -37,6 +38,7 @@ export function manifestOf(part: Part, release: Part[]) {
   };
   const common = { labels: SET_LABELS, annotations };
   const options = { ...common, ...podOptions(part, release) };
+  if (part.hook) return asHook(task(part, { ...options, phase: null }), part.hook, part);
   if (isTaskPart(part)) return task(part, options);
   switch (kind) {
     case 'ConfigMap': {

@@ -1,3 +1,4 @@
+import { helmUpgrade } from '../helm.js';
 import { configMap, container, secret } from '../objects.js';
 import { SECRET_PREFIX, SET_LABELS } from './manifests.js';
 import type { Disturbance } from './story.js';
@@ -42,6 +43,7 @@ export function act(cluster, { what, target, replicas, ms, evictMs }: Disturbanc
     'oom-kill': () => cluster.oomKill(podOf(cluster, object)?.metadata.name),
     'lose-node': () => cluster.loseNode(name, { noticeMs: ms, evictMs }) ?? true,
     'recover-node': () => cluster.recoverNode(name) ?? true,
+    'helm-upgrade': () => helmUpgrade(cluster, [], { status: 'failed' }),
     recreate() {
       cluster.delete(kind, name, PERSON);
       return cluster.create((kind === 'Secret' ? secret : configMap)(name, undefined, { labels: SET_LABELS }), PERSON);

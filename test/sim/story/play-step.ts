@@ -1,5 +1,6 @@
 import type { Sim } from '../harness.js';
 import type { History, RunRecord } from '../oracle/history.js';
+import { asScheduled } from '../oracle/hooks.js';
 import { isForRecord } from '../records.js';
 import { createFaults, FAULTS, isWrite } from './faults.js';
 import { manifestOf } from './manifests.js';
@@ -78,5 +79,5 @@ export function startStep(
       if (event.type === 'phase') reach(({ phase }) => phase === event.phase);
     },
   });
-  return run.done.then(({ result }) => Object.assign(record, { result, endedAt: sim.now() }));
+  return run.done.then(({ result }) => Object.assign(record, { result, endedAt: sim.now() }, asScheduled(record)));
 }

@@ -1,6 +1,8 @@
 import { type Sim, simulate } from '../harness.js';
+import { helmUpgrade } from '../helm.js';
 import { createHistory, type History } from '../oracle/history.js';
 import { runFinalizers } from './finalizers.js';
+import { manifestOf } from './manifests.js';
 import { NEIGHBOURS, VAULT } from './neighbours.js';
 import { clearTheWay, PERSON } from './people.js';
 import { playSequel, setFlagsOf } from './play-sequel.js';
@@ -17,6 +19,7 @@ export async function play(story: Story): Promise<History> {
       for (const object of [VAULT, ...story.neighbours.map((name) => NEIGHBOURS[name])])
         sim.cluster.create(object, 'neighbour');
       const stopFinalizers = runFinalizers(sim.cluster);
+      if (story.helmRevisions) await installWithHelm(sim, story);
       await playSteps(sim, history, story);
       await converge(sim, history, story);
       if (story.inspects) await inspect(sim, history, story, 'status');
@@ -27,6 +30,14 @@ export async function play(story: Story): Promise<History> {
     history.breakdown = error;
   });
   return history;
+}
+
+async function installWithHelm(sim: Sim, { helmRevisions }: Story): Promise<void> {
+  for (const [i, parts] of helmRevisions.entries()) {
+    const objects = parts.map((part) => manifestOf(part, parts));
+    helmUpgrade(sim.cluster, objects, { status: i === 0 ? 'deployed' : 'failed' });
+  }
+  await sim.sleep(8000);
 }
 
 async function playSteps(sim: Sim, history: History, { steps }: Story): Promise<void> {
@@ -69,11 +80,21 @@ const fixed = (part: Part) => Object.fromEntries(Object.entries(part).filter(([k
 
 async function converge(sim: Sim, history: History, story: Story): Promise<void> {
   const { parts, flags } = story.steps.at(-1);
-  const { selector, inventory, adopt, serverSide, restartOnConfigChange } = flags;
+  const { selector, inventory, adopt, serverSide, restartOnConfigChange, chart, release, takeOverHelm } = flags;
+  const source = { chart, release, takeOverHelm };
   const forceConflicts = serverSide && history.actions.some(({ what }) => ['edit', 'scale', 'recreate'].includes(what));
   const step = {
     parts: parts.map(fixed),
-    flags: { selector, inventory, adopt, serverSide, restartOnConfigChange, forceConflicts, allowMassPrune: true },
+    flags: {
+      ...source,
+      selector,
+      inventory,
+      adopt,
+      serverSide,
+      restartOnConfigChange,
+      forceConflicts,
+      allowMassPrune: true,
+    },
     disturbances: [],
   };
   await sim.sleep(10);

@@ -30,8 +30,15 @@ function smallerStories(story: Story): Story[] {
   return [
     ...smaller.filter(makesSense).map((steps) => ({ ...story, steps })),
     ...(story.moreNodes ? [without(story, 'moreNodes')] : []),
+    ...(story.helmRevisions ? smallerHelm(story) : []),
     ...withoutOne(neighbours).map((neighbours) => ({ ...story, neighbours })),
   ];
+}
+
+function smallerHelm(story: Story): Story[] {
+  const [deployed, failed] = story.helmRevisions;
+  const smaller = failed ? [deployed] : withoutOne(deployed).map(coherent);
+  return [without(story, 'helmRevisions'), ...smaller.map((parts) => ({ ...story, helmRevisions: [parts] }))];
 }
 
 /** Ownership flags are dropped only from all steps at once, since a switch needs `adopt` and no overlap. */
@@ -42,7 +49,10 @@ function smallerSteps(step: Step): Step[] {
     ...withoutOne(sequels).map((sequels) => ({ ...step, sequels })),
     ...sequels.flatMap((it, i) => smallerSequels(it).map((it) => ({ ...step, sequels: sequels.with(i, it) }))),
     ...withoutOne(parts).map((parts) => ({ ...step, parts: coherent(parts) })),
-    ...withoutOneKey(flags, ['selector', 'inventory', 'adopt']).map((flags) => ({ ...step, flags })),
+    ...withoutOneKey(flags, ['selector', 'inventory', 'adopt', 'chart', 'release']).map((flags) => ({
+      ...step,
+      flags,
+    })),
     ...withoutOneKey(step, ['parts', 'flags', 'disturbances']),
     ...parts.flatMap((part, i) =>
       withoutOneKey(part, ['kind', 'name']).map((it) => ({ ...step, parts: parts.with(i, it) })),
@@ -66,7 +76,9 @@ function makesSense(steps: Step[]): boolean {
       const earlier = steps.slice(0, i);
       const lacksAdopt = !step.flags.inventory && !step.flags.adopt && earlier.some(({ flags }) => flags.inventory);
       const overlapsSwitch = step.overlapMs !== undefined && i > 0 && setOf(step) !== setOf(steps[i - 1]);
-      return step.parts.length > 0 && !lacksAdopt && !overlapsSwitch;
+      const { chart, release, inventory } = step.flags;
+      const isHalfChart = (chart || release) && !(chart && release && inventory);
+      return step.parts.length > 0 && !isHalfChart && !lacksAdopt && !overlapsSwitch;
     })
   );
 }

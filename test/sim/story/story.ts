@@ -10,6 +10,8 @@ export interface Story {
   neighbours: string[];
   /** The nodes besides the first. */
   moreNodes?: string[];
+  /** What Helm has written before the first deploy: a deployed revision, and then any failed ones. */
+  helmRevisions?: Part[][];
   steps: Step[];
   /** Runs `history` after the steps, and `status` at the very end. */
   inspects?: boolean;
@@ -83,6 +85,13 @@ export interface Part {
   completions?: number;
   /** It exits 0 on SIGTERM, with its work not done. */
   exitsCleanly?: boolean;
+
+  /** A task's helm.sh/hook, hook-weight and hook-delete-policy. */
+  hook?: string;
+  weight?: number;
+  policy?: string;
+  /** Set by the oracle, as a hook's `postdeploy` is: the hook is due both before and after the rollout. */
+  twice?: boolean;
 }
 
 /** Counted from the start of a deploy. If it is empty, it is just before the start. */

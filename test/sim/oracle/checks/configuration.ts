@@ -121,7 +121,7 @@ export function* needlessRestart({ history, count }, run) {
       .findLast(
         ({ index, actor, previous, object }) =>
           index < restart.index &&
-          /^(deploy|rollback|converge)/.test(actor) &&
+          /^(deploy|rollback|converge|helm)/.test(actor) &&
           (!previous || digestsOf(previous) !== digestsOf(object)),
       );
     const hasChanged = (read) =>

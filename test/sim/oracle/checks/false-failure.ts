@@ -87,6 +87,10 @@ const EXCUSES = {
       ({ what, object }) => declares(run, object) && (what === 'delete' || (what === 'evict' && isTask(object))),
     ),
 
+  'Helm changed its release': (history, run, said) =>
+    said.includes('Helm changed its release') &&
+    actionsDuring(history, run).some(({ what }) => what === 'helm-upgrade'),
+
   'object replaced': (history, run) =>
     actionsDuring(history, run).some(({ what, object }) => what === 'recreate' && blames(run, object)),
 
@@ -152,7 +156,7 @@ const EXCUSES = {
   },
 
   'mass prune': (history, run, said) => {
-    const isOurs = (it) => !isTask(it) && /^(deploy|rollback|neighbour)/.test(lifeOf(history, it)[0].actor);
+    const isOurs = (it) => !isTask(it) && /^(deploy|rollback|neighbour|helm)/.test(lifeOf(history, it)[0].actor);
     const leaving = history.allAt(run.endedAt).filter((it) => isOurs(it) && !declares(run, it));
     return said.includes('--allow-mass-prune') && !run.flags.allowMassPrune && leaving.length >= 5;
   },

@@ -72,9 +72,9 @@ function* taskRan({ history, count }, run, part, manifest, action) {
   const created = changesBy(history, run).filter(
     ({ type, object }) => type === 'added' && object.kind === part.kind && contains(object.metadata, manifest.metadata),
   );
-  if (created.length > 1) yield `${keyOfPart(part)} was run ${created.length} times`;
+  if (created.length > (part.twice ? 2 : 1)) yield `${keyOfPart(part)} was run ${created.length} times`;
   if (created.length === 0 && !part.onChange) return void (yield `${key} was not run`);
-  const task = created[0]?.object ?? history.during(key, run.startedAt, action.at).findLast(Boolean);
+  const task = created.at(-1)?.object ?? history.during(key, run.startedAt, action.at).findLast(Boolean);
   count(created.length > 0 ? 'success: task ran' : 'success: on-change task skipped');
   if (!task || !runsAsDeclared(podSpecOf(lifeOf(history, task)[0].object), podSpecOf(manifest)))
     yield `${key} has never run with this manifest`;

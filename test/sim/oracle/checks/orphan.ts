@@ -1,6 +1,8 @@
+import { HELM, isClaimedByHelm } from '../../helm.js';
 import { keyOf } from '../history.js';
+import { isInstallOnly } from '../hooks.js';
 import { hasKeepMarker, isLeaving, lifeOf, usersOf, uses, writersOf } from '../objects.js';
-import { changesSet, deploysOf, keyOfRef, setOf, succeeded } from '../runs.js';
+import { changesSet, deploysOf, keyOfRef, setOf, succeeded, takesOver } from '../runs.js';
 import { isTask, looksEnded } from '../tasks.js';
 import { isBeyondRelease } from './deletion.js';
 
@@ -16,8 +18,9 @@ export function* orphan({ history, count }, run) {
   for (const object of history.allAt(run.endedAt)) {
     const key = keyOf(object);
     const action = actions.get(key);
-    const writers = writersOf(history, object, plannedAt);
-    if (writers.length === 0 || object.kind === 'Lease' || key === 'ConfigMap/shop' || isLeaving(object)) continue;
+    const isTakenOver = takesOver(run) && lifeOf(history, object)[0].actor === HELM;
+    const isOurs = isTakenOver || writersOf(history, object, plannedAt).length > 0;
+    if (!isOurs || object.kind === 'Lease' || key === 'ConfigMap/shop' || isLeaving(object)) continue;
     if (isSpared(history, run, object)) continue;
     if (action && !action.action.startsWith('prune')) continue;
     const isRecorded = Boolean(object.metadata.annotations?.[OWNER]);
@@ -35,6 +38,8 @@ export function* orphan({ history, count }, run) {
 }
 
 function isSpared(history, run, object): boolean {
+  if (run.skipped?.some((it) => keyOf(it) === keyOf(object))) return true;
+  if (run.command === 'deploy' && isInstallOnly(object)) return true;
   if (run.command !== 'deploy' && hasMovedToSelector(history, run, object)) return true;
   if (run.command === 'rollback') return isTask(object) || (run.flags.keepSecrets && object.kind === 'Secret');
   return isBeyondRelease(history, run, object);
@@ -74,7 +79,8 @@ const REASONS = {
     history.moments(run.startedAt, run.endedAt).some((time) => usersOf(history, keyOf(object), time).length > 0),
   RunningTask: (history, run, object) =>
     isTask(object) && lifeOf(history, object).every((it) => it.at > run.startedAt || !looksEnded(it.object)),
-  Claimed: (_history, run, _object, isRecorded) => isRecorded !== (setOf(run) === 'inventory'),
+  Claimed: (_history, run, object, isRecorded) =>
+    isClaimedByHelm(object) ? !takesOver(run) : isRecorded !== (setOf(run) === 'inventory'),
 };
 
 function couldNotList({ faults, events }, kind: string): boolean {

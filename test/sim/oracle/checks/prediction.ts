@@ -1,5 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isClaimedByHelm } from '../../helm.js';
 import { isTaskPart } from '../../story/story.js';
-import { changesBy, changesSet, isPreview, isUndisturbed, keyOfRef, succeeded } from '../runs.js';
+import { keyOf } from '../history.js';
+import { changesBy, changesSet, isPreview, isUndisturbed, keyOfRef, succeeded, takesOver } from '../runs.js';
 import { isTask, unfinishedAt } from '../tasks.js';
 import { restartsBy } from './configuration.js';
 import { deletionsBy } from './wrong-delete.js';
@@ -54,12 +57,20 @@ export function* truthfulActions({ history }, run) {
   if (!succeeded(run) || run.faults.length > 0) return;
   const actions = run.events.filter(({ type }) => type === 'action');
   const of = (key) => actions.filter(({ resource }) => keyOfRef(resource) === key);
-  for (const { key, object } of changesBy(history, run)) {
+  for (const { key, object, previous } of changesBy(history, run)) {
+    if (takesOver(run) && isHandOver(previous, object)) continue;
     const isUnreported = of(key).every(
       ({ action, reason }) => action === 'unchanged' || (action === 'prune-skipped' && reason !== 'Terminating'),
     );
     if (isUnreported && !isTask(object) && key !== 'ConfigMap/shop') yield `it changed ${key}, and did not say so`;
   }
+}
+
+/** Only the object's owner changes, which the notice of the takeover has said. */
+function isHandOver(previous, object): boolean {
+  const contentOf = ({ data, spec, metadata }) => [data, spec, metadata.labels];
+  if (!previous || !isClaimedByHelm(previous) || isClaimedByHelm(object)) return false;
+  return isDeepStrictEqual(contentOf(previous), contentOf(object));
 }
 
 /** The second of two calm deploys writes nothing but its tasks, and prunes only what the first had to skip. */
@@ -74,7 +85,8 @@ export function* convergence({ history, count }, run) {
   const pruned = deletionsBy(history, run).map(({ key }) => key);
   const reruns = run.parts.filter((part) => isTaskPart(part) && !part.onChange);
   const isRerun = ({ kind, name }) => reruns.some((it) => it.kind === kind && name.startsWith(it.name));
-  const listChanges = pruned.length > 0 || reruns.some(({ name }) => name.endsWith('-'));
+  const hasOtherHooks = `${first.skipped.map(keyOf)}` !== `${run.skipped.map(keyOf)}`;
+  const listChanges = pruned.length > 0 || hasOtherHooks || reruns.some(({ name }) => name.endsWith('-'));
   for (const write of run.writes) {
     const key = keyOfRef(write);
     const isExpected =

@@ -53,7 +53,7 @@ export function* trueRecord({ history, count }, run) {
 const warnsOfRecord = ({ events }) =>
   events.some(({ level, message }) => level === 'warning' && message.includes('is not recorded'));
 
-function hasDoneAll({ events }): boolean {
+export function hasDoneAll({ events }): boolean {
   const phases = events.filter(({ type }) => type === 'phase');
   return phases.at(-1).state === 'succeeded' && phases.every(({ state }) => state !== 'failed');
 }

@@ -1,3 +1,4 @@
+import { HELM } from '../../helm.js';
 import { isTaskPart } from '../../story/story.js';
 import { keyOf } from '../history.js';
 import { hasKeepMarker, isLeaving, lifeOf, podSpecOf, runsAsDeclared, usersOf, writersOf } from '../objects.js';
@@ -109,6 +110,7 @@ export function belongsTo(history, run, object, at): boolean {
   const set = setOf(run);
   if (lifeOf(history, object)[0].actor === 'neighbour')
     return (name === 'applied' && set === 'namespace') || (name === 'applied-labelled' && set !== 'inventory');
+  if (lifeOf(history, object)[0].actor === HELM) return set === 'inventory';
   const writers = writersOf(history, object, at).filter((it) => it !== run);
   if (set === 'inventory') return writers.some((it) => setOf(it) === 'inventory');
   return writers.length > 0 && !object.metadata.annotations?.['config.k8s.io/owning-inventory'];

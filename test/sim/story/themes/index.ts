@@ -3,6 +3,7 @@ import type { Dice } from '../../random.js';
 import type { Story } from '../story.js';
 import { changedConfiguration } from './changed-configuration.js';
 import { dependencies } from './dependencies.js';
+import { helm } from './helm.js';
 import { lateFailures } from './late-failures.js';
 import { lostNode } from './lost-node.js';
 import { noPods } from './no-pods.js';
@@ -15,6 +16,7 @@ const THEMES = [
   [lostNode, 0.12],
   [dependencies, 0.12],
   [releases, 0.25],
+  [helm, 0.16],
 ] as const;
 
 export function addThemes(dice: Dice, story: Story): void {

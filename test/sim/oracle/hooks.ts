@@ -1,0 +1,28 @@
+// Facts about Helm's hooks.
+import { isTaskPart, type Part } from '../story/story.js';
+import type { RunRecord } from './history.js';
+
+export const saidItIsFirst = ({ events }: RunRecord) =>
+  events.some(({ message }) => message?.startsWith('This is a first deploy'));
+
+export const isInstallOnly = ({ metadata }) =>
+  /^(?!.*upgrade).*install/.test(metadata.annotations?.['helm.sh/hook'] ?? '');
+
+/**
+ * A run as the deploy that it has to be, on the occasion that it named: without the hooks that are not due, and with
+ * the others in their phases. checks/first-deploy.ts judges the occasion itself.
+ */
+export function asScheduled(run: RunRecord): Partial<RunRecord> {
+  const occasion = saidItIsFirst(run) ? 'install' : 'upgrade';
+  const isIn = ({ hook }: Part, phase: string) => hook.split(',').includes(`${phase}-${occasion}`);
+  const isDue = (_, i: number) => !run.parts[i].hook || run.parts[i].hook.includes(occasion);
+  const placed = (part: Part) =>
+    isTaskPart(part) && part.hook
+      ? { ...part, postdeploy: !isIn(part, 'pre'), twice: isIn(part, 'pre') && isIn(part, 'post') }
+      : part;
+  return {
+    parts: run.parts.filter(isDue).map(placed),
+    manifests: run.manifests.filter(isDue),
+    skipped: run.manifests.filter((it, i) => !isDue(it, i)),
+  };
+}
