@@ -195,6 +195,15 @@ describe("Helm's hooks", () => {
         }
       }));
 
+    it('are no failure to status while they are terminating', () =>
+      simulate(async (sim) => {
+        const hook = hookJob('hook-a', POST, { kind: 'Pod', policy: 'hook-succeeded' });
+        hook.metadata.finalizers = ['example.com/slow'];
+        ends('success', await sim.deploy([hook, deployment('web')], CHART));
+        ends('success', await sim.status());
+        assert.ok(sim.cluster.get('Pod', 'hook-a').metadata.deletionTimestamp);
+      }));
+
     it('are neither run, written nor pruned by a rollback to the install or back from it', () =>
       simulate(async (sim) => {
         await deploy(sim, 1, 2);
