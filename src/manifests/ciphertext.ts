@@ -9,7 +9,7 @@ const CIPHERTEXT = /^ENC\[AES256_GCM,\S*\]\s*$/;
 const ENCODED_START = Buffer.from(CIPHERTEXT_START).toString('base64');
 
 const OPERATOR_SECRET =
-  'a SopsSecret is for an operator to decrypt in the cluster, and davit deploys it neither encrypted nor decrypted. Encrypt a plain Secret instead, or apply this file with kubectl.';
+  'a SopsSecret is for an operator to decrypt in the cluster, and davit deploys it neither encrypted nor decrypted. Encrypt a plain Secret instead, or apply this file with kubectl and deploy with --inventory, so that it is not pruned.';
 const STILL_ENCRYPTED =
   'this is still encrypted with SOPS. davit decrypts a file only as sops wrote it, not after kustomize, a template, a chart or a parser. Pass the encrypted file itself with -f.';
 const NO_METADATA =

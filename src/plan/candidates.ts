@@ -53,7 +53,9 @@ export function candidateNotices(declared: Declared, owned: OwnedSnapshot, optio
   if (!options.scope.inventory) return unreadableNotices(owned.listings, owned.unavailable);
   const recorded = owned.recorded.flatMap(({ type, lookup }) => (type ? { type, ...lookup } : []));
   const notices = unreadableNotices(recorded, owned.unavailable);
-  const orphans = undeclared(applied(owned, options), declared, options)
+  // A task that this deploy skips, such as a seed, does not join the inventory either.
+  const filtered = declared.filtered.filter(({ kind }) => kind !== 'Pod' && kind !== 'Job');
+  const orphans = undeclared(applied(owned, options), { ...declared, filtered }, options)
     .filter(({ object }) => !notOursGuard(object, undefined) && !object.metadata.deletionTimestamp)
     .map(({ object }) => describeRef(refOf(object)));
   if (orphans.length === 0) return notices;

@@ -6,6 +6,7 @@ import { OWNING_INVENTORY } from '../model/stored-keys.js';
 import { listSome } from '../model/text.js';
 import type { DeployPlan } from './build-plan.js';
 import { homeNamespaceGuard } from './guards/home-namespace.js';
+import { HELM_HOOK } from './hooks/read.js';
 import type { Inventory } from './inventory.js';
 import type { Kinds } from './kinds.js';
 import { isImpliedNamespace } from './new-namespace.js';
@@ -56,7 +57,8 @@ export function ownsNamespace(namespace: KubeObject, inventory: Inventory | unde
 
 /** `empty` is the plan that deploys no objects. The result's `prunes` also has davit's own records, and the Namespace. */
 export function planDelete(empty: DeployPlan, snapshot: DeleteSnapshot): DeployPlan {
-  const { prunes, inventory, endState } = empty;
+  const { inventory, endState } = empty;
+  const prunes = empty.guards.pruneData ? empty.prunes : keepingPasswords(empty.prunes, empty.guards.homeNamespace);
   const { setId, kinds, recorded, neighbours = [] } = snapshot;
   const absent = absentIn(recorded);
   const guards = { ...empty.guards, untilGone: true };
@@ -104,6 +106,20 @@ export function planDelete(empty: DeployPlan, snapshot: DeleteSnapshot): DeployP
   ];
   const notices = warnings.flatMap((message): Notice[] => (message ? [{ level: 'warning', message }] : []));
   return { ...empty, stages, prunes: all, notices, ...unreadIn(recorded) };
+}
+
+/** Data that stays may be of no use without the password that a hook generated. */
+function keepingPasswords(prunes: readonly Prune[], namespace: string): readonly Prune[] {
+  const leavesData = prunes.some(
+    ({ object, skip }) =>
+      skip?.guard === 'Data' || skip?.guard === 'KeepMarker' || claimPrefixesOf(object, namespace).length > 0,
+  );
+  const message = 'it is a Helm hook, and may hold the password of data that stays. Pass --prune-data to delete it';
+  return prunes.map((prune) =>
+    leavesData && !prune.skip && groupKind(prune.object) === 'Secret' && prune.object.metadata.annotations?.[HELM_HOOK]
+      ? { ...prune, skip: { guard: 'Data', message } }
+      : prune,
+  );
 }
 
 /** A deploy prunes what it can and warns of the rest. Here that would report a set as gone that still runs. */

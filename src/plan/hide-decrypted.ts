@@ -44,7 +44,13 @@ function secretTest({ values: secrets, isWhole }: ManifestSecrets): (text: strin
   for (const { value } of secrets) masker.addValue(value);
   // A short value counts only as a whole word, or else "1" would hide nearly everything.
   const short = secrets.flatMap(({ value }) => (value && secrecyOf(value) === 'never' ? words(value) : []));
-  return (text) => masker.maskText(text) !== text || short.some((value) => words(text).includes(value));
+  // YAML folds a long value and doubles its apostrophes.
+  const unfolded = (text: string) => text.replace(/\s+/g, ' ').replaceAll("''", "'");
+  for (const { value } of secrets) masker.addValue(unfolded(value));
+  const decoded = (text: string) => (/^[A-Za-z\d+/]+=*$/.test(text) ? Buffer.from(text, 'base64').toString() : '');
+  return (text) =>
+    [text, unfolded(text), decoded(text)].some((form) => masker.maskText(form) !== form) ||
+    short.some((value) => words(text).includes(value));
 }
 
 /** Puts a NUL on both sides of each word and of each other character. */

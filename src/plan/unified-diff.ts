@@ -26,7 +26,7 @@ export function unifiedDiff(
   secrets?: ManifestSecrets,
 ): string {
   // Each new Job differs from the last in generated labels, and each new Pod in its node and its token's volume.
-  const byManifests = !stored || runsToCompletion(object);
+  const byManifests = !stored || (runsToCompletion(object) && (!live || stored.metadata.uid !== live.metadata.uid));
   const [before, after] = byManifests ? [live && lastManifest(live), object] : [live, stored];
   const [left, right] = groupKind(after) === 'Secret' ? withoutValues(before, after) : [before, after];
   const shown = [left, right].map((side) => side && withoutNoise(side));

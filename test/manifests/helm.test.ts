@@ -3,11 +3,13 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { templateCommand } from '../../src/manifests/helm/helm.js';
 import { errorIn, refusalIn, warningsIn } from '../../src/manifests/helm/messages.js';
+import { revisionWarnings } from '../../src/manifests/helm/revision.js';
 import { readValues } from '../../src/manifests/helm/values.js';
 import { formatProblem } from '../../src/model/errors.js';
 import { readDocuments } from '../../src/model/yaml/documents.js';
 import { chartErrors } from '../../src/options/chart-schema.js';
 import { settingsOf } from '../../src/options/settings.js';
+import { tempDir } from '../support/cleanup.js';
 
 const CHART = { chart: './shop', release: 'shop' };
 
@@ -130,6 +132,22 @@ describe("helm's errors", () => {
     assert.deepEqual(
       warningsIn(stderr, reading).map(({ message }) => /"(.*)"/.exec(message)[1]),
       ['nope', 'pre-instal'],
+    );
+  });
+});
+
+describe('.Release.Revision', () => {
+  it('gets a warning where it decides what runs', async () => {
+    const files = {
+      seed: 'kind: Job\n{{ if eq .Release.Revision 1 }}',
+      job: 'kind: Job\nmetadata:\n  name: migrate-{{ .Release.Revision }}',
+      hook: 'kind: Job\nname: migrate-{{ .Release.Revision }}\nhelm.sh/hook: pre-upgrade',
+    };
+    const dir = await tempDir(files);
+    const warnings = revisionWarnings([...Object.keys(files), 'packaged'].map((name) => ({ file: `${dir}/${name}` })));
+    assert.deepEqual(
+      warnings.map(({ file, line }) => `${file.slice(dir.length)}:${line}`),
+      ['/seed:2', '/job:3'],
     );
   });
 });

@@ -14,6 +14,19 @@ const values = (...all) => all.map((value) => ({ value }));
 const withArgs = (...args) => ({ apiVersion: 'example.com/v1', kind: 'Tool', metadata: { name: 'a' }, spec: { args } });
 
 describe('the diff of decrypted values', () => {
+  it('hides a value that a template has quoted, folded or encoded with others', () => {
+    const data = { quoted: "dsn: 'it''s mine'", folded: 'note: a very\n  long value', encoded: btoa('bob:hunter2') };
+    const shown = changes(
+      configMap('app', {}),
+      configMap('app', data),
+      values("it's mine", 'a very long value', 'hunter2'),
+    );
+    assert.deepEqual(
+      shown.filter((line) => line.startsWith('+  ')),
+      ['encoded', 'folded', 'quoted'].map((key) => `+  ${key}: (hidden)`),
+    );
+  });
+
   it('shows the keys of an encrypted file, and whether their values change', () => {
     const live = configMap('app', { same: 'a', pin: '1', gone: 'b' });
     assert.deepEqual(

@@ -117,3 +117,20 @@ describe('what a rollback neither writes nor prunes', () => {
     );
   });
 });
+
+describe('delete, and a Secret that is a Helm hook', () => {
+  const password = applied(secret('password', {}, { annotations: { 'helm.sh/hook': 'pre-install' } }));
+  const cases = [
+    ['deletes it with a set that has no data', [WEB], false, undefined],
+    ['keeps it with a claim', [applied(claim('data'))], false, 'Data'],
+    ["keeps it with a StatefulSet's claims", [DB], false, 'Data'],
+    ['deletes it under --prune-data', [DB], true, undefined],
+  ];
+  for (const [name, others, pruneData, guard] of cases) {
+    it(name, () => {
+      const empty = planOf([], [password, ...others], {}, { pruneData, allowMassPrune: true });
+      const { prunes } = planDelete(empty, { setId: 'namespace', kinds: indexKinds([]), contents: [], recorded: [] });
+      assert.equal(prunes.find(({ object }) => object.kind === 'Secret').skip?.guard, guard);
+    });
+  }
+});

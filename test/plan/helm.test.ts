@@ -3,6 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { builtInSchema, clientSideTarget } from '../../src/apply/merge/client-side.js';
 import { handedOver } from '../../src/apply/merge/helm.js';
 import { lastAppliedOf } from '../../src/apply/merge/last-applied.js';
+import { serverSideBody, serverSideTarget, takeoverOf } from '../../src/apply/merge/server-side.js';
 import { refOf } from '../../src/model/object.js';
 import { TYPES } from '../../src/model/resource-type.js';
 import { liveRecords, readRecord, revisionOf } from '../../src/plan/helm/release.js';
@@ -110,6 +111,19 @@ describe('an object that passes from Helm', () => {
       metadata.managedFields.map(({ manager }) => manager),
       ['operator', 'kubectl-client-side-apply'],
     );
+  });
+});
+
+describe('a Secret that Helm applied server-side', () => {
+  it('passes with the keys of its stringData, so that the dropped ones go', () => {
+    const managedFields = [
+      { manager: 'helm', operation: 'Apply', fieldsV1: { 'f:stringData': { 'f:a': {}, 'f:b': {} } } },
+    ];
+    const live = ofHelm(named('v1', 'Secret', 's', { managedFields }, { data: { a: 'MQ==', b: 'MQ==' } }));
+    const object = named('v1', 'Secret', 's', {}, { stringData: { a: '1' } });
+    const write = { type: TYPES.secret, name: 's', object, live, fromHelm: { manifests: [] } };
+    const taken = takeoverOf(write, live, 'davit').object;
+    assert.deepEqual(serverSideTarget(serverSideBody(write), taken, 'davit').data, { a: 'MQ==' });
   });
 });
 

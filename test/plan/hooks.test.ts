@@ -98,6 +98,18 @@ describe('hooks', () => {
       assert.deepEqual([actionOf(true), actionOf(false)], ['keep', 'recreate']);
     });
 
+    it('starts an application over its kept data, without the seed', () => {
+      const objects = [
+        reading(deployment('web'), 'needed'),
+        ...['needed', 'other'].map((name) => hookMap(name, 'pre-install')),
+        hookJob('migrate', 'post-install,pre-upgrade'),
+        hookJob('seed', 'post-install'),
+      ];
+      const options = { ...CHART, occasion: 'upgrade', nothingRuns: true };
+      assert.deepEqual(outline(objects, options), ['predeploy needed', 'apply web', 'try web', 'postdeploy migrate']);
+      assert.equal(planOf(objects, [applied(objects[1])], {}, options).changes[1].action, 'keep');
+    });
+
     it('refuses a hook that does not exist', () =>
       assert.match(declared(hookJob('h', 'pre-upgarde')).problems[0].message, /has no hook "pre-upgarde"/));
   });
@@ -164,6 +176,12 @@ describe('hooks', () => {
       assert.deepEqual(outline(objects, CHART), ['predeploy migrate', 'predeploy z', 'predeploy settings']);
       assert.deepEqual(outline(objects), ['predeploy settings,z', 'predeploy migrate']);
     });
+
+    it('follow the Namespace that they are in', () =>
+      assert.deepEqual(outline([objects[1], named('v1', 'Namespace', 'shop')], CHART), [
+        'predeploy shop',
+        'predeploy migrate',
+      ]));
 
     it('get what they cannot start without', () => {
       const [settings, migrate, z] = objects;

@@ -1,5 +1,5 @@
 import { dig, jsonEqual } from '../../model/json.js';
-import type { KubeObject } from '../../model/object.js';
+import { groupKind, type KubeObject } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import type { Write } from '../../model/write.js';
 import { builtInSchema } from './client-side.js';
@@ -11,6 +11,7 @@ import {
   elementsOf,
   type FieldSet,
   touches,
+  union,
   withField,
   withoutField,
   withoutSharedMappings,
@@ -65,7 +66,8 @@ export function takeoverOf(write: Write, live: KubeObject, manager: string): Tak
     (entry) => wroteLastApplied(entry) || (write.fromHelm && entry !== own && isHelms(entry)),
   );
   const from = own ? [own, ...earlier] : earlier;
-  const fields = fieldsOwnedBy(from) ?? {};
+  const owned = fieldsOwnedBy(from) ?? {};
+  const fields = write.fromHelm && groupKind(write.type) === 'Secret' ? withStringDataAsData(owned) : owned;
   let fieldsV1 = replicasToKeep(write, live) === undefined ? fields : withoutField(fields, REPLICAS);
   const others = managedFieldsOf(live).filter((entry) => !from.includes(entry));
   const theirs = fieldsOwnedBy(others);
@@ -109,6 +111,11 @@ function leftoversOf(write: Write, live: KubeObject, owners: Owners, own: FieldS
     const isExchanged = dig(live, ...beside) === undefined && touches(own, elementsOf(live, beside));
     return isExchanged && ownersOf(live, path).length === 0 ? [] : { path, rival };
   });
+}
+
+/** An apply of `stringData` owns those keys there, and not in `data`, where the server stores them. */
+function withStringDataAsData({ 'f:stringData': keys, ...fields }: FieldSet): FieldSet {
+  return (keys && union([fields, { 'f:data': keys }])) ?? fields;
 }
 
 function wroteLastApplied(entry: ManagedFieldsEntry): boolean {

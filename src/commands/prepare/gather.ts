@@ -4,7 +4,8 @@ import type { Chart } from '../../manifests/helm/chart.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { HelmState } from '../../plan/helm/release.js';
 import { membersOf } from '../../plan/helm/takeover.js';
-import { dependsOnOccasion, type Occasion, readHook } from '../../plan/hooks/read.js';
+import { dependsOnOccasion, readHook } from '../../plan/hooks/read.js';
+import type { Situation } from '../../plan/hooks/schedule.js';
 import type { Kinds } from '../../plan/kinds.js';
 import { resolveResources } from '../../plan/resources.js';
 import { readHelmState } from '../../snapshot/helm.js';
@@ -13,8 +14,7 @@ import { type FoundOccasion, findOccasion } from './occasion.js';
 
 export interface Gathered {
   /** Undefined if nothing in the input depends on it. */
-  occasion?: Occasion;
-  isRepeated?: boolean;
+  situation?: Situation;
   rendered?: RenderedChart;
   helm?: HelmState;
 }
@@ -55,14 +55,16 @@ export async function gather(
   // deploy into an upgrade.
   let found = chart ? await findOccasion(session, kinds, { released }) : await occasionOf(manifests);
   let rendered = chart && (await renderChart(session, chart, kinds, found.occasion));
-  if (chart && rendered && rendered.manifests.length > 0 && found.occasion === 'install') {
+  if (chart && rendered && rendered.manifests.length > 0 && (found.occasion === 'install' || found.doubt)) {
+    const guessed = found;
     found = await occasionOf([...manifests, ...rendered.manifests]);
-    if (found.occasion === 'upgrade') rendered = await renderChart(session, chart, kinds, 'upgrade');
+    if (guessed.occasion === 'upgrade') found = { ...guessed, nothingRuns: found.nothingRuns };
+    else if (found.occasion === 'upgrade') rendered = await renderChart(session, chart, kinds, 'upgrade');
   }
 
   const hasHooks = [...manifests, ...(rendered?.manifests ?? [])].some(({ object }) => dependsOnOccasion(object));
   explain(session, found, helm, hasHooks);
-  return { occasion: found.occasion, isRepeated: found.isRepeated, rendered, helm };
+  return { situation: found, rendered, helm };
 }
 
 function explain({ notice, settings }: Session, found: FoundOccasion, helm: HelmState | undefined, hasHooks: boolean) {

@@ -6,8 +6,9 @@ import { DavitError } from '../../model/errors.js';
 import { describeRef, type ObjectRef, refOf } from '../../model/object.js';
 import type { Resource } from '../../model/resource.js';
 import { setIdOf } from '../../model/scope.js';
-import { showsLiveApplication, signOfUpgrade } from '../../plan/hooks/first-deploy.js';
+import { mayRunCode, showsLiveApplication, signOfUpgrade } from '../../plan/hooks/first-deploy.js';
 import type { Occasion } from '../../plan/hooks/read.js';
+import type { Situation } from '../../plan/hooks/schedule.js';
 import type { Kinds } from '../../plan/kinds.js';
 import { isGood } from '../../releases/choose.js';
 import { forgetCommand, unfinishedInstall } from '../../releases/first-deploy.js';
@@ -15,11 +16,10 @@ import { type History, parseHistory } from '../../releases/history.js';
 import { readHeaders } from '../../releases/read.js';
 import { appliedInScope, findLive, inventoryMembers, isAnyDue, refsOf } from '../../snapshot/live-members.js';
 import { createReader } from '../../snapshot/reader.js';
+import { isWorkload } from '../../workloads/rollout.js';
 
-export interface FoundOccasion {
+export interface FoundOccasion extends Situation {
   occasion: Occasion;
-  /** An earlier attempt at this first deploy has left the application live. */
-  isRepeated?: boolean;
   /** Why it is an upgrade, if the history has no release that succeeded, so that someone may expect a first deploy. */
   doubt?: string;
 }
@@ -55,7 +55,7 @@ export async function findOccasion(session: Session, kinds: Kinds, evidence: Evi
   const unfinished = mayHaveSucceeded ? undefined : recorded;
   const known = [declared, listed];
   // Every object may have been renamed. That takes further reads to see, so they come last.
-  if (!settings.inventory && !unfinished && !signOfUpgrade(declared.live))
+  if (!settings.inventory && !unfinished && !declared.live.some(mayRunCode))
     known.push(
       await (isShared
         ? findLive(reader, kinds, formerObjects(history, resources, kinds))
@@ -64,9 +64,13 @@ export async function findOccasion(session: Session, kinds: Kinds, evidence: Evi
 
   const live = known.flatMap((found) => found.live);
   const sign = signOfUpgrade(live, unfinished);
-  if (sign) return upgrade(`${describeRef(refOf(sign))} ${unfinished ? 'was deployed by something else' : 'is live'}`);
-  if (unfinished) return { occasion: 'install', isRepeated: live.some(showsLiveApplication) };
   const [unread] = known.flatMap((found) => found.unread);
+  if (sign) {
+    const cause = `${describeRef(refOf(sign))} ${unfinished ? 'was deployed by something else' : 'is live'}`;
+    const hasWorkloads = resources.some(({ object }) => isWorkload(object));
+    return { ...upgrade(cause), nothingRuns: hasWorkloads && !hasSucceeded && !unread && !live.some(mayRunCode) };
+  }
+  if (unfinished) return { occasion: 'install', isRepeated: live.some(showsLiveApplication) };
   if (unread) return upgrade(`${unread} could not be read`);
   // Of a set that has only hooks, nothing is ever live.
   const leavesNoSign = evidence.resources && !resources.some(({ object }) => showsLiveApplication(object));

@@ -56,7 +56,7 @@ export async function resolveInput(opened: Opened, { kinds, namespace }: Cluster
   const { session, input, chart } = opened;
   const { settings, command } = session;
   const gathered = await gather(session, kinds, input.manifests, chart);
-  const { rendered, helm, occasion } = gathered;
+  const { rendered, helm, situation } = gathered;
   const resolved = resolveManifests(session, input, kinds, gathered);
   const { problems } = resolved;
   if (problems.length + resolved.resources.length + (rendered?.existingCrds.length ?? 0) === 0)
@@ -81,7 +81,7 @@ export async function resolveInput(opened: Opened, { kinds, namespace }: Cluster
     namespaceLabels: labelsOf(namespace),
     newNamespace,
     newCrds: resolved.resources.filter(({ ref, manifest }) => manifest.chartPart === 'crds' && newCrds.has(ref.name)),
-    occasion,
+    occasion: situation?.occasion,
     helm,
     released: helm && membersOf(helm),
     spares: (object) => outlivesItsManifest(object, chart !== undefined),
@@ -92,12 +92,7 @@ export async function resolveInput(opened: Opened, { kinds, namespace }: Cluster
 }
 
 /** Without `served` kinds, it finds only the problems that need no cluster. */
-export function resolveManifests(
-  run: Run,
-  input: Input,
-  served?: Kinds,
-  { rendered, occasion, isRepeated }: Gathered = {},
-) {
+export function resolveManifests(run: Run, input: Input, served?: Kinds, { rendered, situation }: Gathered = {}) {
   const { settings, command } = run;
   const read = [...input.manifests, ...(rendered?.manifests ?? [])];
   learnFrom(run, read);
@@ -109,8 +104,7 @@ export function resolveManifests(
   const { notices, ...resolved } = resolveResources(manifests, served, settings.scope, {
     ...settings,
     anywhere,
-    occasion,
-    isRepeated,
+    ...situation,
   });
   for (const notice of [...input.notices, ...(rendered?.notices ?? [])]) run.notice('warning', notice);
   for (const { level, ...notice } of notices) run.notice(level, notice);

@@ -1,16 +1,16 @@
 // A Helm chart as input. The user's helm renders it.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { groupBy } from '../../model/collections.js';
 import type { Problem } from '../../model/errors.js';
 import { createMasker } from '../../model/masking.js';
 import type { SecretValue } from '../../model/secrecy.js';
-import { lineAt } from '../../model/source-text.js';
 import { type Input, parseSources } from '../read.js';
 import type { SourceText } from '../source.js';
 import { helmVersion, runHelm, templateCommand } from './helm.js';
 import { errorIn, type Reading, type Refusal, refusalIn, warningsIn } from './messages.js';
 import type { ChartOptions, RenderOptions } from './options.js';
+import { revisionWarnings } from './revision.js';
 import { readValues } from './values.js';
 
 export interface Rendering extends Pick<Input, 'manifests' | 'problems' | 'notices'> {
@@ -81,16 +81,5 @@ function splitOutput(stdout: string, { fileOf }: Reading): Output['sources'] {
     if (!path) return [];
     const part = /^[^/]+(\/charts\/[^/]+)*\/crds\//.test(path) ? 'crds' : 'templates';
     return { file: fileOf(path), text: text.replaceAll('\r\n', '\n'), isRendered: true, part };
-  });
-}
-
-/** Only the templates of a local chart can be read. */
-function revisionWarnings(sources: readonly SourceText[]): Problem[] {
-  const message =
-    'it tests .Release.Revision, which is always 1 here, so it is rendered as for a first deploy. Test .Release.IsInstall instead.';
-  return [...new Set(sources.map(({ file }) => file))].filter(existsSync).flatMap((file) => {
-    const text = readFileSync(file, 'utf8');
-    const at = text.search(/\b(eq|ne|[lg][te]) [^}\n]*\.Release\.Revision/);
-    return at < 0 ? [] : { file, line: lineAt(text, at), message };
   });
 }

@@ -18,7 +18,8 @@ export function chartDirectives(
   const preHooks = hooks.filter(({ manifest, phases }) => manifest.chartPart && phases[0] === 'predeploy');
   return plain.flatMap((manifest): [Manifest, Directives][] => {
     const { object, chartPart } = manifest;
-    if (!chartPart) return [];
+    // The hooks may be in that Namespace.
+    if (!chartPart || groupKind(object) === 'Namespace') return [];
     if (chartPart === 'crds') return [[manifest, { method: 'create' }]];
     // To Helm, a Pod that is not restarted is an object like any other. It is no migration, and may never end.
     const isBarePod = groupKind(object) === 'Pod' && runsToCompletion(object);

@@ -3,7 +3,7 @@ import { helmClaimOf } from '../../apply/merge/helm.js';
 import { isClientSide, managedFieldsOf } from '../../apply/merge/managers.js';
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { isCustomResource } from '../../model/resource-type.js';
-import { isWorkload } from '../../workloads/rollout.js';
+import { isWorkload, isWorkloadOrPod } from '../../workloads/rollout.js';
 import { runsToCompletion } from '../../workloads/tasks.js';
 import { isCrd } from '../kinds.js';
 import { readHook } from './read.js';
@@ -28,6 +28,12 @@ export function showsLiveApplication(object: KubeObject): boolean {
   return (
     isWorkload(object) || kind === 'PersistentVolumeClaim' || (isCustomResource(object) && !runsToCompletion(object))
   );
+}
+
+/** Whether it is more than data or configuration. It works on metadata alone. */
+export function mayRunCode(object: KubeObject): boolean {
+  const isRunning = isWorkloadOrPod(object) || isCustomResource(object) || groupKind(object) === 'CronJob.batch';
+  return isRunning && showsLiveApplication(object);
 }
 
 /** The live object of the set that makes this deploy an upgrade. Undefined on a first deploy. */

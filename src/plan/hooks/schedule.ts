@@ -10,11 +10,16 @@ import { mergeNamesakes } from './namesakes.js';
 import { HELM_HOOK, type Hook, type HookPhase, isInstallOnly, type Occasion, readHook } from './read.js';
 import type { Role } from './role.js';
 
-export interface ScheduleOptions {
+export interface Situation {
   /** Defaults to `upgrade`. */
   occasion?: Occasion;
   /** An earlier attempt at this first deploy has left the application live. */
   isRepeated?: boolean;
+  /** It is an upgrade only because of what is left of the application, such as its data. No workload is live. */
+  nothingRuns?: boolean;
+}
+
+export interface ScheduleOptions extends Situation {
   verifyResult?: boolean;
 }
 
@@ -34,7 +39,7 @@ export function scheduleHooks(manifests: readonly Manifest[], options: ScheduleO
 
   for (const manifest of manifests) {
     const hook = readHook(manifest.object, manifest.chartPart !== undefined);
-    const outcome = hook && decide(manifest, hook, options, notices);
+    const outcome = hook && decide(manifest, hook, occasionFor(manifest, hook, manifests, options), notices);
     if (!outcome) plain.push(manifest);
     else if ('use' in outcome) roles.set(manifest, outcome);
     else due.push(outcome);
@@ -45,6 +50,23 @@ export function scheduleHooks(manifests: readonly Manifest[], options: ScheduleO
   for (const [manifest, directives] of [...chartDirectives(plain, inOrder, options.occasion), ...own])
     roles.set(manifest, { use: 'deploy', directives });
   return { roles, notices: [...notices, ...mergeNamesakes(own, plain, roles)] };
+}
+
+/**
+ * Where nothing runs, an upgrade starts the application as an install does, but with no seed. So a migration has to follow
+ * its database, and what the pods cannot start without has to be created.
+ */
+function occasionFor(
+  { object }: Manifest,
+  { phases }: Hook,
+  all: readonly Manifest[],
+  options: ScheduleOptions,
+): ScheduleOptions {
+  if (!options.nothingRuns) return options;
+  const isMigration = phases.install.join() === 'postdeploy' && phases.upgrade.join() === 'predeploy';
+  const isRequired =
+    isInstallOnly(object) && all.some((user) => !readHook(user.object) && requires(user.object, object));
+  return isMigration || isRequired ? { ...options, occasion: 'install' } : options;
 }
 
 function decide(manifest: Manifest, hook: Hook, options: ScheduleOptions, notices: Notice[]): Due | Role {
@@ -117,14 +139,13 @@ function directivesOf(due: Due, inOrder: readonly Due[], options: ScheduleOption
     .some((other) => other.weight === weight && requires(other.manifest.object, object));
   const takesTurn = isHelms && (isTask || (chartPart !== undefined && !isNeededEarlier));
   const turn = takesTurn ? position + 1 : Number(isTask);
-  const isMigration =
-    options.occasion === 'install' && phase === 'postdeploy' && hook.phases.upgrade.includes('predeploy');
+  const isMigration = phase === 'postdeploy' && hook.phases.upgrade.includes('predeploy');
   const { deleteOn, ...deletion } = isHelms && chartPart ? deletionDirectives(object) : { deleteOn: undefined };
   return {
     phase,
     ...(hook.weight !== undefined && { weight: hook.weight }),
     ...deletion,
-    ...(isKeptSecret(object, options) && { method: 'create' }),
+    ...((isKeptSecret(object, options) || (options.nothingRuns && isInstallOnly(object))) && { method: 'create' }),
     ...(isHelms && chartPart && !isChosen && phase === 'predeploy' && { inChart: 'pre-hook' }),
     hook: {
       turn,
