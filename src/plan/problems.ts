@@ -24,7 +24,7 @@ export function locateIn(resources: readonly Resource[]): Locate {
 }
 
 export function changeProblems(
-  { ref, object, phase, directives }: ResourceChange,
+  { ref, object, phase, task, directives }: ResourceChange,
   inventory: Inventory | undefined,
   { verifyResult }: Pick<PlanOptions, 'verifyResult'>,
 ): string[] {
@@ -35,7 +35,7 @@ export function changeProblems(
   if (inventory && !canRecord(ref)) {
     messages.push('an inventory cannot record this name. Use a shorter one, of letters, digits, "-", "." and ":".');
   }
-  if (phase === 'postdeploy' && !verifyResult) {
+  if ((phase === 'postdeploy' || (task && directives.hook?.again)) && !verifyResult) {
     messages.push('a postdeploy object waits for the rollout, which --no-verify-result skips. Drop one of the two.');
   }
   const countOf = (field: string) => Number(dig(object, 'spec', field) ?? 1);

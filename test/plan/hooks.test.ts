@@ -110,6 +110,13 @@ describe('hooks', () => {
       assert.equal(planOf(objects, [applied(objects[1])], {}, options).changes[1].action, 'keep');
     });
 
+    it('runs the migration of a pipe first under --no-verify-result, and refuses a second run', () => {
+      const options = { occasion: 'install', verifyResult: false };
+      assert.deepEqual(outline([hookJob('h', 'post-install,pre-upgrade')], options), ['predeploy h']);
+      const { problems } = planOf([hookJob('h', 'pre-install,post-install')], [], {}, options);
+      assert.match(problems[0].message, /--no-verify-result/);
+    });
+
     it('refuses a hook that does not exist', () =>
       assert.match(declared(hookJob('h', 'pre-upgarde')).problems[0].message, /has no hook "pre-upgarde"/));
   });

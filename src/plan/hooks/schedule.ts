@@ -84,6 +84,9 @@ function decide(manifest: Manifest, hook: Hook, options: ScheduleOptions, notice
 
   let phases = chosen.phase ? [chosen.phase] : hook.phases[occasion];
   if (phases.length === 0) return { use: 'skip', notice: notice('info', whySkipped(hook)) };
+  // With no rollout to follow, a migration of a pipe keeps the place that it has on every other deploy.
+  if (!manifest.chartPart && !verifyResult && !chosen.phase && hook.phases.upgrade.join() === 'predeploy')
+    phases = ['predeploy'];
   if (manifest.chartPart && !verifyResult && phases.includes('postdeploy')) {
     const cause = 'waits for the rollout, which --no-verify-result skips';
     phases = phases.filter((phase) => phase !== 'postdeploy');
