@@ -42,18 +42,21 @@ export async function gather(
   const driver = host.env.HELM_DRIVER;
   const helm =
     chart && name ? await readHelmState(session, kinds, { name, namespace }, { takeOver, driver }) : undefined;
-  const released = helm ? membersOf(helm) : [];
+  const earlier = {
+    released: helm ? membersOf(helm) : [],
+    hasHelmSucceeded: helm?.release?.deployed.metadata.labels?.status === 'deployed',
+  };
   const occasionOf = (all: readonly Manifest[]) => {
     const options = { ...settings, anywhere: true, occasion: 'install' as const };
     return findOccasion(session, kinds, {
-      released,
+      ...earlier,
       resources: resolveResources(all, kinds, scope, options).resources,
     });
   };
 
   // A chart's objects are known only once it is rendered, which takes the occasion. More objects can only turn a first
   // deploy into an upgrade.
-  let found = chart ? await findOccasion(session, kinds, { released }) : await occasionOf(manifests);
+  let found = chart ? await findOccasion(session, kinds, earlier) : await occasionOf(manifests);
   let rendered = chart && (await renderChart(session, chart, kinds, found.occasion));
   if (chart && rendered && rendered.manifests.length > 0 && (found.occasion === 'install' || found.doubt)) {
     const guessed = found;
@@ -68,15 +71,14 @@ export async function gather(
 }
 
 function explain({ notice, settings }: Session, found: FoundOccasion, helm: HelmState | undefined, hasHooks: boolean) {
-  const { occasion, doubt } = found;
+  const { occasion, doubt, nothingRuns } = found;
+  const effect = nothingRuns
+    ? 'No workload is live, so of the install hooks only migrations and what pods need are run.'
+    : 'So install hooks do not run.';
   if (hasHooks && occasion === 'install') notice('info', 'This is a first deploy, so install hooks run.');
   // A chart that is rendered for an upgrade may not show its install hooks. With no history, every upgrade is in doubt.
-  const hasHelmSucceeded = helm?.release?.deployed.metadata.labels?.status === 'deployed';
-  if (doubt && !hasHelmSucceeded)
-    notice(
-      settings.history === 0 ? 'info' : 'warning',
-      `This counts as an upgrade, because ${doubt}. So install hooks do not run.`,
-    );
+  if (doubt)
+    notice(settings.history === 0 ? 'info' : 'warning', `This counts as an upgrade, because ${doubt}. ${effect}`);
   if (helm?.release)
     notice('info', `This deploy takes over the Helm release "${helm.name}", and then deletes Helm's records of it.`);
   else if (helm && settings.takeOverHelm && occasion === 'install')

@@ -29,6 +29,7 @@ export interface Evidence {
   resources?: readonly Resource[];
   /** The objects of the Helm release that is taken over. */
   released: readonly ObjectRef[];
+  hasHelmSucceeded: boolean;
 }
 
 export async function findOccasion(session: Session, kinds: Kinds, evidence: Evidence): Promise<FoundOccasion> {
@@ -46,7 +47,7 @@ export async function findOccasion(session: Session, kinds: Kinds, evidence: Evi
   if (settings.history === 0 && kept && unfinishedInstall(kept, { sample }))
     session.notice('warning', staysUnfinished(kept));
   const history = settings.history === 0 ? undefined : kept;
-  const hasSucceeded = history?.headers.some(isGood);
+  const hasSucceeded = evidence.hasHelmSucceeded || history?.headers.some(isGood);
   const upgrade = (doubt: string): FoundOccasion => ({ occasion: 'upgrade', ...(!hasSucceeded && { doubt }) });
 
   const recorded = history && unfinishedInstall(history, { sample });

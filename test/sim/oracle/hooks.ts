@@ -5,6 +5,9 @@ import type { RunRecord } from './history.js';
 export const saidItIsFirst = ({ events }: RunRecord) =>
   events.some(({ message }) => message?.startsWith('This is a first deploy'));
 
+export const saidNothingRuns = ({ events }: RunRecord) =>
+  events.some(({ message }) => message?.includes('No workload is live'));
+
 export const isInstallOnly = ({ metadata }) =>
   /^(?!.*upgrade).*install/.test(metadata.annotations?.['helm.sh/hook'] ?? '');
 
@@ -14,7 +17,9 @@ export const isInstallOnly = ({ metadata }) =>
  */
 export function asScheduled(run: RunRecord): Partial<RunRecord> {
   const occasion = saidItIsFirst(run) ? 'install' : 'upgrade';
-  const isIn = ({ hook }: Part, phase: string) => hook.split(',').includes(`${phase}-${occasion}`);
+  const occasionOf = (hook: string) =>
+    hook === 'post-install,pre-upgrade' && saidNothingRuns(run) ? 'install' : occasion;
+  const isIn = ({ hook }: Part, phase: string) => hook.split(',').includes(`${phase}-${occasionOf(hook)}`);
   const isDue = (_, i: number) => !run.parts[i].hook || run.parts[i].hook.includes(occasion);
   const placed = (part: Part) =>
     isTaskPart(part) && part.hook

@@ -1,7 +1,7 @@
 import { HELM, isClaimedByHelm } from '../../helm.js';
 import { isTaskPart, keyOfPart } from '../../story/story.js';
 import { keyOf } from '../history.js';
-import { isInstallOnly } from '../hooks.js';
+import { isInstallOnly, saidNothingRuns } from '../hooks.js';
 import { isLeaving, lifeOf } from '../objects.js';
 import { decidedAt } from '../releases.js';
 import { changesBy, deploys, deploysOf, hasSoundRecord, setOf, succeeded } from '../runs.js';
@@ -16,6 +16,8 @@ export function* seedOnLiveApplication({ history, count }, run) {
   if (!deploys(run)) return;
   const time = decidedAt(run);
   const declares = (key) => run.manifests.some((it) => keyOf(it) === key);
+  const running = run.manifests.find((it) => it.kind === 'Deployment' && history.at(keyOf(it), time));
+  if (running && saidNothingRuns(run)) yield `it said that no workload is live, and ${keyOf(running)} is`;
   const earlier = deploysOf(history).filter((it) => it.endedAt <= time);
   const liveOf = (good) => {
     // Under another name, what another set has, or a delete or --no-prune has let go, looks like a neighbour's.
