@@ -32,6 +32,7 @@ export function* orphan({ history, count }, run) {
     } else if (setOf(run) === 'inventory' && !isRecorded && wasNamed(history, run, key)) count('named, not taken over');
     else if (setOf(run) === 'inventory' && !isRecorded && !hasTakenOver(history, run)) count('looks like a neighbour');
     else if (wasLetGo(history, run, object)) count('kept, and named by an earlier delete');
+    else if (run.command === 'delete' && isClaimedByHelm(object)) count('still of the Helm release');
     else if (couldNotList(run, object.kind)) count('kind not listed, with a warning');
     else yield `${key} left the set, and is neither pruned nor named`;
   }
