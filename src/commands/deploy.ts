@@ -49,7 +49,8 @@ async function prepare(run: Run) {
   const { session, newNamespace } = loaded;
   const held = lockOf(session);
 
-  // Invalid input does not wait for the lock. This call finds the rest of its problems, and throws.
+  // Invalid input does not wait for the lock, unless `load` needed it to look at the cluster. This call finds the rest
+  // of its problems, and throws.
   if (loaded.problems.length > 0) await validate(loaded);
   if (newNamespace) loaded = await createNamespace(loaded, newNamespace);
   const { waited } = await acquire(session);

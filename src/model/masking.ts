@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { digString, isJsonObject, type Json } from './json.js';
 import type { KubeObject } from './object.js';
-import { COMMON_WORDS, MIN_VALUE_LENGTH, type Secrecy, secrecyOf } from './secrecy.js';
+import { COMMON_WORDS, MIN_VALUE_LENGTH, type Secrecy, secrecyOf, urlPasswordIn } from './secrecy.js';
 import { CONFIG_KEY } from './stored-keys.js';
 import { withoutEscapes } from './text.js';
 
@@ -155,10 +155,10 @@ function formsOf(value: string): string[] {
   // Inside a longer base64 text, such as `user:password`, the value starts at any of three offsets.
   const embedded = [0, 1, 2].map((skip) => bytes.toString('base64', skip, bytes.length - ((bytes.length - skip) % 3)));
   // Database drivers parse a URL and may print its password separately.
-  const password = /:\/\/[^\s:/@]*:([^\s/]+)@/.exec(value)?.slice(1) ?? [];
+  const password = urlPasswordIn(value) ?? '';
   return [
     ...whole.filter((form) => form.length >= MIN_VALUE_LENGTH),
-    ...[...embedded, ...password].filter((form) => form.length >= MIN_FRAGMENT_LENGTH),
+    ...[...embedded, password].filter((form) => form.length >= MIN_FRAGMENT_LENGTH),
     ...wrapped(base64),
     ...linesOf(value),
   ];

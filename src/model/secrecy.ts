@@ -26,3 +26,8 @@ export function secrecyOf(value: string, key?: string): Secrecy {
   if (key === undefined || CREDENTIAL_KEY.test(key)) return 'always';
   return /port$/i.test(key) && /^\d{1,5}\s*$/.test(value) ? 'never' : 'unless-name';
 }
+
+/** The password of the first URL in the text that has one. */
+export function urlPasswordIn(text: string): string | undefined {
+  return /:\/\/[^\s:/@]*:([^\s/]+)@/.exec(text)?.[1];
+}

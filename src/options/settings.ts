@@ -9,7 +9,7 @@ import type { DeployOptions } from './options.js';
 import type { DeleteOptions, RollbackOptions } from './release-options.js';
 import { SCHEMA } from './schema.js';
 import type { Schema } from './spec.js';
-import { valueError } from './validate.js';
+import { valueErrors } from './validate.js';
 
 /** The options of any command that the engine runs. */
 export type RunOptions = DeployOptions & RollbackOptions & DeleteOptions;
@@ -34,17 +34,20 @@ export function settingsOf(command: Command, options: RunOptions): Settings {
   };
   const settings: Settings = { ...DEFAULTS, ...given, ...(inventory && { inventory }), namespace, context, scope };
 
-  const errors = [...valueErrors(command, settings), ...combinationErrors(command, settings), ...chartErrors(settings)];
+  const errors = [
+    ...valueErrors(schemaOf(command), settings),
+    ...combinationErrors(command, settings),
+    ...chartErrors(settings),
+  ];
   if (errors.length > 0) throw new DavitError(errors.map((message) => ({ message })));
   // The default of --global-timeout does not cut --timeout short.
   const { timeoutMs, globalTimeoutMs = Number.POSITIVE_INFINITY } = options;
   return timeoutMs === undefined ? settings : { ...settings, globalTimeoutMs: Math.min(timeoutMs, globalTimeoutMs) };
 }
 
-function valueErrors(command: Command, settings: Settings): string[] {
+function schemaOf(command: Command): Schema {
   // The library lets watch take the options of deploy, so those are checked for every command.
-  const schema: Schema = command === 'global-deploy' ? SCHEMA[command] : { ...SCHEMA.deploy, ...SCHEMA[command] };
-  return Object.entries(schema).flatMap(([name, spec]) => valueError(name, spec, Reflect.get(settings, name)) ?? []);
+  return command === 'global-deploy' ? SCHEMA[command] : { ...SCHEMA.deploy, ...SCHEMA[command] };
 }
 
 function combinationErrors(command: Command, settings: Settings): string[] {

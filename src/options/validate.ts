@@ -1,6 +1,6 @@
 // Checks values against the schema.
 import { isJsonObject } from '../model/json.js';
-import type { OptionSpec, ValueType } from './spec.js';
+import type { OptionSpec, Schema, ValueType } from './spec.js';
 
 /** Timers overflow beyond this. */
 const LONGEST_MS = 2 ** 31 - 1;
@@ -63,4 +63,8 @@ export function valueError(name: string, spec: OptionSpec, value: unknown): stri
   // A flag's duration is cut to whole seconds.
   if (type === 'duration' && number < minimum) return `${flag} must be at least one second.`;
   return undefined;
+}
+
+export function valueErrors(schema: Schema, values: object): string[] {
+  return Object.entries(schema).flatMap(([name, spec]) => valueError(name, spec, Reflect.get(values, name)) ?? []);
 }

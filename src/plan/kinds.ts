@@ -70,3 +70,10 @@ export function explainUnknownKind({ apiVersion, kind }: KubeObject, kinds: Kind
   if (siblings.length > 0) return `${unknown} Check the spelling; it has ${listSome(siblings, 20)}.`;
   return `${unknown} Check the spelling, or install its CustomResourceDefinition first.`;
 }
+
+/** A cluster-scoped object loses its namespace, and any other gets `home` if it has none. */
+export function withNamespace(object: KubeObject, type: ResourceType | undefined, home: string): KubeObject {
+  const { namespace, ...metadata } = object.metadata;
+  if (type?.namespaced === false) return { ...object, metadata };
+  return { ...object, metadata: { ...metadata, namespace: namespace || home } };
+}

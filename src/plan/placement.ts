@@ -30,7 +30,10 @@ export const WEIGHTED_TIER = 2 * CHART_HOOK_TIER + 1;
 /** When an object is written, and when it is judged. */
 export interface Placement {
   phase: WritePhase;
-  /** Tier, weight, and turn, which is 1 for a task. Objects of one phase and rank are a group, which has to pass before the next starts. */
+  /**
+   * Tier, weight, and turn, which is 1 for a task unless it is a hook. Objects of one phase and rank are a group, which
+   * has to pass before the next starts.
+   */
   rank: [number, number, number];
   /** Within its group: how many waits come before it, and how many writes since the last of those. */
   wave: [number, number];

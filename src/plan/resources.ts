@@ -1,7 +1,7 @@
 import { formatPlace, type Problem } from '../model/errors.js';
 import { jsonEqual } from '../model/json.js';
 import { type Manifest, problemAt } from '../model/manifest.js';
-import { type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
+import { type ObjectRef, refKey, refOf } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
 import { apiVersionOf, type ResourceType } from '../model/resource-type.js';
 import type { Scope } from '../model/scope.js';
@@ -10,7 +10,7 @@ import { isHistoryRecord } from '../model/stored-keys.js';
 import { readDirectives } from './annotations.js';
 import { generateName } from './family.js';
 import { type ScheduleOptions, scheduleHooks } from './hooks/schedule.js';
-import { explainUnknownKind, indexKinds, isCrd, type Kinds, typeOf, typesDefinedBy } from './kinds.js';
+import { explainUnknownKind, indexKinds, isCrd, type Kinds, typeOf, typesDefinedBy, withNamespace } from './kinds.js';
 import { guessType, isWrittenLate, mayBeDefinedBy } from './late-kinds.js';
 import { podlessDirectives } from './late-pods.js';
 import { isLocalConfig, localConfigNotice } from './local-config.js';
@@ -56,7 +56,7 @@ export function resolveResources(
     const mayBeDefined = !known && mayBeDefinedBy(objects, manifest.object);
     const isTypeGuessed = mayBeDefined && isWrittenLate(manifest.object, directives);
     const type = isTypeGuessed ? guessType(manifest.object, scope.namespace !== '') : known;
-    const object = withNamespace(manifest.object, type, scope);
+    const object = withNamespace(manifest.object, type, scope.namespace);
     if (options.selectorAsFilter && !matchesSelector(object, scope.selector)) {
       resolved.filtered.push(refOf(object));
       continue;
@@ -108,12 +108,6 @@ export function resolveResources(
     resource.directives = { ...podlessDirectives(resource, resolved.resources), ...resource.directives };
   }
   return resolved;
-}
-
-function withNamespace(object: KubeObject, type: ResourceType | undefined, scope: Scope): KubeObject {
-  const { namespace, ...metadata } = object.metadata;
-  if (type?.namespaced === false) return { ...object, metadata };
-  return { ...object, metadata: { ...metadata, namespace: namespace || scope.namespace } };
 }
 
 function selectorProblems(manifest: Manifest, { selector }: Scope): Problem[] {

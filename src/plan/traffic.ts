@@ -1,8 +1,8 @@
 // What a Deployment behind a Service lacks for a rollout that loses no request.
-import { dig, digObjects, isJsonObject } from '../model/json.js';
+import { dig, digObjects } from '../model/json.js';
 import { describeRef, groupKind } from '../model/object.js';
 import { containersOf, podSpecOf } from '../workloads/pod-spec.js';
-import { desiredReplicas, podsIn, templateLabels } from '../workloads/rollout.js';
+import { desiredReplicas, podsIn, selectsPodsOf } from '../workloads/rollout.js';
 import type { Deployment } from '../workloads/types.js';
 import type { ResourceChange } from './change.js';
 import type { Notice } from './plan.js';
@@ -13,18 +13,12 @@ export function trafficHints(changes: readonly ResourceChange[]): Notice[] {
   return changes.flatMap((change): Notice[] => {
     const { ref, object, action, source } = change;
     if (groupKind(ref) !== 'Deployment.apps' || action === 'keep' || desiredReplicas(object) === 0) return [];
-    const service = services.find((it) => selects(it, change));
+    const service = services.find((it) => it.ref.namespace === ref.namespace && selectsPodsOf(it.object, object));
     const lacks = service ? lacksOf(object) : [];
     if (!service || lacks.length === 0) return [];
     const message = `a rollout can lose requests to ${describeRef(service.ref)}. It lacks ${lacks.join('; ')}.`;
     return [{ level: 'info', resource: ref, ...source, message }];
   });
-}
-
-function selects(service: ResourceChange, { ref, object }: ResourceChange): boolean {
-  const selector = dig(service.object, 'spec', 'selector');
-  const wanted = isJsonObject(selector) && service.ref.namespace === ref.namespace ? Object.entries(selector) : [];
-  return wanted.length > 0 && wanted.every(([key, value]) => templateLabels(object)[key] === value);
 }
 
 function lacksOf(deployment: Deployment): string[] {

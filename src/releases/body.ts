@@ -39,10 +39,10 @@ export function bodyOf({ resources, filtered }: DeployInput, homeNamespace: stri
   // A hook that is deleted once it has served is no part of what runs.
   const isLeftOut = ({ ref, object, directives }: Resource) =>
     isForeignSecret(ref, homeNamespace) || (directives.hook?.deleteOn?.includes('succeeded') && !runsOnce(object));
-  const objects = resources.flatMap((resource) => (isLeftOut(resource) ? [] : resource.object));
-  const secrets = resources.flatMap((resource) => (isLeftOut(resource) ? [] : secretsIn(resource)));
+  const stored = resources.filter((resource) => !isLeftOut(resource));
+  const secrets = stored.flatMap(secretsIn);
   return {
-    objects,
+    objects: stored.map(({ object }) => object),
     filtered: [...filtered, ...resources.filter(isLeftOut).map(({ ref }) => ref)],
     ...(secrets.length > 0 && { secrets: Object.fromEntries(secrets) }),
   };

@@ -127,6 +127,10 @@ export function isActive(pod: Pod): boolean {
   return !pod.metadata.deletionTimestamp && !isTerminal(pod);
 }
 
+export function hasCrashed(pod: Pod): boolean {
+  return isActive(pod) && containersIn(pod).some(({ restarts }) => restarts > 0);
+}
+
 /**
  * Whether the pod was ready until its node stopped being ready. The node controller then turns `Ready` off and leaves
  * the rest of the status as it was, whereas a kubelet gives a reason. A pod that was not ready shows no such sign.

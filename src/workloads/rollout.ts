@@ -1,5 +1,5 @@
 // How a workload replaces its pods. These work on manifests as well as on live objects.
-import { dig } from '../model/json.js';
+import { dig, isJsonObject } from '../model/json.js';
 import { groupKind, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { Deployment, StatefulSet, Workload } from './types.js';
 
@@ -59,6 +59,13 @@ export function keepsOldPods(workload: KubeObject): boolean {
 /** The labels that a workload gives its pods. */
 export function templateLabels(workload: KubeObject): Record<string, string> {
   return (workload as Workload).spec?.template?.metadata?.labels ?? {};
+}
+
+/** Whether a Service's selector matches those labels. It does not compare their namespaces. */
+export function selectsPodsOf(service: KubeObject, workload: KubeObject): boolean {
+  const selector = dig(service, 'spec', 'selector');
+  const wanted = isJsonObject(selector) ? Object.entries(selector) : [];
+  return wanted.length > 0 && wanted.every(([key, value]) => templateLabels(workload)[key] === value);
 }
 
 /** A pod's labels, or those that a workload gives its pods. */

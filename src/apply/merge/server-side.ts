@@ -57,8 +57,9 @@ export interface Takeover {
 
 /**
  * The ownership changes that must precede a server-side apply, if any. We take over the fields of client-side applies
- * and of Helm, so that they neither conflict nor get left behind. We release a replica count that is no longer declared, so that it
- * is kept. We become the only owner of each field that a declared one excludes, so that the apply removes it.
+ * and of Helm, so that they neither conflict nor get left behind. We release a replica count that is no longer
+ * declared, so that it is kept. We become the only owner of each field that a declared one excludes, so that the apply
+ * removes it.
  */
 export function takeoverOf(write: Write, live: KubeObject, manager: string): Takeover | undefined {
   const own = applyEntryOf(live, manager);

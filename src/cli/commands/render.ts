@@ -2,8 +2,7 @@ import type { Command } from 'commander';
 import { DavitError } from '../../model/errors.js';
 import { chartErrors } from '../../options/chart-schema.js';
 import { SCHEMA } from '../../options/schema.js';
-import type { OptionSpec } from '../../options/spec.js';
-import { valueError } from '../../options/validate.js';
+import { valueErrors } from '../../options/validate.js';
 import { addCommand } from '../command.js';
 import type { ParsedOptions } from '../flags.js';
 import { printData, printProblems } from '../print.js';
@@ -29,9 +28,7 @@ export function addRender(program: Command): void {
 
 /** As for a first deploy, and without the cluster. */
 async function renderChart(options: ParsedOptions<typeof SCHEMA.render>) {
-  const specs = Object.entries<OptionSpec>(SCHEMA.render);
-  const invalid = specs.flatMap(([name, spec]) => valueError(name, spec, Reflect.get(options, name)) ?? []);
-  const errors = [...invalid, ...chartErrors(options)];
+  const errors = [...valueErrors(SCHEMA.render, options), ...chartErrors(options)];
   if (errors.length > 0) throw new DavitError(errors.map((message) => ({ message })));
   const { chart, release } = options;
   if (chart === undefined || release === undefined) return undefined;

@@ -42,15 +42,15 @@ export async function findOccasion(session: Session, kinds: Kinds, evidence: Evi
     findLive(reader, kinds, [...named, ...released]),
     inventoryMembers(reader, kinds, settings.scope),
   ]);
-  const isShared = !settings.prune && !settings.inventory;
-  const sample = isShared ? sampleOf(resources.map(({ object }) => object)) : undefined;
-  if (settings.history === 0 && kept && unfinishedInstall(kept, { sample }))
-    session.notice('warning', staysUnfinished(kept));
+  const objects = resources.map(({ object }) => object);
+  const sample = sampleOf(objects, settings);
+  const inKept = kept && unfinishedInstall(kept, { sample });
+  if (settings.history === 0 && inKept) session.notice('warning', staysUnfinished(kept));
   const history = settings.history === 0 ? undefined : kept;
   const hasSucceeded = evidence.hasHelmSucceeded || history?.headers.some(isGood);
   const upgrade = (doubt: string): FoundOccasion => ({ occasion: 'upgrade', ...(!hasSucceeded && { doubt }) });
 
-  const recorded = history && unfinishedInstall(history, { sample });
+  const recorded = history && inKept;
   const mayHaveSucceeded =
     recorded?.openTasks && !(await isAnyDue(reader, homeNamespaceOf(session), recorded.openTasks));
   const unfinished = mayHaveSucceeded ? undefined : recorded;
@@ -58,7 +58,7 @@ export async function findOccasion(session: Session, kinds: Kinds, evidence: Evi
   // Every object may have been renamed. That takes further reads to see, so they come last.
   if (!settings.inventory && !unfinished && !declared.live.some(mayRunCode))
     known.push(
-      await (isShared
+      await (sample
         ? findLive(reader, kinds, formerObjects(history, resources, kinds))
         : appliedInScope(reader, kinds, settings)),
     );
@@ -68,13 +68,13 @@ export async function findOccasion(session: Session, kinds: Kinds, evidence: Evi
   const [unread] = known.flatMap((found) => found.unread);
   if (sign) {
     const cause = `${describeRef(refOf(sign))} ${unfinished ? 'was deployed by something else' : 'is live'}`;
-    const hasWorkloads = resources.some(({ object }) => isWorkload(object));
+    const hasWorkloads = objects.some(isWorkload);
     return { ...upgrade(cause), nothingRuns: hasWorkloads && !hasSucceeded && !unread && !live.some(mayRunCode) };
   }
   if (unfinished) return { occasion: 'install', isRepeated: live.some(showsLiveApplication) };
   if (unread) return upgrade(`${unread} could not be read`);
   // Of a set that has only hooks, nothing is ever live.
-  const leavesNoSign = evidence.resources && !resources.some(({ object }) => showsLiveApplication(object));
+  const leavesNoSign = evidence.resources && !objects.some(showsLiveApplication);
   return { occasion: leavesNoSign && (hasSucceeded ?? true) ? 'upgrade' : 'install' };
 }
 

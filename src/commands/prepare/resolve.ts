@@ -71,13 +71,13 @@ export async function resolveInput(opened: Opened, { kinds, namespace }: Cluster
   if (unusable) throw new DavitError([unusable, ...problems]);
 
   const newCrds = new Set(rendered?.newCrds.map(({ object }) => object.metadata.name));
-  const isBlank = settings.chart !== undefined && rendered?.manifests.length === 0;
+  const blankChart = settings.chart && rendered?.manifests.length === 0 ? [settings.chart] : [];
   return {
     ...resolved,
     filtered: [...resolved.filtered, ...(rendered?.existingCrds ?? [])],
     session,
     kinds,
-    blankInputs: [...input.blank, ...(isBlank && settings.chart ? [settings.chart] : [])],
+    blankInputs: [...input.blank, ...blankChart],
     namespaceLabels: labelsOf(namespace),
     newNamespace,
     newCrds: resolved.resources.filter(({ ref, manifest }) => manifest.chartPart === 'crds' && newCrds.has(ref.name)),

@@ -37,8 +37,12 @@ export function describeStart({ command, options, settings, host: { env } }: Run
   };
 }
 
-/** Names that the application is likely to keep: those of its workloads, if it has any. */
-export function sampleOf(objects: Body['objects']): string[] {
+/**
+ * Names that the application is likely to keep: those of its workloads, if it has any. Defined only where applications
+ * may share a history, which is under --no-prune without an inventory.
+ */
+export function sampleOf(objects: Body['objects'], { prune, inventory }: Run['settings']): string[] | undefined {
+  if (prune || inventory) return undefined;
   const lasting = objects.filter((object) => !runsOnce(object));
   const workloads = lasting.filter((object) => podSpecOf(object));
   return (workloads.length > 0 ? workloads : lasting).map((object) => describeRef(refOf(object))).sort();

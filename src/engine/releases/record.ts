@@ -47,7 +47,7 @@ export function createRecord(session: Session, before: History, input: ReleaseIn
   const { cluster, settings, journal } = session;
   const { plan, holder, rollback, sha } = input;
   const { secrets: digest, ...digests } = digestsOf(input.body);
-  const sample = settings.prune || settings.inventory ? undefined : sampleOf(input.body.objects);
+  const sample = sampleOf(input.body.objects, settings);
   const firstDeploy = (!rollback && isFirstDeploy(input, unfinishedInstall(before, { sample }))) || undefined;
   const start = {
     ...describeStart(session, plan),

@@ -3,8 +3,7 @@ import { formatSelector } from '../../model/selector.js';
 import { poll } from '../../model/time.js';
 import type { AwaitBackendsStage, Backend } from '../../plan/plan.js';
 import { createReader } from '../../snapshot/reader.js';
-import { containersIn, isActive, isReady } from '../../workloads/pods.js';
-import type { Pod } from '../../workloads/types.js';
+import { hasCrashed, isActive, isReady } from '../../workloads/pods.js';
 import type { ExecutionContext } from '../context.js';
 
 /** Some backends become ready only once their webhook configuration exists, so this wait ends without an error. */
@@ -24,6 +23,7 @@ export async function awaitBackends(context: ExecutionContext, { phase, backends
     const isUp = async ({ namespace, selector }: Backend['services'][number]) => {
       const listing = await createReader(context).list(TYPES.pod, namespace, formatSelector(selector));
       if (listing.state !== 'found') return true;
+      // A pod may be crashing for lack of the configuration. If not, its workload's verdict says why.
       return listing.objects.some((pod) => hasCrashed(pod) || (isActive(pod) && (until === 'created' || isReady(pod))));
     };
     const check = async () => (await Promise.all(services.map(isUp))).every(Boolean) || undefined;
@@ -36,9 +36,4 @@ export async function awaitBackends(context: ExecutionContext, { phase, backends
     });
   });
   await Promise.all(waits);
-}
-
-/** It may be crashing for lack of the configuration. If not, its workload's verdict says why. */
-function hasCrashed(pod: Pod): boolean {
-  return isActive(pod) && containersIn(pod).some(({ restarts }) => restarts > 0);
 }

@@ -6,7 +6,7 @@ import { poll } from '../../model/time.js';
 import type { WaitIfReadyStage } from '../../plan/plan.js';
 import { foundIn } from '../../plan/snapshot.js';
 import { createReader } from '../../snapshot/reader.js';
-import { containersIn, isActive, isReady } from '../../workloads/pods.js';
+import { hasCrashed, isActive, isReady } from '../../workloads/pods.js';
 import type { Pod } from '../../workloads/types.js';
 import type { ExecutionContext } from '../context.js';
 import { wait } from './wait.js';
@@ -32,7 +32,7 @@ async function getsReady(context: ExecutionContext, { phase, migration }: WaitIf
     const listing = await createReader(context).list(TYPES.pod, resource.namespace, formatSelector(selector));
     const pods = foundIn([listing]).flatMap(({ object }): Pod[] => (isActive(object) ? [object] : []));
     if (pods.length > 0 && pods.every(isReady)) return 'ready';
-    return pods.flatMap(containersIn).some(({ restarts }) => restarts > 0) ? 'crashed' : undefined;
+    return pods.some(hasCrashed) ? 'crashed' : undefined;
   }
 
   emit({ type: 'progress', phase, resource, state: 'waiting', message: 'waiting for its pods to start' });

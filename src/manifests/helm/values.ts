@@ -3,7 +3,7 @@
 import { statSync } from 'node:fs';
 import { DavitError, type Problem } from '../../model/errors.js';
 import { isJsonObject, type Json, type JsonObject, mergeInto, stringifyJson } from '../../model/json.js';
-import type { SecretValue } from '../../model/secrecy.js';
+import { type SecretValue, urlPasswordIn } from '../../model/secrecy.js';
 import { decodeText, TextError } from '../../model/source-text.js';
 import { readDocuments } from '../../model/yaml/documents.js';
 import { HELM_DIALECT } from '../../model/yaml/values.js';
@@ -25,7 +25,6 @@ export interface Values {
 /** Narrower than for a Secret's keys: charts have `existingSecret`, `secretKey` and `topologyKey`, which hold names. */
 const CREDENTIAL =
   /(password|passwd|passphrase|token|(api|access|private)[-_]?key|(client|app|jwt|session|cookie|webhook)[-_]?secret)$/i;
-const URL_WITH_PASSWORD = /:\/\/[^\s:/@]*:[^\s/]+@/;
 
 export async function readValues(options: ChartOptions): Promise<Values> {
   const merged: JsonObject = {};
@@ -53,10 +52,7 @@ export async function readValues(options: ChartOptions): Promise<Values> {
   return {
     text,
     given: all,
-    secrets: [
-      ...decrypted,
-      ...all.filter(({ key = '', value }) => CREDENTIAL.test(key) || URL_WITH_PASSWORD.test(value)),
-    ],
+    secrets: [...decrypted, ...all.filter(({ key = '', value }) => CREDENTIAL.test(key) || urlPasswordIn(value))],
   };
 }
 

@@ -7,7 +7,7 @@ import { describeRef, type KubeObject, refOf } from '../../model/object.js';
 import { TextError } from '../../model/source-text.js';
 import { readDocuments } from '../../model/yaml/documents.js';
 import { HELM_DIALECT } from '../../model/yaml/values.js';
-import type { Kinds } from '../kinds.js';
+import { type Kinds, withNamespace } from '../kinds.js';
 import type { LiveObject } from '../plan.js';
 
 /** A live release that this deploy takes over. */
@@ -63,7 +63,7 @@ export function readRecord(record: KubeObject, kinds: Kinds): Pick<HelmRelease, 
         if (document instanceof TextError) throw document;
         return [...expandLists(document.value)].map(([value]) => value).filter(isNamedObject);
       })
-      .map((object) => withNamespace(object, refOf(record).namespace, kinds));
+      .map((object) => withNamespace(object, kinds.find(refOf(object)), refOf(record).namespace));
   try {
     const zipped = Buffer.from(payloadOf(record), 'base64');
     const release = parseJson(gunzipSync(zipped, { maxOutputLength: MAX_BYTES }).toString());
@@ -76,10 +76,4 @@ export function readRecord(record: KubeObject, kinds: Kinds): Pick<HelmRelease, 
 
 function isNamedObject(value: Json): value is KubeObject {
   return Boolean(digString(value, 'apiVersion') && digString(value, 'kind') && digString(value, 'metadata', 'name'));
-}
-
-function withNamespace(object: KubeObject, home: string, kinds: Kinds): KubeObject {
-  const { namespace, ...metadata } = object.metadata;
-  const isClusterScoped = kinds.find(refOf(object))?.namespaced === false;
-  return { ...object, metadata: isClusterScoped ? metadata : { ...metadata, namespace: namespace || home } };
 }

@@ -46,7 +46,7 @@ export function scheduleHooks(manifests: readonly Manifest[], options: ScheduleO
   }
 
   const inOrder = due.sort(compareHooks);
-  const own = new Map(inOrder.map((it) => [it.manifest, directivesOf(it, inOrder, options)]));
+  const own = new Map(inOrder.map((it, i) => [it.manifest, directivesOf(it, inOrder.slice(0, i), options)]));
   for (const [manifest, directives] of [...chartDirectives(plain, inOrder, options.occasion), ...own])
     roles.set(manifest, { use: 'deploy', directives });
   return { roles, notices: [...notices, ...mergeNamesakes(own, plain, roles)] };
@@ -126,7 +126,7 @@ function compareHooks(first: Due, second: Due): number {
   );
 }
 
-function directivesOf(due: Due, inOrder: readonly Due[], options: ScheduleOptions): Directives {
+function directivesOf(due: Due, earlier: readonly Due[], options: ScheduleOptions): Directives {
   const { manifest, hook, phases, weight } = due;
   const { object, chartPart } = manifest;
   const [phase] = phases;
@@ -135,13 +135,11 @@ function directivesOf(due: Due, inOrder: readonly Due[], options: ScheduleOption
 
   const isHelms = hook.annotation === HELM_HOOK;
   const isChosen = readLiveDirectives(object).phase !== undefined;
-  const position = inOrder.indexOf(due);
   // Helm would wait for ever on a task whose ServiceAccount or configuration comes later in the alphabet.
-  const isNeededEarlier = inOrder
-    .slice(0, position)
-    .some((other) => other.weight === weight && requires(other.manifest.object, object));
-  const takesTurn = isHelms && (isTask || (chartPart !== undefined && !isNeededEarlier));
-  const turn = takesTurn ? position + 1 : Number(isTask);
+  const isNeededEarlier = () =>
+    earlier.some((other) => other.weight === weight && requires(other.manifest.object, object));
+  const takesTurn = isHelms && (isTask || (chartPart !== undefined && !isNeededEarlier()));
+  const turn = takesTurn ? earlier.length + 1 : Number(isTask);
   const isMigration = phase === 'postdeploy' && hook.phases.upgrade.includes('predeploy');
   const { deleteOn, ...deletion } = isHelms && chartPart ? deletionDirectives(object) : { deleteOn: undefined };
   return {

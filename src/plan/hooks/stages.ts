@@ -1,10 +1,8 @@
 // The stages that only hooks need.
-import { dig, isJsonObject } from '../../model/json.js';
-import { groupKind, type KubeObject, refKey } from '../../model/object.js';
-import type { Labels } from '../../model/selector.js';
+import { groupKind, refKey } from '../../model/object.js';
 import { imagesOf } from '../../workloads/images.js';
 import { containersOf, podSpecOf } from '../../workloads/pod-spec.js';
-import { desiredReplicas } from '../../workloads/rollout.js';
+import { desiredReplicas, selectsPodsOf, templateLabels } from '../../workloads/rollout.js';
 import { isAutoscaler, scales } from '../autoscalers.js';
 import type { ResourceChange } from '../change.js';
 import { compareOrder, WEIGHTED_TIER } from '../placement.js';
@@ -64,6 +62,9 @@ export function deleteHooksStages(
  */
 export function awaitingMigration(changes: readonly ResourceChange[]) {
   const migrations = changes.filter(({ directives, phase }) => directives.hook?.isMigration && phase === 'postdeploy');
+  const [first, ...rest] = migrations.sort(compareOrder);
+  if (!first) return undefined;
+
   const images = new Set(migrations.flatMap(({ object }) => imagesOf(object)));
   const awaited = new Set(changes.flatMap(({ awaits = [] }) => awaits.map(refKey)));
   const inRollout = changes.filter(({ ref, judgedIn }) => judgedIn === 'rollout' && !awaited.has(refKey(ref)));
@@ -73,12 +74,11 @@ export function awaitingMigration(changes: readonly ResourceChange[]) {
       desiredReplicas(object) > 0 &&
       imagesOf(object).some((image) => images.has(image)),
   );
-  const [first, ...rest] = migrations.sort(compareOrder);
-  if (!first || deployments.length === 0) return undefined;
+  if (deployments.length === 0) return undefined;
 
   const serves = (change: ResourceChange, deployment: ResourceChange) =>
     groupKind(change.ref) === 'Service'
-      ? selects(labelsAt(change.object, 'spec', 'selector'), podLabelsOf(deployment))
+      ? selectsPodsOf(change.object, deployment.object)
       : isAutoscaler(change) && scales(change.object, deployment);
   const withDependents = (it: ResourceChange) => [it, ...inRollout.filter((change) => serves(change, it))];
   const attempt: WaitIfReadyStage = {
@@ -87,24 +87,10 @@ export function awaitingMigration(changes: readonly ResourceChange[]) {
     migration: first.ref,
     deployments: deployments.map((it) => ({
       ref: it.ref,
-      selector: podLabelsOf(it),
+      selector: templateLabels(it.object),
       hasProbe: containersOf(podSpecOf(it.object)).some(({ readinessProbe }) => readinessProbe),
       resources: withDependents(it).map(({ ref }) => ref),
     })),
   };
   return { attempt, migration: rest.at(-1) ?? first, late: [...new Set(deployments.flatMap(withDependents))] };
-}
-
-function podLabelsOf({ object }: ResourceChange): Labels {
-  return labelsAt(object, 'spec', 'template', 'metadata', 'labels');
-}
-
-function labelsAt(object: KubeObject, ...path: string[]): Labels {
-  const labels = dig(object, ...path);
-  return Object.fromEntries(Object.entries(isJsonObject(labels) ? labels : {}).map(([key, it]) => [key, String(it)]));
-}
-
-function selects(selector: Labels, labels: Labels): boolean {
-  const terms = Object.entries(selector);
-  return terms.length > 0 && terms.every(([key, value]) => labels[key] === value);
 }
