@@ -10,8 +10,14 @@ export const RELEASES = [
     exitCode: 0,
   },
   {
+    title:
+      'A release that passes its probe, but has a wrong price. A canary catches it, and the running pods never see it.',
+    flags: '--current-sha v3 --bindings currency=USD,price=0 --canary 25%,50%',
+    exitCode: 1,
+  },
+  {
     title: 'A broken release, with a typo in a setting. davit says why it failed, and prunes nothing.',
-    flags: '--current-sha v3 --bindings currency=UDS --failure-grace 5s',
+    flags: '--current-sha v4 --bindings currency=UDS --failure-grace 5s',
     exitCode: 1,
   },
 ] as const;

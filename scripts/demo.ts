@@ -1,4 +1,4 @@
-// Deploys three releases of templates/ to a throwaway cluster.
+// Deploys four releases of templates/ to a throwaway cluster.
 import chalk from 'chalk';
 import { execa } from 'execa';
 import { bundleCli } from './bundle.js';

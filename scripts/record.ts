@@ -1,4 +1,4 @@
-// Regenerates docs/demo.svg from the demo's second and third releases, run for real in tmux.
+// Regenerates docs/demo.svg from all but the first of the demo's releases, run for real in tmux.
 import assert from 'node:assert/strict';
 import { chmod, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -39,10 +39,11 @@ await withWorkspace(async ({ namespace, context, env, dir, signal }) => {
   }
 
   try {
-    const [first, second, broken] = RELEASES;
+    const [first, ...later] = RELEASES;
     await record(first);
-    const frames = [...(await record(second)), ...(await record(broken))];
-    const svg = animatedSvg(frames, COLUMNS, ROWS, 'davit deploys a release, then explains why the next one failed');
+    const frames: Frame[] = [];
+    for (const release of later) frames.push(...(await record(release)));
+    const svg = animatedSvg(frames, COLUMNS, ROWS, 'davit deploys a release, and explains why the next two failed');
     await writeFile(join(ROOT, 'docs/demo.svg'), svg);
     console.log(`docs/demo.svg: ${frames.length} frames in ${Math.round(svg.length / 1000)} kB`);
   } finally {

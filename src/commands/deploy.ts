@@ -20,7 +20,10 @@ export function deploy(options: DeployOptions, host?: Host): Promise<ResultEvent
 }
 
 export function globalDeploy(
-  options: Omit<DeployOptions, 'namespace' | 'inventory' | 'createNamespace' | 'takeOverHelm' | keyof ChartOptions>,
+  options: Omit<
+    DeployOptions,
+    'namespace' | 'inventory' | 'createNamespace' | 'takeOverHelm' | 'canary' | 'canaryForMs' | keyof ChartOptions
+  >,
   host?: Host,
 ): Promise<ResultEvent> {
   return runCommand('global-deploy', { ...options, namespace: '' }, deploySet, host);

@@ -1,12 +1,16 @@
 import type { Run } from '../engine/run.js';
 import type { ChangeEvent } from '../model/events.js';
 import { describeRef, refKey, refOf } from '../model/object.js';
+import { listSome } from '../model/text.js';
 import type { Written } from '../model/write.js';
+import { describeStep } from '../plan/canary/shares.js';
+import { temporariesOf } from '../plan/canary/stages.js';
 import { type ResourceChange, startsTask } from '../plan/change.js';
 import { compareOrder } from '../plan/placement.js';
-import type { Notice } from '../plan/plan.js';
+import type { Notice, Plan } from '../plan/plan.js';
 import { phasesOf } from '../plan/stages.js';
 import { unifiedDiff } from '../plan/unified-diff.js';
+import { runsToCompletion } from '../workloads/tasks.js';
 import type { Validated } from './prepare/validate.js';
 
 /** Emits a plan instead of running it. */
@@ -22,9 +26,18 @@ export function preview(
     const task = describeRef(refOf(object));
     run.notice('info', `A ${command} would first wait for ${task}, which an earlier deploy left unfinished.`);
   }
+  const leftovers = listSome(plan.leftovers.map(({ object }) => describeRef(refOf(object))));
+  if (leftovers)
+    run.notice(
+      'info',
+      `A ${command} would first remove these objects of a canary, unless its deploy is still running: ${leftovers}.`,
+    );
   for (const { level, ...hint } of hints) run.notice(level, hint);
 
-  for (const change of plan.changes.toSorted(compareOrder)) {
+  const ordered = plan.changes.toSorted(compareOrder);
+  const afterCanary = ordered.find(({ phase }) => phase !== 'predeploy');
+  for (const change of ordered) {
+    if (change === afterCanary) previewCanary(run, plan);
     const { phase, ref: resource, write, deferred, restart } = change;
     const dryRun = snapshot.dryRuns[refKey(resource)];
     const predicted = dryRun?.state === 'accepted' ? dryRun.written : undefined;
@@ -44,6 +57,18 @@ export function preview(
       ? { action: 'prune-skipped' as const, reason: skip.guard, message: skip.message }
       : { action: 'pruned' as const };
     run.emit({ type: 'change', phase: 'prune', resource: refOf(object), runs: false, ...outcome });
+  }
+}
+
+function previewCanary({ emit, journal }: Run, { stages }: Plan): void {
+  for (const stage of stages) {
+    if (stage.type !== 'start-canary' && stage.type !== 'canary-step') continue;
+    if (stage.type === 'canary-step') emit({ type: 'canary', state: 'planned', ...describeStep(stage) });
+    for (const { object, source } of temporariesOf(stage)) {
+      const [resource, outcome] = [refOf(object), { phase: stage.phase, action: 'created', temporary: true } as const];
+      journal.append({ type: 'planned', resource: { ...resource, ...outcome, ...source } });
+      emit({ type: 'change', resource, ...outcome, runs: runsToCompletion(object) });
+    }
   }
 }
 

@@ -3,12 +3,14 @@ import { problemsOf, ROLLBACK_FAILED } from '../model/errors.js';
 import type { Phase } from '../model/events.js';
 import { withResolved } from '../plan/late-kinds.js';
 import type { Stage } from '../plan/plan.js';
+import { removeTemporaries } from './canary/remove.js';
 import type { ExecutionContext } from './context.js';
 import { resolvedChanges } from './journal.js';
 import { Halted, inPhase } from './run.js';
 import { apply } from './stages/apply.js';
 import { awaitBackends } from './stages/await-backends.js';
 import { awaitKinds } from './stages/await-kinds.js';
+import { canaryStep, endCanary, startCanary } from './stages/canary.js';
 import { confirm } from './stages/confirm.js';
 import { deleteHooks } from './stages/delete-hooks.js';
 import { drain } from './stages/drain.js';
@@ -32,6 +34,7 @@ export async function execute(context: ExecutionContext): Promise<void> {
     try {
       await (phase ? inPhase(context, phase, runStages) : runStages());
     } catch (error) {
+      if (!signal.aborted) await removeTemporaries(context);
       const remaining = groups.slice(index).flatMap((group) => group.stages);
       for (const stage of remaining)
         if (stage.type === 'delete-hooks' && !signal.aborted) await deleteHooks(context, stage, true);
@@ -47,6 +50,12 @@ export function runStage(context: ExecutionContext, stage: Stage): Promise<void>
       return record(context, stage);
     case 'apply':
       return apply(context, stage);
+    case 'start-canary':
+      return startCanary(context, stage);
+    case 'canary-step':
+      return canaryStep(context, stage);
+    case 'end-canary':
+      return endCanary(context, stage);
     case 'await-backends':
       return awaitBackends(context, stage);
     case 'await-kinds':

@@ -2,15 +2,16 @@ import type { Problem } from '../model/errors.js';
 import type {
   ActionEvent,
   Aftermath,
+  CanaryEvent,
   ChangeEvent,
   Phase,
   ResourceResult,
   ResultEvent,
   VerdictEvent,
 } from '../model/events.js';
-import { type ObjectRef, refKey } from '../model/object.js';
+import { type ObjectRef, type OwnerReference, refKey, refOf } from '../model/object.js';
 import type { Inventory } from '../plan/inventory.js';
-import type { Change } from '../plan/plan.js';
+import type { Change, LiveObject } from '../plan/plan.js';
 import type { ApplyResult } from '../plan/rollback.js';
 
 /** Something that happened during a command. */
@@ -18,6 +19,7 @@ export type JournalEntry =
   | ActionEvent
   | ChangeEvent
   | VerdictEvent
+  | CanaryEvent
   /** The object is part of the command, and appears in its result. */
   | { type: 'planned'; resource: ResourceResult; change?: Change }
   /** A write is about to be sent. Until its outcome is journalled, it may or may not have taken effect. */
@@ -30,6 +32,10 @@ export type JournalEntry =
   | { type: 'released'; resource: ObjectRef }
   /** The change that replaces one whose type was a guess. If its scope was wrong too, it has another `ref`. */
   | { type: 'kind-served'; planned: ObjectRef; change: Change }
+  /** An object of the canary. While it is `sending`, it may or may not exist, and has no UID. */
+  | { type: 'temporary'; state: 'sending' | 'created' | 'removed'; live: LiveObject }
+  /** The cluster deletes this Job, and what it owns, soon after the command has died. */
+  | { type: 'expiry'; namespace: string; owner: OwnerReference }
   | { type: 'recorded'; inventory: Inventory }
   | { type: 'rollback-failed'; problems: readonly Problem[] }
   /** `--rollback-on-failure` has put this release back. */
@@ -94,4 +100,16 @@ export function prunedObjects(entries: readonly JournalEntry[]): Set<string> {
 /** The inventory as the latest `record` stage left it. */
 export function recordedInventory(entries: readonly JournalEntry[]): Inventory | undefined {
   return entries.findLast((entry) => entry.type === 'recorded')?.inventory;
+}
+
+/** The objects of the canary that exist, or may. */
+export function temporaryObjects(entries: readonly JournalEntry[]): LiveObject[] {
+  const latest = new Map(
+    entries.flatMap((entry) => (entry.type === 'temporary' ? [[refKey(refOf(entry.live.object)), entry]] : [])),
+  );
+  return [...latest.values()].flatMap(({ state, live }) => (state === 'removed' ? [] : live));
+}
+
+export function expiryIn(entries: readonly JournalEntry[], namespace: string): OwnerReference | undefined {
+  return entries.flatMap((entry) => (entry.type === 'expiry' && entry.namespace === namespace ? entry.owner : []))[0];
 }

@@ -5,7 +5,7 @@ import { type KubeObject, type ObjectRef, refKey } from '../model/object.js';
 import { TASK_OF_SET } from '../model/stored-keys.js';
 import { startsTask } from '../plan/change.js';
 import { imagesOf } from '../workloads/images.js';
-import { appliedObjects, type JournalEntry, type Reported } from './journal.js';
+import { appliedObjects, type JournalEntry, type Reported, temporaryObjects } from './journal.js';
 
 const MAY_BE_RUNNING: TaskOutcome[] = ['running', 'pending', 'unknown'];
 
@@ -28,7 +28,14 @@ export function resultOf(entries: readonly JournalEntry[]): Omit<ResultEvent, 't
     if (stopped?.cause === 'timeout' || resources.some(({ verdict }) => verdict === 'timed-out')) return 'timeout';
     return stopped || resources.some(({ action }) => action === 'not-attempted') ? 'failure' : 'success';
   }
-  return { status: status(), ...reportedIn(entries), errors, resources };
+  return { status: status(), ...reportedIn(entries), ...canaryOf(entries), errors, resources };
+}
+
+function canaryOf(entries: readonly JournalEntry[]): Pick<ResultEvent, 'canary'> {
+  const last = entries.findLast((entry) => entry.type === 'canary');
+  if (!last || last.state === 'planned') return {};
+  const { type: _type, state, ...step } = last;
+  return { canary: { ...step, passed: state === 'passed', removed: temporaryObjects(entries).length === 0 } };
 }
 
 function reportedIn(entries: readonly JournalEntry[]): Reported {

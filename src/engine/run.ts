@@ -67,7 +67,8 @@ export async function runCommand(
 
   const emit: Emit = (event) => {
     if (isOver) return;
-    if (event.type === 'action' || event.type === 'change' || event.type === 'verdict') journal.append(event);
+    if (event.type === 'action' || event.type === 'change' || event.type === 'verdict' || event.type === 'canary')
+      journal.append(event);
     try {
       const returned: unknown = options.onEvent?.(masker.mask(event));
       if (returned instanceof Promise) listenerResults.push(returned.catch((error) => listenerErrors.push(error)));

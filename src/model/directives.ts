@@ -31,6 +31,10 @@ export interface HookRun {
 /** An object's parsed davit annotations. A custom resource inherits the last three from its CRD. */
 export interface Directives {
   phase?: 'predeploy' | 'apply' | 'postdeploy';
+  /** `davit/phase: canary`. A check is no member of the set, so it has no `phase`. */
+  isCheck?: boolean;
+  /** With false, a Deployment gets no canary. */
+  canary?: boolean;
   weight?: number;
   run?: 'always' | 'on-change';
   mainContainer?: string;

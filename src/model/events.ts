@@ -17,7 +17,7 @@ export type Command =
   | 'delete';
 
 export type Phase =
-  'validate' | 'predeploy' | 'create-replace' | 'apply' | 'rollout' | 'postdeploy' | 'prune' | 'rollback';
+  'validate' | 'predeploy' | 'canary' | 'create-replace' | 'apply' | 'rollout' | 'postdeploy' | 'prune' | 'rollback';
 
 export type WriteAction = 'created' | 'configured' | 'unchanged' | 'replaced' | 'serverside-applied';
 export type Action = WriteAction | 'failed' | 'not-attempted' | 'pruned' | 'prune-skipped';
@@ -107,6 +107,32 @@ export interface ResourceResult extends ObjectRef, Partial<Judgement>, Aftermath
   rolledBack?: boolean;
   /** The images of its pod template, as this command wrote it or would have. */
   images?: string[];
+  /** Set if it exists only during the canary, and is no part of the set. */
+  temporary?: boolean;
+}
+
+/** How much of one Deployment a step of the canary gives to the new version. */
+export interface CanaryShare {
+  deployment: ObjectRef;
+  /** The name of the temporary Deployment. */
+  twin: string;
+  /** The twin's pods. */
+  pods: number;
+  /** The ready pods of the running version. */
+  runningPods: number;
+  /** `pods` as a share of both, in whole percent. */
+  percent: number;
+}
+
+export interface CanaryStep {
+  /** It counts from 1 to `steps`. */
+  step: number;
+  steps: number;
+  /** As `--canary` has it: `10%`, or a number of pods. */
+  size: string;
+  durationMs: number;
+  shares: CanaryShare[];
+  checks: ObjectRef[];
 }
 
 export interface StartEvent {
@@ -166,6 +192,12 @@ export interface VerdictEvent extends Judgement {
   resource: ObjectRef;
 }
 
+/** A step of the canary. Only `diff` sends `planned`. A step that fails ends with its phase. */
+export interface CanaryEvent extends CanaryStep {
+  type: 'canary';
+  state: 'planned' | 'started' | 'passed';
+}
+
 /** One line of a task's log. */
 export interface LogEvent {
   type: 'log';
@@ -188,6 +220,8 @@ export interface ChangeEvent {
   /** For `prune-skipped`, the guard's name. */
   reason?: string;
   message?: string;
+  /** Set if it would exist only during the canary. */
+  temporary?: boolean;
 }
 
 export interface NoticeEvent extends Problem {
@@ -216,6 +250,8 @@ export interface ResultEvent {
   releases?: Release[];
   /** For `status`: who holds the set's lock. `holder` is absent if nobody does, and `lock` if it could not be read. */
   lock?: { holder?: string; since?: string };
+  /** The last step of the canary that began, whether it passed, and whether all temporary objects have been deleted. */
+  canary?: CanaryStep & { passed: boolean; removed: boolean };
   /** Problems other than an object's failed write or verdict, which are in `resources`. */
   errors: Problem[];
   resources: ResourceResult[];
@@ -228,6 +264,7 @@ export type DavitEvent =
   | ActionEvent
   | ProgressEvent
   | VerdictEvent
+  | CanaryEvent
   | LogEvent
   | ChangeEvent
   | NoticeEvent

@@ -30,6 +30,7 @@ export const TYPES = {
   cronJob: v1('batch', 'CronJob', 'cronjobs'),
   daemonSet: v1('apps', 'DaemonSet', 'daemonsets'),
   deployment: v1('apps', 'Deployment', 'deployments'),
+  endpointSlice: v1('discovery.k8s.io', 'EndpointSlice', 'endpointslices', { hasStatus: false }),
   event: v1('', 'Event', 'events', { hasStatus: false }),
   job: v1('batch', 'Job', 'jobs'),
   lease: v1('coordination.k8s.io', 'Lease', 'leases', { hasStatus: false }),
@@ -42,6 +43,7 @@ export const TYPES = {
   replicaSet: v1('apps', 'ReplicaSet', 'replicasets'),
   resourceQuota: v1('', 'ResourceQuota', 'resourcequotas'),
   secret: v1('', 'Secret', 'secrets', { hasStatus: false }),
+  service: v1('', 'Service', 'services'),
   statefulSet: v1('apps', 'StatefulSet', 'statefulsets'),
 } as const;
 

@@ -29,6 +29,10 @@ export const HISTORY_OF = 'state.davit/history-of';
 export const SECRETS_DIGEST = 'state.davit/secrets';
 /** Label on the copy of a Helm release's last record: the name of that release. */
 export const HELM_RELEASE_OF = 'state.davit/helm-release';
+/** Label on each temporary object of a canary: the id of its set. */
+export const CANARY_OF = 'state.davit/canary-of';
+/** Annotation on each temporary object of a canary: a random id that all of one deploy share. */
+export const CANARY_ID = 'state.davit/canary';
 
 /** cli-utils' label on an inventory, and its annotation on each member. */
 export const INVENTORY_ID = 'cli-utils.sigs.k8s.io/inventory-id';

@@ -6,12 +6,14 @@ import type { ResourceType } from './resource-type.js';
 
 export type Method = 'client-side' | 'server-side' | 'create' | 'replace' | 'replace-force';
 
-/** davit's own labels and annotations. They stay out of the last-applied annotation, so that it equals kubectl's. */
+/** What davit adds to a manifest. It stays out of the last-applied annotation, so that this equals kubectl's. */
 export interface Stamps {
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   /** For a workload's pod template. */
   templateAnnotations?: Record<string, string>;
+  /** For a task: the names of the copies that it reads in place of ConfigMaps and Secrets, by their `Kind/name`. */
+  copies?: Record<string, string>;
 }
 
 /** What Helm has applied to a live object, which has no last-applied annotation to show it. */

@@ -84,6 +84,11 @@ export interface DeployOptions extends WatchOptions {
   /** Restore the previous workloads, ConfigMaps and Secrets if the deploy fails. @default false */
   rollbackOnFailure?: boolean;
 
+  /** Try the new pods beside the running ones first, in steps such as `10%,50%`. A plain number counts pods. */
+  canary?: string;
+  /** How long each step of the canary lasts. @default 60_000 */
+  canaryForMs?: number;
+
   /** Delete objects that were removed from the manifests. @default true */
   prune?: boolean;
   /** Prune before the rollout, to free quota. @default false */

@@ -1,5 +1,6 @@
 // Every command's options. Flags, defaults, validation, the library's checks and docs/commands.md derive from this.
 import type { Command } from '../model/events.js';
+import { CANARY } from './canary-schema.js';
 import { CHART, TAKEOVER } from './chart-schema.js';
 import { GENERAL, INPUT, PRUNING, SOURCES, TARGET, TIMEOUTS, VERIFYING, WRITING } from './deploy-schema.js';
 import type { DeployOptions } from './options.js';
@@ -9,7 +10,7 @@ import { type NamesWith, type Schema, section, type ValuesOf } from './spec.js';
 
 const DEPLOYING = { ...TIMEOUTS, ...VERIFYING, ...PRUNING, ...WRITING, ...GENERAL };
 
-const deploy = { ...TARGET, ...INPUT, ...CHART, ...TAKEOVER, ...DEPLOYING };
+const deploy = { ...TARGET, ...INPUT, ...CHART, ...TAKEOVER, ...CANARY, ...DEPLOYING };
 
 const { inventory: _inventory, createNamespace: _createNamespace, ...CLUSTER_WIDE } = DEPLOYING;
 

@@ -3,6 +3,7 @@ import type { Command } from '../model/events.js';
 import type { Scope } from '../model/scope.js';
 import type { SecretValue } from '../model/secrecy.js';
 import { parseSelector } from '../model/selector.js';
+import { canaryErrors } from './canary-schema.js';
 import { chartErrors, RELEASE_NAME } from './chart-schema.js';
 import { DEFAULTS } from './defaults.js';
 import type { DeployOptions } from './options.js';
@@ -38,6 +39,7 @@ export function settingsOf(command: Command, options: RunOptions): Settings {
     ...valueErrors(schemaOf(command), settings),
     ...combinationErrors(command, settings),
     ...chartErrors(settings),
+    ...canaryErrors(settings),
   ];
   if (errors.length > 0) throw new DavitError(errors.map((message) => ({ message })));
   // The default of --global-timeout does not cut --timeout short.

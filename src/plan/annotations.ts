@@ -16,7 +16,8 @@ const DAY_MS = 86_400_000;
 type Reader = (value: string, object: KubeObject) => Directives;
 
 const OWN: Record<string, Reader> = {
-  phase: (value) => ({ phase: oneOf(value, 'predeploy', 'apply', 'postdeploy') }),
+  phase: phaseOrCheck,
+  canary: (value) => ({ canary: flag(value) }),
   weight: (value) => ({ weight: wholeNumber(value) }),
   run: (value) => ({ run: oneOf(value, 'always', 'on-change') }),
   'main-container': (value, object) => ({ mainContainer: containerName(value, object) }),
@@ -111,6 +112,14 @@ function oneOf<const T extends string>(value: string, ...choices: T[]): T {
 
 function flag(value: string): boolean {
   return oneOf(value, 'true', 'false') === 'true';
+}
+
+function phaseOrCheck(value: string, object: KubeObject): Directives {
+  const phase = oneOf(value, 'predeploy', 'canary', 'apply', 'postdeploy');
+  if (phase !== 'canary') return { phase };
+  if (!runsToCompletion(object) || isWorkflow(object))
+    throw new DavitError('"canary" is for a check, which is a Job or a Pod that runs once. Remove it.');
+  return { isCheck: true };
 }
 
 function wholeNumber(value: string): number {

@@ -1,5 +1,8 @@
 // The second of the two pure planning steps. changes.ts is the first.
 import { refKey } from '../model/object.js';
+import { planCanary } from './canary/plan-canary.js';
+import { withCanaryStages } from './canary/stages.js';
+import type { Canary } from './canary/types.js';
 import { candidateNotices, pruneCandidates } from './candidates.js';
 import type { ResourceChange } from './change.js';
 import type { PlannedChanges } from './changes.js';
@@ -13,7 +16,7 @@ import { recreateGuard } from './guards/recreate.js';
 import { claimProblem, planHandOvers } from './helm/takeover.js';
 import type { Inventory } from './inventory.js';
 import type { PlanOptions } from './options.js';
-import type { GuardOptions, Plan, Prune } from './plan.js';
+import type { GuardOptions, LiveObject, Plan, Prune } from './plan.js';
 import { changeProblems, locateIn } from './problems.js';
 import { planReplicaHandover } from './replicas.js';
 import { absentIn, type ClusterSnapshot, foundIn, type Permission } from './snapshot.js';
@@ -32,6 +35,9 @@ export interface DeployPlan extends Plan {
   readonly inventory?: Inventory;
   /** If there are any, the deploy waits for them and then plans again. */
   readonly unfinishedTasks: readonly UnfinishedTask[];
+  /** What an earlier deploy's canary has left. The deploy removes it, and then plans again. */
+  readonly leftovers: readonly LiveObject[];
+  readonly canary?: Canary;
   readonly missingPermissions: readonly Permission[];
 }
 
@@ -83,8 +89,17 @@ export function buildPlan(planned: PlannedChanges, read: ClusterSnapshot, option
   });
   if (massPrune && !options.allowMassPrune) problems.push(massPrune);
 
-  const { changes, rescales } = planReplicaHandover(checked, prunes, snapshot.autoscalers);
-  const absent = absentIn(owned.recorded);
+  const {
+    changes: ordered,
+    canary,
+    ...remarks
+  } = planCanary({ ...planned, changes: checked }, prunes, snapshot, options);
+  problems.push(...remarks.problems);
+  const { changes, rescales } = planReplicaHandover(ordered, prunes, snapshot.autoscalers);
+  const stages = deployStages(
+    { changes, rescales, prunes, guards, inventory, absent: absentIn(owned.recorded), helm, handOvers },
+    options,
+  );
   const evidence = { ...options, dryRuns };
   const warnings = [
     ...changeWarnings(changes, evidence, locate),
@@ -96,15 +111,18 @@ export function buildPlan(planned: PlannedChanges, read: ClusterSnapshot, option
     changes,
     prunes: [...prunes, ...(helm?.release?.records ?? [])],
     guards,
-    stages: deployStages({ changes, rescales, prunes, guards, inventory, absent, helm, handOvers }, options),
+    stages: canary ? withCanaryStages(stages, canary) : stages,
     endState: { objects, pendingDeletion: pendingDeletions(deletedObjects(changes, prunes), graph) },
     rollbackOnFailure: options.rollbackOnFailure,
     inventory,
     unfinishedTasks: planned.unfinishedTasks,
+    leftovers: snapshot.leftovers ?? [],
+    canary,
     missingPermissions,
     problems,
     notices: [
       ...planned.notices,
+      ...remarks.notices,
       ...candidateNotices(planned, owned, options),
       ...missingConfigNotices(planned, snapshot.absentConfig, dryRuns),
       ...warnings.map((warning) => ({ level: 'warning' as const, ...warning })),

@@ -1,5 +1,6 @@
 import type { KubeObject } from '../model/object.js';
 import type { Scope } from '../model/scope.js';
+import type { CanaryRequest } from './canary/types.js';
 import type { HelmState } from './helm/release.js';
 
 /** The options that a deploy's plan depends on. */
@@ -19,6 +20,8 @@ export interface PlanOptions {
   /** As `KIND/NAME`. */
   recreate?: readonly string[];
   restartOnConfigChange: boolean;
+  /** Set for a deploy with `--canary`. */
+  canaryRequest?: CanaryRequest;
 
   verifyResult: boolean;
   requireVerified: boolean;

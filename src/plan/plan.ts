@@ -7,6 +7,7 @@ import type { KubeObject, ObjectRef } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import type { Labels } from '../model/selector.js';
 import type { HandOver, Operation } from '../model/write.js';
+import type { CanaryStage } from './canary/types.js';
 import type { Inventory } from './inventory.js';
 
 export interface Plan {
@@ -116,6 +117,7 @@ export interface GuardOptions {
 export type Stage =
   | RecordStage
   | ApplyStage
+  | CanaryStage
   | AwaitBackendsStage
   | AwaitKindsStage
   | WaitStage

@@ -7,7 +7,7 @@ import { apiVersionOf, type ResourceType } from '../model/resource-type.js';
 import type { Scope } from '../model/scope.js';
 import { formatSelector, matchesSelector } from '../model/selector.js';
 import { isHistoryRecord } from '../model/stored-keys.js';
-import { readDirectives } from './annotations.js';
+import { readDirectives, readLiveDirectives } from './annotations.js';
 import { generateName } from './family.js';
 import { type ScheduleOptions, scheduleHooks } from './hooks/schedule.js';
 import { explainUnknownKind, indexKinds, isCrd, type Kinds, typeOf, typesDefinedBy, withNamespace } from './kinds.js';
@@ -22,7 +22,9 @@ const DEFINED_LATER = ' If a controller of this set defines it, add the annotati
 
 export interface ResolvedResources {
   resources: Resource[];
-  /** Objects that the selector or their hook annotation left out. They are neither written nor pruned. */
+  /** The tasks that are annotated `davit/phase: canary`. */
+  checks?: Resource[];
+  /** The checks, and what the selector or a hook annotation left out. The set neither writes nor prunes them. */
   filtered: ObjectRef[];
   problems: Problem[];
   notices: Notice[];
@@ -41,8 +43,9 @@ export function resolveResources(
   scope: Scope,
   options: ResolveOptions,
 ): ResolvedResources {
-  const { roles, notices } = scheduleHooks(manifests, options);
-  const resolved: ResolvedResources = { resources: [], filtered: [], problems: [], notices };
+  const members = manifests.filter(({ object }) => !readLiveDirectives(object).isCheck);
+  const { roles, notices } = scheduleHooks(members, options);
+  const resolved: Required<ResolvedResources> = { resources: [], checks: [], filtered: [], problems: [], notices };
   const objects = manifests.map(({ object }) => object);
   const defined = indexKinds(objects.flatMap((object) => (isCrd(object) ? typesDefinedBy(object) : [])));
   const seen = new Map<string, Pick<Resource, 'manifest' | 'object'>>();
@@ -102,7 +105,9 @@ export function resolveResources(
       continue;
     }
     seen.set(refKey(ref), { manifest, object });
-    resolved.resources.push({ manifest, object, ref, type, directives, ...(isTypeGuessed && { isTypeGuessed }) });
+    const resource = { manifest, object, ref, type, directives, ...(isTypeGuessed && { isTypeGuessed }) };
+    (directives.isCheck ? resolved.checks : resolved.resources).push(resource);
+    if (directives.isCheck) resolved.filtered.push(refOf(object));
   }
   for (const resource of resolved.resources) {
     resource.directives = { ...podlessDirectives(resource, resolved.resources), ...resource.directives };

@@ -41,6 +41,10 @@ export interface ClusterSnapshot extends ResourceSnapshot {
   absentConfig: readonly ObjectRef[];
   /** By `refKey`: the other sets that are known to hold objects of this one. */
   holders?: Record<string, Holder>;
+  /** The temporary objects of earlier canaries of this set. */
+  leftovers?: readonly { type: ResourceType; object: KubeObject }[];
+  /** It is read only with `--canary`. */
+  canary?: CanarySnapshot;
   /** By `refKey`, for each change that may need a write. */
   dryRuns: Record<string, DryRunResult>;
   /** The permissions that the changes need and the account lacks. */
@@ -71,6 +75,14 @@ export interface RelatedSnapshot {
   claimsUnknownIn: readonly string[];
   /** What each Namespace or CRD contains, by UID. It is read only with --prune-data. */
   contents?: Record<string, readonly KubeObject[] | 'unknown'>;
+}
+
+export interface CanarySnapshot {
+  /** By `refKey`: whatever has the name of a twin, and the claims that the Deployments use. */
+  live: Record<string, Lookup>;
+  quotas: readonly KubeObject[];
+  /** The pods that the quotas count only until they have stopped. */
+  stoppingPods: readonly KubeObject[];
 }
 
 /** An inventory, or else the current release of a set without one. */

@@ -5,6 +5,7 @@ import { isCustomGroup } from '../model/resource-type.js';
 import type { HandOver } from '../model/write.js';
 import { isWorkloadOrPod } from '../workloads/rollout.js';
 import { runsToCompletion } from '../workloads/tasks.js';
+import { temporariesOf } from './canary/stages.js';
 import type { ResourceChange } from './change.js';
 import type { HelmState } from './helm/release.js';
 import { retireStages } from './helm/retire.js';
@@ -162,6 +163,8 @@ function pruneStages(
 export function phasesOf({ stages }: Pick<Plan, 'stages'>): PlanEvent['phases'] {
   const resourcesOf = (stage: Stage): readonly ObjectRef[] => {
     if (stage.type === 'prune') return stage.prunes.map(({ object }) => refOf(object));
+    if (stage.type === 'start-canary' || stage.type === 'canary-step')
+      return temporariesOf(stage).map(({ object }) => refOf(object));
     if (stage.type === 'wait-if-ready') return stage.deployments.map(({ ref }) => ref);
     if (stage.type === 'retire') return stage.release.records.map(({ object }) => refOf(object));
     if (stage.type === 'apply' && stage.phase !== 'prune') return stage.changes.map(({ ref }) => ref);

@@ -53,6 +53,8 @@ function unprunedSince({ headers }: History, target: Header): Header | undefined
   return headers.find(({ revision, options }) => revision > target.revision && options.prune === false);
 }
 
+const NO_CANARY = 'A rollback has no canary: it goes to every pod at once.';
+
 export function targetNotices(history: History, target: Header, given: RunOptions): Notice[] {
   const since = history.headers.filter(({ revision }) => revision > originOf(history, target.revision));
   const tasks = since.flatMap(({ revision, tasks }) => tasks.map((task) => `${task} (release ${revision})`));
@@ -66,12 +68,14 @@ export function targetNotices(history: History, target: Header, given: RunOption
   const further = isBack
     ? ' --rollback-on-failure has put it back already. To go further back, run this once more.'
     : '';
+  const hadCanary = [target, ...since].some(({ options }) => options.canary !== undefined);
   const commit = target.sha ? `, of commit ${target.sha}` : '';
   return [
     {
       level: 'info',
       message: `Going back to release ${target.revision}${commit}, which ${target.by} deployed.${further}`,
     },
+    ...(hadCanary ? [{ level: 'info' as const, message: NO_CANARY }] : []),
     ...warnings.flatMap((message): Notice[] => (message ? [{ level: 'warning', message }] : [])),
   ];
 }

@@ -21,7 +21,8 @@ const STORED = [
 export type StoredOptions = Pick<RunOptions, (typeof STORED)[number]>;
 
 export function optionsToStore(options: RunOptions): Release['options'] {
-  const entries = STORED.flatMap((name) => {
+  // A rollback has no canary, and only says so.
+  const entries = [...STORED, 'canary' as const].flatMap((name) => {
     const value = options[name];
     // Given explicitly, even its default cuts a longer `timeoutMs` short.
     const isDefault = name !== 'globalTimeoutMs' && jsonEqual(value as Json, Reflect.get(DEFAULTS, name));

@@ -2,6 +2,7 @@
 import { groupBy } from '../model/collections.js';
 import type { ResourceResult, ResultEvent } from '../model/events.js';
 import { type Answer, configAnswer, servingAnswer, taskAnswer } from './answers.js';
+import { canaryAnswer, stepName } from './canary.js';
 import type { Line } from './line.js';
 import { oneLine } from './plain-text.js';
 import type { RunProgress } from './run-progress.js';
@@ -60,10 +61,17 @@ function align(rows: Row[]): Line[] {
   );
 }
 
-export function aftermathLines({ resources }: ResultEvent, progress: RunProgress): Line[] {
+function canary(result: ResultEvent, progress: RunProgress): Row[] {
+  const name = result.canary && stepName(result.canary);
+  return canaryAnswer(result, progress).map((line, i) => (i ? line : { ...line, topic: 'Canary', name }));
+}
+
+export function aftermathLines(result: ResultEvent, progress: RunProgress): Line[] {
+  const { resources } = result;
   const isMigration = ({ phase }: ResourceResult) => phase === 'predeploy';
   const unfailed = resources.filter(({ verdict, rolledBack }) => verdict !== 'failed' && !rolledBack);
   const rows = [
+    ...canary(result, progress),
     ...section('Serving', resources, servingAnswer, progress),
     ...rollouts('Rollout', unfailed, progress),
     ...rollouts(

@@ -1,6 +1,7 @@
 import { groupBy } from '../model/collections.js';
-import type { ChangeEvent, ResultEvent, StartEvent } from '../model/events.js';
+import type { CanaryEvent, ChangeEvent, ResultEvent, StartEvent } from '../model/events.js';
 import { describeRef } from '../model/object.js';
+import { stepLine } from './canary.js';
 import { createPaint, type Line, rowsOf, type Tone } from './line.js';
 import { isPreview } from './preview.js';
 import type { Reporter } from './reporter.js';
@@ -19,37 +20,47 @@ const STYLES: Record<ChangeEvent['action'], { sign: string; verb: string; tone: 
   unchanged: { sign: '=', verb: 'leave unchanged', tone: 'quiet' },
 };
 
+type Planned = ChangeEvent | CanaryEvent;
+
 const DIFF_TONES: Record<string, Tone> = { '+': 'good', '-': 'bad', '@': 'quiet' };
 
 /** Prints the plan by phase, but only once it is complete. */
 export function diffReporter(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv): Reporter {
   const sink = createSink(stream);
   const paint = createPaint(wantsColor(stream, env));
-  const changes: ChangeEvent[] = [];
+  const changes: Planned[] = [];
   const progress = new RunProgress();
   return {
     report(event) {
       progress.update(event);
-      if (event.type === 'change') changes.push(event);
+      if (event.type === 'change' || event.type === 'canary') changes.push(event);
       if (event.type !== 'result') return;
       const { start } = progress;
       // Without --yes, delete fails once it has shown its plan.
       const lacksConsent = start.command === 'delete' && event.status === 'failure' && changes.length > 0;
       if (!lacksConsent && !(isPreview(start) && event.status === 'success')) return;
-      const rows = planLines(changes, start, event).flatMap((line) => rowsOf(line).map((row) => paint(line.tone, row)));
+      const rows = planLines(changes, progress, event).flatMap((line) =>
+        rowsOf(line).map((row) => paint(line.tone, row)),
+      );
       sink.write(`${rows.join('\n')}\n`);
     },
     close: () => sink.flushed(),
   };
 }
 
-function planLines(changes: readonly ChangeEvent[], start: StartEvent, { rollbackTo }: ResultEvent): Line[] {
-  const shown = changes.filter(({ action }) => action !== 'unchanged');
-  const phases = [...groupBy(shown, ({ phase }) => phase)].flatMap(([phase, inPhase]): Line[] => [
-    { text: `${phaseName(phase, start)}:`, tone: 'heading' },
-    ...inPhase.flatMap((change) => changeLines(change, start)),
-    { text: '' },
-  ]);
+function planLines(planned: readonly Planned[], progress: RunProgress, { rollbackTo }: ResultEvent): Line[] {
+  const { start } = progress;
+  const changes = planned.flatMap((it) => (it.type === 'change' && !it.temporary ? it : []));
+  const shown = planned.filter((it) => it.type === 'canary' || it.action !== 'unchanged');
+  const phases = [...groupBy(shown, (it) => (it.type === 'canary' ? it.type : it.phase))].flatMap(
+    ([phase, inPhase]): Line[] => [
+      { text: `${phaseName(phase, start)}:`, tone: 'heading' },
+      ...inPhase.flatMap((it) =>
+        it.type === 'canary' ? { ...stepLine(it, progress), margin: '  ' } : changeLines(it, start),
+      ),
+      { text: '' },
+    ],
+  );
   const target = rollbackTo === undefined ? [] : [{ text: `Rollback to release ${rollbackTo}` }, { text: '' }];
   return [...target, ...phases, { text: tally(changes, start), tone: 'heading' }];
 }
@@ -60,10 +71,10 @@ function verbOf({ action, runs }: ChangeEvent, { command }: StartEvent): string 
 }
 
 function changeLines(change: ChangeEvent, start: StartEvent): Line[] {
-  const { resource, action, diff, reason, message } = change;
+  const { resource, action, diff, reason, message, temporary } = change;
   const { sign, tone } = STYLES[action];
   const elsewhere = resource.namespace && resource.namespace !== start.namespace ? ` in ${resource.namespace}` : '';
-  const why = [reason && `(${reason})`, message].filter(Boolean).join(' ');
+  const why = [reason && `(${reason})`, message, temporary && 'for the canary only'].filter(Boolean).join(' ');
   const heading = `${verbOf(change, start)} ${describeRef(resource)}${elsewhere}${why && `: ${why}`}`;
   // The margin keeps manifest text away from the start of a line, where a CI system could read it as a command.
   const hunks = diff ? diff.split('\n').map((text) => ({ text, margin: '  | ', tone: DIFF_TONES[text[0] ?? ''] })) : [];

@@ -2,6 +2,7 @@ import { formatDuration } from '../model/duration.js';
 import { formatProblem } from '../model/errors.js';
 import type { ActionEvent, DavitEvent, PhaseEvent, VerdictEvent } from '../model/events.js';
 import { refKey } from '../model/object.js';
+import { stepLine } from './canary.js';
 import type { Line, Tone } from './line.js';
 import { createLogger, type LoggerOptions } from './logger.js';
 import { isPreview } from './preview.js';
@@ -83,6 +84,8 @@ export function logReporter(options: LoggerOptions, heartbeatMs = 15_000): Repor
         return progressLog.add(event);
       case 'verdict':
         return reportVerdict(event, awaited);
+      case 'canary':
+        return event.state === 'planned' ? undefined : log('info', [stepLine(event, progress)]);
       case 'log':
         progressLog.beforeLogOf(event.resource);
         return log('info', formatLog(event));

@@ -1,4 +1,4 @@
-import type { Action, DavitEvent, Phase, PlanEvent, StartEvent, Verdict } from '../model/events.js';
+import type { Action, CanaryEvent, DavitEvent, Phase, PlanEvent, StartEvent, Verdict } from '../model/events.js';
 import { describeRef, type ObjectRef, refKey } from '../model/object.js';
 
 export interface Wait {
@@ -25,6 +25,8 @@ export interface PhaseRun {
 export class RunProgress {
   start: StartEvent = { type: 'start', command: 'deploy', context: '', namespace: '' };
   plan: PlanEvent['phases'] = [];
+  /** The latest step of the canary. */
+  canary?: CanaryEvent;
   /** The phase that is running, or that ran last. */
   current: PhaseRun = this.#begin('validate', 0);
 
@@ -32,6 +34,7 @@ export class RunProgress {
     const { actions, verdicts, waits, number } = this.current;
     if (event.type === 'start') this.start = event;
     if (event.type === 'plan') this.plan = event.phases;
+    if (event.type === 'canary') this.canary = event;
     if (event.type === 'phase' && event.state === 'started') this.current = this.#begin(event.phase, number + 1);
     if (event.type !== 'action' && event.type !== 'verdict' && event.type !== 'progress') return;
 

@@ -3,6 +3,7 @@ import { formatProblem } from '../model/errors.js';
 import type { Action, ResourceResult, ResultEvent, StartEvent, Status } from '../model/events.js';
 import { count, listSome } from '../model/text.js';
 import { aftermathLines } from './aftermath.js';
+import { canaryLines } from './canary.js';
 import { explainFailures } from './failures.js';
 import type { Line, Tone } from './line.js';
 import { isPreview } from './preview.js';
@@ -23,7 +24,7 @@ export interface Summary {
 
 /** `4 applied (1 created, 1 configured, 2 unchanged), 1 pruned, 1 skipped`. */
 function countActions(resources: ResourceResult[], start: StartEvent): string {
-  const actions = resources.map(({ action }) => action);
+  const actions = resources.flatMap(({ action, temporary }) => (temporary ? [] : action));
   const written = actions.filter((action) => WRITES.includes(action));
   const others = tally(
     actions.filter((action) => !WRITES.includes(action)),
@@ -112,7 +113,12 @@ export function summarize(reported: ResultEvent, progress: RunProgress): Summary
       // A preview's actions are only what would have happened.
       ...(isPreview(start)
         ? []
-        : [...revisionLines(result, start), ...release(result), ...notableObjects(result, progress)]),
+        : [
+            ...revisionLines(result, start),
+            ...release(result),
+            ...canaryLines(result, progress),
+            ...notableObjects(result, progress),
+          ]),
       ...staleWorkloads(result, progress),
       ...aftermathLines(result, progress),
       ...problems(result),

@@ -1,6 +1,7 @@
 // The wording that all text reporters share.
 import { formatDuration } from '../model/duration.js';
 import type { Action, Command, Phase, StartEvent, Status, Verdict } from '../model/events.js';
+import { canaryTally } from './canary.js';
 import type { RunProgress } from './run-progress.js';
 
 const OPENINGS: Record<Command, string> = {
@@ -78,11 +79,13 @@ export function tally(outcomes: Iterable<Action | Verdict>, start: StartEvent): 
 }
 
 /** Counts each object of a phase once: by its action, unless its verdict is more informative. */
-export function phaseTally({ start, current: { actions, verdicts, waits } }: RunProgress): string {
+export function phaseTally(progress: RunProgress): string {
+  const { phase, actions, verdicts, waits } = progress.current;
+  if (phase === 'canary') return canaryTally(progress);
   const outcomes = new Map<string, Action | Verdict>(actions);
   for (const [key, verdict] of verdicts) {
     if (verdict !== 'ready' || !actions.has(key)) outcomes.set(key, verdict);
   }
   for (const key of waits.keys()) outcomes.delete(key);
-  return tally(outcomes.values(), start);
+  return tally(outcomes.values(), progress.start);
 }

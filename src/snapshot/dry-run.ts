@@ -13,14 +13,14 @@ import { roomNeeded } from '../plan/quota.js';
 import { type DryRunResult, foundIn } from '../plan/snapshot.js';
 import { createReader, type ReadContext } from './reader.js';
 
-interface Context extends ReadContext {
+export interface DryRunContext extends ReadContext {
   writer: Writer;
   settings: { serverValidation: boolean };
 }
 
 /** Asks the server what it would do with each of these changes, without storing anything. */
 export async function dryRun(
-  context: Context,
+  context: DryRunContext,
   planned: PlannedChanges,
   kinds: Kinds,
   changes = planned.changes,
@@ -73,7 +73,7 @@ export async function dryRun(
 
 /** The dry runs of updates that the server accepts. A caller with no right to write does without. */
 export async function previewIfAllowed(
-  { writer, signal, settings }: Context,
+  { writer, signal, settings }: DryRunContext,
   changes: readonly ResourceChange[],
 ): Promise<Record<string, DryRunResult>> {
   const updates = changes.filter(({ action }) => action === 'update' && settings.serverValidation);

@@ -12,6 +12,7 @@ import type { Kinds } from '../plan/kinds.js';
 import type { PlanOptions } from '../plan/options.js';
 import type { LiveObject } from '../plan/plan.js';
 import type { ClusterSnapshot, OwnedSnapshot, ResourceSnapshot } from '../plan/snapshot.js';
+import { readCanary, readLeftovers } from './canary.js';
 import { listEveryKind, readRecorded } from './owned.js';
 import type { Reader } from './reader.js';
 import { readRelated } from './related.js';
@@ -31,7 +32,9 @@ export interface SnapshotReads {
   /** What `planChanges` needs. */
   forChanges: Promise<ResourceSnapshot>;
   /** What `buildPlan` needs to decide about deletes, given those changes. */
-  forDeletes(planned: PlannedChanges): Promise<Pick<ClusterSnapshot, 'owned' | 'related' | 'autoscalers'>>;
+  forDeletes(
+    planned: PlannedChanges,
+  ): Promise<Pick<ClusterSnapshot, 'owned' | 'related' | 'autoscalers' | 'leftovers' | 'canary'>>;
 }
 
 export function readSnapshot(reader: Reader, request: SnapshotRequest): SnapshotReads {
@@ -49,14 +52,17 @@ export function readSnapshot(reader: Reader, request: SnapshotRequest): Snapshot
     async forDeletes(planned) {
       const owned = await readingOwned;
       const candidates = pruneCandidates(planned, owned, options);
-      const [related, autoscalers] = await Promise.all([
+      const members = [...planned.changes.map(({ ref }) => ref), ...candidates.map(({ object }) => refOf(object))];
+      const [related, autoscalers, leftovers, canary] = await Promise.all([
         readRelated(reader, kinds, deletedObjects(planned.changes, candidates), {
           ...options,
           changes: planned.changes,
         }),
         readAutoscalers(reader, kinds, planned, candidates),
+        readLeftovers(reader, members, options),
+        options.canaryRequest && readCanary(reader, planned),
       ]);
-      return { owned, related, autoscalers };
+      return { owned, related, autoscalers, leftovers, canary };
     },
   };
 }

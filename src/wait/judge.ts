@@ -21,18 +21,20 @@ export interface Check extends Pick<WaitSpec, 'target' | 'rule'> {
   earlier?: Passed;
   /** How long the rule holds back a good outcome. The time limit starts after that. */
   holdMs?: number;
+  /** A task that need not be followed to its end once something else has failed. */
+  isDispensable?: boolean;
 }
 
 export async function judge(shared: WaiterContext, phase: Phase, checks: Check[]): Promise<(Judgement | undefined)[]> {
   const { settleMs, failureGraceMs, timeoutMs } = shared.options;
   const startedAt = performance.now();
-  const waits = new Map<RunningWait, WaitTarget>();
+  const waits = new Map<RunningWait, { mustEnd: boolean }>();
   let linger: NodeJS.Timeout | undefined;
   const stopAllButTasks = () => {
-    for (const [wait, { task }] of waits) if (!task) wait.stop();
+    for (const [wait, { mustEnd }] of waits) if (!mustEnd) wait.stop();
   };
 
-  async function judgeOne({ target, rule, earlier, holdMs = 0 }: Check): Promise<Judgement | undefined> {
+  async function judgeOne({ target, rule, earlier, holdMs = 0, isDispensable }: Check): Promise<Judgement | undefined> {
     const logs = target.task ? streamTaskLogs(shared, target) : undefined;
     const limit = limitFor(target.type, target.directives.timeoutMs, shared.options);
     const spec: WaitSpec = {
@@ -46,9 +48,9 @@ export async function judge(shared: WaiterContext, phase: Phase, checks: Check[]
       prefetch: kindsReadFor(target.type),
     };
     const wait = startWait(shared, phase, spec, logs?.observe);
-    waits.set(wait, target);
+    waits.set(wait, { mustEnd: target.task && !isDispensable });
     const result = await wait.result;
-    if (!result) return undefined;
+    if (!result) return void (await logs?.finish());
     const { outcome, pods } = result;
     const resource = refOf(target.object);
     if (outcome.state === 'failed') linger ??= setTimeout(stopAllButTasks, LINGER_MS);

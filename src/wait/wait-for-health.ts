@@ -29,10 +29,12 @@ export function waitForStability(
   phase: Phase,
   targets: WaitTarget[],
   holdMs: number,
+  tasks: WaitTarget[] = [],
 ): Judgements {
   const rule: RecheckRule = (...args) => stableHealth(...args, holdMs);
   const checks = targets.map((target) => ({ ...recheck(shared, target, rule), holdMs }));
-  return judge(shared, phase, checks);
+  const beside = tasks.map((target) => ({ target, rule: healthOf, holdMs, isDispensable: true }));
+  return judge(shared, phase, [...checks, ...beside]);
 }
 
 function recheck({ passes }: WaiterContext, target: WaitTarget, rule: RecheckRule): Check {

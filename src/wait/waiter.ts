@@ -33,8 +33,16 @@ export interface Waiter {
   waitForHealth(phase: Phase, targets: WaitTarget[]): Promise<(Judgement | undefined)[]>;
   /** Judges targets that passed more than a second ago once more. It emits a `verdict` only if that has changed. */
   lookAgain(phase: Phase, targets: WaitTarget[]): Promise<(Judgement | undefined)[]>;
-  /** Goes on judging targets that have passed, for this long, and gives each a new verdict. */
-  waitForStability(phase: Phase, targets: WaitTarget[], ms: number): Promise<(Judgement | undefined)[]>;
+  /**
+   * Goes on judging targets that have passed, for this long, and gives each a new verdict. The `checks` are tasks that
+   * run meanwhile. Their judgements come last, and a failure ends the wait for them too.
+   */
+  waitForStability(
+    phase: Phase,
+    targets: WaitTarget[],
+    ms: number,
+    checks?: WaitTarget[],
+  ): Promise<(Judgement | undefined)[]>;
   /** How the targets are now, in their order. It waits for none of them, and emits no verdict. */
   glance(targets: WaitTarget[], rollout: RolloutState): Promise<Glimpse[]>;
   /** Waits until these workloads have no terminating pod left. Rejects with a TimeoutError. */

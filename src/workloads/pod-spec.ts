@@ -1,5 +1,5 @@
 import { dig, digObjects, digString, isJsonObject, type JsonObject } from '../model/json.js';
-import type { KubeObject } from '../model/object.js';
+import { describeRef, type KubeObject } from '../model/object.js';
 
 const POD_SPEC_PATHS = [
   ['spec', 'template', 'spec'],
@@ -27,10 +27,23 @@ export interface PodDependency {
 
 /** The objects of its namespace that a pod with this spec needs in order to start. */
 export function dependenciesOf(spec: JsonObject | undefined): PodDependency[] {
-  const found: PodDependency[] = [];
+  return mentionsIn(spec).map(({ kind, name }) => ({ kind, name }));
+}
+
+/** The object, with its pods using other names for these dependencies, which are keyed by `Kind/name`. */
+export function withDependencyNames(object: KubeObject, names: Record<string, string> | undefined): KubeObject {
+  if (!names) return object;
+  const renamed = structuredClone(object);
+  for (const { holder, field, ...dependency } of mentionsIn(podSpecOf(renamed)))
+    holder[field] = names[describeRef(dependency)] ?? dependency.name;
+  return renamed;
+}
+
+function mentionsIn(spec: JsonObject | undefined) {
+  const found: (PodDependency & { holder: JsonObject; field: string })[] = [];
   const add = (kind: PodDependency['kind'], from: JsonObject | undefined, ...path: string[]) => {
-    const name = digString(from, ...path);
-    if (name) found.push({ kind, name });
+    const [holder, field = '', name] = [dig(from, ...path.slice(0, -1)), path.at(-1), digString(from, ...path)];
+    if (name && isJsonObject(holder)) found.push({ kind, name, holder, field });
   };
 
   add('ServiceAccount', spec, 'serviceAccountName');

@@ -11,6 +11,7 @@ export type CronJob = Typed<k8s.V1CronJob>;
 export type CustomResourceDefinition = Typed<k8s.V1CustomResourceDefinition>;
 export type DaemonSet = Typed<k8s.V1DaemonSet>;
 export type Deployment = Typed<k8s.V1Deployment>;
+export type EndpointSlice = Typed<k8s.V1EndpointSlice>;
 export type CoreEvent = Typed<k8s.CoreV1Event>;
 export type HorizontalPodAutoscaler = Typed<k8s.V2HorizontalPodAutoscaler>;
 export type Ingress = Typed<k8s.V1Ingress>;

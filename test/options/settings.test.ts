@@ -26,6 +26,7 @@ describe('settings', () => {
       serverSide: false,
       serverValidation: true,
       engine: 'native',
+      canaryForMs: 60_000,
       concurrency: 32,
       lock: 'auto',
       lockTimeoutMs: 600_000,

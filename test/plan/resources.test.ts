@@ -30,7 +30,7 @@ describe('annotations', () => {
     [{ 'davit/timeout-override': '1m', 'krane.shopify.io/timeout-override': '2m' }, /is "1m", but .* is "2m"/],
     [{ 'davit/timeout-override': '25h' }, /from 1s to 24h/],
     [{ 'davit/timeout-override': '0s' }, /from 1s to 24h/],
-    [{ 'davit/phase': 'pre-deploy' }, /one of: predeploy, apply, postdeploy/],
+    [{ 'davit/phase': 'pre-deploy' }, /one of: predeploy, canary, apply, postdeploy/],
     [{ 'davit/weight': '1.5' }, /whole number/],
     [{ 'davit/prune': 'no' }, /one of: true, false/],
     [{ 'davit/main-container': 'web' }, /only for a Job, or a Pod that runs once/],

@@ -3,7 +3,7 @@ import { dig, isJsonObject, type JsonObject, setField } from '../../model/json.j
 import { groupKind, type KubeObject } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import type { Write } from '../../model/write.js';
-import { podSpecOf } from '../../workloads/pod-spec.js';
+import { podSpecOf, withDependencyNames } from '../../workloads/pod-spec.js';
 import { LAST_APPLIED, QBEC_LAST_APPLIED } from './last-applied.js';
 import { managedFieldsOf } from './managers.js';
 import { placeholdersIn } from './placeholders.js';
@@ -22,7 +22,7 @@ const SET_BY_SERVER = [
 
 /** The object that a write declares, with its name, davit's labels and annotations, and last-applied if given. */
 export function declaredObject(write: Write, lastApplied?: string): KubeObject {
-  const object = toStoredForm(write.object, write);
+  const object = withDependencyNames(toStoredForm(write.object, write), write.stamps?.copies);
   const metadata = { ...object.metadata, name: write.name };
   const { labels = {}, annotations = {} } = write.stamps ?? {};
   if (!isEmpty(labels)) metadata.labels = { ...metadata.labels, ...labels };

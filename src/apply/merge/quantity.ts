@@ -12,6 +12,12 @@ export function sameQuantity(a: Json | undefined, b: Json | undefined): boolean 
   return x.digits * 10n ** BigInt(x.exponent - least) === y.digits * 10n ** BigInt(y.exponent - least);
 }
 
+/** In thousandths, which makes a CPU count whole too. It is 0 for anything but a quantity. */
+export function milliValueOf(quantity: Json | undefined): number {
+  const { digits = 0n, exponent = 0 } = parse(quantity) ?? {};
+  return Math.ceil(Number(`${digits}e${exponent + 3}`));
+}
+
 function parse(value: Json | undefined): { digits: bigint; exponent: number } | undefined {
   const match = typeof value === 'object' ? null : QUANTITY.exec(String(value));
   if (!match) return undefined;

@@ -1,4 +1,5 @@
 import { observeIfStopped } from '../../engine/aftermath/observe.js';
+import { removeCanaryIfStopped, removeLeftovers } from '../../engine/canary/remove.js';
 import type { ExecutionContext } from '../../engine/context.js';
 import { createLock, type SetLock } from '../../engine/lock/lock.js';
 import type { Session } from '../../engine/session.js';
@@ -10,25 +11,31 @@ import { type Validated, validate } from './validate.js';
 
 export type DeployContext = ExecutionContext & { plan: DeployPlan };
 
-/** In this order, a deploy that has stopped releases its lock while the reads for its summary are in flight. */
+/** In this order, a deploy that has stopped releases its lock while it removes its canary and reads for its summary. */
 export function lockFor(session: Session): SetLock {
   observeIfStopped(session);
+  removeCanaryIfStopped(session);
   return createLock(session);
 }
 
-/** With the lock held, it waits until no earlier task is running, and returns a plan that was made after that. */
+/** With the lock held, it waits for earlier tasks and removes an earlier canary. The plan is made after both. */
 export async function planUnderLock(loaded: Loaded, lock: SetLock, hasWaited: boolean) {
+  let hasSwept = false;
   for (let waited = hasWaited; ; waited = true) {
     // After a wait, the cluster may serve kinds that it did not serve before.
     const current = waited ? { ...loaded, kinds: await discoverKinds(loaded.session) } : loaded;
     const validated = await validate(current);
-    const { unfinishedTasks } = validated.plan;
-    if (unfinishedTasks.length === 0) {
+    const { unfinishedTasks, leftovers } = validated.plan;
+    if (unfinishedTasks.length > 0) {
+      await Promise.all(unfinishedTasks.map((task) => awaitUnfinishedTask(loaded.session, task)));
+    } else if (leftovers.length > 0 && !hasSwept) {
+      hasSwept = true;
+      await removeLeftovers(loaded.session, leftovers);
+    } else {
       // Even with nothing to write, this deploy now supersedes those that started before it.
       await lock.check();
       return { ...validated, context: { ...contextOf(current, validated), lock } };
     }
-    await Promise.all(unfinishedTasks.map((task) => awaitUnfinishedTask(loaded.session, task)));
   }
 }
 

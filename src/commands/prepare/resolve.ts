@@ -15,11 +15,15 @@ import { impliedNamespace } from '../../plan/new-namespace.js';
 import type { PlanOptions } from '../../plan/options.js';
 import { type ResolvedResources, resolveResources } from '../../plan/resources.js';
 import { discoverKinds, type NamespaceState, readNamespace } from '../../snapshot/cluster-info.js';
+import { canaryRequestOf } from './canary.js';
 import { type Connected, labelsOf, namespaceProblem } from './connect.js';
 import { dependsOnCluster, type Gathered, gather } from './gather.js';
 
 /** The input, checked against the kinds that the cluster serves. Its problems have not been reported yet. */
-export interface Loaded extends Connected, Omit<ResolvedResources, 'notices'>, Pick<PlanOptions, 'spares' | 'helm'> {
+export interface Loaded
+  extends Connected,
+    Omit<ResolvedResources, 'notices'>,
+    Pick<PlanOptions, 'spares' | 'helm' | 'canaryRequest'> {
   kinds: Kinds;
   blankInputs: Input['blank'];
   /** Objects that a release says are the set's, for when a list or the inventory does not show them. */
@@ -83,6 +87,7 @@ export async function resolveInput(opened: Opened, { kinds, namespace }: Cluster
     newCrds: resolved.resources.filter(({ ref, manifest }) => manifest.chartPart === 'crds' && newCrds.has(ref.name)),
     occasion: situation?.occasion,
     helm,
+    canaryRequest: canaryRequestOf(session, resolved.checks ?? [], situation?.occasion),
     released: helm && membersOf(helm),
     spares: (object) => outlivesItsManifest(object, chart !== undefined),
     ...(dependsOnCluster(input.manifests, chart) && {

@@ -5,6 +5,7 @@ import { refKey } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { CONFIG_KEY } from '../../model/stored-keys.js';
 import { buildPlan, type DeployPlan } from '../../plan/build-plan.js';
+import { canaryPermissions } from '../../plan/canary/permissions.js';
 import { type PlannedChanges, planChanges } from '../../plan/changes.js';
 import { planConfig } from '../../plan/config/plan-config.js';
 import type { PlanOptions } from '../../plan/options.js';
@@ -18,6 +19,7 @@ import {
 import { inFileOrder } from '../../plan/problems.js';
 import type { ClusterSnapshot, Permission } from '../../plan/snapshot.js';
 import { findAbsentConfig } from '../../snapshot/absent-config.js';
+import { dryRunCanary } from '../../snapshot/canary.js';
 import { readInventory } from '../../snapshot/cluster-info.js';
 import { dryRun } from '../../snapshot/dry-run.js';
 import { explainForbidden, missingPermissions } from '../../snapshot/permissions.js';
@@ -80,8 +82,13 @@ export async function validate(loaded: Loaded): Promise<Validated> {
   }
 
   for (const { level, ...notice } of plan.notices) session.notice(level, notice);
-  const missing = [...plan.missingPermissions, ...(await findMissing(prunePermissions(plan)))];
+  const { canary } = plan;
+  const required = [...prunePermissions(plan), ...(canary ? canaryPermissions(canary) : [])];
+  const missing = [...plan.missingPermissions, ...(await findMissing(required))];
   const problems = [...inFileOrder([...loaded.problems, ...plan.problems]), ...permissionProblems(missing)];
+  // An earlier canary still has the twins' names.
+  if (canary && problems.length === 0 && plan.leftovers.length === 0)
+    problems.push(...(await dryRunCanary(session, canary, planned, { kinds, checks: loaded.checks ?? [] })));
   if (problems.length > 0) throw new DavitError(problems);
   const manifests = new Map(resources.map(({ ref, manifest }) => [refKey(ref), manifest]));
   return { plan, snapshot, manifests, observedAt };
@@ -101,11 +108,11 @@ async function dryRunWithRestarts(loaded: Loaded, draft: PlannedChanges, options
   return { planned, dryRuns: { ...first, ...second }, deniedForRestarts };
 }
 
-function planOptionsOf({ session, problems, blankInputs, spares, helm }: Loaded): PlanOptions {
+function planOptionsOf({ session, problems, blankInputs, spares, helm, canaryRequest }: Loaded): PlanOptions {
   const { settings } = session;
   // If part of the input is invalid, that part would seem to have left the set.
   const prune = settings.prune && problems.length === 0;
-  return { ...settings, prune, blankInputs, spares, helm, homeNamespace: homeNamespaceOf(session) };
+  return { ...settings, prune, blankInputs, spares, helm, canaryRequest, homeNamespace: homeNamespaceOf(session) };
 }
 
 /** A preview needs no permission to delete, and a namespace that does not exist yet has no Roles to check. */

@@ -4,6 +4,7 @@ import { controllerOf, type KubeObject } from '../../model/object.js';
 import type { DeletePermit } from '../../model/permit.js';
 import { type ResourceType, TYPES } from '../../model/resource-type.js';
 import { isHistoryRecord, LAST_TICKET } from '../../model/stored-keys.js';
+import { isTemporaryOf } from '../canary/leftovers.js';
 import type { Inventory } from '../inventory.js';
 import type { LiveObject } from '../plan.js';
 import { issuePermit } from './permit.js';
@@ -35,4 +36,9 @@ export function inventoryGuard({ configMap }: Inventory): DeletePermit | undefin
 export function helmRecordGuard({ type, object }: LiveObject): DeletePermit | undefined {
   const { labels, resourceVersion } = object.metadata;
   return labels?.owner === 'helm' ? issuePermit(type, object, { resourceVersion }) : undefined;
+}
+
+/** Only what a canary of this set has made, whatever else has its name. */
+export function temporaryGuard({ type, object }: LiveObject, setId: string): DeletePermit | undefined {
+  return isTemporaryOf(object, setId) ? issuePermit(type, object) : undefined;
 }

@@ -23,7 +23,7 @@ export function secondRuns(changes: readonly ResourceChange[]): ResourceChange[]
         action: 'create',
         reason: 'Absent',
         object,
-        write: { type: write.type, name: write.name, stamps: write.stamps, object, method },
+        write: { type: write.type, name: write.name, stamps: { ...write.stamps, copies: undefined }, object, method },
         phase: 'postdeploy',
         judgedIn: 'postdeploy',
         rank: [WEIGHTED_TIER, again.weight, again.turn],

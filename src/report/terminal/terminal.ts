@@ -2,6 +2,7 @@ import { formatDuration } from '../../model/duration.js';
 import { formatProblem } from '../../model/errors.js';
 import type { DavitEvent, Phase } from '../../model/events.js';
 import { refKey } from '../../model/object.js';
+import { stepLine } from '../canary.js';
 import type { Line, Paint } from '../line.js';
 import { isPreview } from '../preview.js';
 import type { Reporter } from '../reporter.js';
@@ -74,6 +75,7 @@ export function terminalReporter(stream: NodeJS.WriteStream, sink: Sink, paint: 
     if (event.type === 'start' && !isPreview(event)) print([{ text: openingLine(event), tone: 'heading' }]);
     if (event.type === 'phase' && event.state === 'started') startPhase(event.phase);
     if (event.type === 'phase' && event.state !== 'started') endPhase(event.state === 'succeeded');
+    if (event.type === 'canary' && event.state === 'started') print([stepLine(event, progress)]);
     if (event.type === 'log') tails.add(event);
     if (event.type === 'verdict') {
       tails.release(refKey(event.resource));

@@ -1,0 +1,49 @@
+import { hasStatus } from '../../kube/errors.js';
+import { TimeoutError } from '../../model/errors.js';
+import { type KubeObject, refOf } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
+import { poll, sleep } from '../../model/time.js';
+import type { EndpointSlice } from '../../workloads/types.js';
+import type { Session } from '../session.js';
+
+/** Ready pods become endpoints well within this time, unless the control plane is overloaded. */
+const UNSEEN_MS = 3000;
+
+/** Waits until a Service has a ready endpoint, so that a check does not fail for having started too soon. */
+export async function awaitEndpoints(session: Session, service: KubeObject): Promise<void> {
+  const { cluster, settings, signal, emit } = session;
+  const resource = refOf(service);
+  const labelSelector = `kubernetes.io/service-name=${resource.name}`;
+  let isReported = false;
+
+  async function check(): Promise<true | undefined> {
+    const slices = await cluster.list(TYPES.endpointSlice, resource.namespace, { labelSelector, signal });
+    if (slices.some((slice) => serves(slice, service))) return true;
+    if (!isReported)
+      emit({ type: 'progress', phase: 'canary', resource, state: 'waiting', message: 'waiting for endpoints' });
+    isReported = true;
+    return undefined;
+  }
+
+  try {
+    if (!(await poll(check, { signal, timeoutMs: settings.globalTimeoutMs, intervalMs: 50, maxIntervalMs: 1000 }))) {
+      const message =
+        "it has no endpoints, so the checks cannot start. Compare its ports with those of the canary's pods.";
+      throw new TimeoutError([{ resource, message }]);
+    }
+  } catch (error) {
+    if (!hasStatus(error, 403)) throw error;
+    session.notice(
+      'warning',
+      'This account may not list endpointslices, so the checks start 3s after the pods are ready.',
+    );
+    await sleep(UNSEEN_MS, signal);
+  }
+  if (isReported) emit({ type: 'progress', phase: 'canary', resource, state: 'done', message: 'has endpoints' });
+}
+
+/** The slices of an earlier Service of its name may not be gone yet. */
+function serves({ metadata, endpoints }: EndpointSlice, service: KubeObject): boolean {
+  const isOwn = metadata.ownerReferences?.some(({ uid }) => uid === service.metadata.uid) ?? false;
+  return isOwn && (endpoints ?? []).some(({ conditions }) => conditions?.ready !== false);
+}

@@ -1,0 +1,56 @@
+// What stands in the way of a canary, or limits what it can show.
+import { describeRef, refKey, refOf } from '../../model/object.js';
+import { isCustomGroup } from '../../model/resource-type.js';
+import { listSome } from '../../model/text.js';
+import { isConfig } from '../../workloads/config-values.js';
+import { isWorkload, selectsPodsOf } from '../../workloads/rollout.js';
+import type { ResourceChange } from '../change.js';
+import type { Remark } from '../order/write-order.js';
+import type { Notice } from '../plan.js';
+import type { Lookup } from '../snapshot.js';
+import { type Candidate, isService } from './choose.js';
+import { isTemporaryOf } from './leftovers.js';
+import type { Temporary } from './types.js';
+
+/** No other name is chosen, since a check would then probe the object that has the usual one. */
+export function takenNames(
+  twins: readonly Temporary[],
+  changes: readonly ResourceChange[],
+  live: Record<string, Lookup>,
+  setId: string,
+): Remark[] {
+  const declared = new Set(changes.map(({ ref }) => refKey(ref)));
+  return twins.flatMap(({ object, origin }) => {
+    const ref = refOf(object);
+    const lookup = live[refKey(ref)];
+    const isForeign = lookup?.state === 'found' && !isTemporaryOf(lookup.object, setId);
+    if (!isForeign && !declared.has(refKey(ref))) return [];
+    const holder = declared.has(refKey(ref)) ? 'the set declares' : "exists, and is not from this set's canary";
+    const cause = declared.has(refKey(ref)) ? `${holder} ${describeRef(ref)}` : `${describeRef(ref)} ${holder}`;
+    const message = `its canary needs the name "${ref.name}", but ${cause}. Rename or delete that, annotate the Deployment davit/canary: "false", or deploy without --canary.`;
+    return { ref: origin, message };
+  });
+}
+
+/** For a Service that selects the running pods, and would not select the new ones until it has been written. */
+export function unroutedWarnings(services: readonly ResourceChange[], chosen: readonly Candidate[]): Remark[] {
+  return chosen.flatMap(({ change: { ref, write }, after }) =>
+    services.flatMap(({ ref: service, write: { live } }) => {
+      const routes = live && write.live && service.namespace === ref.namespace && selectsPodsOf(live, write.live);
+      const message = `its canary gets no requests from ${describeRef(service)}, whose live selector does not match the new pods.`;
+      return routes && !selectsPodsOf(live, after) ? { ref, message } : [];
+    }),
+  );
+}
+
+/** `used` has the `refKey` of each object that the canary's pods name. */
+export function lateObjectsNotice(changes: readonly ResourceChange[], used: ReadonlySet<string>): Notice[] {
+  const late = changes.filter((change) => {
+    const { ref, action, phase } = change;
+    const mayBeNeeded = isWorkload(ref) || isService(change) || isCustomGroup(ref.group) || used.has(refKey(ref));
+    return action === 'create' && (phase === 'create-replace' || phase === 'apply') && mayBeNeeded && !isConfig(ref);
+  });
+  const names = listSome(late.map(({ ref }) => describeRef(ref)));
+  const message = `These are created after the canary: ${names}. If its pods need one, annotate that "davit/phase: predeploy".`;
+  return late.length > 0 ? [{ level: 'info', message }] : [];
+}

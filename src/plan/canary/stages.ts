@@ -1,0 +1,35 @@
+// Where the canary's stages go among those of a deploy.
+import { writesManifest } from '../change.js';
+import type { Stage } from '../plan.js';
+import type { Canary, CanaryStepStage, StartCanaryStage, Temporary } from './types.js';
+
+export function withCanaryStages(stages: readonly Stage[], { expiries, copies, steps, leavesEarly }: Canary): Stage[] {
+  // The first stage may be the inventory's, which has no phase.
+  const afterPredeploy = stages.findIndex(({ phase = 'predeploy' }) => phase !== 'predeploy');
+  const [predeploy, rest] = [stages.slice(0, afterPredeploy), stages.slice(afterPredeploy)];
+  const start = { type: 'start-canary', expiries, copies } as const;
+  const migration = predeploy.findIndex(readsCopies);
+  const trial: Stage[] =
+    migration < 0
+      ? [...predeploy, { ...start, phase: 'canary' }, ...steps]
+      : [...predeploy.toSpliced(migration, 0, { ...start, phase: 'predeploy' }), ...steps];
+
+  // The twins go on serving until the rollout has its verdicts.
+  const rolledOut = leavesEarly ? 0 : rest.findLastIndex(isPartOfRollout) + 1;
+  const phase = rest[rolledOut - 1]?.phase ?? 'canary';
+  return [...trial, ...rest.toSpliced(rolledOut, 0, { type: 'end-canary', phase, untilGone: leavesEarly })];
+}
+
+function readsCopies(stage: Stage): boolean {
+  return stage.type === 'apply' && stage.changes.filter(writesManifest).some(({ write }) => write.stamps?.copies);
+}
+
+function isPartOfRollout({ type, phase }: Stage): boolean {
+  return phase === 'apply' || phase === 'create-replace' ? type !== 'confirm' : phase === 'rollout' && type === 'wait';
+}
+
+/** The objects that a stage creates and reports. */
+export function temporariesOf(stage: StartCanaryStage | CanaryStepStage): readonly Temporary[] {
+  if (stage.type === 'start-canary') return stage.copies;
+  return [...(stage.step === 1 ? [...stage.twins, ...stage.services] : []), ...stage.checks];
+}
