@@ -27,6 +27,8 @@ export interface WaitTarget {
   created?: boolean;
   /** Whether it must run to completion, with its log streamed. */
   task: boolean;
+  /** It is only scaled between its verdicts, so each pod is held to how it was when it first passed. */
+  isOnlyScaled?: boolean;
   caveat?: Caveat;
   /** Maps the UID of each object that this run deletes, including by cascade, to the deleted object or owner. */
   pendingDeletion?: Record<string, ObjectRef>;

@@ -1,8 +1,9 @@
 // The wait before postdeploy, for the old version's pods to stop.
-import { controllerOf, type KubeObject, type ObjectRef, refKey } from '../model/object.js';
+import { type KubeObject, type ObjectRef, refKey } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
 import { count } from '../model/text.js';
 import { isObserved } from '../workloads/conditions.js';
+import { isPodOfDeployment } from '../workloads/owners.js';
 import { isActive, isTerminal } from '../workloads/pods.js';
 import { keepsOldPods } from '../workloads/rollout.js';
 import type { Deployment, Pod } from '../workloads/types.js';
@@ -77,10 +78,9 @@ function unseenPods(workload: Deployment, named: Pod[], stopping: Pod[], context
   return Math.max(terminating + replicas - staying, unstopped - staying, stopping.length) - stopping.length;
 }
 
-// ReplicaSets may be unreadable, and with a short revisionHistoryLimit one is deleted while its pods are still stopping.
 function podsByName(workload: Deployment, context: HealthContext): Pod[] {
   if (workload.kind !== 'Deployment') return [];
-  return (context.withLabels(TYPES.pod, workload.spec?.selector?.matchLabels ?? {}) ?? []).filter(
-    (pod) => controllerOf(pod)?.name === `${workload.metadata.name}-${pod.metadata.labels?.['pod-template-hash']}`,
+  return (context.withLabels(TYPES.pod, workload.spec?.selector?.matchLabels ?? {}) ?? []).filter((pod) =>
+    isPodOfDeployment(pod, workload),
   );
 }

@@ -41,3 +41,8 @@ const ADMISSION_DENIAL = /admission webhook ".*" denied the request|policy '.*' 
 export function isAdmissionDenial(error: unknown): boolean {
   return error instanceof DavitError && ADMISSION_DENIAL.test(error.message);
 }
+
+/** Whether the server has turned a write down, so that it is known to have had no effect. */
+export function isRefusal(error: unknown): boolean {
+  return hasStatus(error, 400, 403, 413, 422);
+}

@@ -31,8 +31,11 @@ export function createPasses(informers: InformerFactory): Passes {
   }
 
   return {
-    record({ object }, outcome, pods) {
-      for (const unsubscribe of passes.get(object.metadata.uid)?.subscriptions ?? []) unsubscribe();
+    record({ object, isOnlyScaled }, outcome, current) {
+      const earlier = passes.get(object.metadata.uid);
+      for (const unsubscribe of earlier?.subscriptions ?? []) unsubscribe();
+      const first = new Map(isOnlyScaled ? earlier?.pods.map((pod) => [pod.metadata.uid, pod]) : []);
+      const pods = current.map((pod) => first.get(pod.metadata.uid) ?? pod);
       passes.set(object.metadata.uid, { outcome, pods, ...follow(pods), at: performance.now() });
     },
     of({ object }) {

@@ -11,3 +11,8 @@ export function findController<T extends KubeObject>(object: KubeObject, candida
   const controller = controllerOf(object);
   return controller && candidates.find(({ metadata }) => metadata.uid === controller.uid);
 }
+
+/** It goes by the name of the pod's ReplicaSet, which may be unreadable, or be deleted while its pods are still stopping. */
+export function isPodOfDeployment(pod: KubeObject, deployment: KubeObject): boolean {
+  return controllerOf(pod)?.name === `${deployment.metadata.name}-${pod.metadata.labels?.['pod-template-hash']}`;
+}

@@ -19,10 +19,11 @@ async function assertTidy(output) {
 }
 
 describe('the demo', () => {
-  it('deploys the starter application, prunes, explains a broken release, and cleans up', async () => {
+  it('deploys the starter application, prunes, catches a bad release in a canary, explains a broken one, and cleans up', async () => {
     const { exitCode, all } = await startDemo();
     assert.equal(exitCode, 0, all);
     assert.match(all, /Pruned: .*ConfigMap\/shop-v1/);
+    assert.match(all, /Canary +step 1 of 2 +failed at 33%.*check-canary-1-\w+ failed .*wrong: an order costs 0 USD/s);
     assert.match(all, /Deployment\/web failed \(templates\/web.yaml.ejs:\d+\).*CURRENCY is "UDS"/s);
     assert.match(all, /still serving: Release v2, with prices in USD/);
     await assertTidy(all);

@@ -1,10 +1,12 @@
 import { writeErrorProblems } from '../../apply/error-problems.js';
+import { isRefusal } from '../../kube/errors.js';
 import { DavitError, type Problem } from '../../model/errors.js';
 import type { ActionEvent, Phase } from '../../model/events.js';
 import { type KubeObject, refOf } from '../../model/object.js';
 import { CANARY_ID } from '../../model/stored-keys.js';
 import type { Temporary } from '../../plan/canary/types.js';
 import { expiryIn } from '../journal.js';
+import { roomMaker } from '../releases/give-way.js';
 import { Halted } from '../run.js';
 import type { Session } from '../session.js';
 
@@ -15,7 +17,12 @@ export async function createTemporary(session: Session, { type, object }: Tempor
   const metadata = { ...object.metadata, ...(owner && { ownerReferences: [owner] }) };
   signal.throwIfAborted();
   journal.append({ type: 'temporary', state: 'sending', live: { type, object } });
-  const { object: stored } = await writer.write({ method: 'create-unmanaged', type, object: { ...object, metadata } });
+  const { object: stored } = await writer
+    .write({ method: 'create-unmanaged', type, object: { ...object, metadata } })
+    .catch((error: unknown) => {
+      if (isRefusal(error)) journal.append({ type: 'temporary', state: 'removed', live: { type, object } });
+      throw error;
+    });
   if (!isSameCanary(stored, object))
     throw new DavitError('someone else created an object of this name a moment ago. It is left as it is.');
   journal.append({ type: 'temporary', state: 'created', live: { type, object: stored } });
@@ -59,8 +66,9 @@ export async function writeTemporaries<T extends Temporary>(
 }
 
 export function createAll<T extends Temporary>(session: Session, phase: Phase, temporaries: readonly T[]) {
+  const withRoom = roomMaker(session);
   return writeTemporaries(session, phase, temporaries, async (temporary) => ({
     action: 'created',
-    object: await createTemporary(session, temporary),
+    object: await withRoom(temporary.type, temporary.origin.namespace, () => createTemporary(session, temporary)),
   }));
 }

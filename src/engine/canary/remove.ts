@@ -1,7 +1,7 @@
 // Deletes temporary objects: this deploy's own, and those that an earlier one has left.
 import type { Connection } from '../../kube/cluster.js';
 import { messageOf } from '../../model/errors.js';
-import { controllerOf, describeRef, type KubeObject, refKey, refOf } from '../../model/object.js';
+import { describeRef, type KubeObject, refKey, refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { setIdOf } from '../../model/scope.js';
 import { formatSelector } from '../../model/selector.js';
@@ -13,8 +13,8 @@ import { TRACK } from '../../plan/canary/objects.js';
 import { temporaryGuard } from '../../plan/guards/own-objects.js';
 import type { LiveObject } from '../../plan/plan.js';
 import { isTwin } from '../../snapshot/canary.js';
+import { isPodOfDeployment } from '../../workloads/owners.js';
 import { isActive } from '../../workloads/pods.js';
-import type { Deployment } from '../../workloads/types.js';
 import { withDeadline } from '../deadline.js';
 import { deleteObject } from '../delete-gate.js';
 import { expiryIn, temporaryObjects } from '../journal.js';
@@ -83,20 +83,15 @@ export async function awaitPods(
   remains: (pod: KubeObject) => boolean = isActive,
 ): Promise<void> {
   const twins = objects.filter((object) => isDeployment({ ref: refOf(object) }));
-  const waits = twins.map((twin: Deployment) => {
-    const labelSelector = formatSelector({ ...twin.spec?.selector?.matchLabels, ...TRACK });
+  const waits = twins.map((twin) => {
+    const labelSelector = formatSelector(TRACK);
     const check = async () => {
       const pods = await cluster.list(TYPES.pod, refOf(twin).namespace, { labelSelector, signal });
-      return !pods.some((pod) => remains(pod) && isPodOf(twin, pod)) || undefined;
+      return !pods.some((pod) => remains(pod) && isPodOfDeployment(pod, twin)) || undefined;
     };
     return poll(check, { signal, timeoutMs, intervalMs: 50, maxIntervalMs: 500 });
   });
   await Promise.allSettled(waits);
-}
-
-/** By name, since its ReplicaSet may be gone. */
-function isPodOf(twin: KubeObject, pod: KubeObject): boolean {
-  return controllerOf(pod)?.name === `${twin.metadata.name}-${pod.metadata.labels?.['pod-template-hash']}`;
 }
 
 /** Only a deploy that needs their names fails if they stay. */

@@ -4,6 +4,7 @@ import { describeRef, refOf } from '../../model/object.js';
 import type { Release } from '../../model/release.js';
 import { startsTask } from '../../plan/change.js';
 import type { Plan } from '../../plan/plan.js';
+import { updatesIn } from '../../plan/rollback.js';
 import { runsOnce } from '../../plan/rollback-scope.js';
 import type { Body } from '../../releases/body.js';
 import { optionsToStore } from '../../releases/stored-options.js';
@@ -11,7 +12,7 @@ import { imagesOf } from '../../workloads/images.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
 import { type History, historiesOf } from '../aftermath/history.js';
 import { authorOf, commitOf, jobUrlOf } from '../ci.js';
-import type { JournalEntry } from '../journal.js';
+import { appliedObjects, type JournalEntry } from '../journal.js';
 import { resultOf } from '../result.js';
 import type { Run } from '../run.js';
 
@@ -72,4 +73,9 @@ function isWritten({ action }: ResourceResult): boolean {
 export function isFullyUndone(entries: readonly JournalEntry[]): boolean {
   const isUndone = ({ change, result }: History) => change.task || !isWritten(result) || result.rolledBack;
   return entries.some(({ type }) => type === 'restored') && historiesOf(entries).every(isUndone);
+}
+
+/** Whether the deploy has ended in its canary, before it changed any object that existed. */
+export function wasStoppedByCanary(entries: readonly JournalEntry[]): boolean {
+  return resultOf(entries).canary?.passed === false && updatesIn([...appliedObjects(entries).values()]).length === 0;
 }

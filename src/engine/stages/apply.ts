@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { writeErrorProblems } from '../../apply/error-problems.js';
-import { hasStatus } from '../../kube/errors.js';
+import { isRefusal } from '../../kube/errors.js';
 import { DavitError, type Problem } from '../../model/errors.js';
 import type { Phase } from '../../model/events.js';
 import { problemAt } from '../../model/manifest.js';
@@ -101,7 +101,7 @@ async function send(
     signal.throwIfAborted();
     const problems = writeErrorProblems(context.manifests?.get(refKey(resource)), resource, error);
     const line = failuresAsErrors ? undefined : problems[0]?.line;
-    journal.append({ type: 'not-applied', phase, resource, line, refused: hasStatus(error, 400, 403, 413, 422) });
+    journal.append({ type: 'not-applied', phase, resource, line, refused: isRefusal(error) });
     const message = problems.map(({ message }) => message).join('\n');
     if (!failuresAsErrors) emit({ type: 'action', phase, resource, action: 'failed', reason: 'WriteFailed', message });
     return problems;

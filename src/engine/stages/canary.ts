@@ -62,7 +62,12 @@ async function scaleTwins(session: Session, stage: CanaryStepStage, step: Canary
     session.journal.append({ type: 'temporary', state: 'created', live: { type, object: scaled.object } });
     return scaled;
   });
-  return written.map((twin) => ({ ...targetOf(twin), written: twin.isWritten, created: stage.step === 1 }));
+  return written.map((twin) => ({
+    ...targetOf(twin),
+    written: twin.isWritten,
+    created: stage.step === 1,
+    isOnlyScaled: true,
+  }));
 }
 
 async function startChecks(session: Session, stage: CanaryStepStage, step: CanaryStep): Promise<WaitTarget[]> {

@@ -89,7 +89,7 @@ export function planCanary(
   });
   // A deploy that has to wait for these plans again, and the quotas may count them until then.
   const isProvisional = leftovers.length > 0 || planned.unfinishedTasks.length > 0;
-  const room = checkRoom({ steps, copies }, changes, seen);
+  const room = checkRoom(steps, changes, seen);
   const remarks = [...warnings, ...unroutedWarnings(declared, chosen)];
   return {
     changes: changes.map((change) => withCopies(change, copies)),
@@ -109,7 +109,8 @@ export function planCanary(
 const NOTHING_TO_TRY = 'There is no canary, because this deploy changes the pods of no Deployment.';
 
 function serves({ ref, object }: ResourceChange, twin: Twin): boolean {
-  return ref.namespace === twin.origin.namespace && selectsPodsOf(object, twin.object);
+  const isAlias = dig(object, 'spec', 'type') === 'ExternalName';
+  return !isAlias && ref.namespace === twin.origin.namespace && selectsPodsOf(object, twin.object);
 }
 
 function copyNamesIn(copies: readonly Temporary[], namespace: string): CopyNames {

@@ -25,8 +25,9 @@ export function takenNames(
     const lookup = live[refKey(ref)];
     const isForeign = lookup?.state === 'found' && !isTemporaryOf(lookup.object, setId);
     if (!isForeign && !declared.has(refKey(ref))) return [];
-    const holder = declared.has(refKey(ref)) ? 'the set declares' : "exists, and is not from this set's canary";
-    const cause = declared.has(refKey(ref)) ? `${holder} ${describeRef(ref)}` : `${describeRef(ref)} ${holder}`;
+    const cause = declared.has(refKey(ref))
+      ? `the set declares ${describeRef(ref)}`
+      : `${describeRef(ref)} exists, and is not from this set's canary`;
     const message = `its canary needs the name "${ref.name}", but ${cause}. Rename or delete that, annotate the Deployment davit/canary: "false", or deploy without --canary.`;
     return { ref: origin, message };
   });

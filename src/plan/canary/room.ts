@@ -1,4 +1,5 @@
 // Whether the quotas have room for the canary. Every sum errs low, so that it refuses no canary that would fit.
+// The copies are left to their dry runs, since the release history makes room for them.
 import { milliValueOf } from '../../apply/merge/quantity.js';
 import { canaryPods } from '../../model/canary.js';
 import type { Problem } from '../../model/errors.js';
@@ -17,7 +18,7 @@ type Pods = [object: KubeObject, count: number];
 const ONE = 1000;
 
 export function checkRoom(
-  { steps, copies }: { steps: readonly CanaryStepStage[]; copies: readonly Temporary[] },
+  steps: readonly CanaryStepStage[],
   changes: readonly ResourceChange[],
   { quotas, stoppingPods }: CanarySnapshot,
 ): { problems: Problem[]; blocksRollout: boolean } {
@@ -35,7 +36,7 @@ export function checkRoom(
       const usedBy = (pods: readonly Pods[]) =>
         pods.reduce((sum, [object, count]) => sum + (isHere(object) ? count * podUsage(object, name) : 0), 0);
       const needOf = (step: CanaryStepStage) => {
-        const objects = [...copies, ...step.twins, ...step.services, ...step.checks];
+        const objects = [...step.twins, ...step.services, ...step.checks];
         return usedBy(podsOf(step)) + ONE * objects.filter((it) => isHere(it.object) && isCountedAs(it, name)).length;
       };
       const used = milliValueOf(dig(quota, 'status', 'used', name)) - usedBy(stoppingPods.map((pod) => [pod, 1]));
