@@ -1,7 +1,7 @@
 import type { Directives, RequiredRollout } from '../model/directives.js';
 import { DURATION_FORMS, parseDuration } from '../model/duration.js';
 import { DavitError, type Problem } from '../model/errors.js';
-import { digString } from '../model/json.js';
+import { dig, digString } from '../model/json.js';
 import { type Manifest, problemAt } from '../model/manifest.js';
 import type { KubeObject } from '../model/object.js';
 import { containersOf, podSpecOf } from '../workloads/pod-spec.js';
@@ -119,6 +119,8 @@ function phaseOrCheck(value: string, object: KubeObject): Directives {
   if (phase !== 'canary') return { phase };
   if (!runsToCompletion(object) || isWorkflow(object))
     throw new DavitError('"canary" is for a check, which is a Job or a Pod that runs once. Remove it.');
+  if (dig(object, 'spec', 'completions') === 0)
+    throw new DavitError('a check with "completions: 0" would pass without running. Remove that line.');
   return { isCheck: true };
 }
 

@@ -30,6 +30,7 @@ const MADE_FROM_THE_SET = [TYPES.deployment, TYPES.service, TYPES.configMap, TYP
 export async function readLeftovers(
   reader: Reader,
   members: readonly ObjectRef[],
+  filtered: readonly ObjectRef[],
   { scope, canaryRequest }: PlanOptions,
 ): Promise<LiveObject[]> {
   const setId = setIdOf(scope);
@@ -46,7 +47,8 @@ export async function readLeftovers(
     );
   };
   if ((await find(places)).length === 0) return [];
-  const namespaces = [...new Set(places.map(({ namespace }) => namespace))];
+  // The checks are among the filtered objects, and may have a namespace to themselves.
+  const namespaces = [...new Set([...places, ...filtered].flatMap(({ namespace }) => namespace || []))];
   const types = [...MADE_FROM_THE_SET, TYPES.job, TYPES.pod];
   return find(namespaces.flatMap((namespace) => types.map((type) => ({ type, namespace }))));
 }

@@ -59,7 +59,7 @@ export function readSnapshot(reader: Reader, request: SnapshotRequest): Snapshot
           changes: planned.changes,
         }),
         readAutoscalers(reader, kinds, planned, candidates),
-        readLeftovers(reader, members, options),
+        readLeftovers(reader, members, planned.filtered, options),
         options.canaryRequest && readCanary(reader, planned),
       ]);
       return { owned, related, autoscalers, leftovers, canary };

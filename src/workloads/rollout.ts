@@ -30,6 +30,11 @@ export function podCountsOf(workload: KubeObject): { all: number; updated: numbe
     : { all: count('replicas'), updated: count('updatedReplicas'), ready: count('readyReplicas') };
 }
 
+export function hasOutdatedPods(workload: KubeObject): boolean {
+  const { all, updated } = podCountsOf(workload);
+  return updated < all;
+}
+
 export function isPaused(workload: KubeObject): boolean {
   return (workload as Deployment).spec?.paused === true;
 }

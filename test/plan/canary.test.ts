@@ -197,6 +197,36 @@ describe('the plan of a canary', () => {
     });
   }
 
+  for (const [was, now, ports, expected] of [
+    [8080, 'http', [{ name: 'http', containerPort: 9090 }], /no canary, because Service\/web gets another targetPort/],
+    ['old', 'http', [{ name: 'http', containerPort: 8080 }], /gets no requests from Service\/web/],
+    [8080, 'http', [{ name: 'http', containerPort: 8080 }], /^$/],
+    ['http', 'http', [{ name: 'http', containerPort: 9090 }], /^$/],
+  ]) {
+    it(`follows a targetPort from ${was} to ${now} at ${ports[0].containerPort}`, () => {
+      const routed = (targetPort) => service('web', { ports: [{ port: 80, targetPort }] });
+      const release = [web(2, { containers: container('main', 'true', { ports }) }), routed(now)];
+      assert.match(textOf(planned(release, [live(web(1)), applied(routed(was))]).notices), expected);
+    });
+  }
+
+  it('holds what the pods of an earlier template may read, while a rollout is stuck', () => {
+    const stuck = applied(web(2, { containers: reading('other') }), { status: { replicas: 5, updatedReplicas: 1 } });
+    const plan = planned([settings('new'), web(3)], [applied(settings('old')), stuck]);
+    assert.deepEqual([plan.changes[0].phase, plan.canary.copies.length], ['apply', 1]);
+  });
+
+  it('is not made for a value that the rollout would not try either', () => {
+    const late = configMap('settings', { MODE: 'new' }, annotated({ phase: 'postdeploy' }));
+    assert.equal(planned([late, web(1)], before).canary, undefined);
+  });
+
+  it("keeps a Deployment's annotations on its twin, but not those that mark it as applied", () => {
+    const annotations = { owner: 'shop', 'kubectl.kubernetes.io/last-applied-configuration': '{}' };
+    const [{ object }] = planned([web(2, { metadata: { annotations } })], before).canary.steps[0].twins;
+    assert.deepEqual(Object.keys(object.metadata.annotations), ['owner', 'state.davit/canary']);
+  });
+
   it('takes a claim that many may write', () => {
     const shared = applied({ ...claim('data'), spec: { accessModes: ['ReadWriteMany'] } });
     assert(planned([web(2, { pod: { volumes } })], before, { others: [shared] }).canary);
@@ -242,6 +272,22 @@ describe('a check', () => {
         .checks;
     assert.equal(checksOf('wget\nweb-canary.shop:80/').length, 0);
     assert.equal(checksOf('query my-web-canary').length, 1);
+  });
+
+  it('gets a warning if only some of the twins that it names exist', () => {
+    const release = [web(1), service('web'), deployment('worker', { release: 2 }), service('worker')];
+    const plan = planned([...release, check('get web-canary worker-canary')], before);
+    assert.equal(plan.canary.steps[0].checks.length, 1);
+    assert.match(textOf(plan.notices.filter(({ level }) => level === 'warning')), /it names web-canary/);
+  });
+
+  it('is not retried unless it says so, and cannot ask for no run', () => {
+    const withSpec = (spec) => job('check', '', { metadata: annotated({ phase: 'canary' }), spec });
+    const limitOf = (object) => planned([web(2), object], before).canary.steps[0].checks[0].object.spec.backoffLimit;
+    const bare = withSpec({});
+    delete bare.spec.backoffLimit;
+    assert.deepEqual([limitOf(bare), limitOf(withSpec({ backoffLimit: 2 }))], [0, 2]);
+    assert.match(textOf(declared(withSpec({ completions: 0 })).problems), /would pass without running/);
   });
 
   it('cannot opt out of its verdict, and has to run once', () => {
@@ -306,7 +352,7 @@ describe('the room for a canary', () => {
     applied(named('v1', 'ResourceQuota', 'room', {}, { spec: { hard, ...spec }, status: { used } }));
   const stopping = { kind: 'Pod', metadata: { namespace: 'shop' }, spec: podSpecOf(sized(1)) };
 
-  for (const [name, quotas, expected, { extra = [], ...options } = {}] of [
+  for (const [name, quotas, expected, { extra = [], liveExtra = [], ...options } = {}] of [
     ['room for the rollout too', [quota({ pods: '9' }, { pods: '4' })], 'stays'],
     ['room for the twin alone', [quota({ pods: '8' }, { pods: '4' })], 'leaves early'],
     ['too few pods', [quota({ pods: '7' }, { pods: '4' })], /step 50% needs 4 more of pods, and 3 is left/],
@@ -329,6 +375,18 @@ describe('the room for a canary', () => {
       [quota({ 'count/deployments.apps': '1' }, { 'count/deployments.apps': '1' })],
       /needs 1 more/,
     ],
+    [
+      'no Service to spare for a new one',
+      [quota({ services: '2' }, { services: '1' })],
+      'leaves early',
+      { extra: [service('web'), service('other')], liveExtra: [applied(service('web'))] },
+    ],
+    [
+      'no Job for the check after the migration',
+      [quota({ 'count/jobs.batch': '1' }, {})],
+      /needs 1 more of count\/jobs.batch, and 0 is left/,
+      { extra: [check(), migration] },
+    ],
     ['a quota on something else', [quota({ 'requests.storage': '0' }, { 'requests.storage': '1Gi' })], 'stays'],
     ['a quota with a scope', [quota({ pods: '0' }, {}, { scopes: ['BestEffort'] })], 'stays'],
     [
@@ -339,7 +397,7 @@ describe('the room for a canary', () => {
     ],
   ]) {
     it(`with ${name}`, () => {
-      const plan = planned([sized(2), ...extra], [live(sized(1))], { quotas, ...options });
+      const plan = planned([sized(2), ...extra], [live(sized(1)), ...liveExtra], { quotas, ...options });
       if (expected instanceof RegExp) return assert.match(textOf(plan.problems), expected);
       const end = plan.stages.find(({ type }) => type === 'end-canary');
       assert.deepEqual(
@@ -348,4 +406,11 @@ describe('the room for a canary', () => {
       );
     });
   }
+
+  it('goes without its expiry if that would take the last Job', () => {
+    const withJobs = (count) =>
+      planned([sized(2), migration], [live(sized(1))], { quotas: [quota({ 'count/jobs.batch': count }, {})] });
+    assert.deepEqual([withJobs(2).canary.expiries.length, withJobs(1).canary.expiries.length], [1, 0]);
+    assert.match(textOf(withJobs(1).notices), /cannot be made to expire: a quota has no Job to spare/);
+  });
 });

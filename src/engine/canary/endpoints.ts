@@ -2,12 +2,9 @@ import { hasStatus } from '../../kube/errors.js';
 import { TimeoutError } from '../../model/errors.js';
 import { type KubeObject, refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
-import { poll, sleep } from '../../model/time.js';
+import { poll } from '../../model/time.js';
 import type { EndpointSlice } from '../../workloads/types.js';
 import type { Session } from '../session.js';
-
-/** Ready pods become endpoints well within this time, unless the control plane is overloaded. */
-const UNSEEN_MS = 3000;
 
 /** Waits until a Service has a ready endpoint, so that a check does not fail for having started too soon. */
 export async function awaitEndpoints(session: Session, service: KubeObject): Promise<void> {
@@ -33,11 +30,7 @@ export async function awaitEndpoints(session: Session, service: KubeObject): Pro
     }
   } catch (error) {
     if (!hasStatus(error, 403)) throw error;
-    session.notice(
-      'warning',
-      'This account may not list endpointslices, so the checks start 3s after the pods are ready.',
-    );
-    await sleep(UNSEEN_MS, signal);
+    session.notice('warning', 'This account may not list endpointslices, so the checks start once the pods are ready.');
   }
   if (isReported) emit({ type: 'progress', phase: 'canary', resource, state: 'done', message: 'has endpoints' });
 }

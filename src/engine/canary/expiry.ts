@@ -4,6 +4,7 @@ import { DavitError, messageOf } from '../../model/errors.js';
 import { dig } from '../../model/json.js';
 import { type KubeObject, refOf } from '../../model/object.js';
 import { EXPIRY_SECONDS } from '../../plan/canary/objects.js';
+import { noExpiry } from '../../plan/canary/remarks.js';
 import type { Temporary } from '../../plan/canary/types.js';
 import { temporaryObjects } from '../journal.js';
 import type { Session } from '../session.js';
@@ -29,12 +30,7 @@ export async function arrangeExpiry(session: Session, expiry: Temporary): Promis
     if (dig(job, 'spec', 'suspend') === true) throw new DavitError('the cluster has suspended its Job');
   } catch (error) {
     signal.throwIfAborted();
-    const cause = messageOf(error).replace(/\.$/, '');
-    const effect = 'If davit is killed, the canary keeps running until the next deploy removes it.';
-    return notice(
-      'warning',
-      `The canary cannot be made to expire: ${cause}. ${effect} It needs create and patch on jobs.`,
-    );
+    return notice('warning', `${noExpiry(messageOf(error).replace(/\.$/, ''))} It needs create and patch on jobs.`);
   }
   const { uid = '' } = job.metadata;
   const { name, namespace } = refOf(job);

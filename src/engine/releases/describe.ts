@@ -75,7 +75,8 @@ export function isFullyUndone(entries: readonly JournalEntry[]): boolean {
   return entries.some(({ type }) => type === 'restored') && historiesOf(entries).every(isUndone);
 }
 
-/** Whether the deploy has ended in its canary, before it changed any object that existed. */
-export function wasStoppedByCanary(entries: readonly JournalEntry[]): boolean {
-  return resultOf(entries).canary?.passed === false && updatesIn([...appliedObjects(entries).values()]).length === 0;
+/** Whether the deploy has not got past `predeploy` and its canary, and has changed no object that existed. */
+export function hasOnlyPrepared(entries: readonly JournalEntry[]): boolean {
+  const hasGoneOn = entries.some((entry) => entry.type === 'sending' && entry.phase !== 'predeploy');
+  return !hasGoneOn && updatesIn([...appliedObjects(entries).values()]).length === 0;
 }

@@ -10,7 +10,7 @@ import { readHistory } from '../../releases/read.js';
 import { withDeadline } from '../deadline.js';
 import { resultOf } from '../result.js';
 import { homeNamespaceOf, type Session } from '../session.js';
-import { isFullyUndone, wasStoppedByCanary } from './describe.js';
+import { hasOnlyPrepared, isFullyUndone } from './describe.js';
 import { createRecord, type ReleaseInput, type ReleaseRecord } from './record.js';
 import { ownHeader } from './store.js';
 import { wayBack } from './way-back.js';
@@ -86,11 +86,12 @@ async function finish(session: Session, record: ReleaseRecord, input: ReleaseInp
   const current = currentOf(record.history);
   const revision = (isRecorded ? ownHeader(record.history, input) : current)?.revision;
   const { entries } = session.journal;
-  const previous = record.history.headers.at(-2);
-  const isBack =
-    (current && isGood(current) && isFullyUndone(entries)) ||
-    (isRecorded && previous && isGood(previous) && wasStoppedByCanary(entries));
-  session.journal.append({ type: 'reported', fields: { revision, ...(!isBack && wayBack(session, record.history)) } });
+  const isBack = current && isGood(current) && isFullyUndone(entries);
+  const isUntouched = input.plan.canary && hasOnlyPrepared(entries);
+  session.journal.append({
+    type: 'reported',
+    fields: { revision, ...(!isBack && !isUntouched && wayBack(session, record.history)) },
+  });
   if (!isRecorded || session.options.signal?.aborted) return;
 
   const damage = damageWarning(record.history);

@@ -3,8 +3,9 @@ import { DavitError } from '../../model/errors.js';
 import type { CanaryStep, Judgement } from '../../model/events.js';
 import { dig } from '../../model/json.js';
 import { type KubeObject, refKey, refOf } from '../../model/object.js';
+import { sleep } from '../../model/time.js';
 import { withStepVariables } from '../../plan/canary/checks.js';
-import { describeStep, runningCountOf, sizedTwins } from '../../plan/canary/shares.js';
+import { describeStep, runningCountOf, sized } from '../../plan/canary/shares.js';
 import type { CanaryStepStage, EndCanaryStage, StartCanaryStage, Temporary } from '../../plan/canary/types.js';
 import { createReader, readObjects } from '../../snapshot/reader.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
@@ -19,22 +20,22 @@ import type { Session } from '../session.js';
 import { requirePassed } from './wait.js';
 
 const phase = 'canary';
+/** Nothing shows when the nodes route to a new Service. kube-proxy takes up to a second, and longer if it is busy. */
+const ROUTING_MS = 2000;
 
 export async function startCanary(session: Session, stage: StartCanaryStage): Promise<void> {
   await Promise.all(stage.expiries.map((expiry) => arrangeExpiry(session, expiry)));
   await createAll(session, stage.phase, stage.copies);
 }
 
-export async function canaryStep(session: Session, stage: CanaryStepStage): Promise<void> {
+export async function canaryStep(session: Session, planned: CanaryStepStage): Promise<void> {
   const { waiter, emit } = session;
-  // An autoscaler may have changed the count since the plan.
-  const origins = stage.twins.map(({ type, origin }) => ({ type, ref: origin }));
-  const running = await readObjects(createReader(session), origins);
-  const step = describeStep(stage, ({ origin }) => runningCountOf(running.get(refKey(origin))));
+  const stage = await resized(session, planned);
+  const step = describeStep(stage);
   emit({ type: 'canary', state: 'started', ...step });
 
   if (stage.step === 1) await createAll(session, phase, stage.services);
-  const twins = await scaleTwins(session, stage, step);
+  const twins = await scaleTwins(session, stage);
   const scaled = twins.filter(({ written }) => written);
   requireReady(scaled, await waiter.waitForHealth(phase, scaled));
 
@@ -51,8 +52,16 @@ export async function canaryStep(session: Session, stage: CanaryStepStage): Prom
   emit({ type: 'canary', state: 'passed', ...step });
 }
 
-async function scaleTwins(session: Session, stage: CanaryStepStage, step: CanaryStep): Promise<WaitTarget[]> {
-  const written = await writeTemporaries(session, phase, sizedTwins(stage, step), async (twin) => {
+/** An autoscaler may have changed the count since the plan. */
+async function resized(session: Session, stage: CanaryStepStage): Promise<CanaryStepStage> {
+  const origins = stage.twins.map(({ type, origin }) => ({ type, ref: origin }));
+  const running = await readObjects(createReader(session), origins);
+  const twins = stage.twins.map((twin) => sized(twin, stage.size, runningCountOf(running.get(refKey(twin.origin)))));
+  return { ...stage, twins };
+}
+
+async function scaleTwins(session: Session, stage: CanaryStepStage): Promise<WaitTarget[]> {
+  const written = await writeTemporaries(session, phase, stage.twins, async (twin) => {
     const { type, object } = twin;
     const live = storedOf(session, object);
     if (!live) return { action: 'created', object: await createTemporary(session, twin) };
@@ -74,6 +83,7 @@ async function startChecks(session: Session, stage: CanaryStepStage, step: Canar
   if (stage.checks.length === 0) return [];
   const services = stage.services.flatMap(({ object }) => storedOf(session, object) ?? []);
   await Promise.all(services.map((service) => awaitEndpoints(session, service)));
+  if (stage.step === 1 && services.length > 0) await sleep(ROUTING_MS, session.signal);
   const names = services.map((service) => refOf(service).name);
   const runs = stage.checks.map((check) => ({ ...check, object: withStepVariables(check.object, step, names) }));
   return (await createAll(session, phase, runs)).map((check) => ({ ...targetOf(check), task: true }));

@@ -2,19 +2,38 @@ import { percentOf } from '../../model/canary.js';
 import type { CanaryStep } from '../../model/events.js';
 import { digObjects, stringifyJson } from '../../model/json.js';
 import { problemAt } from '../../model/manifest.js';
-import type { KubeObject } from '../../model/object.js';
+import { describeRef, type KubeObject, type ObjectRef } from '../../model/object.js';
 import type { Resource } from '../../model/resource.js';
 import { containersOf, podSpecOf } from '../../workloads/pod-spec.js';
 import type { Notice } from '../plan.js';
+import { twinOf } from './names.js';
 
 export function skippedCheck({ manifest }: Resource, cause: string): Notice {
   return { level: 'info', ...problemAt(manifest, [], `this check is skipped, because ${cause}.`) };
 }
 
-/** The Services' twins that a check names, as in `http://web-canary/`. */
-export function twinsNamedBy({ object }: Resource, names: readonly string[]): string[] {
-  const words = new Set(stringifyJson(podSpecOf(object)).split(/\\.|[^a-z0-9-]/));
-  return names.filter((name) => words.has(name));
+/**
+ * Leaves out the checks that have nothing to check, going by the twins that they name, as in `http://web-canary/`.
+ * `served` are those of the `services` that get a twin.
+ */
+export function chooseChecks(
+  checks: readonly Resource[],
+  services: readonly ObjectRef[],
+  served: readonly ObjectRef[],
+) {
+  const notices: Notice[] = [];
+  const chosen = checks.filter((check) => {
+    const words = new Set(stringifyJson(podSpecOf(check.object)).split(/\\.|[^a-z0-9-]/));
+    const named = services.filter((service) => words.has(twinOf(service).name));
+    const absent = named.find((service) => !served.includes(service));
+    if (!absent) return true;
+    const cause = `it names ${twinOf(absent).name}, and no pod of ${describeRef(absent)} has a canary`;
+    const isNeeded = named.some((service) => served.includes(service));
+    const risk = `${cause}. It fails unless it skips what DAVIT_CANARY_SERVICES does not list. Write one check for each Service.`;
+    notices.push(isNeeded ? { level: 'warning', ...problemAt(check.manifest, [], risk) } : skippedCheck(check, cause));
+    return isNeeded;
+  });
+  return { checks: chosen, notices };
 }
 
 /** Tells each container of a check about the step. The variables come first, so that its own can refer to them. */

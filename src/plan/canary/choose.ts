@@ -2,14 +2,15 @@
 import { dig, digObjects } from '../../model/json.js';
 import { describeRef, groupKind, type KubeObject, type ObjectRef, refKey } from '../../model/object.js';
 import { containersOf, dependenciesOf, podSpecOf } from '../../workloads/pod-spec.js';
-import { desiredReplicas, isPaused, podCountsOf, selectsPodsOf } from '../../workloads/rollout.js';
-import type { Deployment, PersistentVolumeClaim, Service } from '../../workloads/types.js';
+import { desiredReplicas, hasOutdatedPods, isPaused } from '../../workloads/rollout.js';
+import type { Deployment, PersistentVolumeClaim } from '../../workloads/types.js';
 import type { ResourceChange } from '../change.js';
 import { consumersOf, type DryRuns } from '../config/consumers.js';
 import { changesTemplate } from '../config/running-pods.js';
 import { projectedObject } from '../end-state.js';
 import type { Notice } from '../plan.js';
 import type { Lookup } from '../snapshot.js';
+import { misroutesOf } from './routes.js';
 
 export interface Candidate {
   change: ResourceChange;
@@ -34,7 +35,7 @@ export function claimsOf(object: KubeObject): ObjectRef[] {
   );
 }
 
-/** The Deployments whose pods this deploy replaces, or whose pods read a value that it changes. */
+/** The Deployments whose pods this deploy replaces, or whose pods read a value that it changes before their rollout. */
 export function candidatesIn(
   changes: readonly ResourceChange[],
   dryRuns: DryRuns,
@@ -42,7 +43,7 @@ export function candidatesIn(
 ): Candidate[] {
   const reconfigured = new Set(
     consumersOf(changes, dryRuns).flatMap(({ workload, sources }) =>
-      sources.some(({ changed }) => changed.length > 0) ? workload : [],
+      sources.some(({ changed, isLate }) => changed.length > 0 && !isLate) ? workload : [],
     ),
   );
   const services = changes.filter(isService);
@@ -56,13 +57,16 @@ export function candidatesIn(
     const dryRun = dryRuns[refKey(change.ref)];
     const after: KubeObject = projectedObject(change, dryRun);
     const { live } = change.write;
-    const resumes = live && isPaused(live) && !isPaused(after) && podCountsOf(live).updated < podCountsOf(live).all;
+    const resumes = live && isPaused(live) && !isPaused(after) && hasOutdatedPods(live);
     const isReplaced = !live || change.action === 'recreate' || change.restart || changesTemplate(change, dryRun);
     if (!isReplaced && !resumes && !reconfigured.has(change)) return [];
 
     const needless = whyNeedless(change, after);
     if (needless) return [{ change, after, obstacle: { level: 'info', cause: needless } }];
-    const cause = whyNotTwice(after, claimOf) ?? whyUnreachable(change, services);
+    const lossy = misroutesOf(change, after, services).find(({ losesRequests }) => losesRequests);
+    const unreachable =
+      lossy && `${describeRef(lossy.service)} gets another targetPort, so it cannot serve both versions`;
+    const cause = whyNotTwice(after, claimOf) ?? unreachable;
     return [{ change, after, ...(cause && { obstacle: { level: 'warning', cause } }) }];
   });
 }
@@ -86,23 +90,8 @@ function whyNotTwice(after: Deployment, claimOf: (ref: ObjectRef) => PersistentV
   for (const ref of claimsOf(after)) {
     const modes = claimOf(ref)?.spec?.accessModes;
     if (!modes) return `${describeRef(ref)} could not be read, and may allow only one writer`;
-    if (!modes.some((mode) => mode.endsWith('Many'))) return `${describeRef(ref)} allows only one writer`;
+    if (!modes.includes('ReadWriteMany') && modes.join() !== 'ReadOnlyMany')
+      return `${describeRef(ref)} allows only one writer`;
   }
   return undefined;
-}
-
-/** A Service is written after the canary, so until then it would send requests to a port that the new pods have closed. */
-function whyUnreachable({ ref, write }: ResourceChange, services: readonly ResourceChange[]): string | undefined {
-  const targetsOf = (service: Service) =>
-    new Map(service.spec?.ports?.map(({ port, targetPort = port }) => [port, targetPort]));
-  const moved = services.find(({ object, write: { live }, ...service }) => {
-    if (!live || !write.live || service.ref.namespace !== ref.namespace || !selectsPodsOf(live, write.live))
-      return false;
-    const after = targetsOf(object);
-    return [...targetsOf(live)].some(([port, was]) => {
-      const target = after.get(port);
-      return typeof was === 'number' && typeof target === 'number' && target !== was;
-    });
-  });
-  return moved && `${describeRef(moved.ref)} gets another targetPort, which cannot serve both versions`;
 }

@@ -7,6 +7,7 @@ import { describeRef, type KubeObject, type ObjectRef, refKey } from '../../mode
 import { isCustomGroup } from '../../model/resource-type.js';
 import { changedKeys, configValuesOf, isConfig } from '../../workloads/config-values.js';
 import { dependenciesOf, podSpecOf } from '../../workloads/pod-spec.js';
+import { hasOutdatedPods, isRollingKind } from '../../workloads/rollout.js';
 import { runsToCompletion } from '../../workloads/tasks.js';
 import { type ResourceChange, startsTask } from '../change.js';
 import type { PlannedChanges } from '../changes.js';
@@ -38,6 +39,9 @@ export function holdConfig(
 ): { changes: ResourceChange[]; warnings: Remark[] } {
   const live = [...changes.flatMap(({ write }) => write.live ?? []), ...leaving];
   const read = usedBy(live.filter((object) => !runsToCompletion(object)));
+  // After a rollout that got stuck, the pods that serve have an earlier template, which may name any of them.
+  const hasOldPods = live.filter(isRollingKind).some(hasOutdatedPods);
+  const mayBeRead = ({ ref, write }: ResourceChange) => read.has(refKey(ref)) || (hasOldPods && write.live);
   const early = changes.filter(({ phase, action }) => phase === 'predeploy' && action !== 'keep');
   const neededBy = new Map(
     early
@@ -50,7 +54,7 @@ export function holdConfig(
   for (const change of early) {
     const { ref, object } = change;
     const user = neededBy.get(object);
-    if (isConfig(ref) && read.has(refKey(ref))) {
+    if (isConfig(ref) && mayBeRead(change)) {
       const message = `the running pods get its new values before the canary, since ${user && describeRef(user)} needs them in predeploy.`;
       if (!user) held.add(change);
       else if (changesValues(change, dryRuns)) warnings.push({ ref, message });

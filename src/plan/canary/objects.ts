@@ -1,13 +1,15 @@
-// The temporary objects. They keep the labels of their origins, which policies tend to require. Annotations are left
-// out, because they ask controllers for things such as DNS records, load balancers and copies in other namespaces.
+// The temporary objects. They keep the labels and annotations of their origins, which policies may require.
+import { LAST_APPLIED } from '../../apply/merge/last-applied.js';
 import { without } from '../../apply/merge/values.js';
-import { dig, digObjects, type JsonObject } from '../../model/json.js';
+import { dig, digObjects, isJsonObject, type JsonObject } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import type { Resource } from '../../model/resource.js';
 import { TYPES } from '../../model/resource-type.js';
-import { CANARY_ID, CANARY_OF } from '../../model/stored-keys.js';
+import { CANARY_ID, CANARY_OF, TASK_OF_SET } from '../../model/stored-keys.js';
+import { isConfig } from '../../workloads/config-values.js';
 import { podSpecOf, withDependencyNames } from '../../workloads/pod-spec.js';
 import { templateLabels } from '../../workloads/rollout.js';
+import { isJob } from '../../workloads/task-ending.js';
 import type { Deployment, Service } from '../../workloads/types.js';
 import type { ResourceChange } from '../change.js';
 import { selectorOf } from '../graph/graph.js';
@@ -32,8 +34,12 @@ type Origin = Pick<ResourceChange, 'ref' | 'type' | 'object' | 'source'>;
 
 function temporary({ ref, type, object, source }: Origin, marks: Marks, name: string, content: JsonObject): Temporary {
   const { apiVersion, kind, metadata } = object;
-  const labels = { ...metadata.labels, [CANARY_OF]: marks.setId };
-  const own = { name, namespace: ref.namespace, labels, annotations: { [CANARY_ID]: marks.id } };
+  // On these kinds, annotations ask for things such as DNS records, load balancers and copies in other namespaces.
+  const kept = isConfig(ref) || kind === 'Service' ? {} : metadata.annotations;
+  // An exported manifest may have the marks of an object that was applied, which would keep it from being deleted.
+  const annotations = { ...without(kept ?? {}, LAST_APPLIED), [CANARY_ID]: marks.id };
+  const labels = { ...without(metadata.labels ?? {}, TASK_OF_SET), [CANARY_OF]: marks.setId };
+  const own = { name, namespace: ref.namespace, labels, annotations };
   return { type, object: { ...content, apiVersion, kind, metadata: own }, origin: ref, source, directives: {} };
 }
 
@@ -42,7 +48,6 @@ export function deploymentTwin(change: ResourceChange, after: Deployment, copies
   const { selector, template, minReadySeconds, progressDeadlineSeconds } =
     (withDependencyNames(after, copies) as Deployment).spec ?? {};
   const spec = {
-    replicas: 1,
     selector: { ...selector, matchLabels: { ...selector?.matchLabels, ...TRACK } },
     template: { ...template, metadata: { ...template?.metadata, labels: { ...templateLabels(after), ...TRACK } } },
     minReadySeconds,
@@ -72,14 +77,19 @@ export function configCopy(change: ResourceChange, values: JsonObject, marks: Ma
 
 /** One run of a check. */
 export function checkRun(check: Resource, step: number, copies: CopyNames, marks: Marks): Temporary {
-  const { name, generateName = '', annotations } = check.object.metadata;
+  const { name, generateName = '' } = check.object.metadata;
+  const { spec } = withDependencyNames(check.object, copies);
+  // By default, a Job would try for minutes beside a bad release, and pass if one attempt met a good pod.
+  const content = { spec: isJob(check.object) && isJsonObject(spec) ? { backoffLimit: 0, ...spec } : spec };
   const origin = { ...check, source: check.manifest.source };
-  const content = without(withDependencyNames(check.object, copies), 'status');
-  const run = temporary(origin, marks, uniqueName(name ?? generateName, step), content);
-  const metadata = { ...run.object.metadata, annotations: { ...annotations, ...run.object.metadata.annotations } };
   // No annotation lets a check pass without running.
   const { timeoutMs, mainContainer } = check.directives;
-  return { ...run, object: { ...run.object, metadata }, directives: { timeoutMs, mainContainer } };
+  const run = temporary(origin, marks, uniqueName(name ?? generateName, step), {
+    ...check.object,
+    ...content,
+    status: undefined,
+  });
+  return { ...run, directives: { timeoutMs, mainContainer } };
 }
 
 /**

@@ -13,13 +13,13 @@ import type { PlanOptions } from '../options.js';
 import type { Notice, Prune } from '../plan.js';
 import { locateIn } from '../problems.js';
 import type { ClusterSnapshot } from '../snapshot.js';
-import { skippedCheck, twinsNamedBy } from './checks.js';
+import { chooseChecks, skippedCheck } from './checks.js';
 import { candidatesIn, isService } from './choose.js';
 import { holdConfig, needsCopy, newValuesOf, takesCopies, usedBy } from './hold.js';
-import { twinOf } from './names.js';
 import { type CopyNames, checkRun, configCopy, deploymentTwin, expiryFor, serviceTwin } from './objects.js';
-import { lateObjectsNotice, takenNames, unroutedWarnings } from './remarks.js';
+import { lateObjectsNotice, noExpiry, takenNames, unroutedWarnings } from './remarks.js';
 import { checkRoom } from './room.js';
+import { sized } from './shares.js';
 import type { Canary, CanaryStepStage, Temporary, Twin } from './types.js';
 
 export interface PlannedCanary {
@@ -64,20 +64,13 @@ export function planCanary(
   const declared = changes.filter(isService);
   const served = declared.filter((service) => twins.some((twin) => serves(service, twin)));
   const services = served.map((service) => serviceTwin(service, marks));
-  const checks = request.checks.filter((check) => {
-    const named = (some: readonly ResourceChange[]) =>
-      twinsNamedBy(
-        check,
-        some.map(({ ref }) => twinOf(ref).name),
-      );
-    const [absent] = named(served).length > 0 ? [] : named(declared);
-    if (absent) notices.push(skippedCheck(check, `it names ${absent}, and no pod of that Service has a canary`));
-    return !absent;
-  });
+  const refsOf = (some: readonly ResourceChange[]) => some.map(({ ref }) => ref);
+  const { checks, notices: aboutChecks } = chooseChecks(request.checks, refsOf(declared), refsOf(served));
   const { sizes, durationMs } = request;
   const steps = sizes.map(
     (size, i): CanaryStepStage => ({
-      ...{ type: 'canary-step', phase: 'canary', step: i + 1, steps: sizes.length, size, durationMs, twins, services },
+      ...{ type: 'canary-step', phase: 'canary', step: i + 1, steps: sizes.length, size, durationMs, services },
+      twins: twins.map((twin) => sized(twin, size)),
       checks: checks.map((check) => checkRun(check, i + 1, copiesFor(check), marks)),
     }),
   );
@@ -89,17 +82,25 @@ export function planCanary(
   });
   // A deploy that has to wait for these plans again, and the quotas may count them until then.
   const isProvisional = leftovers.length > 0 || planned.unfinishedTasks.length > 0;
-  const room = checkRoom(steps, changes, seen);
+  const room = checkRoom({ steps, copies, expiries }, changes, seen);
+  if (room.crowding.size > 0 && !isProvisional)
+    notices.push({ level: 'warning', message: noExpiry('a quota has no Job to spare') });
   const remarks = [...warnings, ...unroutedWarnings(declared, chosen)];
   return {
     changes: changes.map((change) => withCopies(change, copies)),
-    canary: { expiries, copies, steps, leavesEarly: room.blocksRollout || twins.some(shunsOtherPods) },
+    canary: {
+      expiries: expiries.filter((expiry) => !room.crowding.has(expiry)),
+      copies,
+      steps,
+      leavesEarly: room.blocksRollout || twins.some(shunsOtherPods),
+    },
     problems: [
       ...takenNames([...twins, ...services], changes, seen.live, marks.setId).map((it) => locate(it.ref, it.message)),
       ...(isProvisional ? [] : room.problems),
     ],
     notices: [
       ...notices,
+      ...aboutChecks,
       ...remarks.map(({ ref, message }): Notice => ({ level: 'warning', ...locate(ref, message) })),
       ...lateObjectsNotice(changes, read),
     ],

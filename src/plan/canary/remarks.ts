@@ -3,13 +3,14 @@ import { describeRef, refKey, refOf } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import { listSome } from '../../model/text.js';
 import { isConfig } from '../../workloads/config-values.js';
-import { isWorkload, selectsPodsOf } from '../../workloads/rollout.js';
+import { isWorkload } from '../../workloads/rollout.js';
 import type { ResourceChange } from '../change.js';
 import type { Remark } from '../order/write-order.js';
 import type { Notice } from '../plan.js';
 import type { Lookup } from '../snapshot.js';
 import { type Candidate, isService } from './choose.js';
 import { isTemporaryOf } from './leftovers.js';
+import { misroutesOf } from './routes.js';
 import type { Temporary } from './types.js';
 
 /** No other name is chosen, since a check would then probe the object that has the usual one. */
@@ -33,14 +34,12 @@ export function takenNames(
   });
 }
 
-/** For a Service that selects the running pods, and would not select the new ones until it has been written. */
 export function unroutedWarnings(services: readonly ResourceChange[], chosen: readonly Candidate[]): Remark[] {
-  return chosen.flatMap(({ change: { ref, write }, after }) =>
-    services.flatMap(({ ref: service, write: { live } }) => {
-      const routes = live && write.live && service.namespace === ref.namespace && selectsPodsOf(live, write.live);
-      const message = `its canary gets no requests from ${describeRef(service)}, whose live selector does not match the new pods.`;
-      return routes && !selectsPodsOf(live, after) ? { ref, message } : [];
-    }),
+  return chosen.flatMap(({ change, after }) =>
+    misroutesOf(change, after, services).map(({ service }) => ({
+      ref: change.ref,
+      message: `its canary gets no requests from ${describeRef(service)}, whose live selector or port name does not match the new pods.`,
+    })),
   );
 }
 
@@ -54,4 +53,8 @@ export function lateObjectsNotice(changes: readonly ResourceChange[], used: Read
   const names = listSome(late.map(({ ref }) => describeRef(ref)));
   const message = `These are created after the canary: ${names}. If its pods need one, annotate that "davit/phase: predeploy".`;
   return late.length > 0 ? [{ level: 'info', message }] : [];
+}
+
+export function noExpiry(cause: string): string {
+  return `The canary cannot be made to expire: ${cause}. If davit is killed, it keeps running until the next deploy removes it.`;
 }

@@ -11,18 +11,16 @@ export function runningCountOf(deployment: KubeObject | undefined): RunningCount
     : { replicas: 0, ready: 0 };
 }
 
-/** A twin's size follows from the replicas. Its real share follows from the pods that are ready, as the traffic does. */
-export function describeStep(stage: CanaryStepStage, countOf = (twin: Twin) => twin.running): CanaryStep {
-  const { step, steps, size, durationMs, twins, checks } = stage;
-  const shares = twins.map((twin) => {
-    const { replicas, ready } = countOf(twin);
-    const pods = canaryPods(size, replicas);
-    const names = { deployment: twin.origin, twin: refOf(twin.object).name };
-    return { ...names, pods, runningPods: ready, percent: percentOf(pods, ready) };
-  });
-  return { step, steps, size, durationMs, shares, checks: checks.map(({ object }) => refOf(object)) };
+/** The twin with the replicas for a step, beside these running pods. */
+export function sized(twin: Twin, size: string, running = twin.running): Twin {
+  return { ...twin, running, object: withReplicas(twin.object, canaryPods(size, running.replicas)) };
 }
 
-export function sizedTwins({ twins }: CanaryStepStage, { shares }: CanaryStep): Twin[] {
-  return twins.map((twin, i) => ({ ...twin, object: withReplicas(twin.object, shares[i]?.pods) }));
+/** The real share goes by the pods that are ready, as the traffic does. */
+export function describeStep({ step, steps, size, durationMs, twins, checks }: CanaryStepStage): CanaryStep {
+  const shares = twins.map(({ origin: deployment, object, running: { ready } }) => {
+    const pods = desiredReplicas(object);
+    return { deployment, twin: refOf(object).name, pods, runningPods: ready, percent: percentOf(pods, ready) };
+  });
+  return { step, steps, size, durationMs, shares, checks: checks.map(({ object }) => refOf(object)) };
 }

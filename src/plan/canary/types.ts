@@ -21,9 +21,9 @@ export interface Temporary {
   readonly directives: Directives;
 }
 
-/** A Deployment's twin. Each step sets its replicas. */
+/** A Deployment's twin, with the replicas of one step. */
 export interface Twin extends Temporary {
-  /** The running Deployment's pods when the plan was made. */
+  /** The running Deployment's pods, from which those follow. */
   readonly running: RunningCount;
 }
 

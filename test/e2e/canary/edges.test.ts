@@ -21,7 +21,7 @@ describe('a canary', () => {
         web(number, { name: 'worker', spec: { replicas: undefined } }),
         autoscaler('worker'),
         { ...rest, kind: 'StatefulSet', spec: { ...spec, serviceName: 'db' } },
-        check('until timeout 60 wget -qO- "http://$DAVIT_CANARY_SERVICES/" 2>/dev/null; do sleep 0.2; done'),
+        check('until timeout 5 wget -qO- "http://$DAVIT_CANARY_SERVICES/" 2>/dev/null; do sleep 0.2; done'),
       ];
     };
     const flags = ['--server-side', '--inventory=shop'];

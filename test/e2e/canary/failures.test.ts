@@ -25,7 +25,7 @@ describe('a canary that fails', () => {
       pod: podSpec(container('main', 'echo "migrated in $MODE"', USES_SETTINGS)),
     });
     const probe = check(`
-      until page=$(timeout 60 wget -qO- http://web-canary/ 2>/dev/null); do sleep 0.2; done
+      until page=$(timeout 5 wget -qO- http://web-canary/ 2>/dev/null); do sleep 0.2; done
       echo "the canary says \${page% *}"
       [ "\${page%% *}" != 2 ]`);
     const box = await running(shop(1));

@@ -15,7 +15,7 @@ const MEASURE = `
   : >/tmp/seen
   until [ "$(sort -u /tmp/seen | wc -l)" = "$pods" ]; do get "$WEB_SERVICE_HOST" >>/tmp/seen; done
   new=$(for i in $(seq ${SAMPLE}); do get "$WEB_SERVICE_HOST"; done | grep -c '^2 fancy')
-  until get web-canary >/dev/null 2>&1; do sleep 0.2; done
+  until timeout 5 wget -qO- web-canary >/dev/null 2>&1; do sleep 0.2; done
   direct=$(for i in $(seq 20); do get web-canary; done | cut -d' ' -f1,2 | sort -u)
   echo "$DAVIT_CANARY_STEP/$DAVIT_CANARY_STEPS $DAVIT_CANARY_SHARE $new $direct"`;
 
