@@ -89,20 +89,16 @@ export function buildPlan(planned: PlannedChanges, read: ClusterSnapshot, option
   });
   if (massPrune && !options.allowMassPrune) problems.push(massPrune);
 
-  const {
-    changes: ordered,
-    canary,
-    ...remarks
-  } = planCanary({ ...planned, changes: checked }, prunes, snapshot, options);
+  const { changes: placed, rescales } = planReplicaHandover(checked, prunes, snapshot.autoscalers);
+  const { changes, canary, ...remarks } = planCanary({ ...planned, changes: placed }, prunes, snapshot, options);
   problems.push(...remarks.problems);
-  const { changes, rescales } = planReplicaHandover(ordered, prunes, snapshot.autoscalers);
   const stages = deployStages(
     { changes, rescales, prunes, guards, inventory, absent: absentIn(owned.recorded), helm, handOvers },
     options,
   );
   const evidence = { ...options, dryRuns };
   const warnings = [
-    ...changeWarnings(changes, evidence, locate),
+    ...changeWarnings(placed, evidence, locate),
     ...pruneWarnings(changes, prunes, options),
     ...unrelatedSetWarning(changes, prunes, scope),
     ...elsewhereWarning(changes, scope),

@@ -144,6 +144,11 @@ describe('the plan of a canary', () => {
     assert.equal(planned([settings('new'), web(1)], before).canary.steps[0].twins.length, 1);
   });
 
+  it('does not blame the manifest for the place of what it holds', () => {
+    const weighted = configMap('settings', { MODE: 'new' }, annotated({ weight: -5 }));
+    assert.deepEqual(planned([weighted, web(2)], before).notices, []);
+  });
+
   it('warns, and does not hold, what a workload of predeploy needs', () => {
     const database = deployment('db', { containers: reading(), metadata: annotated({ phase: 'predeploy' }) });
     const plan = planned([settings('new'), database, web(2)], before);
