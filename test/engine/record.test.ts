@@ -41,6 +41,23 @@ describe("a deploy's record", () => {
       assert.deepEqual([recordWrites, result.revision], [[], 1]);
     }));
 
+  it('costs a deploy that changes nothing exactly two requests', () =>
+    simulate(async (sim) => {
+      const objects = [configMap('settings'), secret('database', { PASSWORD: 'first' })];
+      await deployAll(sim, [objects]);
+      const requestsWith = async (options) => {
+        const requests = [];
+        const intercept = (call, perform) => {
+          requests.push(`${call.verb} ${call.kind}`);
+          return perform();
+        };
+        await deployAll(sim, [objects], { ...options, intercept });
+        return requests.sort();
+      };
+      const unrecorded = await requestsWith({ history: 0 });
+      assert.deepEqual(await requestsWith({}), [...unrecorded, 'get ConfigMap', 'list Secret'].sort());
+    }));
+
   it('is written for a retry that succeeds without a write, and not for one that fails again', () =>
     simulate(async (sim) => {
       const slow = shop(1, { readyAfterMs: 60_000 });

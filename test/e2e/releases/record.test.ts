@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
+import { isCustomGroup } from '../../../src/model/resource-type.js';
 import { exits } from '../../support/davit.js';
 import { heldDeploy, isLease, isWriteOfSet } from '../../support/gates.js';
 import { deployment, IMAGE, secret } from '../../support/objects.js';
@@ -22,6 +23,16 @@ const GITHUB = {
 async function watched(box, proxy, manifests, ...flags) {
   const run = exits(0, await box.deployWith(proxy.env, manifests, ...flags));
   return { ...run, requests: proxy.requests.splice(0) };
+}
+
+/**
+ * What a run asked for, apart from its lock and its records. Custom kinds are left out, because other tests add and
+ * remove them, and so are repeats, because a slow run reads again. test/engine/record.test.ts has the exact count.
+ */
+function otherRequests({ requests }) {
+  const isCustom = ({ path }) => isCustomGroup(/^\/apis\/([^/]+)/.exec(path)?.[1] ?? '');
+  const others = requests.filter((request) => !isLease(request) && !isForRecords(request) && !isCustom(request));
+  return new Set(others.map(({ method, path }) => `${method} ${path}`));
 }
 
 describe('the record of a release', () => {
@@ -49,7 +60,6 @@ describe('the record of a release', () => {
     const [box, proxy] = await Promise.all([releaseBox(), faultProxy()]);
     const release = (version) => [settings(version), secret('database', { password: `password-${version}` })];
     const forRecords = ({ requests }) => requests.filter(isForRecords).map(({ method }) => method);
-    const apartFromLock = ({ requests }) => requests.filter((request) => !isLease(request));
     await watched(box, proxy, release(1));
 
     let downloaded = 0;
@@ -65,11 +75,12 @@ describe('the record of a release', () => {
     const unchanged = await watched(box, proxy, release(2));
     assert.equal(unchanged.result.revision, 2);
     assert.deepEqual(forRecords(unchanged), ['GET', 'GET']);
-    assert(!apartFromLock(unchanged).some(({ write }) => write));
+    assert(!unchanged.requests.some((request) => request.write && !isLease(request)));
     assert.equal(downloaded, 0);
 
     const unrecorded = await watched(box, proxy, release(2), '--history=0');
-    assert.equal(apartFromLock(unchanged).length - apartFromLock(unrecorded).length, 2);
+    assert.deepEqual(forRecords(unrecorded), []);
+    assert.deepEqual(otherRequests(unchanged), otherRequests(unrecorded));
   });
 
   it('is made for a deploy that only puts back what has drifted, and shares the stored objects', async () => {
