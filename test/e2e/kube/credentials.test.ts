@@ -5,13 +5,13 @@ import { createServer } from 'node:https';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { inspect } from 'node:util';
+import FakeTimers from '@sinonjs/fake-timers';
 import { account } from '../../support/account.js';
 import { selfSigned } from '../../support/certificate.js';
 import { afterTest, tempDir } from '../../support/cleanup.js';
 import { adminEntries, writeKubeconfig } from '../../support/kubeconfig.js';
 import { faultProxy, inTurn } from '../../support/proxy.js';
 import { sandbox } from '../../support/sandbox.js';
-import { until } from '../../support/until.js';
 import { connected, failureOf, whoAmI } from './support.js';
 
 const V1 = 'client.authentication.k8s.io/v1';
@@ -49,7 +49,9 @@ const tenAtOnce = (cluster) => Promise.all(Array.from({ length: 10 }, () => whoA
 describe('credentials', () => {
   it('runs a plugin only when needed, once for many requests, and again on expiry and on 401', async () => {
     const [[first, second], proxy] = await Promise.all([twoAccounts(), faultProxy()]);
-    const expiry = Date.now() + 4000;
+    const clock = FakeTimers.install({ now: Date.now(), toFake: ['Date'] });
+    afterTest(() => void clock.uninstall());
+    const expiry = Date.now() + 3_600_000;
     const status = { token: first.token, expirationTimestamp: new Date(expiry).toISOString() };
     const { cluster, answer, calls } = await withPlugin(status, { server: proxy.cluster });
     assert.deepEqual(await calls(), []);
@@ -57,8 +59,10 @@ describe('credentials', () => {
     assert.deepEqual(await calls(), [{ kind: 'ExecCredential', apiVersion: V1, spec: { interactive: false } }]);
 
     await answer({ token: second.token });
-    await until(async () => (await whoAmI(cluster)).username === second.username);
-    assert(Date.now() >= expiry);
+    clock.setSystemTime(expiry - 1);
+    assert.equal((await whoAmI(cluster)).username, first.username);
+    clock.setSystemTime(expiry);
+    assert.equal((await whoAmI(cluster)).username, second.username);
     const before = (await calls()).length;
 
     await answer({ token: first.token });

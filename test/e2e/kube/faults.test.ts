@@ -93,7 +93,7 @@ describe('faults', () => {
 
   it("keeps within the server's limit on streams, and still finds room for an urgent write", async () => {
     const { map } = await scratch();
-    const { proxy, cluster } = await proxied({ maxStreams: 2 }, { timing: { readMs: 600_000 } });
+    const { proxy, cluster } = await proxied({ maxStreams: 2 }, { timing: { readMs: 600_000, urgentMs: 600_000 } });
     proxy.decide = ({ write }) => (write ? undefined : { silent: true });
     for (let i = 0; i < 10; i++) cluster.query('/version').catch(() => {});
     await until(() => proxy.requests.length === 6);
@@ -109,7 +109,7 @@ describe('faults', () => {
 
   it('bounds the writes in flight, lets an urgent one pass, and never sends one that was called off', async () => {
     const { map } = await scratch();
-    const { proxy, cluster } = await proxied({}, { concurrency: 2 });
+    const { proxy, cluster } = await proxied({}, { concurrency: 2, timing: { urgentMs: 600_000 } });
     const stop = new AbortController();
     proxy.decide = ({ body }) => (body.includes('"urgent"') ? undefined : { silent: true });
     const writes = [...'abcd'].map((name) =>

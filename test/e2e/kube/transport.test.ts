@@ -50,7 +50,7 @@ for (const http1 of [false, true]) {
 
     it('sends a burst of reads side by side, whatever the limit on writes', async () => {
       const { namespace } = await scratch();
-      const { proxy, cluster } = await proxied({ http1 }, { concurrency: 1 });
+      const { proxy, cluster } = await proxied({ http1 }, { concurrency: 1, timing: { readMs: 600_000 } });
       const together = http1 ? 64 : 250;
       const arrived = until(() => proxy.requests.length >= together);
       proxy.decide = () => arrived.then(() => undefined);

@@ -45,7 +45,7 @@ async function watching(proxyOptions = {}, timing = {}) {
 
 describe('watch', () => {
   it('lists once, follows changes with one request, and resolves at its signal', async () => {
-    const { admin, add, at, proxy, start } = await watching({}, { watchMs: 600_000 });
+    const { admin, add, at, proxy, start } = await watching({}, { watchMs: 600_000, streamMs: 600_000 });
     const { metadata } = await add('a');
     const watch = start({ metadataOnly: true });
     await watch.holds('a');
@@ -61,7 +61,7 @@ describe('watch', () => {
 
   for (const http1 of [false, true]) {
     it(`resumes over ${http1 ? 'HTTP/1.1' : 'HTTP/2'} with no event lost or repeated`, async () => {
-      const { add, proxy, start } = await watching({ http1 });
+      const { add, proxy, start } = await watching({ http1 }, { streamMs: 600_000 });
       const watch = start();
       await watch.holds();
       const names = [];

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { GATE, openGate } from '../../support/gates.js';
 import { container, job, taskPod } from '../../support/objects.js';
 import { sandbox } from '../../support/sandbox.js';
 import { observing } from '../../support/waiter.js';
@@ -48,17 +49,13 @@ describe('waiting for a task', () => {
   });
 
   it('ends with the main container, and keeps what the sidecar has said', async () => {
-    const { waiter, write, logs } = await observing(await sandbox());
-    const volumeMounts = [{ name: 'state', mountPath: '/state' }];
-    const containers = [
-      container('main', 'until [ -e /state/up ]; do sleep 0.2; done; sleep 2; echo done', { volumeMounts }),
-      container('proxy', 'echo up; touch /state/up; exec sleep 600', { volumeMounts }),
-    ];
-    const manifest = job('migrate', '', { pod: { containers, volumes: [{ name: 'state', emptyDir: {} }] } });
-    const [{ verdict }] = await waiter.waitForHealth(
-      'predeploy',
-      await write(manifest, { ...task, directives: { mainContainer: 'main' } }),
-    );
+    const box = await sandbox();
+    const { judge, logs, said } = await observing(box);
+    const containers = [container('main', `${GATE}; echo done`), container('proxy', 'echo up; exec sleep 600')];
+    const [{ verdict }] = await Promise.all([
+      judge(job('migrate', '', { pod: { containers } }), { ...task, directives: { mainContainer: 'main' } }),
+      said(/^up$/).then(() => openGate(box, 'migrate')),
+    ]);
     assert.deepEqual([verdict, logs('main'), logs('proxy')], ['ready', ['done'], ['up']]);
   });
 
@@ -66,13 +63,12 @@ describe('waiting for a task', () => {
     const box = await sandbox();
     const { waiter, write, said } = await observing(box);
     const obliging = taskPod('cut-short', 'trap "exit 0" TERM; echo started; sleep 600 & wait');
-    const patient = taskPod('other', 'until [ -e /tmp/go ]; do sleep 0.2; done; sleep 1');
+    const patient = taskPod('other', GATE);
     const waiting = waiter.waitForHealth('predeploy', await write([obliging, patient], task));
     await said(/^started$/);
     await box.kubectl('delete', 'pod/cut-short', '--wait=false');
     await said(/deleted/);
-    await box.kubectl('wait', 'pod/other', '--for=condition=Ready', '--timeout=120s');
-    await box.kubectl('exec', 'other', '--', 'sh', '-c', 'mkdir -p /tmp; touch /tmp/go');
+    await openGate(box, 'other');
     const [first, second] = await waiting;
     assert.deepEqual([first.reason, second.verdict], ['Deleted', 'ready']);
   });
