@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { exits } from '../support/davit.js';
 import { GATE, openGate } from '../support/gates.js';
-import { annotated, configMap, container, deployment, job, secret } from '../support/objects.js';
+import { annotated, configMap, deployment, job, secret, server } from '../support/objects.js';
 import { sandbox } from '../support/sandbox.js';
 
 const RESTART = '--restart-on-config-change';
@@ -9,10 +9,10 @@ const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const MODES = { 'client-side': [], 'server-side': ['--server-side'], 'the kubectl engine': ['--engine=kubectl'] };
 
 function shop({ mode = 'good', password = 'first-password', unused = 'a', metadata = {} } = {}) {
-  const containers = container('web', 'test "$MODE" != fatal && touch /tmp/ready && exec sleep 9999', {
+  const containers = server({
+    command: ['sh', '-c', 'test "$MODE" != fatal && exec httpd -f -p 8080'],
     envFrom: [{ configMapRef: { name: 'settings' } }],
     env: [{ name: 'PASSWORD', valueFrom: { secretKeyRef: { name: 'database', key: 'password' } } }],
-    readinessProbe: { exec: { command: ['test', '-e', '/tmp/ready'] }, periodSeconds: 1 },
   });
   return [
     configMap('settings', { MODE: mode }),

@@ -1,6 +1,9 @@
+import { openApi, pathOf } from './api.js';
 import { adminEntries, writeKubeconfig } from './kubeconfig.js';
 import { uniqueName } from './sandbox.js';
 import { until } from './until.js';
+
+const REVIEWS = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
 
 /** An RBAC rule: `rule('get list', 'deployments replicasets', 'apps')`. */
 export function rule(verbs, resources, group = '') {
@@ -15,6 +18,7 @@ export function rule(verbs, resources, group = '') {
 export async function account(box, rules) {
   const name = uniqueName('account');
   const { namespace } = box;
+  const request = await openApi();
   const username = `system:serviceaccount:${namespace}:${name}`;
   const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata: { name } };
   const binding = {
@@ -30,10 +34,12 @@ export async function account(box, rules) {
     const role = { ...rbac, kind: 'Role', rules: [...wanted, { ...rule('get', 'bindings'), resourceNames: [marker] }] };
     const serviceAccount = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name } };
     await box.apply([serviceAccount, role, binding], '--server-side', '--field-manager=test');
-    await until(() => box.kubectl('auth', 'can-i', 'get', `bindings/${marker}`, '--as', username).catch(() => false));
+    const spec = { user: username, resourceAttributes: { namespace, verb: 'get', resource: 'bindings', name: marker } };
+    await until(async () => (await request('POST', REVIEWS, { spec })).status.allowed);
   }
 
-  const newToken = () => box.kubectl('create', 'token', name);
+  const newToken = async () =>
+    (await request('POST', pathOf(namespace, `serviceaccount/${name}/token`), { spec: {} })).status.token;
   const [{ cluster }] = await Promise.all([adminEntries(), setRules(rules)]);
   const token = await newToken();
   const kubeconfig = await writeKubeconfig({ cluster, user: { token }, namespace });

@@ -1,7 +1,6 @@
 // Plain requests for setup and assertions, because starting kubectl for each would take a quarter of the suite's time.
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
-import { afterTest } from './cleanup.js';
 import { connectUpstream } from './proxy-upstream.js';
 
 const GROUPS = {
@@ -23,10 +22,13 @@ export function pathOf(namespace, ref) {
   return [root, 'namespaces', namespace, plural, ...name].join('/');
 }
 
-/** Returns `request(method, path, body)`, which lasts until the test ends. It returns undefined for 404 and 409. */
+/** The tests of one process share it, since a handshake costs more than a sandbox's requests. */
+let connecting;
+
+/** Returns `request(method, path, body)`. It returns undefined for 404 and 409. */
 export async function openApi() {
-  const upstream = await connectUpstream({ context: process.env.TEST_CONTEXT });
-  afterTest(upstream.close);
+  connecting ??= connectUpstream({ context: process.env.TEST_CONTEXT });
+  const upstream = await connecting;
   return async (method, url, object = undefined) => {
     const body = object && Buffer.from(JSON.stringify(object));
     const stream = await upstream.send({ method, url, headers: { 'content-type': 'application/json' }, body });

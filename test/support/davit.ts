@@ -7,16 +7,21 @@ import { until } from './until.js';
 
 export const CODE_CACHE = fileURLToPath(new URL('code-cache.cjs', import.meta.url));
 
+/** Parsing Node's built-in CAs is a tenth of a run's CPU, and a cluster that the tests started has a CA of its own. */
+const NO_PUBLIC_CAS = { flags: ['--use-openssl-ca'], env: { SSL_CERT_FILE: '/dev/null' } };
+
 /**
  * Starts davit. `done` gives its exit code and output, and under `--output json` also `events`, `result` and
  * `resource('Deployment/web')`. `printed(pattern)` waits for text on stderr. Options are execa's.
  */
 export function startDavit(args, options = {}) {
-  const child = execa(process.execPath, ['--require', CODE_CACHE, process.env.TEST_BIN, ...args], {
+  const { flags, env } = process.env.TEST_PROVIDER === 'context' ? { flags: [], env: {} } : NO_PUBLIC_CAS;
+  const child = execa(process.execPath, [...flags, '--require', CODE_CACHE, process.env.TEST_BIN, ...args], {
     reject: false,
     stripFinalNewline: false,
     ...('input' in options ? {} : { stdin: 'ignore' }),
     ...options,
+    env: { ...env, ...options.env },
   });
   afterTest(() => void child.kill('SIGKILL'));
 

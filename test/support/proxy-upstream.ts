@@ -54,8 +54,10 @@ export async function connectUpstream({ kubeconfig, context }) {
         // By default Node sends a DELETE without its body, which holds the preconditions.
         { endStream: !body?.length },
       );
+      // An idle session does not keep the process alive.
       held.load++;
-      stream.on('error', () => {}).on('close', () => held.load--);
+      held.session.ref();
+      stream.on('error', () => {}).on('close', () => --held.load === 0 && held.session.unref());
       if (!stream.writableEnded) stream.end(body);
       return stream;
     },
