@@ -3,20 +3,22 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { installed } from '../cluster/provider.js';
 import { afterTest, tempDir } from '../support/cleanup.js';
-import { configMap, deployment, taskPod } from '../support/objects.js';
+import { exits } from '../support/davit.js';
+import { annotated, configMap, deployment, taskPod } from '../support/objects.js';
 import { sandbox, toYaml } from '../support/sandbox.js';
 import { openTerminal } from '../support/tmux.js';
 import { until } from '../support/until.js';
 
 const unschedulable = deployment('web', { pod: { nodeSelector: { disk: 'none-such' } } });
 
-/** Starts a deploy in an 80x24 tmux window. */
-async function deployInTerminal(manifests) {
+/** Starts a deploy in an 80x24 tmux window. `earlier` is deployed before it. */
+async function deployInTerminal(manifests, { flags = '', earlier = undefined } = {}) {
   const box = await sandbox();
+  if (earlier) exits(0, await box.deploy(earlier));
   const dir = await tempDir({ 'app.yaml': toYaml(manifests) });
   const terminal = await openTerminal(dir, { env: { NODE: process.execPath } });
   afterTest(terminal.close);
-  const deploy = `"$NODE" "$TEST_BIN" deploy ${box.namespace} "$TEST_CONTEXT" -f app.yaml`;
+  const deploy = `"$NODE" "$TEST_BIN" deploy ${box.namespace} "$TEST_CONTEXT" -f app.yaml ${flags}`;
   // The trap keeps the shell from dropping the rest of the line on a signal.
   await terminal.type(
     `sh -c 'ulimit -c 0; trap : INT QUIT HUP; ${deploy}; code=$?; echo $code >code; echo "exit=$code"'`,
@@ -63,6 +65,21 @@ describe('on a real terminal', () => {
     await run.press('C-c');
     assert.match(await run.shows(/exit=130/), /✔ Apply.*\n✖ Rollout.*\n\nResult: INTERRUPTED/);
     assert.equal(await run.cursorVisible(), true);
+  });
+
+  it("shows a canary's step, share, ready pods, time left and checks", async () => {
+    const check = taskPod('check', 'echo "at $DAVIT_CANARY_SHARE%"; sleep 600', {
+      metadata: annotated({ phase: 'canary' }),
+    });
+    const options = { flags: '--canary 10%,3 --canary-for 10m', earlier: deployment('web') };
+    const run = await deployInTerminal([deployment('web', { release: 2 }), check], options);
+    await run.shows(/│ at 50%/);
+    const screen = await run.shows(/Canary .* step 1 of 2 at 50%, 0\/1 checks passed(.*\n)+○ Apply\n○ Rollout/);
+    assert.match(screen, /Canary step 1 of 2, for 10m: 50% of Deployment\/web \(1 of 2 pods\)/);
+    assert.match(screen, /· Deployment\/web-canary +\d+m(\d+s)? left\s+1\/1 ready/);
+    assert.match(screen, /· Pod\/check-canary-1-/);
+    await run.press('C-c');
+    assert.match(await run.shows(/exit=130/), /✖ Canary.*Result: INTERRUPTED.*stopped at 50%/s);
   });
 
   it('releases the lock and exits 129 when the terminal is closed', async () => {
