@@ -18,6 +18,7 @@ import { runAutoscaler } from './controllers/autoscaler.js';
 import { evict } from './controllers/controller.js';
 import { runDaemonSetController } from './controllers/daemon-set.js';
 import { runDeploymentController } from './controllers/deployment.js';
+import { runEndpointSliceController } from './controllers/endpoint-slices.js';
 import { runGarbageCollector } from './controllers/garbage-collector.js';
 import {
   establish,
@@ -69,6 +70,7 @@ export function createSimCluster({ namespace = 'shop', random }) {
   runReplicaSetController(parts);
   runDaemonSetController(parts);
   runJobController(parts);
+  runEndpointSliceController(parts);
   runGarbageCollector(parts);
   runNamespaceController(parts);
   runCrdController(parts);

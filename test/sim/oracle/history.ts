@@ -89,7 +89,7 @@ export function createHistory() {
     record({ cluster, now }) {
       nodes.push(...cluster.list('Node').map(({ metadata }) => metadata.name));
       cluster.onChange((change) => {
-        if (change.object.kind === 'Event') return;
+        if (['Event', 'EndpointSlice'].includes(change.object.kind)) return;
         const key = keyOf(change.object);
         const entry = { ...change, key, at: now(), index: changes.length };
         if (isRecord(change.object)) return void records.push(entry);

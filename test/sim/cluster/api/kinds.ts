@@ -27,6 +27,7 @@ const BUILT_IN = [
   served('batch/v1', 'CronJob'),
   served('autoscaling/v2', 'HorizontalPodAutoscaler'),
   served('coordination.k8s.io/v1', 'Lease', { hasStatus: false }),
+  served('discovery.k8s.io/v1', 'EndpointSlice', { hasStatus: false }),
   served('storage.k8s.io/v1', 'StorageClass', { plural: 'storageclasses', namespaced: false, hasStatus: false }),
   served('apiextensions.k8s.io/v1', 'CustomResourceDefinition', { namespaced: false }),
 ];
