@@ -1,0 +1,95 @@
+import assert from 'node:assert/strict';
+import { isExpiry } from '../sim/canary.js';
+import { isRecord } from '../sim/harness.js';
+import {
+  afterFirstRelease,
+  app,
+  assertNothingRemains,
+  check,
+  migrate,
+  remainsOf,
+  stepsOf,
+  withoutRandom,
+} from './canary-support.js';
+import { atEveryRequest, running, version } from './release-support.js';
+import { concurrencyOf, ends } from './support.js';
+
+const CANARY = { canary: '1,2', canaryForMs: 2000 };
+const FIRST = { objects: app(1, { replicas: 1 }) };
+const UPGRADE = [...app(2, { replicas: 1 }), migrate(2), check()];
+
+/** Starts the upgrade, and signals it at its nth request: once that is on its way, or `instead` of sending it. */
+async function stopAt(sim, point, signal, instead = false) {
+  let requests = 0;
+  const intercept = async (_call, perform) => {
+    if (++requests !== point) return perform();
+    if (!instead) setImmediate(() => run[signal]());
+    else await Promise.resolve().then(() => run[signal]());
+    return perform();
+  };
+  const run = sim.start('deploy', UPGRADE, { ...CANARY, intercept });
+  const outcome = await run.done;
+  if (!stepsOf(outcome).includes('passed 2')) assert.equal(running(sim), version(1), `at request ${point}`);
+  return { ...outcome, requests };
+}
+
+/**
+ * A migration may have run with the copies or without them, so its pod spec is left out. So is an expiry, which no
+ * deploy looks for once it owns nothing.
+ */
+async function endState(sim) {
+  await sim.sleep(10_000);
+  const describe = ({ kind, metadata: { name, labels, annotations }, data, spec }) =>
+    JSON.stringify([kind, name, labels?.app, annotations, data, kind === 'Deployment' && spec]);
+  return ['ConfigMap', 'Secret', 'Service', 'Deployment', 'Job', 'Pod']
+    .flatMap(sim.cluster.list)
+    .filter((it) => !isRecord(it) && !isExpiry(it))
+    .map((it) => withoutRandom(describe(it)).replace(/(migrate|web)(-\w{5,})+/g, '$1'))
+    .sort();
+}
+
+describe('a canary that is stopped at any of its requests', () => {
+  it('is removed at once after SIGTERM', () =>
+    atEveryRequest((point) =>
+      afterFirstRelease(async (sim) => {
+        const run = await stopAt(sim, point, 'interrupt');
+        await sim.sleep(100);
+        await assertNothingRemains(sim, `at request ${point}`);
+        return run;
+      }, FIRST),
+    ));
+
+  for (const [when, instead] of [
+    ['after', false],
+    ['before', true],
+  ]) {
+    it(`is removed by the cluster within two minutes of SIGKILL ${when} the request`, () =>
+      atEveryRequest((point) =>
+        afterFirstRelease(async (sim) => {
+          const run = await stopAt(sim, point, 'kill', instead);
+          await sim.sleep(120_000);
+          assert.deepEqual(remainsOf(sim), [], `at request ${point}`);
+          return run;
+        }, FIRST),
+      ));
+
+    for (const options of [CANARY, {}]) {
+      it(`is completed by a deploy with ${JSON.stringify(options)} after SIGKILL ${when} the request`, async () => {
+        const undisturbed = await afterFirstRelease(
+          (sim) => sim.deploy(UPGRADE, CANARY).then(() => endState(sim)),
+          FIRST,
+        );
+        await atEveryRequest((point) =>
+          afterFirstRelease(async (sim) => {
+            const migrations = concurrencyOf(sim, 'migrate');
+            const run = await stopAt(sim, point, 'kill', instead);
+            if (!run.result) ends('success', await sim.deploy(UPGRADE, options));
+            assert.deepEqual(await endState(sim), undisturbed, `at request ${point}`);
+            assert.equal(migrations.most, 1, `at request ${point}`);
+            return run;
+          }, FIRST),
+        );
+      });
+    }
+  }
+});
