@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { refused } from '../context.js';
-import { configMap, job } from '../objects.js';
+import { holds, refused } from '../context.js';
+import { configMap, container, job, pod, UNSCHEDULABLE } from '../objects.js';
 
 const idle = (name, seconds) =>
   job(name, {}, { parallelism: 0, activeDeadlineSeconds: seconds, ttlSecondsAfterFinished: 0 });
@@ -30,6 +30,15 @@ export const expiry = {
     await refused(merge('Job', 'left', patch), 422, 'Invalid');
     await untilGone('Job', 'left');
     assert.equal((await get('Job', 'raised')).status.conditions, undefined);
+  },
+
+  async 'it does not take a pod that it merely owns for one of its own'({ create, merge, get, until }) {
+    const owner = await create(idle('j', 600));
+    const { metadata, ...owned } = pod('owned', container('main'), UNSCHEDULABLE);
+    await create({ ...owned, metadata: { ...metadata, ...ownedBy(owner) } });
+    await merge('Job', 'j', { spec: { suspend: true } });
+    await until('Job', 'j', holds('Suspended'));
+    assert.deepEqual((await get('Pod', 'owned'))?.metadata.ownerReferences, ownedBy(owner).ownerReferences);
   },
 
   async 'an object is collected if its owner was gone before it was created'({ create, remove, record, untilAll }) {

@@ -2,6 +2,7 @@ import { sum, timestamp } from '../values.js';
 import {
   conditionOf,
   control,
+  controllerOf,
   createQueue,
   dependentsOf,
   hasEnded,
@@ -27,6 +28,7 @@ const restartsOf = ({ status }) =>
 export function runJobController(cluster) {
   const { api, store } = cluster;
   const backoffs = new Map();
+  const podsOf = (job) => dependentsOf(store, job, 'Pod').filter(controllerOf);
   const release = (pod) => (isTracked(pod) ? removeFinalizer(api, pod, TRACKING, actor) : pod);
 
   control(cluster, 'Job', 'Pod', (job) => {
@@ -35,7 +37,7 @@ export function runJobController(cluster) {
   });
   const releaseOrphan = createQueue(cluster, (pod) => void release(pod));
   store.subscribe('Job', ({ type, object }) => {
-    if (type === 'deleted') for (const pod of dependentsOf(store, object, 'Pod')) releaseOrphan(pod.metadata.uid);
+    if (type === 'deleted') for (const pod of podsOf(object)) releaseOrphan(pod.metadata.uid);
   });
 
   function expire(job, { lastTransitionTime }) {
@@ -48,7 +50,7 @@ export function runJobController(cluster) {
 
   function countEnded(job, status) {
     const { uid } = job.metadata;
-    for (const pod of dependentsOf(store, job, 'Pod').filter(isTracked)) {
+    for (const pod of podsOf(job).filter(isTracked)) {
       if (job.spec.podReplacementPolicy === 'Failed' ? !hasEnded(pod) : isActive(pod)) continue;
       const outcome = pod.status.phase === 'Succeeded' ? 'succeeded' : 'failed';
       status[outcome] = (status[outcome] ?? 0) + 1;
@@ -66,7 +68,7 @@ export function runJobController(cluster) {
     const wanted = suspend ? 0 : Math.min(parallelism, left);
     // Released first, so that they do not count as failures.
     for (const pod of active.slice(wanted)) api.delete(release(pod), actor);
-    const unended = dependentsOf(store, job, 'Pod').filter((pod) => !hasEnded(pod));
+    const unended = podsOf(job).filter((pod) => !hasEnded(pod));
     const missing = wanted - (podReplacementPolicy === 'Failed' ? unended : active).length;
     const until = backoffs.get(job.metadata.uid)?.until;
     if (missing > 0 && until > Date.now()) return until;
@@ -81,7 +83,7 @@ export function runJobController(cluster) {
       status.conditions = withCondition(status.conditions, { status: 'True', ...condition });
     };
     countEnded(job, status);
-    const active = dependentsOf(store, job, 'Pod').filter(isActive);
+    const active = podsOf(job).filter(isActive);
     const wasSuspended = conditionOf(status, 'Suspended')?.status === 'True';
     if (!suspend && (wasSuspended || !status.startTime)) status.startTime = timestamp();
     const deadline = suspend ? Number.NaN : Date.parse(status.startTime) + activeDeadlineSeconds * 1000;
@@ -98,7 +100,7 @@ export function runJobController(cluster) {
       else if (wasSuspended) set({ type: 'Suspended', status: 'False', reason: 'JobResumed', message: 'Job resumed' });
     }
 
-    const unended = dependentsOf(store, job, 'Pod').filter((pod) => !hasEnded(pod));
+    const unended = podsOf(job).filter((pod) => !hasEnded(pod));
     const running = unended.filter(isActive);
     status.active = running.length || undefined;
     status.ready = running.filter(isReady).length;
