@@ -8,3 +8,6 @@ export const isTwinPod = ({ metadata }) => metadata.labels?.['davit/track'] === 
 
 /** Whether a request or an event is about a temporary object, or a pod of one. No story has another name like this. */
 export const hasCanaryName = ({ name }) => /-canary($|-)/.test(name);
+
+/** Names the original in place of each copy, in a name or in JSON. */
+export const originOf = (text: string) => text.replace(/-canary-\w{5}\b/g, '');

@@ -1,4 +1,7 @@
 // Judges the history of a story. It shares no code with the engine.
+import { earlyWrite, untriedRelease } from './checks/canary-hold.js';
+import { canaryRemains, canaryTaken } from './checks/canary-remains.js';
+import { twinSize, unprovenStep, wrongTrial } from './checks/canary-steps.js';
 import { needlessRestart, staleConfiguration } from './checks/configuration.js';
 import { deletion } from './checks/deletion.js';
 import { ending, secrecy, status } from './checks/ending.js';
@@ -28,6 +31,13 @@ const CHECKS = {
   'wrong deletion of a hook': hookDeletion,
   "Helm's records retired too soon": earlyRetirement,
   'unfinished takeover': unfinishedTakeover,
+  'write before the canary has passed': earlyWrite,
+  'untried release': untriedRelease,
+  'unproven step': unprovenStep,
+  'wrong size of a twin': twinSize,
+  'canary of something else': wrongTrial,
+  'remains of a canary': canaryRemains,
+  'canary taken away': canaryTaken,
   'false success': falseSuccess,
   'missed late failure': lateFailure,
   'stale configuration': staleConfiguration,

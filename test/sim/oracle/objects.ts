@@ -1,4 +1,5 @@
 // Facts about objects, worked out without any of the engine's code.
+import { originOf } from '../canary.js';
 import { type History, keyOf } from './history.js';
 
 export const isLeaving = ({ metadata }) => metadata.deletionTimestamp !== undefined;
@@ -23,6 +24,9 @@ export function runsAsDeclared(live, declared): boolean {
   const sizes = (spec) => extras(spec).map((it) => (it ? (it.length ?? 1) : 0));
   return contains(live, declared) && `${sizes(live)}` === `${sizes(declared)}`;
 }
+
+/** The same for the pods of a canary or of its migration, which may read copies. */
+export const triesAsDeclared = (live, declared) => runsAsDeclared(JSON.parse(originOf(JSON.stringify(live))), declared);
 
 /** Whether an object is as its manifest says, with nothing left of another release. Its replica count is not compared. */
 export function matches(live, manifest): boolean {

@@ -15,7 +15,7 @@ export const behaviourOf = (task) =>
 /** The runs of a task's main container. */
 export function attemptsOf({ containers }: History, { metadata: { uid } }) {
   return containers.filter(
-    ({ name, pod: { metadata } }) => name === 'main' && (metadata.ownerReferences?.[0].uid ?? metadata.uid) === uid,
+    ({ name, pod: { metadata } }) => name === 'main' && [metadata.uid, metadata.ownerReferences?.[0].uid].includes(uid),
   );
 }
 

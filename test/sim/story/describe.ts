@@ -13,9 +13,10 @@ const describeDisturbance = ({ what, when, ...rest }) =>
 const describePart = ({ kind, name, ...rest }) => `    ${keyOfPart({ kind, name })} ${fields(rest)}`;
 
 export function describeStory({ neighbours, moreNodes = [], helmRevisions = [], steps }: Story): string {
-  const lines = steps.flatMap(({ parts, flags, disturbances, sequels = [], ...timing }, i) => [
+  const lines = steps.flatMap(({ parts, checks = [], flags, disturbances, sequels = [], ...timing }, i) => [
     `deploy-${i + 1} ${fields({ ...flags, ...timing })}`,
     ...parts.map(describePart),
+    ...checks.map((check) => describePart({ ...check, check: true })),
     ...disturbances.map(describeDisturbance),
     ...sequels.flatMap(({ command, flags, disturbances, ...timing }, j) => [
       `${command}-${i + 1}.${j + 1} ${fields({ ...flags, ...timing })}`,
@@ -29,9 +30,10 @@ export function describeStory({ neighbours, moreNodes = [], helmRevisions = [], 
 
 /** What the commands said, beside what really happened. */
 export function describeTimeline(history: History, until = Infinity): string {
-  const { runs, changes, records, helmRecords, containers, actions } = history;
+  const { runs, records, helmRecords, actions, canary } = history;
+  const [changes, containers] = ['changes', 'containers'].map((it) => [...history[it], ...canary[it]]);
   const isTold = ({ actor, object }) =>
-    object.kind !== 'Lease' && (!actor.startsWith('controller:') || /autoscaler|node-lifecycle/.test(actor));
+    object.kind !== 'Lease' && (!actor.startsWith('controller:') || /autoscaler|ttl|node-lifecycle/.test(actor));
   const entries = [
     ...actions.map(({ at, what, object }) => [at, 'person', `${what} ${keyOf(object)}`]),
     ...[...changes.filter(isTold), ...helmRecords].map(({ at, actor, type, object }) => [
@@ -70,6 +72,7 @@ function describeEvent(event): string | undefined {
   const { type, resource, action, verdict, level, reason, message } = event;
   if (type === 'start') return 'starts';
   if (type === 'phase') return event.state === 'started' && event.phase !== 'validate' ? `[${event.phase}]` : undefined;
+  if (type === 'canary') return `step ${event.step} ${event.state}`;
   if (type === 'result') return [`ends: ${event.status}`, ...event.errors.map(({ message }) => message)].join('. ');
   if (type === 'plan' || type === 'log' || level === 'debug' || event.state === 'waiting') return undefined;
   const subject = resource && `${resource.kind}/${resource.name}`;

@@ -73,6 +73,10 @@ export function manifestOf(part: Part, release: Part[]) {
   }
 }
 
+export function checkOf(part: Part, release: Part[]) {
+  return task(part, { labels: SET_LABELS, ...podOptions(part, release), phase: 'canary' });
+}
+
 /** A Service or an autoscaler is left out without its Deployment, so that any subset of a release makes sense. */
 export function coherent(parts: Part[]): Part[] {
   const hasTarget = ({ name }: Part) => parts.some((part) => keyOfPart(part) === `Deployment/${name}`);

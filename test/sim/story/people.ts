@@ -1,3 +1,4 @@
+import { isTemporary, isTwinPod } from '../canary.js';
 import { helmUpgrade } from '../helm.js';
 import { configMap, container, secret } from '../objects.js';
 import { SECRET_PREFIX, SET_LABELS } from './manifests.js';
@@ -8,9 +9,11 @@ export const PERSON = 'person';
 /** Does what a person would with kubectl, and gives the object that was acted on, if there was one. */
 export function act(cluster, { what, target, replicas, ms, evictMs }: Disturbance, serial: number) {
   const [kind, stem] = target.split('/');
-  const object = cluster
-    .list(kind)
-    .findLast(({ metadata }) => (metadata.generateName ?? metadata.name) === stem && !metadata.ownerReferences);
+  const isMeant = (it) =>
+    isTemporary(it)
+      ? it.metadata.name.replace(/-\d-\w+$/, '') === stem
+      : (it.metadata.generateName ?? it.metadata.name) === stem && !it.metadata.ownerReferences;
+  const object = cluster.list(kind).findLast(isMeant);
   if (!object || object.metadata.deletionTimestamp) return undefined;
   const { name } = object.metadata;
   const update = (mutate) => cluster.update(kind, name, (draft) => void mutate(draft), PERSON);
@@ -85,9 +88,11 @@ function hotfixOf(kind: string, serial: number) {
   return { PASSWORD: Buffer.from(`${SECRET_PREFIX}-hotfix-${serial}`).toString('base64') };
 }
 
-function podOf(cluster, { kind, metadata: { name } }) {
-  const label = kind === 'Job' ? 'job-name' : 'app';
-  return cluster
-    .list('Pod')
-    .findLast(({ metadata }) => metadata.labels?.[label] === name && !metadata.deletionTimestamp);
+function podOf(cluster, object) {
+  const { kind, metadata, spec } = object;
+  const isOwn = (pod) =>
+    kind === 'Job'
+      ? pod.metadata.labels?.['job-name'] === metadata.name
+      : pod.metadata.labels?.app === spec.selector.matchLabels.app && isTwinPod(pod) === isTemporary(object);
+  return cluster.list('Pod').findLast((pod) => isOwn(pod) && !pod.metadata.deletionTimestamp);
 }

@@ -3,7 +3,7 @@ import type { History, RunRecord } from '../oracle/history.js';
 import { asScheduled } from '../oracle/hooks.js';
 import { isForRecord } from '../records.js';
 import { createFaults, FAULTS, isWrite } from './faults.js';
-import { manifestOf } from './manifests.js';
+import { checkOf, manifestOf } from './manifests.js';
 import { act } from './people.js';
 import type { Disturbance, Moment, Part, Step } from './story.js';
 
@@ -18,9 +18,20 @@ export function startStep(
   name: string,
   command = 'deploy',
 ) {
-  const { parts, release = parts, flags, options = flags, inputMs, disturbances } = step;
+  const { parts, checks = [], release = parts, flags, options = flags, inputMs, disturbances } = step;
   const manifests = parts.map((part) => manifestOf(part, release));
-  const record: RunRecord = history.addRun({ name, command, parts, manifests, flags, inputMs, startedAt: sim.now() });
+  const checkManifests = checks.map((check) => checkOf(check, release));
+  const record: RunRecord = history.addRun({
+    name,
+    command,
+    parts,
+    checks,
+    checkManifests,
+    manifests,
+    flags,
+    inputMs,
+    startedAt: sim.now(),
+  });
   const [faults, recordFaults] = [record.faults, record.recordFaults].map((hits) =>
     createFaults(sim.now, (fault, call) => {
       if (record.endedAt === undefined) hits.push({ ...fault, call, at: sim.now() });
@@ -57,7 +68,7 @@ export function startStep(
   }
 
   reach(({ afterMs: _, ...moment }) => !Object.values(moment).some(Boolean));
-  run = sim.start(command, manifests, {
+  run = sim.start(command, [...manifests, ...checkManifests], {
     ...options,
     name,
     inputMs,

@@ -1,5 +1,6 @@
 import { type Sim, simulate } from '../harness.js';
 import { helmUpgrade } from '../helm.js';
+import { EXPIRY_MS } from '../oracle/checks/canary-remains.js';
 import { createHistory, type History } from '../oracle/history.js';
 import { runFinalizers } from './finalizers.js';
 import { manifestOf } from './manifests.js';
@@ -23,6 +24,7 @@ export async function play(story: Story): Promise<History> {
       await playSteps(sim, history, story);
       await converge(sim, history, story);
       if (story.inspects) await inspect(sim, history, story, 'status');
+      if (history.canary.allAt(sim.now()).length > 0) await sim.sleep(EXPIRY_MS);
       stopFinalizers();
     },
     { seed: story.seed },
@@ -79,12 +81,13 @@ const FAILINGS = ['flaw', 'paused', 'fatal', 'crashAfterMs', 'unreadyAfterMs', '
 const fixed = (part: Part) => Object.fromEntries(Object.entries(part).filter(([key]) => !FAILINGS.includes(key)));
 
 async function converge(sim: Sim, history: History, story: Story): Promise<void> {
-  const { parts, flags } = story.steps.at(-1);
+  const { parts, checks, flags } = story.steps.at(-1);
   const { selector, inventory, adopt, serverSide, restartOnConfigChange, chart, release, takeOverHelm } = flags;
   const source = { chart, release, takeOverHelm };
   const forceConflicts = serverSide && history.actions.some(({ what }) => ['edit', 'scale', 'recreate'].includes(what));
   const step = {
     parts: parts.map(fixed),
+    checks,
     flags: {
       ...source,
       selector,

@@ -46,6 +46,7 @@ function smallerSteps(step: Step): Step[] {
   const { parts, flags, disturbances, sequels = [] } = step;
   return [
     ...withoutOne(disturbances).map((disturbances) => ({ ...step, disturbances })),
+    ...withoutOne(step.checks ?? []).map((checks) => ({ ...step, checks })),
     ...withoutOne(sequels).map((sequels) => ({ ...step, sequels })),
     ...sequels.flatMap((it, i) => smallerSequels(it).map((it) => ({ ...step, sequels: sequels.with(i, it) }))),
     ...withoutOne(parts).map((parts) => ({ ...step, parts: coherent(parts) })),
@@ -78,7 +79,13 @@ function makesSense(steps: Step[]): boolean {
       const overlapsSwitch = step.overlapMs !== undefined && i > 0 && setOf(step) !== setOf(steps[i - 1]);
       const { chart, release, inventory } = step.flags;
       const isHalfChart = (chart || release) && !(chart && release && inventory);
-      return step.parts.length > 0 && !isHalfChart && !lacksAdopt && !overlapsSwitch;
+      return (
+        step.parts.length > 0 &&
+        !isHalfChart &&
+        !lacksAdopt &&
+        !overlapsSwitch &&
+        (!step.flags.canary || step.flags.canaryForMs)
+      );
     })
   );
 }

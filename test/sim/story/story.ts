@@ -19,6 +19,8 @@ export interface Story {
 
 export interface Step {
   parts: Part[];
+  /** Tasks that are annotated `davit/phase: canary`. */
+  checks?: Part[];
   flags: Partial<DeployOptions>;
   disturbances: Disturbance[];
   /** The time from the end of the deploy before it. */

@@ -1,3 +1,4 @@
+import { hasCanaryName } from '../../canary.js';
 import { SECRET_PREFIX } from '../../story/manifests.js';
 import { isTaskPart } from '../../story/story.js';
 import { keyOf } from '../history.js';
@@ -25,7 +26,8 @@ export function* ending({ count }, run) {
   if (unexpected) yield unexpected[0];
   const isExplained = result.errors.length > 0 || result.resources.some(isBad);
   if (['failure', 'timeout'].includes(result.status) && !isExplained) yield `${result.status}, with no cause given`;
-  const late = writes.find(({ at, afterSignal, kind }) => at > endedAt || (afterSignal && kind !== 'Lease'));
+  const cleansUp = (it) => it.kind === 'Lease' || (it.verb === 'delete' && hasCanaryName(it));
+  const late = writes.find((it) => it.at > endedAt || (it.afterSignal && !cleansUp(it)));
   if (late) yield `it began to ${late.verb} ${late.kind}/${late.name} after it was stopped`;
   // Only a header may be opened and closed after a signal.
   const lateRecord = run.recordWrites.find(

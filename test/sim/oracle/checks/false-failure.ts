@@ -1,4 +1,5 @@
 import { isTaskPart, isWorkloadPart, keyOfPart } from '../../story/story.js';
+import { CANARY_EXCUSES } from '../canary-excuses.js';
 import { holds, lifeOf, writersOf } from '../objects.js';
 import { RELEASE_EXCUSES } from '../release-excuses.js';
 import {
@@ -68,6 +69,7 @@ const EXCUSES = {
 
   ...WORKLOAD_EXCUSES,
   ...RELEASE_EXCUSES,
+  ...CANARY_EXCUSES,
 
   'lock timeout': (history, run) => {
     const killed = deploysOf(history).filter((it) => it.endedAt <= run.startedAt && (it.signal || it.faults.length));

@@ -1,6 +1,6 @@
 import { isTaskPart, isWorkloadPart, keyOfPart } from '../../story/story.js';
 import { keyOf } from '../history.js';
-import { contains, holds, lifeOf, matches, podSpecOf, runsAsDeclared } from '../objects.js';
+import { contains, holds, lifeOf, matches, podSpecOf, triesAsDeclared } from '../objects.js';
 import {
   changesBy,
   deploys,
@@ -76,7 +76,7 @@ function* taskRan({ history, count }, run, part, manifest, action) {
   if (created.length === 0 && !part.onChange) return void (yield `${key} was not run`);
   const task = created.at(-1)?.object ?? history.during(key, run.startedAt, action.at).findLast(Boolean);
   count(created.length > 0 ? 'success: task ran' : 'success: on-change task skipped');
-  if (!task || !runsAsDeclared(podSpecOf(lifeOf(history, task)[0].object), podSpecOf(manifest)))
+  if (!task || !triesAsDeclared(podSpecOf(lifeOf(history, task)[0].object), podSpecOf(manifest)))
     yield `${key} has never run with this manifest`;
   else if (!hasSucceeded(history, task, run.endedAt)) yield `${key} has not succeeded`;
 }

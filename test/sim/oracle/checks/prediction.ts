@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isClaimedByHelm } from '../../helm.js';
 import { isTaskPart } from '../../story/story.js';
+import { stepsOf } from '../canary.js';
 import { keyOf } from '../history.js';
 import { changesBy, changesSet, isPreview, isUndisturbed, keyOfRef, succeeded, takesOver } from '../runs.js';
 import { isTask, unfinishedAt } from '../tasks.js';
@@ -22,7 +23,7 @@ export function* diffPredicts({ history, count }, run) {
   count(`diff compared with its ${run.command}`);
   if (diff.result.rollbackTo !== run.result.rollbackTo) yield `diff was for release ${diff.result.rollbackTo}`;
   const stem = ({ kind, name }) =>
-    `${kind}/${run.parts.find((it) => it.kind === kind && it.name.endsWith('-') && name.startsWith(it.name))?.name ?? name}`;
+    `${kind}/${run.parts.find((it) => it.kind === kind && it.name.endsWith('-') && name.startsWith(it.name))?.name ?? name.replace(/(-canary(-\d)?)-\w{5}$/, '$1')}`;
   const describe = ({ action, reason, resource }) =>
     action.startsWith('prune')
       ? `${reason === 'Terminating' ? 'pruned' : action} ${keyOfRef(resource)}`
@@ -37,6 +38,13 @@ export function* diffPredicts({ history, count }, run) {
   const isRescaled = history.changes.some(({ at, actor }) => at >= run.startedAt && actor === 'controller:autoscaler');
   for (const line of predicted) if (!done.has(line)) yield `diff said "${line}", and the deploy did not do that`;
   for (const line of done) if (!predicted.has(line) && !isRescaled) yield `diff did not say "${line}"`;
+
+  const sizes = (it, state) =>
+    stepsOf(it, state).map(({ shares }) => shares.map(({ twin, pods }) => `${twin}=${pods}`));
+  const [planned, taken] = [sizes(diff, 'planned'), sizes(run, 'started')];
+  if (taken.length > 0) count('canary compared with its diff');
+  if (isRescaled ? planned.length !== taken.length : !isDeepStrictEqual(planned, taken))
+    yield `diff has the steps [${planned}], and the deploy [${taken}]`;
 
   const restarts = diff.events.filter(({ type, reason }) => type === 'change' && reason === 'ConfigChanged');
   const [announced, made] = [

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { temporariesBy } from '../canary.js';
 import {
   decidedAt,
   headersOf,
@@ -28,7 +29,9 @@ export function* trueRecord({ history, count }, run) {
   const changes = headerChangesBy(history, run);
   const [header, second] = ownIn(changes.at(-1)?.object, run);
   // An inventory that only drops what is gone already makes no release.
-  const first = changesBy(history, run).find(({ at, key }) => at > decidedAt(run) && key !== 'ConfigMap/shop');
+  const [first] = [...temporariesBy(history, run), ...changesBy(history, run)]
+    .filter(({ at, key }) => at > decidedAt(run) && key !== 'ConfigMap/shop')
+    .sort((a, b) => a.index - b.index);
   if (second) yield `it is recorded twice, as ${header.revision} and ${second.revision}`;
   if (changes.some(({ object }) => hasSecret(JSON.stringify(object)))) yield 'a secret is in a header';
   if (run.recordFaults.length > 0 && succeeded(run)) count('success in spite of a fault of the history');
@@ -64,7 +67,10 @@ export function* unchangedDeploy({ history, count }, run) {
   if (changesBy(history, run).length > 0 || run.writes.some(({ kind }) => kind !== 'Lease')) return;
   const newest = releasesBefore(history, run).at(-1);
   const isSame =
-    newest && isDeepStrictEqual(...[newest.run, run].map((it) => [inputOf(it).manifests, it.flags.prune !== false]));
+    newest &&
+    isDeepStrictEqual(
+      ...[newest.run, run].map((it) => [inputOf(it).manifests, inputOf(it).checkManifests, it.flags.prune !== false]),
+    );
   const isRecorded = ownIn(headerChangesBy(history, run).at(-1)?.object, run).length > 0;
   if (isSame && isGood(newest)) {
     count('unchanged deploy');

@@ -1,7 +1,7 @@
 import { HELM } from '../../helm.js';
 import { isTaskPart } from '../../story/story.js';
 import { keyOf } from '../history.js';
-import { hasKeepMarker, isLeaving, lifeOf, podSpecOf, runsAsDeclared, usersOf, writersOf } from '../objects.js';
+import { hasKeepMarker, isLeaving, lifeOf, podSpecOf, triesAsDeclared, usersOf, writersOf } from '../objects.js';
 import { changesBy, delayOf, eventsAbout, keyOfRef, phaseTime, setOf, verifies } from '../runs.js';
 import {
   attemptsOf,
@@ -48,7 +48,7 @@ function againstTask(history, run, task, at, count): string | undefined {
   const i = run.parts.findIndex(({ kind, name }) => `${kind}/${name}` === keyOf(task));
   if (i < 0) return againstPrune(history, run, task, at);
   const [made, declared] = [lifeOf(history, task)[0].object, run.manifests[i]];
-  const isSame = runsAsDeclared(podSpecOf(made), podSpecOf(declared)) && isSameSpec(history, task, run.parts[i]);
+  const isSame = triesAsDeclared(podSpecOf(made), podSpecOf(declared)) && isSameSpec(history, task, run.parts[i]);
   const wasDisturbed = history.actions.some(({ object }) => object.metadata.uid === task.metadata.uid);
   const isDone = isSame && !wasDisturbed && hasSucceeded(history, task, at);
   return run.parts[i].onChange && isDone ? 'has succeeded with this manifest' : undefined;

@@ -16,3 +16,9 @@ export function includePostdeployTask(step: Step, version: number, runMs: number
 export function allowTime({ flags }: Step, timeoutMs: number): void {
   Object.assign(flags, { timeoutMs, globalTimeoutMs: undefined });
 }
+
+export function mend(step: Step): void {
+  for (const part of step.parts) part.flaw = undefined;
+  step.disturbances = [];
+  allowTime(step, 60_000);
+}

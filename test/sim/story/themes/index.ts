@@ -1,6 +1,7 @@
 // A theme bends a whole story towards one subject, whose cases need several things to go together.
 import type { Dice } from '../../random.js';
 import type { Story } from '../story.js';
+import { canary, canaryFlag } from './canary.js';
 import { changedConfiguration } from './changed-configuration.js';
 import { dependencies } from './dependencies.js';
 import { helm } from './helm.js';
@@ -17,6 +18,8 @@ const THEMES = [
   [dependencies, 0.12],
   [releases, 0.25],
   [helm, 0.16],
+  [canary, 0.15],
+  [canaryFlag, 0.04],
 ] as const;
 
 export function addThemes(dice: Dice, story: Story): void {

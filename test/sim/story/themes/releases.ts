@@ -1,7 +1,7 @@
 import type { Dice } from '../../random.js';
 import { drawDisturbances } from '../draw-disturbances.js';
 import { type Disturbance, isTaskPart, type Sequel, type Step, type Story } from '../story.js';
-import { allowTime, include, partOf } from './edits.js';
+import { include, mend, partOf } from './edits.js';
 
 /** People go back to earlier releases and delete the set, with a short history whose own requests go wrong. */
 export function releases(dice: Dice, story: Story): void {
@@ -24,12 +24,6 @@ export function releases(dice: Dice, story: Story): void {
   if (chance(0.15) && !sequels[0].dryRunFirst) sequels[0].overlapMs = pick([1500, 5000]);
   step.sequels = sequels;
   story.inspects = true;
-}
-
-function mend(step: Step): void {
-  for (const part of step.parts) part.flaw = undefined;
-  step.disturbances = [];
-  allowTime(step, 60_000);
 }
 
 /** A release fails and stays, and the one after it fails with --rollback-on-failure. */
