@@ -37,8 +37,12 @@ export function* falseFailure({ history, count }, run) {
   yield `${run.result.status}: ${causes.map(({ reason, message }) => reason ?? message).join('; ')}`;
 }
 
+/** A rollback that fails turns a timeout into a failure. */
 const timedOut = ({ result }) =>
-  result.status === 'timeout' || result.resources.some((it) => it.verdict === 'timed-out');
+  result.status === 'timeout' ||
+  (result.errors[0]?.message.startsWith('timed out after') &&
+    result.errors[1]?.message.startsWith('the rollback failed')) ||
+  result.resources.some((it) => it.verdict === 'timed-out');
 const versionsOf = (history, run, part) => history.during(keyOfPart(part), run.startedAt, run.endedAt);
 const declares = ({ parts }, { kind, metadata }) =>
   parts.some((part) => part.kind === kind && part.name === (metadata.generateName ?? metadata.name));
