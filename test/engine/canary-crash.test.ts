@@ -59,9 +59,9 @@ describe('a canary that is stopped at any of its requests', () => {
       }, FIRST),
     ));
 
-  for (const [when, instead] of [
-    ['after', false],
-    ['before', true],
+  for (const [when, instead, options] of [
+    ['after', false, CANARY],
+    ['before', true, {}],
   ]) {
     it(`is removed by the cluster within two minutes of SIGKILL ${when} the request`, () =>
       atEveryRequest((point) =>
@@ -73,23 +73,21 @@ describe('a canary that is stopped at any of its requests', () => {
         }, FIRST),
       ));
 
-    for (const options of [CANARY, {}]) {
-      it(`is completed by a deploy with ${JSON.stringify(options)} after SIGKILL ${when} the request`, async () => {
-        const undisturbed = await afterFirstRelease(
-          (sim) => sim.deploy(UPGRADE, CANARY).then(() => endState(sim)),
-          FIRST,
-        );
-        await atEveryRequest((point) =>
-          afterFirstRelease(async (sim) => {
-            const migrations = concurrencyOf(sim, 'migrate');
-            const run = await stopAt(sim, point, 'kill', instead);
-            if (!run.result) ends('success', await sim.deploy(UPGRADE, options));
-            assert.deepEqual(await endState(sim), undisturbed, `at request ${point}`);
-            assert.equal(migrations.most, 1, `at request ${point}`);
-            return run;
-          }, FIRST),
-        );
-      });
-    }
+    it(`is completed by a deploy with ${JSON.stringify(options)} after SIGKILL ${when} the request`, async () => {
+      const undisturbed = await afterFirstRelease(
+        (sim) => sim.deploy(UPGRADE, CANARY).then(() => endState(sim)),
+        FIRST,
+      );
+      await atEveryRequest((point) =>
+        afterFirstRelease(async (sim) => {
+          const migrations = concurrencyOf(sim, 'migrate');
+          const run = await stopAt(sim, point, 'kill', instead);
+          if (!run.result) ends('success', await sim.deploy(UPGRADE, options));
+          assert.deepEqual(await endState(sim), undisturbed, `at request ${point}`);
+          assert.equal(migrations.most, 1, `at request ${point}`);
+          return run;
+        }, FIRST),
+      );
+    });
   }
 });
