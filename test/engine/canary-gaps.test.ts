@@ -18,12 +18,12 @@ import { ends, isRunning, resultFor } from './support.js';
 const twinPodOf = (sim) => sim.cluster.list('Pod').find(({ metadata }) => metadata.name.startsWith('web-canary'));
 const withExtra = [configMap('extra'), ...app(1, { configMaps: ['extra'] })];
 
-describe.skip('a canary between its holds', () => {
+describe('a canary between its holds', () => {
   for (const [what, failure] of [
     ['crashes', { runMs: 30_000, exitCode: 1 }],
     ['loses readiness', { unreadyAfterMs: 30_000 }],
   ]) {
-    it(`does not wait for a check that outlasts the hold once a pod ${what}`, () =>
+    it.skip(`does not wait for a check that outlasts the hold once a pod ${what}`, () =>
       afterFirstRelease(async (sim) => {
         const { result } = await failsInCanary(sim, [...app(2, failure), check({ runMs: 200_000 })]);
         assert.ok(result.durationMs < 60_000, `${result.durationMs} ms`);
