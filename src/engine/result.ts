@@ -3,7 +3,7 @@ import type { Problem } from '../model/errors.js';
 import type { ResourceResult, ResultEvent, Status, TaskOutcome } from '../model/events.js';
 import { type KubeObject, type ObjectRef, refKey } from '../model/object.js';
 import { TASK_OF_SET } from '../model/stored-keys.js';
-import { startsTask, writesManifest } from '../plan/change.js';
+import { startsTask } from '../plan/change.js';
 import { imagesOf } from '../workloads/images.js';
 import { appliedObjects, type JournalEntry, type Reported, temporaryObjects } from './journal.js';
 
@@ -119,11 +119,7 @@ function runningTasks(entries: readonly JournalEntry[], resources: readonly Reso
   return [
     ...own.map(({ change, object }) => {
       const advice = object.metadata.labels?.[TASK_OF_SET] ? ' The next deploy waits for it to end.' : '';
-      const hasLostCopies = writesManifest(change) && change.write.stamps?.copies;
-      const loss = hasLostCopies
-        ? " The canary's copies of its configuration are gone, so it can start no further container."
-        : '';
-      return { resource: change.ref, message: `this task is still running.${advice}${loss}` };
+      return { resource: change.ref, message: `this task is still running.${advice}` };
     }),
     ...[...earlier.values()].map((resource) => ({
       resource,

@@ -33,7 +33,7 @@ export interface Release {
   failure?: { resource: string; reason?: string };
   /** For a release that `rollback` made: the one that was current, and the one that it deployed. */
   rollback?: { from: number; to: number };
-  /** For a failed release that `--rollback-on-failure` has undone: the release that runs instead. */
+  /** For a release that `--rollback-on-failure` has undone, or that did not pass its canary: the release that runs instead. */
   restoredTo?: number;
   /** Whether its objects are stored, which a rollback to it needs. Absent if Secrets could not be listed. */
   stored?: boolean;

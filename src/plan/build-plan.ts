@@ -1,5 +1,6 @@
 // The second of the two pure planning steps. changes.ts is the first.
 import { refKey } from '../model/object.js';
+import { withoutLeftovers } from './canary/leftovers.js';
 import { planCanary } from './canary/plan-canary.js';
 import { withCanaryStages } from './canary/stages.js';
 import type { Canary } from './canary/types.js';
@@ -44,7 +45,7 @@ export interface DeployPlan extends Plan {
 export function buildPlan(planned: PlannedChanges, read: ClusterSnapshot, options: PlanOptions): DeployPlan {
   const { helm } = options;
   const { snapshot, handOvers, problems: unreachable } = planHandOvers(read, helm);
-  const { inventory, owned, related, dryRuns } = snapshot;
+  const { inventory, owned, related, dryRuns, leftovers = [] } = snapshot;
   const { homeNamespace, protectedNamespaces, pruneData, scope } = options;
   const guards: GuardOptions = {
     homeNamespace,
@@ -81,7 +82,7 @@ export function buildPlan(planned: PlannedChanges, read: ClusterSnapshot, option
   const objects = checked.map((change) => projectedObject(change, dryRuns[refKey(change.ref)]));
   const prunesAfterRollout = options.verifyResult && !options.pruneEarly;
   const users = prunesAfterRollout ? afterRollout(context, checked, objects) : afterWrites(related, checked, objects);
-  const prunes = guardPrunes(candidates, context, users);
+  const prunes = guardPrunes(candidates, context, withoutLeftovers(users, leftovers, graph));
   const massPrune = massPruneProblem(prunes, {
     changes: checked,
     inventoryId: inventory?.id,
@@ -112,7 +113,7 @@ export function buildPlan(planned: PlannedChanges, read: ClusterSnapshot, option
     rollbackOnFailure: options.rollbackOnFailure,
     inventory,
     unfinishedTasks: planned.unfinishedTasks,
-    leftovers: snapshot.leftovers ?? [],
+    leftovers,
     canary,
     missingPermissions,
     problems,

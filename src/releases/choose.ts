@@ -10,7 +10,7 @@ export function headerOf({ headers }: History, revision: number | undefined): He
   return headers.find((header) => header.revision === revision);
 }
 
-/** The newest release, or the one that `--rollback-on-failure` put back in its place. */
+/** The newest release, or the one that runs instead after `--rollback-on-failure` or a failed canary. */
 export function currentOf(history: History): Header | undefined {
   const newest = newestOf(history);
   return headerOf(history, newest?.restoredTo) ?? newest;

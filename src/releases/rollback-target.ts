@@ -65,9 +65,7 @@ export function targetNotices(history: History, target: Header, given: RunOption
     unpruned && `Release ${unpruned.revision} was deployed with --no-prune, so this rollback prunes nothing either.`,
   ];
   const isBack = given.to === undefined && newestOf(history)?.restoredTo === target.revision;
-  const further = isBack
-    ? ' --rollback-on-failure has put it back already. To go further back, run this once more.'
-    : '';
+  const further = isBack ? ' It is running already. To go further back, run this once more.' : '';
   const hadCanary = [target, ...since].some(({ options }) => options.canary !== undefined);
   const commit = target.sha ? `, of commit ${target.sha}` : '';
   return [

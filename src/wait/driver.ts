@@ -14,6 +14,8 @@ export interface RunningWait {
   /** Undefined if the wait was stopped first. */
   result: Promise<WaitResult | undefined>;
   stop(): void;
+  /** Runs the rule again, for one that depends on more than the cluster. */
+  reassess(): void;
   /** Whether it has emitted a `progress` event. */
   hasReported(): boolean;
 }
@@ -159,5 +161,10 @@ export function startWait(
   }
 
   dispatch({ type: 'start' });
-  return { result, stop: () => dispatch({ type: 'stop' }), hasReported: () => state.lastProgress !== undefined };
+  return {
+    result,
+    stop: () => dispatch({ type: 'stop' }),
+    reassess: queueChange,
+    hasReported: () => state.lastProgress !== undefined,
+  };
 }

@@ -1,6 +1,6 @@
 // Runs one wait for each target, and reports the verdicts.
 import type { WaitTarget } from '../health/context.js';
-import { hasPassed, type Outcome, type Passed } from '../health/health.js';
+import { type Health, hasPassed, type Outcome, type Passed, waiting } from '../health/health.js';
 import { kindsReadFor } from '../health/rules.js';
 import { limitFor } from '../health/time/limit.js';
 import { unlessAborted } from '../model/abort.js';
@@ -21,8 +21,8 @@ export interface Check extends Pick<WaitSpec, 'target' | 'rule'> {
   earlier?: Passed;
   /** How long the rule holds back a good outcome. The time limit starts after that. */
   holdMs?: number;
-  /** A task that need not be followed to its end once something else has failed. */
-  isDispensable?: boolean;
+  /** A task that runs beside the others. They do not pass before it ends, and it is not awaited once one has failed. */
+  runsBeside?: boolean;
 }
 
 export async function judge(shared: WaiterContext, phase: Phase, checks: Check[]): Promise<(Judgement | undefined)[]> {
@@ -34,7 +34,13 @@ export async function judge(shared: WaiterContext, phase: Phase, checks: Check[]
     for (const [wait, { mustEnd }] of waits) if (!mustEnd) wait.stop();
   };
 
-  async function judgeOne({ target, rule, earlier, holdMs = 0, isDispensable }: Check): Promise<Judgement | undefined> {
+  let beside = checks.filter(({ runsBeside }) => runsBeside).length;
+  const heldBack = (health: Health) =>
+    beside > 0 && hasPassed(health)
+      ? waiting(`${health.message}, until the checks end`, { reason: 'Stabilizing' })
+      : health;
+
+  async function judgeOne({ target, rule, earlier, holdMs = 0, runsBeside }: Check): Promise<Judgement | undefined> {
     const logs = target.task ? streamTaskLogs(shared, target) : undefined;
     const limit = limitFor(target.type, target.directives.timeoutMs, shared.options);
     const spec: WaitSpec = {
@@ -42,14 +48,15 @@ export async function judge(shared: WaiterContext, phase: Phase, checks: Check[]
       settings: { settleMs, failureGraceMs, timeoutMs },
       startedAt,
       limit: { ...limit, ms: holdMs + limit.ms },
-      rule,
+      rule: runsBeside ? rule : (...args) => heldBack(rule(...args)),
       isVerdict: true,
       isRecheck: earlier !== undefined,
       prefetch: kindsReadFor(target.type),
     };
     const wait = startWait(shared, phase, spec, logs?.observe);
-    waits.set(wait, { mustEnd: target.task && !isDispensable });
+    waits.set(wait, { mustEnd: target.task && !runsBeside });
     const result = await wait.result;
+    if (runsBeside && --beside === 0) for (const other of waits.keys()) other.reassess();
     if (!result) return void (await logs?.finish());
     const { outcome, pods } = result;
     const resource = refOf(target.object);

@@ -1,6 +1,7 @@
 import type { WaitTarget } from '../health/context.js';
 import { lastLookHealth, stableHealth } from '../health/recheck/recheck.js';
 import { healthOf } from '../health/rules.js';
+import { limitFor } from '../health/time/limit.js';
 import type { Judgement, Phase } from '../model/events.js';
 import { type Check, judge, judgementOf } from './judge.js';
 import { FRESH_MS } from './reducer/freshness.js';
@@ -32,8 +33,12 @@ export function waitForStability(
   tasks: WaitTarget[] = [],
 ): Judgements {
   const rule: RecheckRule = (...args) => stableHealth(...args, holdMs);
-  const checks = targets.map((target) => ({ ...recheck(shared, target, rule), holdMs }));
-  const beside = tasks.map((target) => ({ target, rule: healthOf, holdMs, isDispensable: true }));
+  const tasksMs = Math.max(
+    0,
+    ...tasks.map(({ type, directives }) => limitFor(type, directives.timeoutMs, shared.options).ms),
+  );
+  const checks = targets.map((target) => ({ ...recheck(shared, target, rule), holdMs: holdMs + tasksMs }));
+  const beside = tasks.map((target) => ({ target, rule: healthOf, holdMs, runsBeside: true }));
   return judge(shared, phase, [...checks, ...beside]);
 }
 

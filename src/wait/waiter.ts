@@ -35,7 +35,7 @@ export interface Waiter {
   lookAgain(phase: Phase, targets: WaitTarget[]): Promise<(Judgement | undefined)[]>;
   /**
    * Goes on judging targets that have passed, for this long, and gives each a new verdict. The `checks` are tasks that
-   * run meanwhile. Their judgements come last, and a failure ends the wait for them too.
+   * run meanwhile, and prolong it. Their judgements come last, and a failure ends the wait for them too.
    */
   waitForStability(
     phase: Phase,

@@ -1,21 +1,13 @@
 import assert from 'node:assert/strict';
 import { isExpiry } from '../sim/canary.js';
 import { isRecord } from '../sim/harness.js';
-import {
-  afterFirstRelease,
-  app,
-  assertNothingRemains,
-  check,
-  migrate,
-  remainsOf,
-  stepsOf,
-  withoutRandom,
-} from './canary-support.js';
+import { afterFirstRelease, app, check, migrate, remainsOf, stepsOf, withoutRandom } from './canary-support.js';
 import { atEveryRequest, running, version } from './release-support.js';
-import { concurrencyOf, ends } from './support.js';
+import { concurrencyOf, ends, resultFor } from './support.js';
 
 const CANARY = { canary: '1,2', canaryForMs: 2000 };
 const FIRST = { objects: app(1, { replicas: 1 }) };
+const MIGRATIONS_COPY = 'Secret/database-canary-*';
 const UPGRADE = [...app(2, { replicas: 1 }), migrate(2), check()];
 
 /** Starts the upgrade, and signals it at its nth request: once that is on its way, or `instead` of sending it. */
@@ -49,12 +41,14 @@ async function endState(sim) {
 }
 
 describe('a canary that is stopped at any of its requests', () => {
-  it('is removed at once after SIGTERM', () =>
+  it('is removed at once after SIGTERM, apart from what a running migration reads', () =>
     atEveryRequest((point) =>
       afterFirstRelease(async (sim) => {
         const run = await stopAt(sim, point, 'interrupt');
-        await sim.sleep(100);
-        await assertNothingRemains(sim, `at request ${point}`);
+        await sim.sleep(5000);
+        const migration = resultFor(run, 'Job/migrate');
+        const isNeeded = migration && migration.action !== 'not-attempted' && !migration.verdict;
+        assert.deepEqual(remainsOf(sim).map(withoutRandom), isNeeded ? [MIGRATIONS_COPY] : [], `at request ${point}`);
         return run;
       }, FIRST),
     ));
@@ -68,7 +62,13 @@ describe('a canary that is stopped at any of its requests', () => {
         afterFirstRelease(async (sim) => {
           const run = await stopAt(sim, point, 'kill', instead);
           await sim.sleep(120_000);
-          assert.deepEqual(remainsOf(sim), [], `at request ${point}`);
+          const remains = remainsOf(sim).map(withoutRandom);
+          const mayStay = (name) => name === MIGRATIONS_COPY && stepsOf(run).length === 0;
+          assert.deepEqual(
+            remains.filter((name) => !mayStay(name)),
+            [],
+            `at request ${point}`,
+          );
           return run;
         }, FIRST),
       ));

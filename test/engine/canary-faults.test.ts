@@ -91,7 +91,7 @@ describe('a canary whose writes go wrong', () => {
   it('leaves nothing if a write is refused', () =>
     atEveryWrite(
       (_, call) => Promise.reject(forbidden(call)),
-      (run) => assert.ok(run.result.status === 'failure' || /expir/.test(warned(run).join())),
+      (run) => assert.ok(run.result.status === 'failure' || /If davit is killed|expiry/.test(warned(run).join())),
     ));
 });
 

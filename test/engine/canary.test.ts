@@ -23,14 +23,16 @@ describe('the canary of a good release', () => {
     afterFirstRelease(async (sim) => {
       const changes = changesFrom(sim);
       const run = ends('success', await sim.deploy([...app(2), migrate(2), check()], CANARY));
-      const [expiry, ...rest] = changes.filter((it) => !it.startsWith('modified Job'));
-      assert.equal(expiry, 'added Job/davit-canary-*');
+      const rest = changes.filter((it) => !it.startsWith('modified Job'));
       const ofCheck = (step) => [[`added Job/smoke-canary-${step}-*`], [`deleted Job/smoke-canary-${step}-*`]];
       const copies = ['ConfigMap/settings-canary-*', 'Secret/database-canary-*'];
       const temporaries = [...copies, 'Deployment/web-canary', 'Service/web-canary', 'Job/davit-canary-*'];
       for (const wave of [
-        copies.map((it) => `added ${it}`),
+        ['added Secret/database-canary-*'],
         ['added Job/migrate'],
+        ['added Job/davit-canary-*'],
+        ['modified Secret/database-canary-*'],
+        ['added ConfigMap/settings-canary-*'],
         ['added Service/web-canary'],
         ['added Deployment/web-canary'],
         ...ofCheck(1),

@@ -108,7 +108,7 @@ describe('the plan of a canary', () => {
     const plan = planned([settings('new'), configMap('unread'), migration, web(2), service('web'), check()], before);
     assert.deepEqual(outline(plan), [
       ...['predeploy unread', 'predeploy wait', 'predeploy start-canary', 'predeploy migrate', 'predeploy wait'],
-      ...['canary canary-step', 'canary canary-step', 'apply settings', 'apply web,web'],
+      ...['canary start-canary', 'canary canary-step', 'canary canary-step', 'apply settings', 'apply web,web'],
       ...['rollout wait', 'rollout end-canary', 'rollout confirm'],
     ]);
     const [copy] = plan.canary.copies;

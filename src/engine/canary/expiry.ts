@@ -2,7 +2,7 @@
 // raising that Job's deadline.
 import { DavitError, messageOf } from '../../model/errors.js';
 import { dig } from '../../model/json.js';
-import { type KubeObject, refOf } from '../../model/object.js';
+import { type KubeObject, type OwnerReference, refOf } from '../../model/object.js';
 import { EXPIRY_SECONDS } from '../../plan/canary/objects.js';
 import { noExpiry } from '../../plan/canary/remarks.js';
 import type { Temporary } from '../../plan/canary/types.js';
@@ -23,6 +23,14 @@ export async function arrangeExpiry(session: Session, expiry: Temporary): Promis
     return (await session.writer.write({ method: 'patch', type: expiry.type, live, patch })).object;
   };
 
+  const { namespace } = refOf(expiry.object);
+  const unowned = temporaryObjects(journal.entries).filter(({ object }) => object.metadata.namespace === namespace);
+  const adopt = (owner: OwnerReference) =>
+    unowned.map(({ type, object: live }) => {
+      const patch = { metadata: { uid: live.metadata.uid, ownerReferences: [owner] } };
+      return session.writer.write({ method: 'patch', type, live, patch });
+    });
+
   let job: KubeObject;
   try {
     // Nothing may depend on a deadline that cannot be raised.
@@ -32,9 +40,9 @@ export async function arrangeExpiry(session: Session, expiry: Temporary): Promis
     signal.throwIfAborted();
     return notice('warning', `${noExpiry(messageOf(error).replace(/\.$/, ''))} It needs create and patch on jobs.`);
   }
-  const { uid = '' } = job.metadata;
-  const { name, namespace } = refOf(job);
-  journal.append({ type: 'expiry', namespace, owner: { apiVersion: job.apiVersion, kind: job.kind, name, uid } });
+  const { uid = '', name = '' } = job.metadata;
+  const owner = { apiVersion: job.apiVersion, kind: job.kind, name, uid };
+  journal.append({ type: 'expiry', namespace, owner });
 
   const isInUse = () => temporaryObjects(journal.entries).some(({ object }) => object.metadata.uid === uid);
   const timer = setInterval(() => {
@@ -45,4 +53,9 @@ export async function arrangeExpiry(session: Session, expiry: Temporary): Promis
     });
   }, HEARTBEAT_MS);
   session.atEnd(() => clearInterval(timer));
+
+  await Promise.all(adopt(owner)).catch((error: unknown) => {
+    signal.throwIfAborted();
+    notice('warning', `If davit is killed, the migration's copies stay until the next deploy: ${messageOf(error)}`);
+  });
 }

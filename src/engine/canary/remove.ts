@@ -10,14 +10,16 @@ import { listSome } from '../../model/text.js';
 import { poll } from '../../model/time.js';
 import { isDeployment } from '../../plan/canary/choose.js';
 import { TRACK } from '../../plan/canary/objects.js';
+import { copiesReadBy } from '../../plan/canary/stages.js';
 import { temporaryGuard } from '../../plan/guards/own-objects.js';
 import type { LiveObject } from '../../plan/plan.js';
 import { isTwin } from '../../snapshot/canary.js';
 import { isPodOfDeployment } from '../../workloads/owners.js';
 import { isActive } from '../../workloads/pods.js';
+import { historiesOf, mayHaveBeenWritten } from '../aftermath/history.js';
 import { withDeadline } from '../deadline.js';
 import { deleteObject } from '../delete-gate.js';
-import { expiryIn, temporaryObjects } from '../journal.js';
+import { expiryIn, type JournalEntry, temporaryObjects } from '../journal.js';
 import type { Session } from '../session.js';
 import { isSameCanary } from './create.js';
 
@@ -38,8 +40,13 @@ export function removeCanaryIfStopped(session: Session): void {
 export async function removeTemporaries(session: Session, some?: readonly KubeObject[]): Promise<void> {
   const { cluster, journal, options, settings } = session;
   const keys = some && new Set(some.map((object) => refKey(refOf(object))));
-  const due = temporaryObjects(journal.entries).filter(({ object }) => keys?.has(refKey(refOf(object))) ?? true);
-  if (due.length === 0) return;
+  const existing = temporaryObjects(journal.entries).filter(({ object }) => keys?.has(refKey(refOf(object))) ?? true);
+  if (existing.length === 0) return;
+  const inUse = copiesInUse(journal.entries);
+  const kept = existing.filter(({ object }) => inUse.has(refOf(object).name));
+  const due = existing.filter((live) => !kept.includes(live));
+  const names = listSome(kept.map(({ object }) => describeRef(refOf(object))));
+  if (names) session.notice('info', `These stay for the migration, until the next deploy removes them: ${names}.`);
 
   await withDeadline(options.signal, LIMITS, async (signal) => {
     const deletes = due.map(async ({ type, object }) => {
@@ -59,6 +66,15 @@ export async function removeTemporaries(session: Session, some?: readonly KubeOb
     const removed = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
     await awaitPods({ cluster, signal }, removed, STOPPING_MS);
   });
+}
+
+/** The names of the copies that a migration may still need, to start another container. */
+function copiesInUse(entries: readonly JournalEntry[]): Set<string> {
+  const unfinished = historiesOf(entries).filter(
+    (task) =>
+      (task.written || mayHaveBeenWritten(task)) && task.result.verdict !== 'ready' && task.result.verdict !== 'failed',
+  );
+  return new Set(unfinished.flatMap(({ change }) => copiesReadBy(change)));
 }
 
 function warnOfRemains({ journal, notice, settings }: Session, error: unknown): void {

@@ -8,14 +8,14 @@ import { notOursGuard } from '../../plan/guards/ownership.js';
 import { signOfUpgrade, type UnfinishedInstall } from '../../plan/hooks/first-deploy.js';
 import type { Occasion } from '../../plan/hooks/read.js';
 import { type Body, compress, digestsOf } from '../../releases/body.js';
-import { isGood } from '../../releases/choose.js';
+import { currentOf, isGood } from '../../releases/choose.js';
 import { unfinishedInstall } from '../../releases/first-deploy.js';
 import type { BodyRef, Header } from '../../releases/header.js';
 import { type History, listedParts, newestOf, secretsDigestOf } from '../../releases/history.js';
 import { MAX_PARTS, roomIn, surplusParts } from '../../releases/retention.js';
 import { setNameOf } from '../../releases/set-name.js';
 import type { Session } from '../session.js';
-import { describeEnd, describeStart, sampleOf } from './describe.js';
+import { describeEnd, describeStart, hasOnlyPrepared, sampleOf } from './describe.js';
 import { ownHeader, putBody, putHeader, readQuotas, removeHeader, removeParts } from './store.js';
 
 export interface ReleaseInput extends Pick<Release, 'rollback' | 'sha'> {
@@ -128,6 +128,9 @@ export function createRecord(session: Session, before: History, input: ReleaseIn
     sweep,
     async close(signal) {
       const { end, hasWritten } = describeEnd(start, journal.entries);
+      // A canary that has not passed leaves the earlier release running.
+      if (plan.canary && end.status !== 'success' && hasOnlyPrepared(journal.entries))
+        end.restoredTo ??= currentOf(before)?.revision;
       const own = ownHeader(history, start);
       // A retry that succeeds is news, although it writes nothing.
       const isNews = hasWritten || !isSameInput || (end.status === 'success' ? !isGood(newest) : own !== undefined);

@@ -86,11 +86,10 @@ async function finish(session: Session, record: ReleaseRecord, input: ReleaseInp
   const current = currentOf(record.history);
   const revision = (isRecorded ? ownHeader(record.history, input) : current)?.revision;
   const { entries } = session.journal;
-  const isBack = current && isGood(current) && isFullyUndone(entries);
-  const isUntouched = input.plan.canary && hasOnlyPrepared(entries);
+  const isBack = current && isGood(current) && (isFullyUndone(entries) || hasOnlyPrepared(entries));
   session.journal.append({
     type: 'reported',
-    fields: { revision, ...(!isBack && !isUntouched && wayBack(session, record.history)) },
+    fields: { revision, ...(!isBack && wayBack(session, record.history)) },
   });
   if (!isRecorded || session.options.signal?.aborted) return;
 

@@ -42,7 +42,7 @@ export async function canaryStep(session: Session, planned: CanaryStepStage): Pr
   const checks = await startChecks(session, stage, step);
   requireReady([...twins, ...checks], await waiter.waitForStability(phase, twins, stage.durationMs, checks));
   if (checks.length > 0) {
-    // A check may have outlasted the duration.
+    // A verdict that a check has put off has not been confirmed against fresh lists.
     requireReady(twins, await waiter.waitForStability(phase, twins, 0));
     await removeTemporaries(
       session,

@@ -1,8 +1,26 @@
+import { dig } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { CANARY_OF } from '../../model/stored-keys.js';
 import { wasApplied } from '../candidates.js';
+import type { Graph } from '../graph/graph.js';
 
 /** Whether a canary of this set made it. Someone who exports a twin and applies it has made that their own. */
 export function isTemporaryOf(object: KubeObject, setId: string): boolean {
   return object.metadata.labels?.[CANARY_OF] === setId && !wasApplied(object);
+}
+
+/** Whether a Job is the expiry of a canary, which starts no pod. */
+export function isExpiry(job: KubeObject): boolean {
+  return job.metadata.labels?.[CANARY_OF] !== undefined && dig(job, 'spec', 'parallelism') === 0;
+}
+
+/** The objects that remain once the leftovers have been removed. */
+export function withoutLeftovers(
+  objects: readonly KubeObject[],
+  leftovers: readonly { object: KubeObject }[],
+  graph: Graph,
+): KubeObject[] {
+  const removed = leftovers.flatMap(({ object }) => [object, ...graph.deletedWith(object)]);
+  const uids = new Set(removed.map(({ metadata }) => metadata.uid));
+  return objects.filter(({ metadata }) => !uids.has(metadata.uid));
 }

@@ -1,18 +1,22 @@
 // Where the canary's stages go among those of a deploy.
+import { refOf } from '../../model/object.js';
 import { writesManifest } from '../change.js';
-import type { Stage } from '../plan.js';
+import type { Change, Stage } from '../plan.js';
 import type { Canary, CanaryStepStage, StartCanaryStage, Temporary } from './types.js';
 
 export function withCanaryStages(stages: readonly Stage[], { expiries, copies, steps, leavesEarly }: Canary): Stage[] {
   // The first stage may be the inventory's, which has no phase.
   const afterPredeploy = stages.findIndex(({ phase = 'predeploy' }) => phase !== 'predeploy');
   const [predeploy, rest] = [stages.slice(0, afterPredeploy), stages.slice(afterPredeploy)];
-  const start = { type: 'start-canary', expiries, copies } as const;
-  const migration = predeploy.findIndex(readsCopies);
-  const trial: Stage[] =
-    migration < 0
-      ? [...predeploy, { ...start, phase: 'canary' }, ...steps]
-      : [...predeploy.toSpliced(migration, 0, { ...start, phase: 'predeploy' }), ...steps];
+  const names = new Set(predeploy.flatMap(copiesReadIn));
+  const isEarly = ({ object }: Temporary) => names.has(refOf(object).name);
+  const early: Stage = { type: 'start-canary', phase: 'predeploy', expiries: [], copies: copies.filter(isEarly) };
+  const migration = predeploy.findIndex((stage) => copiesReadIn(stage).length > 0);
+  const trial: Stage[] = [
+    ...(migration < 0 ? predeploy : predeploy.toSpliced(migration, 0, early)),
+    { type: 'start-canary', phase: 'canary', expiries, copies: copies.filter((copy) => !isEarly(copy)) },
+    ...steps,
+  ];
 
   // The twins go on serving until the rollout has its verdicts.
   const rolledOut = leavesEarly ? 0 : rest.findLastIndex(isPartOfRollout) + 1;
@@ -20,8 +24,13 @@ export function withCanaryStages(stages: readonly Stage[], { expiries, copies, s
   return [...trial, ...rest.toSpliced(rolledOut, 0, { type: 'end-canary', phase, untilGone: leavesEarly })];
 }
 
-function readsCopies(stage: Stage): boolean {
-  return stage.type === 'apply' && stage.changes.filter(writesManifest).some(({ write }) => write.stamps?.copies);
+function copiesReadIn(stage: Stage): string[] {
+  return stage.type === 'apply' ? stage.changes.flatMap(copiesReadBy) : [];
+}
+
+/** The names of the copies that a migration is given. */
+export function copiesReadBy(change: Change): string[] {
+  return Object.values((writesManifest(change) && change.write.stamps?.copies) || {});
 }
 
 function isPartOfRollout({ type, phase }: Stage): boolean {

@@ -44,7 +44,10 @@ export interface Canary {
 
 export type CanaryStage = StartCanaryStage | CanaryStepStage | EndCanaryStage;
 
-/** Creates the expiries and the copies. */
+/**
+ * Creates the expiries and the copies. Those that a migration reads have a stage of their own before it, with no expiry,
+ * since it may outlive the deploy. The next stage gives them one.
+ */
 export interface StartCanaryStage extends Pick<Canary, 'expiries' | 'copies'> {
   readonly type: 'start-canary';
   readonly phase: Phase;

@@ -4,6 +4,7 @@ import { isCustomResource } from '../../model/resource-type.js';
 import { isWorkloadOrPod } from '../../workloads/rollout.js';
 import { isJob } from '../../workloads/task-ending.js';
 import { hasEnded, taskStateOf } from '../../workloads/tasks.js';
+import { isExpiry } from '../canary/leftovers.js';
 import type { Graph, Link } from '../graph/graph.js';
 import type { LiveGraph } from '../graph/live.js';
 import { needsOperator } from '../graph/operators.js';
@@ -105,7 +106,7 @@ function neededToFinalize(object: KubeObject, { graph, operatorsOf }: Usage): Re
 
 function isActive(object: KubeObject): boolean {
   if (object.metadata.deletionTimestamp) return false;
-  if (isJob(object)) return !hasEnded(taskStateOf(object, []));
+  if (isJob(object)) return !hasEnded(taskStateOf(object, [])) && !isExpiry(object);
   if (groupKind(object) === 'Pod') return !['Succeeded', 'Failed'].includes(digString(object, 'status', 'phase') ?? '');
   // A Deployment's old ReplicaSets are history. Those that still have pods are covered by the pods.
   return !(object.kind === 'ReplicaSet' && controllerOf(object));

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { exits } from '../../support/davit.js';
-import { annotated, container, job, MISSING_IMAGE, podSpec } from '../../support/objects.js';
+import { container, MISSING_IMAGE, podSpec } from '../../support/objects.js';
 import { logOf } from '../../support/outcomes.js';
 import { outline } from '../releases/support.js';
-import { check, running, shop, USES_SETTINGS } from './support.js';
+import { check, migration, running, shop } from './support.js';
 
 const LONG = ['--canary=1,2', '--canary-for=10m'];
 
@@ -20,10 +20,6 @@ async function assertHarmless(box, before, run) {
 
 describe('a canary that fails', () => {
   it('keeps a release that fails its check from the running pods, although the migration has had its values', async () => {
-    const migration = job('migrate', '', {
-      metadata: annotated({ phase: 'predeploy', run: 'on-change' }),
-      pod: podSpec(container('main', 'echo "migrated in $MODE"', USES_SETTINGS)),
-    });
     const probe = check(`
       until page=$(timeout 5 wget -qO- http://web-canary/ 2>/dev/null); do sleep 0.2; done
       echo "the canary says \${page% *}"
@@ -39,6 +35,8 @@ describe('a canary that fails', () => {
     assert.match(run.stderr, /Job\/check-canary-1-\w+ failed \(<stdin>:\d+\).*code 1.*the canary says 2 fancy/s);
     const [pod] = await box.names('pods', { labelSelector: 'app=web,!davit/track' });
     assert.match(await box.kubectl('exec', pod, '--', 'cat', '/tmp/index.html'), /^1 plain/);
+
+    assert.equal(exits(0, await box.run('status', '--exit-code')).result.revision, 1);
 
     const fixed = exits(
       0,

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { account, rule } from '../../support/account.js';
 import { exits } from '../../support/davit.js';
 import { until } from '../../support/until.js';
-import { check, running, shop } from './support.js';
+import { check, migration, running, shop } from './support.js';
 
 const LONG = ['--canary=1', '--canary-for=10m'];
 const kindsOf = (objects) => objects.map(({ kind }) => kind).sort();
@@ -11,14 +11,18 @@ describe('a canary whose deploy is killed', () => {
   it('is removed by the cluster itself', async () => {
     const box = await running(shop(1));
     const before = await box.versions();
-    const deploy = box.start('deploy', [shop(2, { mode: 'fancy' }), check('echo watching; sleep 600')], LONG);
+    const deploy = box.start(
+      'deploy',
+      [shop(2, { mode: 'fancy' }), migration, check('echo watching; sleep 600')],
+      LONG,
+    );
     await deploy.printed(/watching/);
     deploy.kill('SIGKILL');
     await deploy.done;
     assert.deepEqual(kindsOf(await box.temporary()), ['ConfigMap', 'Deployment', 'Job', 'Job', 'Service']);
 
     await until(async () => (await box.temporary()).length === 0, 200_000);
-    await until(async () => (await box.list('pods')).length === 1);
+    await until(async () => (await box.list('pods', { labelSelector: 'job-name!=migrate' })).length === 1);
     assert.deepEqual(await box.versions(), before);
   });
 

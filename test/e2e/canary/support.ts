@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { exits } from '../../support/davit.js';
-import { annotated, configMap, container, deployment, job, service } from '../../support/objects.js';
+import { annotated, configMap, container, deployment, job, podSpec, service } from '../../support/objects.js';
 import { releaseBox } from '../releases/support.js';
 
 const CANARY_OF = 'state.davit/canary-of';
@@ -10,7 +10,7 @@ const SERVE = `
   trap 'exit 1' TERM
   httpd -f -p 8080 -h /tmp & wait $!`;
 
-export const USES_SETTINGS = { envFrom: [{ configMapRef: { name: 'settings' } }] };
+const USES_SETTINGS = { envFrom: [{ configMapRef: { name: 'settings' } }] };
 
 /** Its pods answer with their release, their setting and their name. `server` is spread over their container. */
 export function web(release, { name = 'web', replicas = 1, server = {}, ...options } = {}) {
@@ -23,6 +23,11 @@ export function web(release, { name = 'web', replicas = 1, server = {}, ...optio
 export function shop(release, { mode = 'plain', ...options } = {}) {
   return [configMap('settings', { MODE: mode }), web(release, options), service('web')];
 }
+
+export const migration = job('migrate', '', {
+  metadata: annotated({ phase: 'predeploy', run: 'on-change' }),
+  pod: podSpec(container('main', 'echo "migrated in $MODE"', USES_SETTINGS)),
+});
 
 export const check = (script, options = {}) =>
   job('check', script, { metadata: annotated({ phase: 'canary' }), ...options });

@@ -1,5 +1,5 @@
 import { isExpiry } from '../../canary.js';
-import { dependentsOf, goneAt, temporariesBy } from '../canary.js';
+import { dependentsOf, goneAt, stepsOf, temporariesBy } from '../canary.js';
 import { keyOf } from '../history.js';
 import { isLeaving, lifeOf } from '../objects.js';
 import { isOnLostNode } from '../pods.js';
@@ -9,6 +9,23 @@ export const EXPIRY_MS = 120_000;
 
 const cannotExpire = ({ events }) => events.some(({ message }) => message?.includes('cannot be made to expire'));
 
+/** A copy that a migration reads does not expire before the first step. */
+const isEarly = ({ events }, { metadata }) =>
+  events.some(
+    ({ type, phases }) =>
+      type === 'plan' &&
+      phases[0].phase === 'predeploy' &&
+      phases[0].resources.some(({ name }) => name === metadata.name),
+  );
+
+/** It stays if the run has ended before its migration. */
+const isLent = (run, object) =>
+  isEarly(run, object) &&
+  run.result.resources.some(
+    ({ phase, task, verdict }) =>
+      phase === 'predeploy' && task && task !== 'not-started' && !['ready', 'failed'].includes(verdict),
+  );
+
 /** A run deletes its temporary objects. If it is killed or cut off, the cluster does, or else the next deploy. */
 export function* canaryRemains({ history, count }, run) {
   const hasHadItsWay = run.result && run.faults.length === 0;
@@ -16,7 +33,8 @@ export function* canaryRemains({ history, count }, run) {
     const left = history.canary.at(key, run.endedAt);
     const isLeft = goneAt(history, object) > run.endedAt && !(left && isLeaving(left));
     // A create that a signal has overtaken lands later.
-    if (hasHadItsWay && isLeft && !(run.signal && at >= run.signal.at)) yield `it ended, and left ${key}`;
+    if (hasHadItsWay && isLeft && !isLent(run, object) && !(run.signal && at >= run.signal.at))
+      yield `it ended, and left ${key}`;
     if (!isLeft) continue;
     count(`left by its deploy, and removed by ${lifeOf(history.canary, object).at(-1).actor.replace(/-\d.*/, '')}`);
 
@@ -26,7 +44,7 @@ export function* canaryRemains({ history, count }, run) {
     const stays = next && history.canary.at(key, next.endedAt);
     if (stays?.metadata.uid === object.metadata.uid && !isExpiry(object) && !isLeaving(stays))
       yield `${next.name} did not remove ${key}`;
-    if (cannotExpire(run)) continue;
+    if (cannotExpire(run) || (stepsOf(run, 'started').length === 0 && isEarly(run, object))) continue;
     const due = run.endedAt + EXPIRY_MS;
     const late = [object, ...dependentsOf(history, object)].find(
       (it) => goneAt(history, it) > due && !isStranded(history, it, due),

@@ -23,7 +23,7 @@ describe('a canary between its holds', () => {
     ['crashes', { runMs: 30_000, exitCode: 1 }],
     ['loses readiness', { unreadyAfterMs: 30_000 }],
   ]) {
-    it.skip(`does not wait for a check that outlasts the hold once a pod ${what}`, () =>
+    it(`does not wait for a check that outlasts the hold once a pod ${what}`, () =>
       afterFirstRelease(async (sim) => {
         const { result } = await failsInCanary(sim, [...app(2, failure), check({ runMs: 200_000 })]);
         assert.ok(result.durationMs < 60_000, `${result.durationMs} ms`);
@@ -42,7 +42,7 @@ describe('a canary between its holds', () => {
     }));
 });
 
-describe.skip('after a canary that did not pass', () => {
+describe('after a canary that did not pass', () => {
   it('--rollback-on-failure leaves the running version alone when the next canary fails too', () =>
     afterFirstRelease(async (sim) => {
       sim.cluster.update('ConfigMap', 'settings', ({ data }) => void Object.assign(data, { MODE: 'hotfix' }), 'alice');
