@@ -6,7 +6,7 @@ import type { Resource } from '../model/resource.js';
 import { TYPES } from '../model/resource-type.js';
 import { setIdOf } from '../model/scope.js';
 import { CANARY_OF } from '../model/stored-keys.js';
-import { claimsOf, isDeployment, isService } from '../plan/canary/choose.js';
+import { claimsOf, isDeployment, isTwinKind } from '../plan/canary/choose.js';
 import { isTemporaryOf } from '../plan/canary/leftovers.js';
 import { twinOf } from '../plan/canary/names.js';
 import { temporariesOf } from '../plan/canary/stages.js';
@@ -43,7 +43,7 @@ export async function readLeftovers(
     return foundIn(await Promise.all(listings)).filter(
       ({ object }) =>
         isTemporaryOf(object, setId) &&
-        (!object.metadata.deletionTimestamp || (canaryRequest && isTwin(refOf(object)))),
+        (!object.metadata.deletionTimestamp || (canaryRequest && isTwinKind(refOf(object)))),
     );
   };
   if ((await find(places)).length === 0) return [];
@@ -53,14 +53,10 @@ export async function readLeftovers(
   return find(namespaces.flatMap((namespace) => types.map((type) => ({ type, namespace }))));
 }
 
-export function isTwin(ref: ObjectRef): boolean {
-  return isDeployment({ ref }) || isService({ ref });
-}
-
 export async function readCanary(reader: Reader, { changes }: PlannedChanges): Promise<CanarySnapshot> {
   const deployments = changes.filter(isDeployment);
   const wanted = [
-    ...changes.filter(({ ref }) => isTwin(ref)).map(({ type, ref }) => ({ type, ref: twinOf(ref) })),
+    ...changes.filter(({ ref }) => isTwinKind(ref)).map(({ type, ref }) => ({ type, ref: twinOf(ref) })),
     ...deployments.flatMap(({ object }) => claimsOf(object)).map((ref) => ({ type: TYPES.pvc, ref })),
   ];
   const namespaces = [...new Set(deployments.map(({ ref }) => ref.namespace))];

@@ -1,5 +1,6 @@
 import { observeIfStopped } from '../../engine/aftermath/observe.js';
-import { removeCanaryIfStopped, removeLeftovers } from '../../engine/canary/remove.js';
+import { removeLeftovers } from '../../engine/canary/leftovers.js';
+import { removeCanaryIfStopped } from '../../engine/canary/remove.js';
 import type { ExecutionContext } from '../../engine/context.js';
 import { createLock, type SetLock } from '../../engine/lock/lock.js';
 import type { Session } from '../../engine/session.js';

@@ -1,31 +1,20 @@
-// Deletes temporary objects: this deploy's own, and those that an earlier one has left.
-import type { Connection } from '../../kube/cluster.js';
+// Deletes the temporary objects of this deploy.
 import { messageOf } from '../../model/errors.js';
 import { describeRef, type KubeObject, refKey, refOf } from '../../model/object.js';
-import { TYPES } from '../../model/resource-type.js';
 import { setIdOf } from '../../model/scope.js';
-import { formatSelector } from '../../model/selector.js';
 import { CANARY_OF } from '../../model/stored-keys.js';
 import { listSome } from '../../model/text.js';
-import { poll } from '../../model/time.js';
-import { isDeployment } from '../../plan/canary/choose.js';
-import { TRACK } from '../../plan/canary/objects.js';
 import { copiesReadBy } from '../../plan/canary/stages.js';
 import { temporaryGuard } from '../../plan/guards/own-objects.js';
-import type { LiveObject } from '../../plan/plan.js';
-import { isTwin } from '../../snapshot/canary.js';
-import { isPodOfDeployment } from '../../workloads/owners.js';
-import { isActive } from '../../workloads/pods.js';
 import { historiesOf, mayHaveBeenWritten } from '../aftermath/history.js';
 import { withDeadline } from '../deadline.js';
 import { deleteObject } from '../delete-gate.js';
 import { expiryIn, type JournalEntry, temporaryObjects } from '../journal.js';
 import type { Session } from '../session.js';
 import { isSameCanary } from './create.js';
+import { awaitPodsStopping } from './pods.js';
 
 const LIMITS = { ms: 15_000, afterInterruptMs: 1200 };
-/** How long the garbage collector gets to tell a deleted twin's pods to stop. */
-const STOPPING_MS = 10_000;
 
 /** A deploy that is interrupted removes its canary while it releases its lock, so call this before that is taken. */
 export function removeCanaryIfStopped(session: Session): void {
@@ -64,7 +53,7 @@ export async function removeTemporaries(session: Session, some?: readonly KubeOb
     const failure = outcomes.find((outcome) => outcome.status === 'rejected');
     if (failure && !some) warnOfRemains(session, failure.reason);
     const removed = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
-    await awaitPods({ cluster, signal }, removed, STOPPING_MS);
+    await awaitPodsStopping({ cluster, signal }, removed);
   });
 }
 
@@ -89,41 +78,4 @@ function warnOfRemains({ journal, notice, settings }: Session, error: unknown): 
     'warning',
     `Of the canary, these could not be deleted: ${names}: ${messageOf(error).replace(/\.$/, '')}. ${outlook}`,
   );
-}
-
-/** Waits for a limited time until no pod of the twins among these passes the test. A failed read ends the wait. */
-export async function awaitPods(
-  { cluster, signal }: Connection,
-  objects: readonly KubeObject[],
-  timeoutMs: number,
-  remains: (pod: KubeObject) => boolean = isActive,
-): Promise<void> {
-  const twins = objects.filter((object) => isDeployment({ ref: refOf(object) }));
-  const waits = twins.map((twin) => {
-    const labelSelector = formatSelector(TRACK);
-    const check = async () => {
-      const pods = await cluster.list(TYPES.pod, refOf(twin).namespace, { labelSelector, signal });
-      return !pods.some((pod) => remains(pod) && isPodOfDeployment(pod, twin)) || undefined;
-    };
-    return poll(check, { signal, timeoutMs, intervalMs: 50, maxIntervalMs: 500 });
-  });
-  await Promise.allSettled(waits);
-}
-
-/** Only a deploy that needs their names fails if they stay. */
-export async function removeLeftovers(session: Session, leftovers: readonly LiveObject[]): Promise<void> {
-  const { cluster, settings, signal, waiter, notice } = session;
-  const objects = leftovers.map(({ object }) => object);
-  const names = listSome(objects.map((object) => describeRef(refOf(object))));
-  notice('info', `Removing what the canary of an earlier deploy has left: ${names}.`);
-  const remove = (live: LiveObject) => deleteObject(cluster, temporaryGuard(live, setIdOf(settings.scope)), { signal });
-  const failure = (await Promise.allSettled(leftovers.map(remove))).find((outcome) => outcome.status === 'rejected');
-  signal.throwIfAborted();
-  if (failure && settings.canary) throw failure.reason;
-  if (failure) return notice('warning', `Not all of the earlier canary could be removed: ${messageOf(failure.reason)}`);
-
-  const twins = settings.canary ? leftovers.filter(({ object }) => isTwin(refOf(object))) : [];
-  const what = 'the earlier canary to be deleted';
-  await Promise.all(twins.map(({ type, object }) => waiter.until('validate', type, object, { what })));
-  await awaitPods(session, objects, STOPPING_MS);
 }

@@ -1,20 +1,18 @@
 import type { WaitTarget } from '../../health/context.js';
 import { DavitError } from '../../model/errors.js';
 import type { CanaryStep, Judgement } from '../../model/events.js';
-import { dig } from '../../model/json.js';
 import { type KubeObject, refKey, refOf } from '../../model/object.js';
 import { sleep } from '../../model/time.js';
 import { withStepVariables } from '../../plan/canary/checks.js';
 import { describeStep, runningCountOf, sized } from '../../plan/canary/shares.js';
 import type { CanaryStepStage, EndCanaryStage, StartCanaryStage, Temporary } from '../../plan/canary/types.js';
 import { createReader, readObjects } from '../../snapshot/reader.js';
-import { podSpecOf } from '../../workloads/pod-spec.js';
-import { isTerminal } from '../../workloads/pods.js';
 import { desiredReplicas } from '../../workloads/rollout.js';
 import { createAll, createTemporary, writeTemporaries } from '../canary/create.js';
 import { awaitEndpoints } from '../canary/endpoints.js';
 import { arrangeExpiry } from '../canary/expiry.js';
-import { awaitPods, removeTemporaries } from '../canary/remove.js';
+import { awaitPodsGone } from '../canary/pods.js';
+import { removeTemporaries } from '../canary/remove.js';
 import { temporaryObjects } from '../journal.js';
 import type { Session } from '../session.js';
 import { requirePassed } from './wait.js';
@@ -116,7 +114,6 @@ export async function endCanary(session: Session, { untilGone }: EndCanaryStage)
   session.signal.throwIfAborted();
   if (!untilGone) return;
   session.notice('info', "The canary's pods stop before the rollout, which may need their room.");
-  const graces = objects.map((object) => Number(dig(podSpecOf(object), 'terminationGracePeriodSeconds') ?? 30));
-  await awaitPods(session, objects, (Math.max(...graces) + 5) * 1000, (pod) => !isTerminal(pod));
+  await awaitPodsGone(session, objects);
   session.signal.throwIfAborted();
 }

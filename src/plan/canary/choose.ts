@@ -28,6 +28,10 @@ export function isService({ ref }: Pick<ResourceChange, 'ref'>): boolean {
   return groupKind(ref) === 'Service';
 }
 
+export function isTwinKind(ref: ObjectRef): boolean {
+  return isDeployment({ ref }) || isService({ ref });
+}
+
 export function claimsOf(object: KubeObject): ObjectRef[] {
   const { namespace = '' } = object.metadata;
   return dependenciesOf(podSpecOf(object)).flatMap((used) =>

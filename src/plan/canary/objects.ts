@@ -78,17 +78,13 @@ export function configCopy(change: ResourceChange, values: JsonObject, marks: Ma
 /** One run of a check. */
 export function checkRun(check: Resource, step: number, copies: CopyNames, marks: Marks): Temporary {
   const { name, generateName = '' } = check.object.metadata;
-  const { spec } = withDependencyNames(check.object, copies);
+  const { spec, ...rest } = without(withDependencyNames(check.object, copies), 'status');
   // By default, a Job would try for minutes beside a bad release, and pass if one attempt met a good pod.
-  const content = { spec: isJob(check.object) && isJsonObject(spec) ? { backoffLimit: 0, ...spec } : spec };
+  const content = { ...rest, spec: isJob(check.object) && isJsonObject(spec) ? { backoffLimit: 0, ...spec } : spec };
   const origin = { ...check, source: check.manifest.source };
+  const run = temporary(origin, marks, uniqueName(name ?? generateName, step), content);
   // No annotation lets a check pass without running.
   const { timeoutMs, mainContainer } = check.directives;
-  const run = temporary(origin, marks, uniqueName(name ?? generateName, step), {
-    ...check.object,
-    ...content,
-    status: undefined,
-  });
   return { ...run, directives: { timeoutMs, mainContainer } };
 }
 

@@ -1,0 +1,43 @@
+// Waits for the pods of deleted twins. Each wait has a limit, a failed read ends it, and neither is an error.
+import type { Connection } from '../../kube/cluster.js';
+import { groupBy } from '../../model/collections.js';
+import { dig } from '../../model/json.js';
+import { type KubeObject, refOf } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
+import { formatSelector } from '../../model/selector.js';
+import { poll } from '../../model/time.js';
+import { isDeployment } from '../../plan/canary/choose.js';
+import { TRACK } from '../../plan/canary/objects.js';
+import { isPodOfDeployment } from '../../workloads/owners.js';
+import { podSpecOf } from '../../workloads/pod-spec.js';
+import { isActive, isTerminal } from '../../workloads/pods.js';
+
+/** How long the garbage collector gets to tell them to stop. */
+const STOPPING_MS = 10_000;
+
+/** From then on, they get no new requests. */
+export function awaitPodsStopping(connection: Connection, deleted: readonly KubeObject[]): Promise<void> {
+  return awaitPods(connection, deleted, STOPPING_MS, isActive);
+}
+
+export function awaitPodsGone(connection: Connection, deleted: readonly KubeObject[]): Promise<void> {
+  const graces = deleted.map((object) => Number(dig(podSpecOf(object), 'terminationGracePeriodSeconds') ?? 30));
+  return awaitPods(connection, deleted, Math.max(...graces) * 1000 + STOPPING_MS, (pod) => !isTerminal(pod));
+}
+
+async function awaitPods(
+  { cluster, signal }: Connection,
+  deleted: readonly KubeObject[],
+  timeoutMs: number,
+  remains: (pod: KubeObject) => boolean,
+): Promise<void> {
+  const all = deleted.filter((object) => isDeployment({ ref: refOf(object) }));
+  const waits = [...groupBy(all, (twin) => refOf(twin).namespace)].map(([namespace, twins]) => {
+    const check = async () => {
+      const pods = await cluster.list(TYPES.pod, namespace, { labelSelector: formatSelector(TRACK), signal });
+      return !pods.some((pod) => remains(pod) && twins.some((twin) => isPodOfDeployment(pod, twin))) || undefined;
+    };
+    return poll(check, { signal, timeoutMs, intervalMs: 50, maxIntervalMs: 500 });
+  });
+  await Promise.allSettled(waits);
+}
