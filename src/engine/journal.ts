@@ -113,3 +113,8 @@ export function temporaryObjects(entries: readonly JournalEntry[]): LiveObject[]
 export function expiryIn(entries: readonly JournalEntry[], namespace: string): OwnerReference | undefined {
   return entries.flatMap((entry) => (entry.type === 'expiry' && entry.namespace === namespace ? entry.owner : []))[0];
 }
+
+/** Whether an object of the set has been sent in a phase after `predeploy`. A canary's own objects do not count. */
+export function isPastPredeploy(entries: readonly JournalEntry[]): boolean {
+  return entries.some((entry) => entry.type === 'sending' && entry.phase !== 'predeploy');
+}

@@ -28,10 +28,7 @@ export async function planUndoing(
   if (isPastRollback(applied, blamed))
     return refuse(': postdeploy has run, and this deploy did not change what failed');
 
-  // Until a canary has passed, the running version has had no write, so there is nothing to restore.
-  const isHeld =
-    ['predeploy', 'canary'].includes(phase) && failed.plan.stages.some(({ type }) => type === 'canary-step');
-  const earlier = isHeld ? undefined : await failed.findEarlierRelease?.(applied);
+  const earlier = await failed.findEarlierRelease?.(applied);
   const undoable = undoableIn(applied);
   const undo = planRollback(applied, await createReader(failed).lookUp(undoable), failed.settings.fieldManager);
   const undone = new Set(undo.changes.map(({ ref }) => refKey(ref)));

@@ -13,7 +13,8 @@ export function headerOf({ headers }: History, revision: number | undefined): He
 /** The newest release, or the one that runs instead after `--rollback-on-failure` or a failed canary. */
 export function currentOf(history: History): Header | undefined {
   const newest = newestOf(history);
-  return headerOf(history, newest?.restoredTo) ?? newest;
+  const restored = headerOf(history, newest?.restoredTo);
+  return newest && restored && isSameApplication(newest, restored) ? restored : newest;
 }
 
 /** Whether deploying either gives the same objects, tasks apart. A release with no stored body is like no other. */

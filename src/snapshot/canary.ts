@@ -25,7 +25,7 @@ const MADE_FROM_THE_SET = [TYPES.deployment, TYPES.service, TYPES.configMap, TYP
 
 /**
  * The temporary objects of earlier canaries. They are made from objects of the set, whose kinds the reader has listed
- * already, so a deploy that finds none makes no request for this.
+ * already, so a deploy without --canary that finds none makes no request for this.
  */
 export async function readLeftovers(
   reader: Reader,
@@ -46,7 +46,7 @@ export async function readLeftovers(
         (!object.metadata.deletionTimestamp || (canaryRequest && isTwinKind(refOf(object)))),
     );
   };
-  if ((await find(places)).length === 0) return [];
+  if (!canaryRequest && (await find(places)).length === 0) return [];
   // The checks are among the filtered objects, and may have a namespace to themselves.
   const namespaces = [...new Set([...places, ...filtered].flatMap(({ namespace }) => namespace || []))];
   const types = [...MADE_FROM_THE_SET, TYPES.job, TYPES.pod];

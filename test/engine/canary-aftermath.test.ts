@@ -1,6 +1,6 @@
 // The moments between a canary's stages, and what a canary that has not ended well means for later commands.
 import assert from 'node:assert/strict';
-import { configMap } from '../sim/harness.js';
+import { configMap, deployment } from '../sim/harness.js';
 import {
   afterFirstRelease,
   app,
@@ -54,6 +54,41 @@ describe('after a canary that did not pass', () => {
         [],
       );
     }));
+
+  it('the earlier release is still the current one, also once --rollback-on-failure has undone predeploy', () =>
+    afterFirstRelease(
+      async (sim) => {
+        const bad = (n) => app(n, { image: `missing:${n}` });
+        ends('failure', await sim.deploy([configMap('unread'), ...bad(2)], CANARY));
+        assert.equal((await sim.status()).result.revision, 1);
+        const options = { ...CANARY, rollbackOnFailure: true };
+        const { result } = ends(
+          'failure',
+          await sim.deploy([configMap('unread', { MODE: 'new' }), ...bad(3)], options),
+        );
+        assert.deepEqual([result.rollbackTo, result.rollbackCommand], [1, undefined]);
+        assert.equal((await sim.status()).result.revision, 1);
+      },
+      { objects: [configMap('unread'), ...app(1)] },
+    ));
+
+  for (const options of [CANARY, { rollbackOnFailure: true }]) {
+    it(`delete spares an application that shares the history, with ${Object.keys(options)}`, () =>
+      afterFirstRelease(
+        async (sim) => {
+          ends('success', await sim.deploy([deployment('other')], { prune: false }));
+          const bad = [configMap('extra'), ...app(2, { image: 'missing:2' })];
+          ends('failure', await sim.deploy(bad, { ...options, prune: false }));
+          await sim.delete({ yes: true });
+          assert.deepEqual(
+            sim.cluster.list('Deployment').map(({ metadata }) => metadata.name),
+            ['other'],
+          );
+          assert.equal(sim.cluster.get('ConfigMap', 'extra'), undefined);
+        },
+        { options: { prune: false } },
+      ));
+  }
 
   it('a migration that was interrupted can still start its next pod', () =>
     afterFirstRelease(async (sim) => {

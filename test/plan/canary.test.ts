@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { creationBody } from '../../src/apply/merge/replacement.js';
 import { canaryPods, parseCanarySizes, percentOf } from '../../src/model/canary.js';
 import { DNS_LABEL, refKey, refOf } from '../../src/model/object.js';
-import { withStepVariables } from '../../src/plan/canary/checks.js';
+import { chooseChecks, withStepVariables } from '../../src/plan/canary/checks.js';
 import { twinOf, uniqueName } from '../../src/plan/canary/names.js';
 import { describeStep } from '../../src/plan/canary/shares.js';
 import { temporaryGuard } from '../../src/plan/guards/own-objects.js';
@@ -279,6 +279,12 @@ describe('a check', () => {
     assert.equal(checksOf('query my-web-canary').length, 1);
   });
 
+  it('names a twin of its own namespace, unless it gives another', () => {
+    const [here, there] = ['shop', 'back'].map((namespace) => ({ kind: 'Service', name: 'web', namespace }));
+    const runsFor = (script) => chooseChecks(declared(check(script)).checks, [here, there], [there]).checks.length;
+    assert.deepEqual(['get web-canary', 'get web-canary.$NS', 'get web-canary.back.svc'].map(runsFor), [0, 0, 1]);
+  });
+
   it('gets a warning if only some of the twins that it names exist', () => {
     const release = [web(1), service('web'), deployment('worker', { release: 2 }), service('worker')];
     const plan = planned([...release, check('get web-canary worker-canary')], before);
@@ -308,20 +314,25 @@ describe('a check', () => {
       { name: 'URL', value: '$(DAVIT_CANARY_SERVICES)' },
     ];
     const own = job('check', '', {
+      metadata: { namespace: 'shop' },
       pod: { containers: [container('a', '', { env })], initContainers: [container('b', '')] },
     });
     const shares = [
-      { twin: 'web-canary', pods: 1, runningPods: 8 },
-      { twin: 'api-canary', pods: 1, runningPods: 0 },
+      { deployment: { namespace: 'shop' }, twin: 'web-canary', pods: 1, runningPods: 8 },
+      { deployment: { namespace: 'back' }, twin: 'api-canary', pods: 1, runningPods: 0 },
     ];
-    const spec = podSpecOf(withStepVariables(own, { step: 2, steps: 3, durationMs: 90_000, shares }, ['web-canary']));
+    const spec = podSpecOf(
+      withStepVariables(own, { step: 2, steps: 3, durationMs: 90_000, shares }, [
+        { name: 'web-canary', namespace: 'shop' },
+      ]),
+    );
     const pairs = ({ env }) => env.map(({ name, value }) => `${name.replace('DAVIT_CANARY_', '')}=${value}`);
     const expected = [
       'STEP=2',
       'STEPS=3',
       'SHARE=20',
       'SECONDS=90',
-      'DEPLOYMENTS=web-canary api-canary',
+      'DEPLOYMENTS=web-canary api-canary.back',
       'SERVICES=web-canary',
     ];
     assert.deepEqual(pairs(spec.initContainers[0]), expected);

@@ -1,4 +1,5 @@
 import type { EarlierRelease } from '../../engine/context.js';
+import { isPastPredeploy } from '../../engine/journal.js';
 import { DavitError } from '../../model/errors.js';
 import { refKey } from '../../model/object.js';
 import { setIdOf } from '../../model/scope.js';
@@ -24,6 +25,8 @@ export async function findEarlierRelease(
   const previous = history && currentOf(history);
   if (!history || !previous) return undefined;
   const undo = { revision: previous.revision };
+  // A canary that fails costs the running version no write, whatever state that is in.
+  if (failed.canary && !isPastPredeploy(session.journal.entries)) return undo;
   const isHealthy = wasHealthy(failed);
   // Nobody has seen the rollout of a release that was deployed with --no-verify-result.
   const isTrusted = (header: Header) => isGood(header) && (isHealthy || header.options.verifyResult !== false);

@@ -1,5 +1,6 @@
 // Makes the cluster remove a canary whose deploy has been killed. A Job owns the temporary objects, and the deploy keeps
 // raising that Job's deadline.
+import { hasStatus, isAdmissionDenial } from '../../kube/errors.js';
 import { DavitError, messageOf } from '../../model/errors.js';
 import { dig } from '../../model/json.js';
 import { type KubeObject, type OwnerReference, refOf } from '../../model/object.js';
@@ -38,7 +39,8 @@ export async function arrangeExpiry(session: Session, expiry: Temporary): Promis
     if (dig(job, 'spec', 'suspend') === true) throw new DavitError('the cluster has suspended its Job');
   } catch (error) {
     signal.throwIfAborted();
-    return notice('warning', `${noExpiry(messageOf(error).replace(/\.$/, ''))} It needs create and patch on jobs.`);
+    const needs = hasStatus(error, 403) && !isAdmissionDenial(error) ? ' It needs create and patch on jobs.' : '';
+    return notice('warning', noExpiry(messageOf(error).replace(/\.$/, '')) + needs);
   }
   const { uid = '', name = '' } = job.metadata;
   const owner = { apiVersion: job.apiVersion, kind: job.kind, name, uid };

@@ -12,17 +12,24 @@ import { awaitPodsStopping } from './pods.js';
 /** Deletes what an earlier canary has left. Only a deploy that needs their names fails if they stay. */
 export async function removeLeftovers(session: Session, leftovers: readonly LiveObject[]): Promise<void> {
   const { cluster, settings, signal, waiter, notice } = session;
-  const objects = leftovers.map(({ object }) => object);
-  const names = listSome(objects.map((object) => describeRef(refOf(object))));
+  const names = listSome(leftovers.map(({ object }) => describeRef(refOf(object))));
   notice('info', `Removing what the canary of an earlier deploy has left: ${names}.`);
-  const remove = (live: LiveObject) => deleteObject(cluster, temporaryGuard(live, setIdOf(settings.scope)), { signal });
-  const failure = (await Promise.allSettled(leftovers.map(remove))).find((outcome) => outcome.status === 'rejected');
-  signal.throwIfAborted();
-  if (failure && settings.canary) throw failure.reason;
-  if (failure) return notice('warning', `Not all of the earlier canary could be removed: ${messageOf(failure.reason)}`);
+  const isInTheWay = ({ object }: LiveObject) => settings.canary !== undefined && isTwinKind(refOf(object));
+  const remove = async (live: LiveObject) => {
+    try {
+      await deleteObject(cluster, temporaryGuard(live, setIdOf(settings.scope)), { signal });
+      return [live.object];
+    } catch (error) {
+      if (signal.aborted || isInTheWay(live)) throw error;
+      notice('warning', { resource: refOf(live.object), message: `it could not be removed: ${messageOf(error)}` });
+      return [];
+    }
+  };
+  const removed = (await Promise.all(leftovers.map(remove))).flat();
 
-  const twins = settings.canary ? leftovers.filter(({ object }) => isTwinKind(refOf(object))) : [];
   const what = 'the earlier canary to be deleted';
-  await Promise.all(twins.map(({ type, object }) => waiter.until('validate', type, object, { what })));
-  await awaitPodsStopping(session, objects);
+  await Promise.all(
+    leftovers.filter(isInTheWay).map(({ type, object }) => waiter.until('validate', type, object, { what })),
+  );
+  await awaitPodsStopping(session, removed);
 }

@@ -4,6 +4,7 @@ import { describeRef, type KubeObject, refKey, refOf } from '../../model/object.
 import { setIdOf } from '../../model/scope.js';
 import { CANARY_OF } from '../../model/stored-keys.js';
 import { listSome } from '../../model/text.js';
+import { isExpiry } from '../../plan/canary/leftovers.js';
 import { copiesReadBy } from '../../plan/canary/stages.js';
 import { temporaryGuard } from '../../plan/guards/own-objects.js';
 import { historiesOf, mayHaveBeenWritten } from '../aftermath/history.js';
@@ -67,12 +68,14 @@ function copiesInUse(entries: readonly JournalEntry[]): Set<string> {
 }
 
 function warnOfRemains({ journal, notice, settings }: Session, error: unknown): void {
-  const refs = temporaryObjects(journal.entries).map(({ object }) => refOf(object));
+  // An expiry goes by itself.
+  const refs = temporaryObjects(journal.entries).flatMap(({ object }) => (isExpiry(object) ? [] : refOf(object)));
+  if (refs.length === 0) return;
   const expires = refs.every(({ namespace }) => expiryIn(journal.entries, namespace));
   const selector = `${CANARY_OF}=${setIdOf(settings.scope)}`;
   const outlook = expires
     ? 'The cluster removes them within two minutes.'
-    : `The next deploy removes them. They have the label ${selector}.`;
+    : `The next deploy with --canary removes them. They have the label ${selector}.`;
   const names = listSome(refs.map(describeRef));
   notice(
     'warning',

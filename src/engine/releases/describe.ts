@@ -12,7 +12,7 @@ import { imagesOf } from '../../workloads/images.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
 import { type History, historiesOf } from '../aftermath/history.js';
 import { authorOf, commitOf, jobUrlOf } from '../ci.js';
-import { appliedObjects, type JournalEntry } from '../journal.js';
+import { appliedObjects, isPastPredeploy, type JournalEntry } from '../journal.js';
 import { resultOf } from '../result.js';
 import type { Run } from '../run.js';
 
@@ -77,6 +77,5 @@ export function isFullyUndone(entries: readonly JournalEntry[]): boolean {
 
 /** Whether the deploy has not got past `predeploy` and its canary, and has changed no object that existed. */
 export function hasOnlyPrepared(entries: readonly JournalEntry[]): boolean {
-  const hasGoneOn = entries.some((entry) => entry.type === 'sending' && entry.phase !== 'predeploy');
-  return !hasGoneOn && updatesIn([...appliedObjects(entries).values()]).length === 0;
+  return !isPastPredeploy(entries) && updatesIn([...appliedObjects(entries).values()]).length === 0;
 }

@@ -66,6 +66,10 @@ export function createRecord(session: Session, before: History, input: ReleaseIn
   const willWrite = plan.changes.some(({ action }) => action !== 'keep') || plan.prunes.some(({ skip }) => !skip);
   const shared = before.headers.find((it) => hasSameObjects(it) && secretsDigestOf(before, it) === digest)?.body;
 
+  // Where applications share the history, `delete` goes by the current release alone, and would miss this one's objects.
+  const current = currentOf(before);
+  const besideCanary = plan.canary && current && isGood(current) && !sample && !current.sample ? current : undefined;
+
   let history = before;
   let budget = MAX_PARTS;
   let isStored = shared !== undefined;
@@ -129,8 +133,7 @@ export function createRecord(session: Session, before: History, input: ReleaseIn
     async close(signal) {
       const { end, hasWritten } = describeEnd(start, journal.entries);
       // A canary that has not passed leaves the earlier release running.
-      if (plan.canary && end.status !== 'success' && hasOnlyPrepared(journal.entries))
-        end.restoredTo ??= currentOf(before)?.revision;
+      if (end.status !== 'success' && hasOnlyPrepared(journal.entries)) end.restoredTo ??= besideCanary?.revision;
       const own = ownHeader(history, start);
       // A retry that succeeds is news, although it writes nothing.
       const isNews = hasWritten || !isSameInput || (end.status === 'success' ? !isGood(newest) : own !== undefined);

@@ -82,8 +82,8 @@ async function startChecks(session: Session, stage: CanaryStepStage, step: Canar
   const services = stage.services.flatMap(({ object }) => storedOf(session, object) ?? []);
   await Promise.all(services.map((service) => awaitEndpoints(session, service)));
   if (stage.step === 1 && services.length > 0) await sleep(ROUTING_MS, session.signal);
-  const names = services.map((service) => refOf(service).name);
-  const runs = stage.checks.map((check) => ({ ...check, object: withStepVariables(check.object, step, names) }));
+  const refs = services.map(refOf);
+  const runs = stage.checks.map((check) => ({ ...check, object: withStepVariables(check.object, step, refs) }));
   return (await createAll(session, phase, runs)).map((check) => ({ ...targetOf(check), task: true }));
 }
 

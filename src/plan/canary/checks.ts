@@ -23,8 +23,7 @@ export function chooseChecks(
 ) {
   const notices: Notice[] = [];
   const chosen = checks.filter((check) => {
-    const words = new Set(stringifyJson(podSpecOf(check.object)).split(/\\.|[^a-z0-9-]/));
-    const named = services.filter((service) => words.has(twinOf(service).name));
+    const named = servicesNamedBy(check, services);
     const absent = named.find((service) => !served.includes(service));
     if (!absent) return true;
     const cause = `it names ${twinOf(absent).name}, and no pod of ${describeRef(absent)} has a canary`;
@@ -36,16 +35,32 @@ export function chooseChecks(
   return { checks: chosen, notices };
 }
 
+/** A name is in the check's namespace, unless one of the Services' namespaces follows it. */
+function servicesNamedBy({ ref, object }: Resource, services: readonly ObjectRef[]): ObjectRef[] {
+  const namespaces = new Set(services.map(({ namespace }) => namespace));
+  const words = stringifyJson(podSpecOf(object))
+    .replace(/\\./g, ' ')
+    .matchAll(/([a-z0-9-]+)(?=\.([a-z0-9-]+)|)/g);
+  const names = new Set(
+    Array.from(words, ([, name, next = '']) => `${name}.${namespaces.has(next) ? next : ref.namespace}`),
+  );
+  return services.filter((service) => names.has(`${twinOf(service).name}.${service.namespace}`));
+}
+
 /** Tells each container of a check about the step. The variables come first, so that its own can refer to them. */
-export function withStepVariables(check: KubeObject, step: CanaryStep, services: readonly string[]): KubeObject {
+export function withStepVariables(check: KubeObject, step: CanaryStep, services: readonly ObjectRef[]): KubeObject {
+  const addressOf = ({ name, namespace }: ObjectRef) =>
+    namespace === check.metadata.namespace ? name : `${name}.${namespace}`;
   const total = (field: 'pods' | 'runningPods') => step.shares.reduce((sum, share) => sum + share[field], 0);
   const variables = {
     DAVIT_CANARY_STEP: step.step,
     DAVIT_CANARY_STEPS: step.steps,
     DAVIT_CANARY_SHARE: percentOf(total('pods'), total('runningPods')),
     DAVIT_CANARY_SECONDS: Math.ceil(step.durationMs / 1000),
-    DAVIT_CANARY_DEPLOYMENTS: step.shares.map(({ twin }) => twin).join(' '),
-    DAVIT_CANARY_SERVICES: services.join(' '),
+    DAVIT_CANARY_DEPLOYMENTS: step.shares
+      .map(({ deployment, twin }) => addressOf({ ...deployment, name: twin }))
+      .join(' '),
+    DAVIT_CANARY_SERVICES: services.map(addressOf).join(' '),
   };
   const run = structuredClone(check);
   for (const container of containersOf(podSpecOf(run))) {

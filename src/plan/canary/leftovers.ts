@@ -9,9 +9,9 @@ export function isTemporaryOf(object: KubeObject, setId: string): boolean {
   return object.metadata.labels?.[CANARY_OF] === setId && !wasApplied(object);
 }
 
-/** Whether a Job is the expiry of a canary, which starts no pod. */
-export function isExpiry(job: KubeObject): boolean {
-  return job.metadata.labels?.[CANARY_OF] !== undefined && dig(job, 'spec', 'parallelism') === 0;
+/** Whether it is the expiry of a canary, which starts no pod. */
+export function isExpiry(object: KubeObject): boolean {
+  return object.metadata.labels?.[CANARY_OF] !== undefined && dig(object, 'spec', 'parallelism') === 0;
 }
 
 /** The objects that remain once the leftovers have been removed. */

@@ -31,13 +31,13 @@ export function shortCommit(sha: string): string {
   return /^[0-9a-f]{12,}$/i.test(sha) ? sha.slice(0, 7) : sha;
 }
 
-export function describeNotes({ rollback, failure, restoredTo, tasks, stored, status }: Release): string {
+export function describeNotes({ rollback, failure, restoredTo, tasks, stored, status, options }: Release): string {
   // A release that has not ended by itself lists the tasks that it planned.
   const ran = status === 'running' || status === 'interrupted' ? 'may have run' : 'ran';
   const notes = [
     rollback && `rollback to ${rollback.to}`,
     failure && [failure.resource, failure.reason].filter(Boolean).join(': '),
-    restoredTo !== undefined && `undone to ${restoredTo}`,
+    restoredTo !== undefined && (options.canary ? `${restoredTo} runs instead` : `undone to ${restoredTo}`),
     tasks.length > 0 && `${ran} ${listSome(tasks, 2)}`,
     stored === false && 'objects not stored',
   ];

@@ -31,7 +31,8 @@ function releasesLines({ releases = [], revision }: ResultEvent, now: number): L
   const none = { text: newest ? 'none is current' : 'none is recorded' };
   const lines = labelled('Release', current ? releaseLines(current, current.status, now) : [none]);
   if (!newest || newest === current) return lines;
-  const outcome = current && newest.status !== 'running' ? `${newest.status}, and was undone` : newest.status;
+  const fate = newest.options.canary ? 'does not run' : 'was undone';
+  const outcome = current && newest.status !== 'running' ? `${newest.status}, and ${fate}` : newest.status;
   return [...lines, ...labelled('Newest', releaseLines(newest, outcome, now))];
 }
 
