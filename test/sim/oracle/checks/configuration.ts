@@ -44,7 +44,8 @@ export function* staleConfiguration({ history, count }, run) {
       count('verdict: StaleConfig');
       if (restarts && !part.paused) yield `${keyOfPart(part)} is stale, although it was to be restarted`;
       // Nothing shows which values a deleted object had.
-      const hadPods = podsOf(history, part, run.startedAt).length > 0;
+      const plannedAt = run.events.find(({ type }) => type === 'plan').at;
+      const hadPods = [run.startedAt, plannedAt].some((time) => podsOf(history, part, time).length > 0);
       const wasOther = (read) =>
         history
           .during(read.source, run.startedAt, verdict.at)
