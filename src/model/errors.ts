@@ -42,6 +42,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Its message without the full stop, to be quoted within a sentence. */
+export function clauseOf(error: unknown): string {
+  return messageOf(error).replace(/\.$/, '');
+}
+
 export function problemsOf(error: unknown): Problem[] {
   if (error instanceof DavitError) return [...error.problems];
   return [{ message: `Unexpected error: ${messageOf(error)}. This is a bug in davit; DEBUG=1 shows where.` }];

@@ -7,7 +7,7 @@ import { apiVersionOf, type ResourceType } from '../model/resource-type.js';
 import type { Scope } from '../model/scope.js';
 import { formatSelector, matchesSelector } from '../model/selector.js';
 import { isHistoryRecord } from '../model/stored-keys.js';
-import { readDirectives, readLiveDirectives } from './annotations.js';
+import { readDirectives } from './annotations.js';
 import { generateName } from './family.js';
 import { type ScheduleOptions, scheduleHooks } from './hooks/schedule.js';
 import { explainUnknownKind, indexKinds, isCrd, type Kinds, typeOf, typesDefinedBy, withNamespace } from './kinds.js';
@@ -43,16 +43,16 @@ export function resolveResources(
   scope: Scope,
   options: ResolveOptions,
 ): ResolvedResources {
-  const members = manifests.filter(({ object }) => !readLiveDirectives(object).isCheck);
+  const read = manifests.map((manifest) => ({ manifest, ...readDirectives(manifest) }));
+  const members = read.flatMap(({ manifest, directives }) => (directives.isCheck ? [] : manifest));
   const { roles, notices } = scheduleHooks(members, options);
   const resolved: Required<ResolvedResources> = { resources: [], checks: [], filtered: [], problems: [], notices };
   const objects = manifests.map(({ object }) => object);
   const defined = indexKinds(objects.flatMap((object) => (isCrd(object) ? typesDefinedBy(object) : [])));
   const seen = new Map<string, Pick<Resource, 'manifest' | 'object'>>();
 
-  for (const manifest of manifests) {
+  for (const { manifest, directives: own, problems } of read) {
     const known = typeOf(manifest.object, defined) ?? (served && typeOf(manifest.object, served));
-    const { directives: own, problems } = readDirectives(manifest);
     const role = roles.get(manifest);
     if (role?.use === 'merged') continue;
     const directives = { ...(role?.use === 'deploy' && role.directives), ...own };

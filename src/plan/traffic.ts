@@ -1,18 +1,18 @@
 // What a Deployment behind a Service lacks for a rollout that loses no request.
 import { dig, digObjects } from '../model/json.js';
-import { describeRef, groupKind } from '../model/object.js';
+import { describeRef } from '../model/object.js';
 import { containersOf, podSpecOf } from '../workloads/pod-spec.js';
-import { desiredReplicas, podsIn, selectsPodsOf } from '../workloads/rollout.js';
+import { desiredReplicas, isDeployment, isService, podsIn, selectsPodsOf } from '../workloads/rollout.js';
 import type { Deployment } from '../workloads/types.js';
 import type { ResourceChange } from './change.js';
 import type { Notice } from './plan.js';
 
 /** One hint for each served Deployment that the deploy writes. */
 export function trafficHints(changes: readonly ResourceChange[]): Notice[] {
-  const services = changes.filter(({ ref }) => groupKind(ref) === 'Service');
+  const services = changes.filter(({ ref }) => isService(ref));
   return changes.flatMap((change): Notice[] => {
     const { ref, object, action, source } = change;
-    if (groupKind(ref) !== 'Deployment.apps' || action === 'keep' || desiredReplicas(object) === 0) return [];
+    if (!isDeployment(ref) || action === 'keep' || desiredReplicas(object) === 0) return [];
     const service = services.find((it) => it.ref.namespace === ref.namespace && selectsPodsOf(it.object, object));
     const lacks = service ? lacksOf(object) : [];
     if (!service || lacks.length === 0) return [];

@@ -1,4 +1,5 @@
 // The reads and dry runs of a canary.
+
 import { uniqueBy } from '../model/collections.js';
 import type { Problem } from '../model/errors.js';
 import { describeRef, groupKind, type ObjectRef, refKey, refOf } from '../model/object.js';
@@ -6,7 +7,7 @@ import type { Resource } from '../model/resource.js';
 import { TYPES } from '../model/resource-type.js';
 import { setIdOf } from '../model/scope.js';
 import { CANARY_OF } from '../model/stored-keys.js';
-import { claimsOf, isDeployment, isTwinKind } from '../plan/canary/choose.js';
+import { claimsOf, isTwinKind } from '../plan/canary/choose.js';
 import { isTemporaryOf } from '../plan/canary/leftovers.js';
 import { twinOf } from '../plan/canary/names.js';
 import { temporariesOf } from '../plan/canary/stages.js';
@@ -18,6 +19,7 @@ import type { PlanOptions } from '../plan/options.js';
 import type { LiveObject } from '../plan/plan.js';
 import { type CanarySnapshot, foundIn } from '../plan/snapshot.js';
 import { isTerminal } from '../workloads/pods.js';
+import { isDeployment } from '../workloads/rollout.js';
 import { type DryRunContext, dryRun } from './dry-run.js';
 import type { Reader } from './reader.js';
 
@@ -42,8 +44,7 @@ export async function readLeftovers(
     // One that is being deleted matters only to a canary that needs its name.
     return foundIn(await Promise.all(listings)).filter(
       ({ object }) =>
-        isTemporaryOf(object, setId) &&
-        (!object.metadata.deletionTimestamp || (canaryRequest && isTwinKind(refOf(object)))),
+        isTemporaryOf(object, setId) && (!object.metadata.deletionTimestamp || (canaryRequest && isTwinKind(object))),
     );
   };
   if (!canaryRequest && (await find(places)).length === 0) return [];
@@ -54,7 +55,7 @@ export async function readLeftovers(
 }
 
 export async function readCanary(reader: Reader, { changes }: PlannedChanges): Promise<CanarySnapshot> {
-  const deployments = changes.filter(isDeployment);
+  const deployments = changes.filter(({ ref }) => isDeployment(ref));
   const wanted = [
     ...changes.filter(({ ref }) => isTwinKind(ref)).map(({ type, ref }) => ({ type, ref: twinOf(ref) })),
     ...deployments.flatMap(({ object }) => claimsOf(object)).map((ref) => ({ type: TYPES.pvc, ref })),

@@ -1,5 +1,5 @@
 import { dig, digObjects, digString, isJsonObject, type JsonObject } from '../model/json.js';
-import { describeRef, type KubeObject } from '../model/object.js';
+import { describeRef, type KubeObject, type ObjectRef } from '../model/object.js';
 
 const POD_SPEC_PATHS = [
   ['spec', 'template', 'spec'],
@@ -28,6 +28,12 @@ export interface PodDependency {
 /** The objects of its namespace that a pod with this spec needs in order to start. */
 export function dependenciesOf(spec: JsonObject | undefined): PodDependency[] {
   return mentionsIn(spec).map(({ kind, name }) => ({ kind, name }));
+}
+
+/** The same, for the pods of an object. */
+export function dependencyRefsOf(object: KubeObject): ObjectRef[] {
+  const { namespace = '' } = object.metadata;
+  return dependenciesOf(podSpecOf(object)).map((used) => ({ ...used, group: '', namespace }));
 }
 
 /** The object, with its pods using other names for these dependencies, which are keyed by `Kind/name`. */

@@ -14,6 +14,14 @@ export function isRollingKind(object: KubeObject | ObjectRef): boolean {
   return ROLLING_KINDS.includes(groupKind(object));
 }
 
+export function isDeployment(object: KubeObject | ObjectRef): boolean {
+  return groupKind(object) === 'Deployment.apps';
+}
+
+export function isService(object: KubeObject | ObjectRef): boolean {
+  return groupKind(object) === 'Service';
+}
+
 export function isWorkloadOrPod(object: KubeObject | ObjectRef): boolean {
   return isWorkload(object) || groupKind(object) === 'Pod';
 }

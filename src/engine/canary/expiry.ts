@@ -1,7 +1,7 @@
 // Makes the cluster remove a canary whose deploy has been killed. A Job owns the temporary objects, and the deploy keeps
 // raising that Job's deadline.
 import { hasStatus, isAdmissionDenial } from '../../kube/errors.js';
-import { DavitError, messageOf } from '../../model/errors.js';
+import { clauseOf, DavitError, messageOf } from '../../model/errors.js';
 import { dig } from '../../model/json.js';
 import { type KubeObject, type OwnerReference, refOf } from '../../model/object.js';
 import { EXPIRY_SECONDS } from '../../plan/canary/objects.js';
@@ -40,7 +40,7 @@ export async function arrangeExpiry(session: Session, expiry: Temporary): Promis
   } catch (error) {
     signal.throwIfAborted();
     const needs = hasStatus(error, 403) && !isAdmissionDenial(error) ? ' It needs create and patch on jobs.' : '';
-    return notice('warning', noExpiry(messageOf(error).replace(/\.$/, '')) + needs);
+    return notice('warning', noExpiry(clauseOf(error)) + needs);
   }
   const { uid = '', name = '' } = job.metadata;
   const owner = { apiVersion: job.apiVersion, kind: job.kind, name, uid };

@@ -14,7 +14,7 @@ export async function removeLeftovers(session: Session, leftovers: readonly Live
   const { cluster, settings, signal, waiter, notice } = session;
   const names = listSome(leftovers.map(({ object }) => describeRef(refOf(object))));
   notice('info', `Removing what the canary of an earlier deploy has left: ${names}.`);
-  const isInTheWay = ({ object }: LiveObject) => settings.canary !== undefined && isTwinKind(refOf(object));
+  const isInTheWay = ({ object }: LiveObject) => settings.canary !== undefined && isTwinKind(object);
   const remove = async (live: LiveObject) => {
     try {
       await deleteObject(cluster, temporaryGuard(live, setIdOf(settings.scope)), { signal });

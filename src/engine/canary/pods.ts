@@ -6,11 +6,11 @@ import { type KubeObject, refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { formatSelector } from '../../model/selector.js';
 import { poll } from '../../model/time.js';
-import { isDeployment } from '../../plan/canary/choose.js';
 import { TRACK } from '../../plan/canary/objects.js';
 import { isPodOfDeployment } from '../../workloads/owners.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
 import { isActive, isTerminal } from '../../workloads/pods.js';
+import { isDeployment } from '../../workloads/rollout.js';
 
 /** How long the garbage collector gets to tell them to stop. */
 const STOPPING_MS = 10_000;
@@ -31,7 +31,7 @@ async function awaitPods(
   timeoutMs: number,
   remains: (pod: KubeObject) => boolean,
 ): Promise<void> {
-  const all = deleted.filter((object) => isDeployment({ ref: refOf(object) }));
+  const all = deleted.filter(isDeployment);
   const waits = [...groupBy(all, (twin) => refOf(twin).namespace)].map(([namespace, twins]) => {
     const check = async () => {
       const pods = await cluster.list(TYPES.pod, namespace, { labelSelector: formatSelector(TRACK), signal });

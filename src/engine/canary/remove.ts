@@ -1,5 +1,5 @@
 // Deletes the temporary objects of this deploy.
-import { messageOf } from '../../model/errors.js';
+import { clauseOf } from '../../model/errors.js';
 import { describeRef, type KubeObject, refKey, refOf } from '../../model/object.js';
 import { setIdOf } from '../../model/scope.js';
 import { CANARY_OF } from '../../model/stored-keys.js';
@@ -77,8 +77,5 @@ function warnOfRemains({ journal, notice, settings }: Session, error: unknown): 
     ? 'The cluster removes them within two minutes.'
     : `The next deploy with --canary removes them. They have the label ${selector}.`;
   const names = listSome(refs.map(describeRef));
-  notice(
-    'warning',
-    `Of the canary, these could not be deleted: ${names}: ${messageOf(error).replace(/\.$/, '')}. ${outlook}`,
-  );
+  notice('warning', `Of the canary, these could not be deleted: ${names}: ${clauseOf(error)}. ${outlook}`);
 }

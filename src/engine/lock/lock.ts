@@ -1,5 +1,5 @@
 import { hasStatus, isAdmissionDenial } from '../../kube/errors.js';
-import { DavitError, messageOf } from '../../model/errors.js';
+import { clauseOf, DavitError, messageOf } from '../../model/errors.js';
 import { TYPES } from '../../model/resource-type.js';
 import { leaseName, setIdOf } from '../../model/scope.js';
 import { permissionProblems, permissionsOn } from '../../plan/permissions.js';
@@ -91,7 +91,7 @@ export function createLock(session: Session): SetLock {
 }
 
 function continueUnlocked({ settings, notice }: Session, lock: LeaseLock, error: unknown): void {
-  const cause = `The lock could not be taken: ${messageOf(error).replace(/\.$/, '')}. ${remedyFor(lock, error)}`;
+  const cause = `The lock could not be taken: ${clauseOf(error)}. ${remedyFor(lock, error)}`;
   if (settings.lock === 'required') throw new DavitError(cause);
   notice('warning', `${cause} Going on without it, so another deploy could overlap this one.`);
 }

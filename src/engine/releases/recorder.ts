@@ -1,7 +1,7 @@
 // Records a deploy beside its other work. Nothing here can fail the deploy, and every wait has a limit.
 import { hasStatus } from '../../kube/errors.js';
 import { onAbort, unlessAborted } from '../../model/abort.js';
-import { messageOf } from '../../model/errors.js';
+import { clauseOf, messageOf } from '../../model/errors.js';
 import { setIdOf } from '../../model/scope.js';
 import { currentOf, isGood } from '../../releases/choose.js';
 import { forgetCommand } from '../../releases/first-deploy.js';
@@ -115,7 +115,7 @@ function warnOfOpenInstall({ journal, notice }: Session, address: HistoryAddress
 }
 
 function warn({ notice }: Session, what: string, error: unknown): void {
-  const cause = messageOf(error).replace(/\.$/, '');
+  const cause = clauseOf(error);
   const lacksRights = (hasStatus(error, 403) && / cannot \w+ resource /.test(cause)) || cause.includes('may not list');
   const needs = 'History needs get, create and patch on configmaps, and list, create and delete on secrets. ';
   notice('warning', `${what}: ${cause}. ${lacksRights ? needs : ''}To record nothing, pass --history 0.`);

@@ -59,9 +59,10 @@ async function resized(session: Session, stage: CanaryStepStage): Promise<Canary
 }
 
 async function scaleTwins(session: Session, stage: CanaryStepStage): Promise<WaitTarget[]> {
+  const storedOf = storedIn(session);
   const written = await writeTemporaries(session, phase, stage.twins, async (twin) => {
     const { type, object } = twin;
-    const live = storedOf(session, object);
+    const live = storedOf(object);
     if (!live) return { action: 'created', object: await createTemporary(session, twin) };
     if (desiredReplicas(live) === desiredReplicas(object)) return { action: 'unchanged', object: live };
     const patch = { metadata: { uid: live.metadata.uid }, spec: { replicas: desiredReplicas(object) } };
@@ -79,7 +80,8 @@ async function scaleTwins(session: Session, stage: CanaryStepStage): Promise<Wai
 
 async function startChecks(session: Session, stage: CanaryStepStage, step: CanaryStep): Promise<WaitTarget[]> {
   if (stage.checks.length === 0) return [];
-  const services = stage.services.flatMap(({ object }) => storedOf(session, object) ?? []);
+  const storedOf = storedIn(session);
+  const services = stage.services.flatMap(({ object }) => storedOf(object) ?? []);
   await Promise.all(services.map((service) => awaitEndpoints(session, service)));
   if (stage.step === 1 && services.length > 0) await sleep(ROUTING_MS, session.signal);
   const refs = services.map(refOf);
@@ -87,9 +89,10 @@ async function startChecks(session: Session, stage: CanaryStepStage, step: Canar
   return (await createAll(session, phase, runs)).map((check) => ({ ...targetOf(check), task: true }));
 }
 
-function storedOf({ journal }: Session, planned: KubeObject): KubeObject | undefined {
-  const key = refKey(refOf(planned));
-  return temporaryObjects(journal.entries).find(({ object }) => refKey(refOf(object)) === key)?.object;
+/** Looks temporary objects up as the server last gave them. */
+function storedIn({ journal }: Session): (planned: KubeObject) => KubeObject | undefined {
+  const stored = new Map(temporaryObjects(journal.entries).map(({ object }) => [refKey(refOf(object)), object]));
+  return (planned) => stored.get(refKey(refOf(planned)));
 }
 
 function targetOf({ type, object: manifest, stored, directives }: Temporary & { stored: KubeObject }): WaitTarget {

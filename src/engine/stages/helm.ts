@@ -1,5 +1,5 @@
 // The stages that take a Helm release over. Each step can be repeated, so a deploy that is killed is finished by the next.
-import { DavitError, messageOf } from '../../model/errors.js';
+import { clauseOf, DavitError, messageOf } from '../../model/errors.js';
 import { refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { helmRecordGuard } from '../../plan/guards/own-objects.js';
@@ -36,7 +36,7 @@ export async function retire(context: ExecutionContext, stage: RetireStage): Pro
   await requireOnly(release.records);
   const copy = await deleteRecords(context, stage).catch((error: unknown) => {
     context.signal.throwIfAborted();
-    const cause = messageOf(error).replace(/\.$/, '');
+    const cause = clauseOf(error);
     throw new DavitError(`Helm's records could not be retired: ${cause}. ${stillThere} Fix that, and deploy again.`);
   });
   await requireOnly([]);

@@ -1,8 +1,8 @@
 // Which Deployments get a twin.
 import { dig, digObjects } from '../../model/json.js';
-import { describeRef, groupKind, type KubeObject, type ObjectRef, refKey } from '../../model/object.js';
-import { containersOf, dependenciesOf, podSpecOf } from '../../workloads/pod-spec.js';
-import { desiredReplicas, hasOutdatedPods, isPaused } from '../../workloads/rollout.js';
+import { describeRef, type KubeObject, type ObjectRef, refKey } from '../../model/object.js';
+import { containersOf, dependencyRefsOf, podSpecOf } from '../../workloads/pod-spec.js';
+import { desiredReplicas, hasOutdatedPods, isDeployment, isPaused, isService } from '../../workloads/rollout.js';
 import type { Deployment, PersistentVolumeClaim } from '../../workloads/types.js';
 import type { ResourceChange } from '../change.js';
 import { consumersOf, type DryRuns } from '../config/consumers.js';
@@ -20,23 +20,12 @@ export interface Candidate {
   obstacle?: { level: Notice['level']; cause: string };
 }
 
-export function isDeployment({ ref }: Pick<ResourceChange, 'ref'>): boolean {
-  return groupKind(ref) === 'Deployment.apps';
-}
-
-export function isService({ ref }: Pick<ResourceChange, 'ref'>): boolean {
-  return groupKind(ref) === 'Service';
-}
-
-export function isTwinKind(ref: ObjectRef): boolean {
-  return isDeployment({ ref }) || isService({ ref });
+export function isTwinKind(of: KubeObject | ObjectRef): boolean {
+  return isDeployment(of) || isService(of);
 }
 
 export function claimsOf(object: KubeObject): ObjectRef[] {
-  const { namespace = '' } = object.metadata;
-  return dependenciesOf(podSpecOf(object)).flatMap((used) =>
-    used.kind === 'PersistentVolumeClaim' ? { ...used, group: '', namespace } : [],
-  );
+  return dependencyRefsOf(object).filter(({ kind }) => kind === 'PersistentVolumeClaim');
 }
 
 /** The Deployments whose pods this deploy replaces, or whose pods read a value that it changes before their rollout. */
@@ -50,29 +39,31 @@ export function candidatesIn(
       sources.some(({ changed, isLate }) => changed.length > 0 && !isLate) ? workload : [],
     ),
   );
-  const services = changes.filter(isService);
+  const services = changes.filter(({ ref }) => isService(ref));
   const declared = new Map(changes.map(({ ref, object }) => [refKey(ref), object]));
   const claimOf = (ref: ObjectRef) => {
     const lookup = claims[refKey(ref)];
     return lookup?.state === 'found' ? lookup.object : declared.get(refKey(ref));
   };
 
-  return changes.filter(isDeployment).flatMap((change): Candidate[] => {
-    const dryRun = dryRuns[refKey(change.ref)];
-    const after: KubeObject = projectedObject(change, dryRun);
-    const { live } = change.write;
-    const resumes = live && isPaused(live) && !isPaused(after) && hasOutdatedPods(live);
-    const isReplaced = !live || change.action === 'recreate' || change.restart || changesTemplate(change, dryRun);
-    if (!isReplaced && !resumes && !reconfigured.has(change)) return [];
+  return changes
+    .filter(({ ref }) => isDeployment(ref))
+    .flatMap((change): Candidate[] => {
+      const dryRun = dryRuns[refKey(change.ref)];
+      const after: KubeObject = projectedObject(change, dryRun);
+      const { live } = change.write;
+      const resumes = live && isPaused(live) && !isPaused(after) && hasOutdatedPods(live);
+      const isReplaced = !live || change.action === 'recreate' || change.restart || changesTemplate(change, dryRun);
+      if (!isReplaced && !resumes && !reconfigured.has(change)) return [];
 
-    const needless = whyNeedless(change, after);
-    if (needless) return [{ change, after, obstacle: { level: 'info', cause: needless } }];
-    const lossy = misroutesOf(change, after, services).find(({ losesRequests }) => losesRequests);
-    const unreachable =
-      lossy && `${describeRef(lossy.service)} gets another targetPort, so it cannot serve both versions`;
-    const cause = whyNotTwice(after, claimOf) ?? unreachable;
-    return [{ change, after, ...(cause && { obstacle: { level: 'warning', cause } }) }];
-  });
+      const needless = whyNeedless(change, after);
+      if (needless) return [{ change, after, obstacle: { level: 'info', cause: needless } }];
+      const lossy = misroutesOf(change, after, services).find(({ losesRequests }) => losesRequests);
+      const unreachable =
+        lossy && `${describeRef(lossy.service)} gets another targetPort, so it cannot serve both versions`;
+      const cause = whyNotTwice(after, claimOf) ?? unreachable;
+      return [{ change, after, ...(cause && { obstacle: { level: 'warning', cause } }) }];
+    });
 }
 
 function whyNeedless({ directives, phase, write: { live } }: ResourceChange, after: Deployment): string | undefined {

@@ -6,7 +6,7 @@ import { dig, isJsonObject, type JsonObject } from '../../model/json.js';
 import { describeRef, type KubeObject, type ObjectRef, refKey } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import { changedKeys, configValuesOf, isConfig } from '../../workloads/config-values.js';
-import { dependenciesOf, podSpecOf } from '../../workloads/pod-spec.js';
+import { dependencyRefsOf, podSpecOf } from '../../workloads/pod-spec.js';
 import { hasOutdatedPods, isRollingKind } from '../../workloads/rollout.js';
 import { runsToCompletion } from '../../workloads/tasks.js';
 import { type ResourceChange, startsTask } from '../change.js';
@@ -18,12 +18,7 @@ import { IN_APPLY } from '../placement.js';
 
 /** The `refKey` of each object that the pods of these name. */
 export function usedBy(objects: readonly KubeObject[]): Set<string> {
-  return new Set(
-    objects.flatMap((object) => {
-      const { namespace = '' } = object.metadata;
-      return dependenciesOf(podSpecOf(object)).map((used) => refKey({ ...used, group: '', namespace }));
-    }),
-  );
+  return new Set(objects.flatMap(dependencyRefsOf).map(refKey));
 }
 
 /** Whether it is a migration, which can be given the copies. */

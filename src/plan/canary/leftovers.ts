@@ -2,6 +2,7 @@ import { dig } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { CANARY_OF } from '../../model/stored-keys.js';
 import { wasApplied } from '../candidates.js';
+import { pendingDeletions } from '../end-state.js';
 import type { Graph } from '../graph/graph.js';
 
 /** Whether a canary of this set made it. Someone who exports a twin and applies it has made that their own. */
@@ -20,7 +21,9 @@ export function withoutLeftovers(
   leftovers: readonly { object: KubeObject }[],
   graph: Graph,
 ): KubeObject[] {
-  const removed = leftovers.flatMap(({ object }) => [object, ...graph.deletedWith(object)]);
-  const uids = new Set(removed.map(({ metadata }) => metadata.uid));
-  return objects.filter(({ metadata }) => !uids.has(metadata.uid));
+  const removed = pendingDeletions(
+    leftovers.map(({ object }) => object),
+    graph,
+  );
+  return objects.filter(({ metadata: { uid = '' } }) => !(uid in removed));
 }

@@ -6,7 +6,7 @@ import { randomSuffix } from '../../model/random.js';
 import type { Resource } from '../../model/resource.js';
 import { setIdOf } from '../../model/scope.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
-import { selectsPodsOf } from '../../workloads/rollout.js';
+import { isService, selectsPodsOf } from '../../workloads/rollout.js';
 import type { ResourceChange } from '../change.js';
 import type { PlannedChanges } from '../changes.js';
 import type { PlanOptions } from '../options.js';
@@ -14,7 +14,7 @@ import type { Notice, Prune } from '../plan.js';
 import { locateIn } from '../problems.js';
 import type { ClusterSnapshot } from '../snapshot.js';
 import { chooseChecks, skippedCheck } from './checks.js';
-import { candidatesIn, isService } from './choose.js';
+import { candidatesIn } from './choose.js';
 import { holdConfig, needsCopy, newValuesOf, takesCopies, usedBy } from './hold.js';
 import { type CopyNames, checkRun, configCopy, deploymentTwin, expiryFor, serviceTwin } from './objects.js';
 import { lateObjectsNotice, noExpiry, takenNames, unroutedWarnings } from './remarks.js';
@@ -61,7 +61,7 @@ export function planCanary(
   const copiesFor = ({ ref }: Pick<Resource, 'ref'>) => copyNamesIn(copies, ref.namespace);
 
   const twins = chosen.map(({ change, after }) => deploymentTwin(change, after, copiesFor(change), marks));
-  const declared = changes.filter(isService);
+  const declared = changes.filter(({ ref }) => isService(ref));
   const served = declared.filter((service) => twins.some((twin) => serves(service, twin)));
   const services = served.map((service) => serviceTwin(service, marks));
   const refsOf = (some: readonly ResourceChange[]) => some.map(({ ref }) => ref);

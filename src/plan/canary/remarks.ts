@@ -3,12 +3,12 @@ import { describeRef, refKey, refOf } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import { listSome } from '../../model/text.js';
 import { isConfig } from '../../workloads/config-values.js';
-import { isWorkload } from '../../workloads/rollout.js';
+import { isService, isWorkload } from '../../workloads/rollout.js';
 import type { ResourceChange } from '../change.js';
 import type { Remark } from '../order/write-order.js';
 import type { Notice } from '../plan.js';
 import type { Lookup } from '../snapshot.js';
-import { type Candidate, isService } from './choose.js';
+import type { Candidate } from './choose.js';
 import { isTemporaryOf } from './leftovers.js';
 import { misroutesOf } from './routes.js';
 import type { Temporary } from './types.js';
@@ -45,9 +45,8 @@ export function unroutedWarnings(services: readonly ResourceChange[], chosen: re
 
 /** `used` has the `refKey` of each object that the canary's pods name. */
 export function lateObjectsNotice(changes: readonly ResourceChange[], used: ReadonlySet<string>): Notice[] {
-  const late = changes.filter((change) => {
-    const { ref, action, phase } = change;
-    const mayBeNeeded = isWorkload(ref) || isService(change) || isCustomGroup(ref.group) || used.has(refKey(ref));
+  const late = changes.filter(({ ref, action, phase }) => {
+    const mayBeNeeded = isWorkload(ref) || isService(ref) || isCustomGroup(ref.group) || used.has(refKey(ref));
     return action === 'create' && (phase === 'create-replace' || phase === 'apply') && mayBeNeeded && !isConfig(ref);
   });
   const names = listSome(late.map(({ ref }) => describeRef(ref)));

@@ -1,8 +1,8 @@
 // The stages that only hooks need.
-import { groupKind, refKey } from '../../model/object.js';
+import { refKey } from '../../model/object.js';
 import { imagesOf } from '../../workloads/images.js';
 import { containersOf, podSpecOf } from '../../workloads/pod-spec.js';
-import { desiredReplicas, selectsPodsOf, templateLabels } from '../../workloads/rollout.js';
+import { desiredReplicas, isDeployment, isService, selectsPodsOf, templateLabels } from '../../workloads/rollout.js';
 import { isAutoscaler, scales } from '../autoscalers.js';
 import type { ResourceChange } from '../change.js';
 import { compareOrder, WEIGHTED_TIER } from '../placement.js';
@@ -70,14 +70,12 @@ export function awaitingMigration(changes: readonly ResourceChange[]) {
   const inRollout = changes.filter(({ ref, judgedIn }) => judgedIn === 'rollout' && !awaited.has(refKey(ref)));
   const deployments = inRollout.filter(
     ({ ref, object }) =>
-      groupKind(ref) === 'Deployment.apps' &&
-      desiredReplicas(object) > 0 &&
-      imagesOf(object).some((image) => images.has(image)),
+      isDeployment(ref) && desiredReplicas(object) > 0 && imagesOf(object).some((image) => images.has(image)),
   );
   if (deployments.length === 0) return undefined;
 
   const serves = (change: ResourceChange, deployment: ResourceChange) =>
-    groupKind(change.ref) === 'Service'
+    isService(change.ref)
       ? selectsPodsOf(change.object, deployment.object)
       : isAutoscaler(change) && scales(change.object, deployment);
   const withDependents = (it: ResourceChange) => [it, ...inRollout.filter((change) => serves(change, it))];
