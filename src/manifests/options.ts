@@ -21,6 +21,8 @@ export interface InputOptions {
   /** The values of `bindings` that were encrypted. */
   bindingSecrets?: readonly SecretValue[];
   currentSha?: string;
+  /** Each `deployment_id` derives from it, so that an earlier rendering can be repeated. Random by default. */
+  idSeed?: string;
   partialsDir?: string;
   /** The environment for templates and child processes. Defaults to `process.env`. */
   env?: NodeJS.ProcessEnv;
@@ -31,4 +33,6 @@ export interface InputOptions {
 export interface Findings {
   problems: Problem[];
   notices: Problem[];
+  /** Set if there are templates. */
+  idSeed?: string;
 }

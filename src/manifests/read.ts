@@ -23,6 +23,8 @@ export interface Input {
   blank: string[];
   /** The values that SOPS decrypted, which have to be masked. */
   secrets?: SecretValue[];
+  /** If there are templates, the `idSeed` that renders them in the same way again. */
+  idSeed?: string;
 }
 
 const BUSY_MS = 5;

@@ -15,9 +15,10 @@ import { valueErrors } from './validate.js';
 /** The options of any command that the engine runs. */
 export type RunOptions = DeployOptions & RollbackOptions & DeleteOptions;
 
-/** Only the CLI sets these, because it reads the bindings files before the run starts. */
+/** Only the CLI sets these, from what it reads before the run starts. */
 interface InternalOptions {
   bindingSecrets?: readonly SecretValue[];
+  idSeed?: string;
 }
 
 /** Options that have been checked, with their defaults filled in. */

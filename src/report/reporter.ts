@@ -1,8 +1,8 @@
 import type { DavitEvent } from '../model/events.js';
 
 /** Turns events into output. */
-export interface Reporter {
-  report(event: DavitEvent): void;
+export interface Reporter<Event = DavitEvent> {
+  report(event: Event): void;
   /** Called after the result. Flushes pending output and restores the terminal. Never rejects. */
   close(): Promise<void>;
 }

@@ -26,6 +26,7 @@ export interface Loaded
     Pick<PlanOptions, 'spares' | 'helm' | 'canaryRequest'> {
   kinds: Kinds;
   blankInputs: Input['blank'];
+  idSeed?: Input['idSeed'];
   /** Objects that a release says are the set's, for when a list or the inventory does not show them. */
   released?: readonly ObjectRef[];
   /** The target Namespace, if it does not exist yet and is to be created. It is one of the resources. */
@@ -82,6 +83,7 @@ export async function resolveInput(opened: Opened, { kinds, namespace }: Cluster
     session,
     kinds,
     blankInputs: [...input.blank, ...blankChart],
+    idSeed: input.idSeed,
     namespaceLabels: labelsOf(namespace),
     newNamespace,
     newCrds: resolved.resources.filter(({ ref, manifest }) => manifest.chartPart === 'crds' && newCrds.has(ref.name)),

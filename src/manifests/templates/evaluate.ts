@@ -1,8 +1,9 @@
-import { randomBytes } from 'node:crypto';
 import { dirname, resolve } from 'node:path';
 import { uniqueBy } from '../../model/collections.js';
 import { DavitError, formatProblem, type Problem } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
+import { randomSuffix } from '../../model/random.js';
+import { digest } from '../../model/scope.js';
 import { MAX_BYTES, TOO_LARGE } from '../limits.js';
 import type { Findings, InputOptions } from '../options.js';
 import type { SourceText } from '../source.js';
@@ -14,16 +15,18 @@ export async function evaluateTemplates(
   sources: SourceText[],
   isTemplate: (source: SourceText) => boolean,
   options: InputOptions,
-  { problems, notices }: Findings,
+  findings: Findings,
 ): Promise<SourceText[]> {
-  const { bindings, currentSha, partialsDir, env = process.env } = options;
+  const { problems, notices } = findings;
+  const { bindings, currentSha, partialsDir, idSeed = randomSuffix(16), env = process.env } = options;
+  findings.idSeed = idSeed;
   const ids = new Map<string, string>();
   const warnings: Problem[] = [];
   let ruby: Ruby | undefined;
 
   async function evaluate(source: SourceText): Promise<SourceText> {
     const directory = resolve(dirname(source.file));
-    const id = ids.get(directory) ?? (env.TASK_ID || deploymentId(currentSha));
+    const id = ids.get(directory) ?? (env.TASK_ID || deploymentId(`${idSeed}/${ids.size}`, currentSha));
     ids.set(directory, id);
     const variables: JsonObject = { current_sha: currentSha ?? null, deployment_id: id, ...bindings };
     if (/\.ejs$/i.test(source.file)) {
@@ -61,6 +64,6 @@ export async function evaluateTemplates(
   return results;
 }
 
-function deploymentId(sha: string | undefined): string {
-  return sha ? `${sha.slice(0, 8)}-${randomBytes(4).toString('hex')}` : randomBytes(8).toString('hex');
+function deploymentId(seed: string, sha: string | undefined): string {
+  return sha ? `${sha.slice(0, 8)}-${digest(seed, 8)}` : digest(seed, 16);
 }
