@@ -7,6 +7,7 @@ import type { ResultEvent } from '../model/events.js';
 import { refKey } from '../model/object.js';
 import type { WatchOptions } from '../options/options.js';
 import { writesManifest } from '../plan/change.js';
+import { skipNotices, splitTasks } from '../plan/no-tasks.js';
 import { planWatch } from '../plan/watch.js';
 import { createReader } from '../snapshot/reader.js';
 import { readNewestGenerated, readResources } from '../snapshot/resources.js';
@@ -28,7 +29,9 @@ export function watch(options: WatchOptions, host?: Host): Promise<ResultEvent> 
 }
 
 async function prepare(run: Run) {
-  const { session, namespaceLabels, resources, kinds, problems } = await load(run);
+  const { session, namespaceLabels, resources: all, kinds, problems } = await load(run);
+  const { kept: resources, skipped } = splitTasks(all, run.settings);
+  for (const { level, ...notice } of skipNotices(skipped, resources)) run.notice(level, notice);
   const reader = createReader(session);
   const snapshot = await readResources(reader, resources, kinds);
   for (const resource of resources.filter(({ object }) => object.metadata.name === undefined)) {

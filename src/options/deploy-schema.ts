@@ -69,6 +69,12 @@ export const INPUT = section('Input', {
     flag: '--selector-as-filter',
     help: 'ignore manifests that do not match --selector, instead of failing',
   },
+  tasks: {
+    type: 'boolean',
+    flag: '--no-tasks',
+    help: 'neither run nor prune migrations and other tasks',
+    default: true,
+  },
 });
 
 export const TIMEOUTS = section('Waiting', {

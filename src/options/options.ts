@@ -76,6 +76,8 @@ export interface WaitOptions {
 export interface WatchOptions extends ConnectionOptions, ManifestOptions, ChartOptions, WaitOptions {
   /** The target namespace. */
   namespace: string;
+  /** With false, migrations and other tasks are not run, watched or pruned. A canary's checks still run. @default true */
+  tasks?: boolean;
 }
 
 export interface DeployOptions extends WatchOptions {

@@ -13,6 +13,7 @@ import type { PlannedChanges } from './changes.js';
 import { identityKey, isAlias, namespaceNameOf } from './graph/aliases.js';
 import { notOursGuard } from './guards/ownership.js';
 import type { Kinds } from './kinds.js';
+import { sparedWith } from './no-tasks.js';
 import type { PlanOptions } from './options.js';
 import type { LiveObject, Notice } from './plan.js';
 import { foundIn, type OwnedSnapshot } from './snapshot.js';
@@ -21,8 +22,8 @@ import { foundIn, type OwnedSnapshot } from './snapshot.js';
 const NEVER_DEPLOYED = ['Event', 'Event.events.k8s.io', 'ControllerRevision.apps', 'Node'];
 const MAX_NAMED = 40;
 
-type Declared = Pick<PlannedChanges, 'resources' | 'filtered' | 'changes'>;
-type Options = Pick<PlanOptions, 'scope' | 'fieldManager' | 'prune' | 'spares'>;
+type Declared = Pick<PlannedChanges, 'resources' | 'filtered' | 'changes' | 'skipped'>;
+type Options = Pick<PlanOptions, 'scope' | 'fieldManager' | 'prune' | 'spares' | 'tasks'>;
 
 /** The kinds to search for objects that left a set with no inventory. */
 export function prunableTypes(kinds: Kinds, { namespace }: Pick<Scope, 'namespace'>): ResourceType[] {
@@ -44,8 +45,13 @@ export function pruneCandidates(declared: Declared, owned: OwnedSnapshot, option
   const members = options.scope.inventory
     ? recorded
     : [...applied(owned, options), ...recorded.filter(({ object }) => wasApplied(object, options.fieldManager))];
-  const left = undeclared(members, declared, options);
-  return onceEach(left).filter(({ object }) => !options.spares?.(object));
+  const left = onceEach(undeclared(members, declared, options)).filter(({ object }) => !options.spares?.(object));
+  if (options.tasks !== false) return left;
+  const isSpared = sparedWith(
+    declared.skipped,
+    left.map(({ object }) => object),
+  );
+  return left.filter(({ object }) => !isSpared(object));
 }
 
 /** Warns about objects that have left the set, or may have, and that this deploy cannot prune. */

@@ -10,6 +10,7 @@ import { buildGraph, type Graph } from './graph/graph.js';
 import { retirePermissions } from './helm/retire.js';
 import { helmOrigins } from './helm/takeover.js';
 import { matchLiveObjects } from './live-resources.js';
+import { skipNotices, splitTasks, unlessRepeated } from './no-tasks.js';
 import type { PlanOptions } from './options.js';
 import { orderChanges, type Remark } from './order/write-order.js';
 import { changePermissions, likelyPermissions } from './permissions.js';
@@ -28,6 +29,8 @@ export interface DeployInput {
 /** The changes of a deploy, before their dry runs and before anything is known about pruning. */
 export interface PlannedChanges extends DeployInput {
   changes: readonly ResourceChange[];
+  /** Those of the resources that `--no-tasks` leaves out. */
+  skipped: readonly Resource[];
   /** The graph of the manifests. */
   graph: Graph;
   unfinishedTasks: readonly UnfinishedTask[];
@@ -40,23 +43,25 @@ export interface PlannedChanges extends DeployInput {
 }
 
 export function planChanges(input: DeployInput, snapshot: ResourceSnapshot, options: PlanOptions): PlannedChanges {
-  const { readable, unreadable, missingPermissions, problems, notices } = matchLiveObjects(input.resources, snapshot);
+  const { kept, skipped } = splitTasks(input.resources, options);
+  const { readable, unreadable, missingPermissions, problems, notices } = matchLiveObjects(kept, snapshot);
   const context = {
     ...options,
     setId: setIdOf(options.scope),
     inventoryId: snapshot.inventory?.id,
     pods: foundIn(snapshot.jobPods).map(({ object }) => object),
   };
-  const recreated = matchRecreated(options.recreate ?? [], input.resources);
+  const recreated = matchRecreated(options.recreate ?? [], input.resources, skipped);
+  const plan = options.tasks === false ? unlessRepeated : planChange;
   const originOf = helmOrigins(options.helm);
   const unordered = readable.map(({ resource, live }) =>
-    planChange(resource, live, {
+    plan(resource, live, {
       ...context,
       recreate: recreated.keys.has(refKey(resource.ref)),
       fromHelm: live && originOf(live),
     }),
   );
-  const graph = buildGraph(unordered.map(({ object }) => object));
+  const graph = buildGraph([...unordered, ...skipped].map(({ object }) => object));
   const { changes, ...order } = orderChanges(unordered, graph, options);
   const locate = locateIn(input.resources);
   const atDependsOn = ({ ref, message }: Remark) => locate(ref, message, ['metadata', 'annotations', DEPENDS_ON]);
@@ -65,7 +70,7 @@ export function planChanges(input: DeployInput, snapshot: ResourceSnapshot, opti
     if (listing.state === 'found') continue;
     const { type, namespace, forbidden, message } = listing;
     // An account that runs no task of this kind does not need to see the earlier ones.
-    const isNeeded = input.resources.some(
+    const isNeeded = kept.some(
       ({ ref, object }) =>
         ref.namespace === namespace && groupKind(ref) === groupKind(type) && runsToCompletion(object),
     );
@@ -78,6 +83,7 @@ export function planChanges(input: DeployInput, snapshot: ResourceSnapshot, opti
     resources: input.resources,
     filtered: input.filtered,
     changes,
+    skipped,
     graph,
     unfinishedTasks: unfinished.tasks,
     requiredPermissions: [
@@ -91,6 +97,7 @@ export function planChanges(input: DeployInput, snapshot: ResourceSnapshot, opti
     missingPermissions,
     problems: [...problems, ...recreated.problems, ...order.problems.map(atDependsOn), ...unfinished.problems],
     notices: [
+      ...skipNotices(skipped, kept),
       ...notices,
       ...order.warnings.map((warning): Notice => ({ level: 'warning', ...atDependsOn(warning) })),
       ...unfinished.notices,

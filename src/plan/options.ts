@@ -10,6 +10,8 @@ export interface PlanOptions {
   homeNamespace: string;
   /** Files and directories that were named and hold no object. */
   blankInputs: readonly string[];
+  /** False for `--no-tasks`. */
+  tasks?: boolean;
 
   serverSide: boolean;
   fieldManager?: string;

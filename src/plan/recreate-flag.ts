@@ -9,6 +9,7 @@ const FORM = /^(?:([^/]+)\/)?([^/]+)\/([^/]+)$/;
 export function matchRecreated(
   values: readonly string[],
   resources: readonly Resource[],
+  skipped: readonly Resource[] = [],
 ): { keys: Set<string>; problems: Problem[] } {
   const keys = new Set<string>();
   const problems: Problem[] = [];
@@ -23,7 +24,11 @@ export function matchRecreated(
     const exact = spelt(({ type }) => [groupKind(type), groupKind({ ...type, kind: type.plural })]);
     const matches = exact.length > 0 ? exact : spelt(({ type }) => [type.kind, type.plural]);
     const [only] = matches;
-    if (only && matches.length === 1) keys.add(refKey(only.ref));
+    if (only && matches.length === 1 && skipped.includes(only))
+      problems.push({
+        message: `--recreate "${value}" names an object that --no-tasks skips. Remove one of the two flags.`,
+      });
+    else if (only && matches.length === 1) keys.add(refKey(only.ref));
     else problems.push({ message: `--recreate "${value}" ${explain(name !== undefined, matches, namesakes)}` });
   }
   return { keys, problems };

@@ -22,7 +22,7 @@ export interface UnfinishedTask extends EarlierTask {
   directives: Directives;
 }
 
-type Options = Pick<PlanOptions, 'scope' | 'adopt' | 'prune'>;
+type Options = Pick<PlanOptions, 'scope' | 'adopt' | 'prune' | 'tasks'>;
 
 /** Looks at the tasks of earlier deploys, and at the earlier runs whose names this deploy needs. */
 export function findUnfinishedTasks(
@@ -37,7 +37,7 @@ export function findUnfinishedTasks(
   const earlier = foundIn(snapshot.tasks).flatMap((task) => {
     const isOurs = task.object.metadata.labels?.[TASK_OF_SET] === setIdOf(options.scope);
     const isRelevant = isOurs || starting.some(({ object }) => isPredecessor(task.object, object, options));
-    return isRelevant ? { ...task, isOurs, isInTheWay: starting.length > 0 } : [];
+    return isRelevant ? { ...task, isOurs, isInTheWay: starting.length > 0, isSpared: options.tasks === false } : [];
   });
   const orphaned = podsOfDeletedJobs(changes, snapshot).map((pod) => ({ ...pod, isOurs: false, isInTheWay: true }));
 

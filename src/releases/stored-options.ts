@@ -21,8 +21,8 @@ const STORED = [
 export type StoredOptions = Pick<RunOptions, (typeof STORED)[number]>;
 
 export function optionsToStore(options: RunOptions): Release['options'] {
-  // A rollback has no canary, and only says so.
-  const entries = [...STORED, 'canary' as const].flatMap((name) => {
+  // A rollback has no canary and runs no task, so those two only describe the release.
+  const entries = [...STORED, ...(['canary', 'tasks'] as const)].flatMap((name) => {
     const value = options[name];
     // Given explicitly, even its default cuts a longer `timeoutMs` short.
     const isDefault = name !== 'globalTimeoutMs' && jsonEqual(value as Json, Reflect.get(DEFAULTS, name));

@@ -11,6 +11,7 @@ describe('settings', () => {
       globalTimeoutMs: 300_000,
       failureGraceMs: 30_000,
       settleMs: 3000,
+      tasks: true,
       requireVerified: false,
       restartOnConfigChange: false,
       verifyResult: true,

@@ -75,7 +75,10 @@ function explain({ notice, settings }: Session, found: FoundOccasion, helm: Helm
   const effect = nothingRuns
     ? 'No workload is live, so of the install hooks only migrations and what pods need are run.'
     : 'So install hooks do not run.';
-  if (hasHooks && occasion === 'install') notice('info', 'This is a first deploy, so install hooks run.');
+  if (hasHooks && occasion === 'install' && settings.tasks)
+    notice('info', 'This is a first deploy, so install hooks run.');
+  else if (hasHooks && occasion === 'install')
+    notice('warning', 'This is a first deploy, and --no-tasks skips its install tasks. No later deploy runs them.');
   // A chart that is rendered for an upgrade may not show its install hooks. With no history, every upgrade is in doubt.
   if (doubt)
     notice(settings.history === 0 ? 'info' : 'warning', `This counts as an upgrade, because ${doubt}. ${effect}`);

@@ -8,6 +8,7 @@ import { appliedManifestOf, wasApplied } from '../../plan/candidates.js';
 import { notOursGuard } from '../../plan/guards/ownership.js';
 import type { Inventory } from '../../plan/inventory.js';
 import type { Kinds } from '../../plan/kinds.js';
+import { splitTasks } from '../../plan/no-tasks.js';
 import { runsOnce } from '../../plan/rollback-scope.js';
 import { foundIn } from '../../plan/snapshot.js';
 import type { Body } from '../../releases/body.js';
@@ -30,8 +31,8 @@ const NOT_SERVED = 'the cluster no longer serves this kind';
 
 export function recordedMembers(session: Session, kinds: Kinds, header: Header, body: Body): Members {
   const { resources: all, filtered } = resolveStored(session, kinds, `release ${header.revision}`, body);
-  const resources = all.filter(isJudged);
-  const resolved = new Set([...resources.map(({ ref }) => ref), ...filtered].map(refKey));
+  const resources = splitTasks(all, { tasks: header.options.tasks !== false }).kept.filter(isJudged);
+  const resolved = new Set([...all.map(({ ref }) => ref), ...filtered].map(refKey));
   const unserved = body.objects.filter((object) => !runsOnce(object) && !resolved.has(refKey(refOf(object))));
   const unseen = unserved.map((object) => ({ ref: refOf(object), drift: 'missing' as const, message: NOT_SERVED }));
   // Such a release does not record what its Secrets hold.

@@ -29,6 +29,8 @@ export interface EarlierTask extends LiveObject {
   isOurs: boolean;
   /** This deploy needs its name, or starts a task that could overlap with it. */
   isInTheWay: boolean;
+  /** Under `--no-tasks`, it is waited for, but never deleted. */
+  isSpared?: boolean;
 }
 
 export type TaskDecision =
@@ -41,7 +43,7 @@ export type TaskDecision =
  * no attempt has succeeded, and nobody has suspended it. `hasFailed` says that waiting for it gave a bad verdict.
  */
 export function unfinishedTaskGuard(
-  { type, object, isOurs, isInTheWay }: EarlierTask,
+  { type, object, isOurs, isInTheWay, isSpared }: EarlierTask,
   pods: readonly KubeObject[],
   { hasFailed }: { hasFailed: boolean },
 ): TaskDecision {
@@ -57,6 +59,10 @@ export function unfinishedTaskGuard(
     return isInTheWay || state !== 'stuck'
       ? { action: 'block', message: `${cause}. Resume it and deploy again, ${orDelete}` }
       : { action: 'ignore', message: `${cause}, so this deploy leaves it alone` };
+  }
+  if (isSpared) {
+    const cause = 'an earlier deploy left it unfinished, it cannot go on, and --no-tasks leaves it alone';
+    return { action: state === 'stuck' ? 'ignore' : 'block', message: `${cause}. Fix it, ${orDelete}` };
   }
   if (isOurs && !hasSucceededInPart(object, pods)) {
     // It may start at any moment, so the decision holds only for this version, and a Job's pods have to go first.
