@@ -3,6 +3,6 @@ import { chmod, rm } from 'node:fs/promises';
 import { execa } from 'execa';
 import { bundleCli } from './bundle.js';
 
-await rm('dist', { recursive: true, force: true });
+for (const dir of ['dist/cli', 'dist/lib']) await rm(dir, { recursive: true, force: true });
 const [bin] = await Promise.all([bundleCli('dist/cli'), execa({ preferLocal: true, stdio: 'inherit' })`tsc`]);
 await chmod(bin, 0o755);

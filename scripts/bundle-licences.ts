@@ -2,6 +2,8 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Metafile } from 'esbuild';
 
+export const RULE = `\n${'-'.repeat(80)}\n`;
+
 async function notice(directory: string): Promise<string> {
   const { name, version, license, author } = JSON.parse(await readFile(join(directory, 'package.json'), 'utf8'));
   const files = (await readdir(directory)).filter((file) => /^(licen[cs]e|copying|notice)/i.test(file));
@@ -19,5 +21,5 @@ export async function licenceNotices(builds: Metafile[]): Promise<string> {
     .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
     .flatMap(([path]) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
   const notices = await Promise.all([...new Set(directories)].sort().map(notice));
-  return ['The davit command includes code from these packages.\n', ...notices].join(`\n${'-'.repeat(80)}\n`);
+  return ['The davit command includes code from these packages.\n', ...notices].join(RULE);
 }

@@ -41,6 +41,11 @@ export async function bundleCli(outdir: string) {
   return launcher;
 }
 
+/** Bundles what starts the program in the single executable. */
+export async function bundleExecutableMain(outfile: string) {
+  await build({ ...COMMON, entryPoints: source('executable.ts'), outfile });
+}
+
 function separately(names: string[]): Plugin {
   const filter = new RegExp(`^(${names.join('|')})$`);
   return {

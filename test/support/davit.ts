@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { afterTest } from './cleanup.js';
 import { until } from './until.js';
 
-export const CODE_CACHE = fileURLToPath(new URL('code-cache.cjs', import.meta.url));
+export const CODE_CACHE = fileURLToPath(new URL('../../scripts/code-cache.cjs', import.meta.url));
 
 /** Parsing Node's built-in CAs is a tenth of a run's CPU, and a cluster that the tests started has a CA of its own. */
 const NO_PUBLIC_CAS = { flags: ['--use-openssl-ca'], env: { SSL_CERT_FILE: '/dev/null' } };

@@ -1,12 +1,10 @@
 import { execFile } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { isIP, isIPv6 } from 'node:net';
+import { LOOKUP } from './lookup-script.js';
 
 /** The payload that fits in one Ethernet frame. */
 const MAX_DATAGRAM_BYTES = 1432;
-
-const LOOKUP = `require('node:dns').lookup(process.argv[1], { all: true }, (error, found = []) =>
-  process.stdout.write((found.find((one) => one.family === 4) ?? found[0])?.address ?? ''))`;
 
 /** `host`, `host:port` or `[::1]:port`. */
 export function parseAddress(text: string): { host: string; port: number } | undefined {

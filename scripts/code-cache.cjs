@@ -1,5 +1,5 @@
-// Saves each run of the CLI from compiling the bundle, which Node 20 has no cache for. `write` compiles a file once,
-// and a process that is started with `--require` of this module then loads the result.
+// Saves each run of the CLI from compiling the bundle. Run with files, it compiles each to FILE.cache, which the single
+// executable embeds. The tests start Node with `--require` of this module, which then loads the result.
 const { existsSync, readFileSync, writeFileSync } = require('node:fs');
 const { createRequire, wrap } = require('node:module');
 const { dirname } = require('node:path');
@@ -26,5 +26,5 @@ function install() {
   };
 }
 
-if (require.main === module) write(process.argv[2]);
+if (require.main === module) process.argv.slice(2).forEach(write);
 else install();
