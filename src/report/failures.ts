@@ -17,7 +17,7 @@ function hasFailed({ action, verdict }: ResourceResult): boolean {
 }
 
 /** A key for grouping failures: the cause and the last line of each log, without object names and numbers. */
-function signature({ kind, name, verdict, reason, message = '', explanation }: ResourceResult): string {
+export function signature({ kind, name, verdict, reason, message = '', explanation }: ResourceResult): string {
   const anonymous = (text: string) =>
     text
       .split(/([^\w.-]+)/)

@@ -1,3 +1,5 @@
+import type { DavitEvent } from '../model/events.js';
+import type { TargetsEvent } from '../model/targets.js';
 import type { Reporter } from './reporter.js';
 import type { Sink } from './sink.js';
 
@@ -14,7 +16,7 @@ export function jsonLine(value: object): string {
   return `${JSON.stringify(value).replace(RISKY, escaped)}\n`;
 }
 
-export function jsonReporter(sink: Sink, debug: boolean): Reporter {
+export function jsonReporter(sink: Sink, debug: boolean): Reporter<DavitEvent | TargetsEvent> {
   return {
     report(event) {
       if (debug || event.type !== 'notice' || event.level !== 'debug') sink.write(jsonLine(event));

@@ -17,7 +17,7 @@ import { OUTCOMES, openingLine, outcomeWord, phaseTally, phaseTitle } from './wo
 
 const TONES: Partial<Record<Level, Tone>> = { debug: 'quiet', warn: 'warning', error: 'bad' };
 
-function heading({ text, tone = 'heading' }: Line): Line {
+export function heading({ text, tone = 'heading' }: Line): Line {
   return { text: `---- ${text} `.padEnd(60, '-'), tone };
 }
 
@@ -43,13 +43,14 @@ export function logReporter(options: LoggerOptions, heartbeatMs = 15_000): Repor
   }
 
   function reportPhase({ phase, state }: PhaseEvent) {
-    const { number, since } = progress.current;
+    const { number, repeated, since } = progress.current;
     stopTimers();
     heartbeatTimer =
       state === 'started' ? setInterval(() => logger('info', heartbeat(progress)), heartbeatMs).unref() : undefined;
     if (isPreview(progress.start)) return;
     const title = phaseTitle(phase, progress.start);
-    if (state === 'started') return log('info', [heading({ text: `Phase ${number}: ${title}` })]);
+    if (state === 'started')
+      return log('info', [heading({ text: `Phase ${number}: ${title}${repeated ? ' again' : ''}` })]);
     const counts = phaseTally(progress);
     const end = `${state === 'failed' ? 'stopped after' : 'took'} ${formatDuration(Date.now() - since)}`;
     say('info', `${title} ${end}${counts && `: ${counts}`}`, 'quiet');
@@ -93,7 +94,7 @@ export function logReporter(options: LoggerOptions, heartbeatMs = 15_000): Repor
         return say(NOTICE_LEVELS[event.level], formatProblem(event));
       case 'result': {
         stopTimers();
-        const summary = summarize(event, progress);
+        const summary = summarize(event, progress, options.target?.name);
         if (summary) logger(event.status === 'success' ? 'info' : 'fatal', [heading(summary.title), ...summary.body]);
       }
     }

@@ -9,6 +9,8 @@ export interface LoggerOptions {
   paint: Paint;
   level: Level;
   verbosePrefix: boolean;
+  /** For one of several targets. Its tag comes before the text of each line. */
+  target?: { name: string; tag: string };
 }
 
 const two = (amount: number) => String(amount).padStart(2, '0');
@@ -28,8 +30,8 @@ export function createLogger(options: LoggerOptions, progress: RunProgress): (le
   return (level, lines) => {
     if (lines.length === 0 || !reaches(level, options.level)) return false;
     const { context, namespace } = progress.start;
-    const target = options.verbosePrefix ? oneLine(`[${context}]${namespace && `[${namespace}]`}`) : '';
-    const prefix = `[${level.toUpperCase()}][${timestamp(new Date())}]${target}\t`;
+    const place = options.verbosePrefix ? oneLine(`[${context}]${namespace && `[${namespace}]`}`) : '';
+    const prefix = `[${level.toUpperCase()}][${timestamp(new Date())}]${place}\t${options.target?.tag ?? ''}`;
     const rows = lines.flatMap((line) => rowsOf(line).map((row) => `${prefix}${options.paint(line.tone, row)}\n`));
     options.sink.write(rows.join(''));
     return true;

@@ -15,6 +15,8 @@ export interface PhaseRun {
   phase: Phase;
   /** Its position among the phases that have started, counting from 1. */
   number: number;
+  /** A target is validated before any is written to, and again at its turn. Both count as one phase. */
+  repeated: boolean;
   since: number;
   actions: Map<string, Action>;
   verdicts: Map<string, Verdict>;
@@ -28,14 +30,14 @@ export class RunProgress {
   /** The latest step of the canary. */
   canary?: CanaryEvent;
   /** The phase that is running, or that ran last. */
-  current: PhaseRun = this.#begin('validate', 0);
+  current: PhaseRun = this.#begin('validate');
 
   update(event: DavitEvent): void {
-    const { actions, verdicts, waits, number } = this.current;
+    const { actions, verdicts, waits } = this.current;
     if (event.type === 'start') this.start = event;
     if (event.type === 'plan') this.plan = event.phases;
     if (event.type === 'canary') this.canary = event;
-    if (event.type === 'phase' && event.state === 'started') this.current = this.#begin(event.phase, number + 1);
+    if (event.type === 'phase' && event.state === 'started') this.current = this.#begin(event.phase, this.current);
     if (event.type !== 'action' && event.type !== 'verdict' && event.type !== 'progress') return;
 
     const key = refKey(event.resource);
@@ -63,7 +65,9 @@ export class RunProgress {
     return [...all.filter((wait) => wait.trouble), ...all.filter((wait) => !wait.trouble)];
   }
 
-  #begin(phase: Phase, number: number): PhaseRun {
-    return { phase, number, since: Date.now(), actions: new Map(), verdicts: new Map(), waits: new Map() };
+  #begin(phase: Phase, previous?: PhaseRun): PhaseRun {
+    const repeated = phase === 'validate' && previous?.number === 1;
+    const number = previous ? previous.number + Number(!repeated) : 0;
+    return { phase, number, repeated, since: Date.now(), actions: new Map(), verdicts: new Map(), waits: new Map() };
   }
 }

@@ -9,9 +9,14 @@ import type { Line, Tone } from './line.js';
 import { isPreview } from './preview.js';
 import { goBackLines, revisionLines, withoutFailedRollbacks } from './release-lines.js';
 import type { RunProgress } from './run-progress.js';
-import { capitalize, outcomeWord, RESULTS, tally } from './wording.js';
+import { capitalize, outcomeWord, resultTitle, tally } from './wording.js';
 
-const TONES: Record<Status, Tone> = { success: 'good', failure: 'bad', timeout: 'warning', interrupted: 'warning' };
+export const TONES: Record<Status, Tone> = {
+  success: 'good',
+  failure: 'bad',
+  timeout: 'warning',
+  interrupted: 'warning',
+};
 const WRITES: Action[] = ['created', 'configured', 'replaced', 'serverside-applied', 'unchanged'];
 const STALE_IN_FULL = 3;
 
@@ -102,12 +107,12 @@ function problems({ errors, status }: ResultEvent): Line[] {
 }
 
 /** A successful preview has no summary, because the plan itself is the output. */
-export function summarize(reported: ResultEvent, progress: RunProgress): Summary | undefined {
+export function summarize(reported: ResultEvent, progress: RunProgress, target?: string): Summary | undefined {
   const { start } = progress;
   if (isPreview(start) && reported.status === 'success') return undefined;
   const result = withoutFailedRollbacks(reported);
   return {
-    title: { text: RESULTS[result.status], tone: TONES[result.status] },
+    title: { text: resultTitle(result.status, target), tone: TONES[result.status] },
     body: [
       { text: counts(result, progress) },
       // A preview's actions are only what would have happened.

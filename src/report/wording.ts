@@ -25,6 +25,18 @@ export const RESULTS: Record<Status, string> = {
   interrupted: 'Result: INTERRUPTED',
 };
 
+export const ENDINGS: Record<Status, string> = {
+  success: 'succeeded',
+  failure: 'failed',
+  timeout: 'timed out',
+  interrupted: 'was interrupted',
+};
+
+/** One of several targets has no `Result:` line, so that a search for `Result: SUCCESS` finds only the whole run's. */
+export function resultTitle(status: Status, target?: string): string {
+  return target === undefined ? RESULTS[status] : `Target ${target} ${ENDINGS[status]}`;
+}
+
 export const OUTCOMES: Record<Action | Verdict, string> = {
   created: 'created',
   configured: 'configured',
@@ -40,9 +52,13 @@ export const OUTCOMES: Record<Action | Verdict, string> = {
   'not-attempted': 'not attempted',
 };
 
-export function openingLine({ command, namespace, context }: StartEvent): string {
+export function describePlace({ namespace, context }: Pick<StartEvent, 'namespace' | 'context'>): string {
   const cluster = context ? `context ${context}` : 'the current context';
-  return `${OPENINGS[command]} ${namespace ? `namespace ${namespace} of ` : ''}${cluster}`;
+  return `${namespace ? `namespace ${namespace} of ` : ''}${cluster}`;
+}
+
+export function openingLine(start: StartEvent, place = describePlace(start)): string {
+  return `${OPENINGS[start.command]} ${place}`;
 }
 
 /** `delete` prunes a whole set, and says so in its own word. */

@@ -138,9 +138,9 @@ export function collector(properties = {}) {
 }
 
 /** What the reporters write for these events. `lines` is stderr without its prefixes, its times made `1s`. */
-export async function report(events, { tty = false, ...options } = {}) {
+export async function report(events, { tty = false, create = createReporter, ...options } = {}) {
   const [stdout, stderr] = [collector(), collector({ isTTY: tty })];
-  const reporter = await createReporter({ output: 'text', verbosePrefix: false, env: {}, stdout, stderr, ...options });
+  const reporter = await create({ output: 'text', verbosePrefix: false, env: {}, stdout, stderr, ...options });
   for (const event of events) reporter.report(event);
   await reporter.close();
   const lines = stderr.text.replace(/^\[.*?\t/gm, '').replace(/(took|after) [\d.]+s/g, '$1 1s');

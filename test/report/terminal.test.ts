@@ -1,65 +1,6 @@
 import assert from 'node:assert/strict';
-import { createReporter } from '../../src/report/create-reporter.js';
-import { afterTest } from '../support/cleanup.js';
-import { Terminal } from '../support/emulator.js';
-import { until } from '../support/until.js';
-import {
-  CRASH,
-  collector,
-  log,
-  notice,
-  phase,
-  progress,
-  release,
-  resource,
-  result,
-  start,
-  validated,
-  verdict,
-} from './runs.js';
-
-const numbered = (amount, make) => Array.from({ length: amount }, (_, i) => make(i));
-
-/** The task list in an emulated terminal. `text()` is the scrollback and the screen, with every time made `T`. */
-async function terminal(columns = 80, rows = 24) {
-  const emulator = new Terminal({
-    cols: columns,
-    rows,
-    scrollback: 5000,
-    convertEol: true,
-    allowProposedApi: true,
-  });
-  const stderr = collector({ isTTY: true, columns, rows });
-  const reporter = await createReporter({ output: 'text', verbosePrefix: false, env: {}, stdout: collector(), stderr });
-  afterTest(() => reporter.close());
-  let shown = 0;
-
-  async function text() {
-    const fresh = stderr.text.slice(shown);
-    shown += fresh.length;
-    await new Promise((resolve) => emulator.write(fresh, resolve));
-    const buffer = emulator.buffer.active;
-    const lines = numbered(buffer.length, (i) => buffer.getLine(i).translateToString(true).trimEnd());
-    return lines
-      .join('\n')
-      .replace(/ +[\d.]+s\b/g, ' T')
-      .replace(/[⠀-⣿]/g, '*')
-      .trimEnd();
-  }
-
-  return {
-    text,
-    stderr,
-    close: reporter.close,
-    report: (...events) => void events.flat().map(reporter.report),
-    shows: (pattern) => until(async () => pattern.test(await text()) && text(), 20_000),
-    async resize(columns, rows) {
-      await text();
-      emulator.resize(columns, rows);
-      Object.assign(stderr, { columns, rows });
-    },
-  };
-}
+import { CRASH, log, notice, phase, progress, release, resource, result, start, validated, verdict } from './runs.js';
+import { numbered, terminal } from './screen.js';
 
 const rollingOut = (amount) => [
   ...validated(['rollout', 'prune']),

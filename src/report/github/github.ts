@@ -10,7 +10,7 @@ import { annotations } from './annotations.js';
 import { stepSummary } from './step-summary.js';
 
 /** Adds groups, annotations and a step summary to a log. The result is printed last, outside any group. */
-export function githubReporter(log: Reporter, sink: Sink, env: NodeJS.ProcessEnv): Reporter {
+export function githubReporter(log: Reporter, sink: Sink, env: NodeJS.ProcessEnv, summaryPath?: string): Reporter {
   const progress = new RunProgress();
   let inGroup = false;
 
@@ -43,7 +43,7 @@ export function githubReporter(log: Reporter, sink: Sink, env: NodeJS.ProcessEnv
       if (event.type === 'result' || (event.type === 'phase' && event.state !== 'started')) endGroup();
       if (event.type === 'result') {
         sink.write(annotations(event, progress, env.GITHUB_WORKSPACE ?? '.'));
-        if (env.GITHUB_STEP_SUMMARY) writeSummary(event, env.GITHUB_STEP_SUMMARY);
+        if (summaryPath) writeSummary(event, summaryPath);
       }
       log.report(event);
     },

@@ -7,13 +7,16 @@ import { canRedraw, wantsColor } from '../settings.js';
 import { createSink } from '../sink.js';
 import { wrappedRows } from '../terminal/rows.js';
 
-/** Where an answer is printed. */
-export interface Page {
-  start: StartEvent;
-  name: RunProgress['name'];
+export interface Sheet {
   paint: Paint;
   /** Infinite in a pipe, so that each row stays on one line. */
   width: number;
+}
+
+/** Where an answer is printed. */
+export interface Page extends Sheet {
+  start: StartEvent;
+  name: RunProgress['name'];
   now: number;
 }
 
@@ -44,7 +47,7 @@ export function pageReporter(
 }
 
 /** Wrapping can move text to the start of a row, so the rows are sanitized again. */
-export function render(lines: Line[], { paint, width }: Page): string[] {
+export function render(lines: Line[], { paint, width }: Sheet): string[] {
   return lines.flatMap((line) =>
     (Number.isFinite(width) ? wrappedRows(line, width) : rowsOf(line)).map((row) => paint(line.tone, plainText(row))),
   );

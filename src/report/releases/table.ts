@@ -1,7 +1,7 @@
 import type { Tone } from '../line.js';
 import { oneLine } from '../plain-text.js';
 import { wrap } from '../terminal/rows.js';
-import { type Page, render } from './page.js';
+import { render, type Sheet } from './page.js';
 
 export interface Cell {
   text: string;
@@ -23,7 +23,7 @@ const LEAST_WRAPPED_WIDTH = 30;
  * An aligned table without the columns that are empty. Nothing is cut: the columns that do not fit the page go under
  * their row, apart from the first `fixed`.
  */
-export function table<Item>(items: readonly Item[], all: Column<Item>[], fixed: number, page: Page): string[] {
+export function table<Item>(items: readonly Item[], all: Column<Item>[], fixed: number, page: Sheet): string[] {
   const columns = all
     .map(({ title, cell, wraps }, index) => {
       const cells = items.map(cell).map(({ text, tone }) => ({ text: oneLine(text), tone }));

@@ -27,18 +27,23 @@ function toCollector(setting: string, stderr: Sink): Deliver {
   };
 }
 
-/** Metrics are sent at the end, because their tags include the namespace's labels and the outcome. */
-export function statsdReporter(env: NodeJS.ProcessEnv, stderr: Sink): Reporter {
-  const timeline = new Timeline();
+/**
+ * Makes a reporter for each run, and they share one DNS lookup. Metrics are sent at the end, because their tags include
+ * the namespace's labels and the outcome.
+ */
+export function statsdReporters(env: NodeJS.ProcessEnv, stderr: Sink): () => Reporter {
   const deliver = env.STATSD_ENV === 'development' ? undefined : toCollector(env.STATSD_ADDR ?? '', stderr);
-  let metrics: string[] = [];
-  return {
-    report(event) {
-      timeline.update(event);
-      if (event.type !== 'result') return;
-      metrics = metricsOf(event, timeline);
-      if (!deliver) stderr.write(metrics.map((metric) => `${oneLine(`[StatsD] ${metric}`)}\n`).join(''));
-    },
-    close: async () => deliver?.(metrics),
+  return () => {
+    const timeline = new Timeline();
+    let metrics: string[] = [];
+    return {
+      report(event) {
+        timeline.update(event);
+        if (event.type !== 'result') return;
+        metrics = metricsOf(event, timeline);
+        if (!deliver) stderr.write(metrics.map((metric) => `${oneLine(`[StatsD] ${metric}`)}\n`).join(''));
+      },
+      close: async () => deliver?.(metrics),
+    };
   };
 }

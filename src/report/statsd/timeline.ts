@@ -18,7 +18,9 @@ export class Timeline {
     if (event.type === 'start') this.start = event;
     if (event.type === 'plan') this.plan = event;
     if (event.type === 'phase') {
-      const from = this.phases.get(event.phase)?.from ?? now;
+      // A target's second validation replaces its first, so the wait for its wave is not counted.
+      const restarts = event.phase === 'validate' && event.state === 'started';
+      const from = restarts ? now : (this.phases.get(event.phase)?.from ?? now);
       const end = event.state === 'started' ? {} : { to: now, succeeded: event.state === 'succeeded' };
       this.phases.set(event.phase, { from, ...end });
     }

@@ -18,7 +18,7 @@ const LEAST_TEXT_WIDTH = 24;
 
 export type Cell = [text: string, tone?: Tone];
 
-function clip(text: string, width: number): string {
+export function clip(text: string, width: number): string {
   const characters = [...text];
   if (characters.length <= width) return text;
   return width > 0 ? `${characters.slice(0, width - 1).join('')}…` : '';

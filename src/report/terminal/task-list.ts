@@ -1,43 +1,43 @@
-import { Listr, type ListrRenderer, type ListrTaskObject, Spinner } from 'listr2';
-import type { Phase } from '../../model/events.js';
+import { Listr, type ListrRenderer, type ListrTask, type ListrTaskObject, Spinner } from 'listr2';
 import type { Paint } from '../line.js';
-import { type Canvas, type Cell, row } from './rows.js';
+import type { Canvas } from './rows.js';
 import type { Screen } from './screen.js';
 
 const FRAME_MS = 125;
-export const TITLE_WIDTH = 11;
 
-/** What the list shows of the running phase. */
+export type Task = ListrTaskObject<unknown>;
+
+/** How the tasks are shown. */
 export interface View {
   screen: Screen;
   paint: Paint;
-  title(phase: Phase): string;
-  /** While this returns false, the list is drawn once and not redrawn. */
+  /** While this returns false, the spinner stands still and the cursor is shown. */
   animated(): boolean;
-  status(): Cell[];
-  details(canvas: Canvas): string[];
+  /** At most `canvas.height` rows. `icon` marks what is running. */
+  rows(tasks: Task[], canvas: Canvas, icon: string): string[];
 }
 
 /**
  * listr2's default renderer measures stdout, takes over both streams, redraws on every change and ignores the window's
- * height. This one draws only the unfinished phases, on a timer, within the window.
+ * height. This one draws only the unfinished tasks, on a timer, within the window.
  */
 class WindowRenderer implements ListrRenderer {
   static nonTTY = true;
   static rendererOptions: { view?: View; signal?: AbortSignal } = {};
   static rendererTaskOptions = {};
   readonly #spinner = new Spinner();
-  readonly #tasks: ListrTaskObject<unknown>[];
+  readonly #tasks: Task[];
   readonly #options: typeof WindowRenderer.rendererOptions;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(tasks: ListrTaskObject<unknown>[], options: typeof WindowRenderer.rendererOptions) {
+  constructor(tasks: Task[], options: typeof WindowRenderer.rendererOptions) {
     this.#tasks = tasks;
     this.#options = options;
   }
 
   render = () => {
     this.#timer = setInterval(() => this.#draw(), FRAME_MS).unref();
+    this.#options.signal?.addEventListener('abort', this.end);
     setImmediate(() => this.#draw());
   };
 
@@ -46,48 +46,23 @@ class WindowRenderer implements ListrRenderer {
   #draw() {
     const { view, signal } = this.#options;
     if (!view || signal?.aborted) return;
-    const canvas = { ...view.screen.size, paint: view.paint };
     const animated = view.animated();
     this.#spinner.spin();
-    const title = this.#tasks.find((task) => task.isStarted())?.title ?? '';
     const icon = animated ? this.#spinner.fetch() : '›';
-    const running = row(canvas, [`${icon} ${title.padEnd(TITLE_WIDTH)}`, 'heading'], ...view.status());
-    // In a short window, the current phase matters more than the upcoming ones.
-    const upcoming = this.#tasks
-      .filter((task) => canvas.height > 10 && !task.isStarted() && !task.hasFinalized())
-      .map((task) => row(canvas, [`○ ${task.title}`, 'quiet']));
-    const details = view.details({ ...canvas, height: canvas.height - 1 - upcoming.length });
-    view.screen.draw([running, ...details, ...upcoming], { hideCursor: animated });
+    const rows = view.rows(this.#tasks, { ...view.screen.size, paint: view.paint }, icon);
+    view.screen.draw(rows, { hideCursor: animated && rows.length > 0 });
   }
 }
 
-export interface TaskList {
-  /** The phase that the list shows as running. */
-  readonly current: Phase | undefined;
-  /** Finishes the current phase, which starts the next. */
-  advance(): void;
-  stop(): void;
-}
-
-/** The engine does the work, so each listr2 task only waits for its phase to end. */
-export function startTaskList(phases: Phase[], view: View): TaskList {
+/** Runs the tasks and draws them, until they have finished or the returned function is called. */
+export function startTaskList(tasks: ListrTask[], view: View): () => void {
   const stopped = new AbortController();
-  const unfinished: { phase: Phase; finish(): void }[] = [];
-  const tasks = phases.map((phase) => {
-    const finished = new Promise<void>((finish) => unfinished.push({ phase, finish }));
-    return { title: view.title(phase), task: () => finished };
-  });
   const rendererOptions = { view, signal: stopped.signal };
   void new Listr(tasks, { renderer: WindowRenderer, rendererOptions, registerSignalListeners: false }).run();
+  return () => stopped.abort();
+}
 
-  return {
-    get current() {
-      return unfinished[0]?.phase;
-    },
-    advance: () => unfinished.shift()?.finish(),
-    stop() {
-      stopped.abort();
-      for (const { finish } of unfinished.splice(0)) finish();
-    },
-  };
+/** A task with no title only holds others, which take its place. */
+export function titled(tasks: Task[] = []): Task[] {
+  return tasks.flatMap((task) => (task.hasTitle() ? task : titled(task.subtasks)));
 }

@@ -1,0 +1,99 @@
+// The end of a run on several targets: a table, the result, and what to do next.
+import { groupBy } from '../../model/collections.js';
+import { formatDuration } from '../../model/duration.js';
+import { formatProblem } from '../../model/errors.js';
+import type { Command, ResultEvent } from '../../model/events.js';
+import type { TargetRef, TargetResult, TargetsResult } from '../../model/targets.js';
+import { failuresOf, headline } from '../failures.js';
+import type { Line } from '../line.js';
+import { plainLines } from '../plain-text.js';
+import { isPreview } from '../preview.js';
+import { render, type Sheet } from '../releases/page.js';
+import { type Column, table } from '../releases/table.js';
+import { RunProgress } from '../run-progress.js';
+import { TONES } from '../summary.js';
+import { clip } from '../terminal/rows.js';
+import { OUTCOMES, RESULTS } from '../wording.js';
+import type { TargetsProgress } from './progress.js';
+
+const MOST_NOTE_CHARACTERS = 200;
+const READ_ONLY: Command[] = ['watch', 'status', 'history'];
+const RESUMABLE: Command[] = ['deploy', 'global-deploy'];
+
+export interface TargetRow extends TargetResult {
+  note: string;
+}
+
+export interface TargetsSummary {
+  rows: TargetRow[];
+  title: Line;
+  advice: Line[];
+}
+
+export const COLUMNS: Column<TargetRow>[] = [
+  { title: 'TARGET', cell: ({ name }) => ({ text: name }) },
+  {
+    title: 'STATUS',
+    cell: ({ status }) =>
+      status === 'not-attempted' ? { text: OUTCOMES[status], tone: 'quiet' } : { text: status, tone: TONES[status] },
+  },
+  { title: 'CONTEXT', cell: ({ context }) => ({ text: context }) },
+  { title: 'NAMESPACE', cell: ({ namespace }) => ({ text: namespace }) },
+  { title: 'RELEASE', cell: ({ revision = '' }) => ({ text: String(revision) }) },
+  {
+    title: 'TIME',
+    cell: ({ status, durationMs }) => ({ text: status === 'not-attempted' ? '' : formatDuration(durationMs) }),
+  },
+  { title: 'NOTE', cell: ({ note }) => ({ text: note }), wraps: true },
+];
+
+/** Enough of a target's progress to name its objects. */
+export function progressOf({ context, namespace }: TargetRef, { start }: TargetsProgress): RunProgress {
+  const progress = new RunProgress();
+  progress.update({ ...progress.start, ...start, context, namespace });
+  return progress;
+}
+
+function firstCause({ resources, errors }: Pick<ResultEvent, 'resources' | 'errors'>, progress: RunProgress): string {
+  const [failure] = failuresOf(resources);
+  if (failure) return [headline(failure, progress), failure[0].message ?? []].flat().join(': ');
+  return errors[0] ? formatProblem(errors[0]) : '';
+}
+
+function rowsOf(result: TargetsResult, progress: TargetsProgress): TargetRow[] {
+  const errors = groupBy(result.errors, ({ target }) => target);
+  const resources = groupBy(result.resources, ({ target }) => target);
+  return result.targets.map((target) => {
+    if (target.status === 'success') return { ...target, note: target.resumed ? 'already had this release' : '' };
+    const own = { errors: errors.get(target.name) ?? [], resources: resources.get(target.name) ?? [] };
+    const [cause = ''] = plainLines(firstCause(own, progressOf(target, progress)));
+    return { ...target, note: clip(cause, MOST_NOTE_CHARACTERS) };
+  });
+}
+
+function advice({ status, targets }: TargetsResult, { start, wave }: TargetsProgress): string[] {
+  if (status === 'success' || !start || isPreview(start) || READ_ONLY.includes(start.command)) return [];
+  if (wave === 0) return ['Nothing was written to any target.'];
+  if (!targets.some((target) => target.status === 'success')) return [];
+  const stay = `${wave > 1 ? 'Earlier waves, and any other target that succeeded,' : 'The targets that succeeded'} stay as they are.`;
+  return RESUMABLE.includes(start.command) ? [stay, 'Run the command again to go on where it stopped.'] : [stay];
+}
+
+/** If the command's answer is on stdout, a success has no summary. */
+export function summarizeTargets(
+  result: TargetsResult,
+  progress: TargetsProgress,
+  quiet = false,
+): TargetsSummary | undefined {
+  if (result.status === 'success' && (quiet || (progress.start && isPreview(progress.start)))) return undefined;
+  return {
+    rows: rowsOf(result, progress),
+    title: { text: RESULTS[result.status], tone: TONES[result.status] },
+    advice: advice(result, progress).map((text) => ({ text })),
+  };
+}
+
+/** The summary as a terminal shows it. */
+export function summaryRows({ rows, title, advice }: TargetsSummary, sheet: Sheet): string[] {
+  return ['', ...table(rows, COLUMNS, 2, sheet), '', ...render([title, ...advice], sheet)];
+}
