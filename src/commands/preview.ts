@@ -1,17 +1,25 @@
 import type { Run } from '../engine/run.js';
-import type { ChangeEvent } from '../model/events.js';
+import type { ChangeEvent, NotCompared } from '../model/events.js';
 import { describeRef, refKey, refOf } from '../model/object.js';
 import { listSome } from '../model/text.js';
 import type { Written } from '../model/write.js';
+import { readLiveDirectives } from '../plan/annotations.js';
 import { describeStep } from '../plan/canary/shares.js';
 import { temporariesOf } from '../plan/canary/stages.js';
 import { type ResourceChange, startsTask } from '../plan/change.js';
-import { compareOrder } from '../plan/placement.js';
+import { compareOrder, placementOf } from '../plan/placement.js';
 import type { Notice, Plan } from '../plan/plan.js';
+import { predictLocally } from '../plan/predict.js';
 import { phasesOf } from '../plan/stages.js';
 import { unifiedDiff } from '../plan/unified-diff.js';
 import { runsToCompletion } from '../workloads/tasks.js';
 import type { Validated } from './prepare/validate.js';
+
+const UNCOMPARED = {
+  declared: 'this account may not read it',
+  encrypted: 'this account may not read the key that decrypts it',
+  left: 'it has left the input and may be pruned, but could not be read',
+};
 
 /** Emits a plan instead of running it. */
 export function preview(
@@ -41,13 +49,15 @@ export function preview(
     const { phase, ref: resource, write, deferred, restart } = change;
     const dryRun = snapshot.dryRuns[refKey(resource)];
     const predicted = dryRun?.state === 'accepted' ? dryRun.written : undefined;
+    const local = run.settings.serverValidation ? undefined : predictLocally(change, run.settings.fieldManager);
     const action = actionOf(change, predicted);
     const event: ChangeEvent = { type: 'change', phase, resource, action, runs: startsTask(change) };
     const secrets = manifests?.get(refKey(resource))?.secrets;
-    if (action !== 'unchanged') event.diff = unifiedDiff(write, predicted?.object, secrets);
+    if (action !== 'unchanged') event.diff = unifiedDiff(write, predicted?.object ?? local, secrets);
     if (event.diff === '' && !event.runs && action !== 'replaced')
       event.message = 'only the metadata about how it was applied';
-    if (deferred) event.message = `shown as declared, without the server's check, since ${deferred}`;
+    if (deferred)
+      event.message = `${local ? 'predicted' : 'shown as declared,'} without the server's check, since ${deferred}`;
     if (restart) Object.assign(event, { reason: 'ConfigChanged', message: restart });
     run.journal.append({ type: 'planned', resource: { ...resource, phase, action, ...change.source } });
     run.emit(event);
@@ -58,6 +68,19 @@ export function preview(
       : { action: 'pruned' as const };
     run.emit({ type: 'change', phase: 'prune', resource: refOf(object), runs: false, ...outcome });
   }
+  if (plan.notCompared) previewUncompared(run, plan.notCompared, manifests);
+}
+
+function previewUncompared({ emit, journal }: Run, notCompared: NotCompared, manifests?: Validated['manifests']): void {
+  for (const resource of notCompared.objects) {
+    const manifest = manifests?.get(refKey(resource));
+    const phase = manifest ? placementOf(manifest.object, readLiveDirectives(manifest.object)).phase : 'prune';
+    const why = UNCOMPARED[manifest ? (manifest.isEncrypted ? 'encrypted' : 'declared') : 'left'];
+    const outcome = { phase, action: 'not-compared' } as const;
+    journal.append({ type: 'planned', resource: { ...resource, ...outcome, ...manifest?.source } });
+    emit({ type: 'change', resource, ...outcome, runs: false, message: why });
+  }
+  journal.append({ type: 'reported', fields: { notCompared } });
 }
 
 function previewCanary({ emit, journal }: Run, { stages }: Plan): void {

@@ -48,7 +48,7 @@ export type JournalEntry =
 
 export type Reported = Pick<
   ResultEvent,
-  'commit' | 'revision' | 'rollbackTo' | 'rollbackCommand' | 'set' | 'releases' | 'lock'
+  'commit' | 'revision' | 'rollbackTo' | 'rollbackCommand' | 'set' | 'releases' | 'lock' | 'notCompared'
 >;
 
 /** `halted` means that the reason is in earlier entries. */

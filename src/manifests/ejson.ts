@@ -51,13 +51,24 @@ export async function decryptEjson(
       }
     }
     if (values.length < Object.keys(data).length) continue;
-    const metadata = { name, labels: { name, ...labels } };
     manifests.push({
-      object: { apiVersion: 'v1', kind: 'Secret', type, metadata, data: Object.fromEntries(values) },
+      object: { ...emptySecret(name, type, labels), data: Object.fromEntries(values) },
       source: { file, line: lineIn() },
       lineOf: ([field = '', key = '']) =>
         field === 'type' ? lineIn('_type') : lineIn(field, Object.hasOwn(data, `_${key}`) ? `_${key}` : key),
     });
   }
   return { manifests, problems };
+}
+
+/** The file's Secrets without their values, for a preview that has no key. */
+export function stillEncrypted({ file, secrets, lineOf }: EjsonFile, labels: Record<string, string>): Manifest[] {
+  return secrets.map(({ name, type }) => {
+    const line = lineOf(['kubernetes_secrets', name]);
+    return { object: emptySecret(name, type, labels), source: { file, line }, lineOf: () => line, isEncrypted: true };
+  });
+}
+
+function emptySecret(name: string, type: string, labels: Record<string, string>): KubeObject {
+  return { apiVersion: 'v1', kind: 'Secret', type, metadata: { name, labels: { name, ...labels } } };
 }

@@ -20,7 +20,7 @@ export type Phase =
   'validate' | 'predeploy' | 'canary' | 'create-replace' | 'apply' | 'rollout' | 'postdeploy' | 'prune' | 'rollback';
 
 export type WriteAction = 'created' | 'configured' | 'unchanged' | 'replaced' | 'serverside-applied';
-export type Action = WriteAction | 'failed' | 'not-attempted' | 'pruned' | 'prune-skipped';
+export type Action = WriteAction | 'failed' | 'not-attempted' | 'pruned' | 'prune-skipped' | 'not-compared';
 export type Verdict = 'ready' | 'failed' | 'timed-out' | 'unverified';
 export type { Status };
 
@@ -163,7 +163,7 @@ export interface ActionEvent {
   type: 'action';
   phase: Phase;
   resource: ObjectRef;
-  action: Exclude<Action, 'not-attempted'>;
+  action: Exclude<Action, 'not-attempted' | 'not-compared'>;
   /** For `prune-skipped`, the guard's name. */
   reason?: string;
   message?: string;
@@ -212,7 +212,8 @@ export interface ChangeEvent {
   type: 'change';
   phase: Phase;
   resource: ObjectRef;
-  action: WriteAction | 'pruned' | 'prune-skipped';
+  /** Only `diff --no-dry-run` has `not-compared`, for an object that the account may not read. */
+  action: WriteAction | 'pruned' | 'prune-skipped' | 'not-compared';
   /** Whether it is a task that would run. */
   runs: boolean;
   /** Unified diff hunks from the live object to what the server would store. A Secret's values are omitted. */
@@ -222,6 +223,16 @@ export interface ChangeEvent {
   message?: string;
   /** Set if it would exist only during the canary. */
   temporary?: boolean;
+}
+
+/** What `diff --no-dry-run` could not read. A deploy may change more than that diff shows. */
+export interface NotCompared {
+  /** Those whose action is `not-compared`. */
+  objects: ObjectRef[];
+  /** The kinds that could not be searched for objects to prune, such as `Secret` or `Lease.coordination.k8s.io`. */
+  kinds: string[];
+  /** The chart's release name, if Helm's records of it could not be looked for. */
+  helmRelease?: string;
 }
 
 export interface NoticeEvent extends Problem {
@@ -252,6 +263,8 @@ export interface ResultEvent {
   lock?: { holder?: string; since?: string };
   /** The last step of the canary that began, whether it passed, and whether all temporary objects have been deleted. */
   canary?: CanaryStep & { passed: boolean; removed: boolean };
+  /** Absent if the diff is whole. */
+  notCompared?: NotCompared;
   /** Problems other than an object's failed write or verdict, which are in `resources`. */
   errors: Problem[];
   resources: ResourceResult[];

@@ -18,6 +18,8 @@ export interface Manifest {
   /** Set if it comes from `--chart`: the directory of the chart that has it. */
   chartPart?: 'templates' | 'crds';
   secrets?: ManifestSecrets;
+  /** It has no values, because a preview may not read the key to them. */
+  isEncrypted?: boolean;
   /** The line of a field, or of its nearest ancestor that appears in the file. */
   lineOf(path: FieldPath): number | undefined;
 }

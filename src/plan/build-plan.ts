@@ -1,4 +1,5 @@
 // The second of the two pure planning steps. changes.ts is the first.
+import type { NotCompared } from '../model/events.js';
 import { refKey } from '../model/object.js';
 import { withoutLeftovers } from './canary/leftovers.js';
 import { planCanary } from './canary/plan-canary.js';
@@ -16,6 +17,7 @@ import { guardPrunes } from './guards/prune.js';
 import { recreateGuard } from './guards/recreate.js';
 import { claimProblem, planHandOvers } from './helm/takeover.js';
 import type { Inventory } from './inventory.js';
+import { notComparedIn } from './not-compared.js';
 import type { PlanOptions } from './options.js';
 import type { GuardOptions, LiveObject, Plan, Prune } from './plan.js';
 import { changeProblems, locateIn } from './problems.js';
@@ -40,6 +42,8 @@ export interface DeployPlan extends Plan {
   readonly leftovers: readonly LiveObject[];
   readonly canary?: Canary;
   readonly missingPermissions: readonly Permission[];
+  /** Set if it is only a part of what a deploy would do. Such a plan is never run. */
+  readonly notCompared?: NotCompared;
 }
 
 export function buildPlan(planned: PlannedChanges, read: ClusterSnapshot, options: PlanOptions): DeployPlan {
@@ -69,7 +73,7 @@ export function buildPlan(planned: PlannedChanges, read: ClusterSnapshot, option
     const guarded = live && change.action === 'recreate' ? recreateGuard(change, live, context) : undefined;
     const holder = snapshot.holders?.[refKey(change.ref)];
     const takeover = options.adopt ? undefined : takeoverProblem(change, holder, inventory?.id, scope);
-    const claim = live && helm && claimProblem(live, helm, options.adopt);
+    const claim = live && helm && claimProblem(live, helm, options);
     const messages = [
       ...[takeover, claim].flatMap((message) => message ?? []),
       ...changeProblems(change, inventory, options),
@@ -87,6 +91,7 @@ export function buildPlan(planned: PlannedChanges, read: ClusterSnapshot, option
     changes: checked,
     inventoryId: inventory?.id,
     blank: options.blankInputs,
+    uncompared: planned.uncompared.length,
   });
   if (massPrune && !options.allowMassPrune) problems.push(massPrune);
 
@@ -116,6 +121,7 @@ export function buildPlan(planned: PlannedChanges, read: ClusterSnapshot, option
     leftovers,
     canary,
     missingPermissions,
+    notCompared: notComparedIn(planned, owned, options),
     problems,
     notices: [
       ...planned.notices,

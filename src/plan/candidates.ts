@@ -23,7 +23,7 @@ const NEVER_DEPLOYED = ['Event', 'Event.events.k8s.io', 'ControllerRevision.apps
 const MAX_NAMED = 40;
 
 type Declared = Pick<PlannedChanges, 'resources' | 'filtered' | 'changes' | 'skipped'>;
-type Options = Pick<PlanOptions, 'scope' | 'fieldManager' | 'prune' | 'spares' | 'tasks'>;
+type Options = Pick<PlanOptions, 'scope' | 'fieldManager' | 'prune' | 'spares' | 'tasks' | 'isReadOnly'>;
 
 /** The kinds to search for objects that left a set with no inventory. */
 export function prunableTypes(kinds: Kinds, { namespace }: Pick<Scope, 'namespace'>): ResourceType[] {
@@ -56,9 +56,15 @@ export function pruneCandidates(declared: Declared, owned: OwnedSnapshot, option
 
 /** Warns about objects that have left the set, or may have, and that this deploy cannot prune. */
 export function candidateNotices(declared: Declared, owned: OwnedSnapshot, options: Options): Notice[] {
-  if (!options.scope.inventory) return unreadableNotices(owned.listings, owned.unavailable);
+  // The deploy will be another account's. What this one may not read is reported as not compared.
+  const unread = (reads: Parameters<typeof unreadableNotices>[0]) =>
+    unreadableNotices(
+      reads.filter(({ forbidden }) => !(forbidden && options.isReadOnly)),
+      owned.unavailable,
+    );
+  if (!options.scope.inventory) return unread(owned.listings);
   const recorded = owned.recorded.flatMap(({ type, lookup }) => (type ? { type, ...lookup } : []));
-  const notices = unreadableNotices(recorded, owned.unavailable);
+  const notices = unread(recorded);
   // A task that this deploy skips, such as a seed, does not join the inventory either.
   const filtered = declared.filtered.filter(({ kind }) => kind !== 'Pod' && kind !== 'Job');
   const orphans = undeclared(applied(owned, options), { ...declared, filtered }, options)

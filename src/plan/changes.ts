@@ -11,6 +11,7 @@ import { retirePermissions } from './helm/retire.js';
 import { helmOrigins } from './helm/takeover.js';
 import { matchLiveObjects } from './live-resources.js';
 import { skipNotices, splitTasks, unlessRepeated } from './no-tasks.js';
+import { splitUncompared } from './not-compared.js';
 import type { PlanOptions } from './options.js';
 import { orderChanges, type Remark } from './order/write-order.js';
 import { changePermissions, likelyPermissions } from './permissions.js';
@@ -31,6 +32,8 @@ export interface PlannedChanges extends DeployInput {
   changes: readonly ResourceChange[];
   /** Those of the resources that `--no-tasks` leaves out. */
   skipped: readonly Resource[];
+  /** Those that a read-only preview cannot compare. */
+  uncompared: readonly Resource[];
   /** The graph of the manifests. */
   graph: Graph;
   unfinishedTasks: readonly UnfinishedTask[];
@@ -44,7 +47,8 @@ export interface PlannedChanges extends DeployInput {
 
 export function planChanges(input: DeployInput, snapshot: ResourceSnapshot, options: PlanOptions): PlannedChanges {
   const { kept, skipped } = splitTasks(input.resources, options);
-  const { readable, unreadable, missingPermissions, problems, notices } = matchLiveObjects(kept, snapshot);
+  const { compared, uncompared } = splitUncompared(kept, snapshot, options);
+  const { readable, unreadable, missingPermissions, problems, notices } = matchLiveObjects(compared, snapshot);
   const context = {
     ...options,
     setId: setIdOf(options.scope),
@@ -61,7 +65,7 @@ export function planChanges(input: DeployInput, snapshot: ResourceSnapshot, opti
       fromHelm: live && originOf(live),
     }),
   );
-  const graph = buildGraph([...unordered, ...skipped].map(({ object }) => object));
+  const graph = buildGraph([...unordered, ...skipped, ...uncompared].map(({ object }) => object));
   const { changes, ...order } = orderChanges(unordered, graph, options);
   const locate = locateIn(input.resources);
   const atDependsOn = ({ ref, message }: Remark) => locate(ref, message, ['metadata', 'annotations', DEPENDS_ON]);
@@ -75,7 +79,7 @@ export function planChanges(input: DeployInput, snapshot: ResourceSnapshot, opti
         ref.namespace === namespace && groupKind(ref) === groupKind(type) && runsToCompletion(object),
     );
     if (!forbidden) problems.push({ message: `${groupKind(type)} could not be read: ${message}` });
-    else if (isNeeded) missingPermissions.push({ verb: 'list', type, namespace, name: '' });
+    else if (isNeeded && !options.isReadOnly) missingPermissions.push({ verb: 'list', type, namespace, name: '' });
   }
 
   const unfinished = findUnfinishedTasks(changes, snapshot, options);
@@ -84,6 +88,7 @@ export function planChanges(input: DeployInput, snapshot: ResourceSnapshot, opti
     filtered: input.filtered,
     changes,
     skipped,
+    uncompared,
     graph,
     unfinishedTasks: unfinished.tasks,
     requiredPermissions: [

@@ -12,6 +12,8 @@ export interface PlanOptions {
   blankInputs: readonly string[];
   /** False for `--no-tasks`. */
   tasks?: boolean;
+  /** The plan is only shown, and may leave out what the account may not read. */
+  isReadOnly?: boolean;
 
   serverSide: boolean;
   fieldManager?: string;
@@ -19,6 +21,7 @@ export interface PlanOptions {
   adopt: boolean;
   /** Set if the input has a chart. */
   helm?: HelmState;
+  takeOverHelm?: boolean;
   /** As `KIND/NAME`. */
   recreate?: readonly string[];
   restartOnConfigChange: boolean;

@@ -1,8 +1,8 @@
 import { groupBy } from '../model/collections.js';
-import type { CanaryEvent, ChangeEvent, ResultEvent, StartEvent } from '../model/events.js';
-import { describeRef } from '../model/object.js';
+import type { CanaryEvent, ChangeEvent, NotCompared, ResultEvent, StartEvent } from '../model/events.js';
 import { stepLine } from './canary.js';
 import { createPaint, type Line, rowsOf, type Tone } from './line.js';
+import { causeOf, planTally, subjectOf, uncomparedParts, verbOf } from './plan-wording.js';
 import { isPreview } from './preview.js';
 import type { Reporter } from './reporter.js';
 import { RunProgress } from './run-progress.js';
@@ -10,14 +10,17 @@ import { wantsColor } from './settings.js';
 import { createSink } from './sink.js';
 import { phaseName } from './wording.js';
 
-const STYLES: Record<ChangeEvent['action'], { sign: string; verb: string; tone: Tone }> = {
-  created: { sign: '+', verb: 'create', tone: 'good' },
-  configured: { sign: '~', verb: 'change', tone: 'warning' },
-  'serverside-applied': { sign: '~', verb: 'apply', tone: 'warning' },
-  replaced: { sign: '!', verb: 'replace', tone: 'warning' },
-  pruned: { sign: '-', verb: 'prune', tone: 'bad' },
-  'prune-skipped': { sign: '=', verb: 'skip', tone: 'quiet' },
-  unchanged: { sign: '=', verb: 'leave unchanged', tone: 'quiet' },
+export { wouldChange } from './plan-wording.js';
+
+const STYLES: Record<ChangeEvent['action'], { sign: string; tone: Tone }> = {
+  created: { sign: '+', tone: 'good' },
+  configured: { sign: '~', tone: 'warning' },
+  'serverside-applied': { sign: '~', tone: 'warning' },
+  replaced: { sign: '!', tone: 'warning' },
+  pruned: { sign: '-', tone: 'bad' },
+  'prune-skipped': { sign: '=', tone: 'quiet' },
+  unchanged: { sign: '=', tone: 'quiet' },
+  'not-compared': { sign: '?', tone: 'warning' },
 };
 
 type Planned = ChangeEvent | CanaryEvent;
@@ -48,10 +51,14 @@ export function diffReporter(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv)
   };
 }
 
-function planLines(planned: readonly Planned[], progress: RunProgress, { rollbackTo }: ResultEvent): Line[] {
+function planLines(
+  planned: readonly Planned[],
+  progress: RunProgress,
+  { rollbackTo, notCompared }: ResultEvent,
+): Line[] {
   const { start } = progress;
-  const changes = planned.flatMap((it) => (it.type === 'change' && !it.temporary ? it : []));
-  const shown = planned.filter((it) => it.type === 'canary' || it.action !== 'unchanged');
+  const changes = planned.flatMap((it) => (it.type === 'change' ? it : []));
+  const shown = planned.filter((it) => it.type === 'canary' || !['unchanged', 'not-compared'].includes(it.action));
   const phases = [...groupBy(shown, (it) => (it.type === 'canary' ? it.type : it.phase))].flatMap(
     ([phase, inPhase]): Line[] => [
       { text: `${phaseName(phase, start)}:`, tone: 'heading' },
@@ -62,33 +69,29 @@ function planLines(planned: readonly Planned[], progress: RunProgress, { rollbac
     ],
   );
   const target = rollbackTo === undefined ? [] : [{ text: `Rollback to release ${rollbackTo}` }, { text: '' }];
-  return [...target, ...phases, { text: tally(changes, start), tone: 'heading' }];
+  const tally: Line = { text: planTally(changes, start, notCompared), tone: 'heading' };
+  return [...target, ...phases, ...(notCompared ? uncomparedLines(changes, start, notCompared) : []), tally];
 }
 
-function verbOf({ action, runs }: ChangeEvent, { command }: StartEvent): string {
-  if (runs) return 'run';
-  return command === 'delete' && action === 'pruned' ? 'delete' : STYLES[action].verb;
+function uncomparedLines(changes: readonly ChangeEvent[], start: StartEvent, notCompared: NotCompared): Line[] {
+  const { sign, tone } = STYLES['not-compared'];
+  const objects = changes.flatMap((it) =>
+    it.action === 'not-compared' ? { subject: subjectOf(it, start), cause: causeOf(it) } : [],
+  );
+  const lines = [...objects, ...uncomparedParts(notCompared)].map(({ subject, cause }) => ({
+    text: `${subject}: ${cause}`,
+    margin: `${sign} `,
+    tone,
+  }));
+  return [{ text: 'not compared:', tone: 'heading' }, ...lines, { text: '' }];
 }
 
 function changeLines(change: ChangeEvent, start: StartEvent): Line[] {
-  const { resource, action, diff, reason, message, temporary } = change;
+  const { action, diff } = change;
   const { sign, tone } = STYLES[action];
-  const elsewhere = resource.namespace && resource.namespace !== start.namespace ? ` in ${resource.namespace}` : '';
-  const why = [reason && `(${reason})`, message, temporary && 'for the canary only'].filter(Boolean).join(' ');
-  const heading = `${verbOf(change, start)} ${describeRef(resource)}${elsewhere}${why && `: ${why}`}`;
+  const why = causeOf(change);
+  const heading = `${verbOf(change, start)} ${subjectOf(change, start)}${why && `: ${why}`}`;
   // The margin keeps manifest text away from the start of a line, where a CI system could read it as a command.
   const hunks = diff ? diff.split('\n').map((text) => ({ text, margin: '  | ', tone: DIFF_TONES[text[0] ?? ''] })) : [];
   return [{ text: heading, margin: `${sign} `, tone }, ...hunks];
-}
-
-function tally(changes: readonly ChangeEvent[], start: StartEvent): string {
-  const counts = groupBy(changes, (change) => verbOf(change, start));
-  const verbs = ['run', 'delete', ...Object.values(STYLES).map(({ verb }) => verb)].filter((verb) => counts.has(verb));
-  const parts = verbs.map((verb) => `${counts.get(verb)?.length} to ${verb}`).join(', ');
-  const none = start.command === 'delete' ? 'Nothing to delete' : 'No changes';
-  return `${changes.some(wouldChange) ? 'Plan' : none}${parts && `: ${parts}`}.`;
-}
-
-export function wouldChange({ action }: { action: string }): boolean {
-  return action !== 'unchanged' && action !== 'prune-skipped';
 }

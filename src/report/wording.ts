@@ -50,6 +50,7 @@ export const OUTCOMES: Record<Action | Verdict, string> = {
   failed: 'failed',
   'timed-out': 'timed out',
   'not-attempted': 'not attempted',
+  'not-compared': 'not compared',
 };
 
 export function describePlace({ namespace, context }: Pick<StartEvent, 'namespace' | 'context'>): string {

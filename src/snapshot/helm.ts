@@ -32,13 +32,13 @@ export async function readHelmState(
   context: ReadContext,
   kinds: Kinds,
   address: Address,
-  { takeOver, driver }: { takeOver: boolean; driver?: string },
+  { takeOver, driver, isReadOnly }: { takeOver: boolean; driver?: string; isReadOnly?: boolean },
 ): Promise<HelmState> {
   const { name, namespace } = address;
   if (driver === 'sql' && takeOver)
     throw new DavitError('With HELM_DRIVER=sql, the releases are not in the cluster, so davit cannot take one over.');
   const records = driver === 'sql' ? undefined : await listHelmRecords(context, address);
-  if (!records && takeOver) {
+  if (!records && takeOver && !isReadOnly) {
     const missing = permissionsOn(TYPES.secret, { namespace, name: '' }, ['create', 'delete', 'get', 'list']);
     throw new DavitError(permissionProblems(missing));
   }

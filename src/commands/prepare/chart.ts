@@ -9,6 +9,10 @@ import { type ObjectRef, refOf } from '../../model/object.js';
 import { apiVersionOf } from '../../model/resource-type.js';
 import type { Occasion } from '../../plan/hooks/read.js';
 import { isCrd, type Kinds, typesDefinedBy } from '../../plan/kinds.js';
+import { isReadOnly } from './read-only.js';
+
+const WITHOUT_LOOKUP =
+  'The chart looks up an object that this account may not read, so it is rendered as if no lookup found anything. What depends on one may differ from a deploy.';
 
 export interface RenderedChart extends Omit<Rendering, 'refusal'> {
   /** The CRDs of `crds/` that exist. As under Helm, they are neither updated nor deleted. */
@@ -23,7 +27,11 @@ export async function renderChart(session: Session, chart: Chart, kinds: Kinds, 
   const kubeconfig = typeof settings.kubeconfig === 'string' ? settings.kubeconfig : undefined;
   const online = cluster.isInCluster ? {} : { context: cluster.context, kubeconfig };
   const { refusal, ...checked } = await chart.render({ isUpgrade, online });
-  if (!refusal) return withCrds(checked, kinds);
+  if (!refusal || (refusal === 'lookup' && !isReadOnly(session))) return withCrds(checked, kinds);
+  if (refusal === 'lookup') {
+    session.notice('warning', WITHOUT_LOOKUP);
+    return withCrds(await chart.render({ isUpgrade, capabilities: await capabilitiesOf(session) }), kinds);
+  }
 
   // Helm creates the CRDs before it renders. Only an unchecked rendering shows which those are, and which template has
   // the object that helm refused.

@@ -1,6 +1,7 @@
 // The part of the input that depends on the cluster: a chart's objects, and which hooks are due.
 import type { Session } from '../../engine/session.js';
 import type { Chart } from '../../manifests/helm/chart.js';
+import { DavitError } from '../../model/errors.js';
 import type { Manifest } from '../../model/manifest.js';
 import type { HelmState } from '../../plan/helm/release.js';
 import { membersOf } from '../../plan/helm/takeover.js';
@@ -11,6 +12,7 @@ import { resolveResources } from '../../plan/resources.js';
 import { readHelmState } from '../../snapshot/helm.js';
 import { type RenderedChart, renderChart } from './chart.js';
 import { type FoundOccasion, findOccasion } from './occasion.js';
+import { isReadOnly, withReadOnlyHint } from './read-only.js';
 
 export interface Gathered {
   /** Undefined if nothing in the input depends on it. */
@@ -40,8 +42,11 @@ export async function gather(
 
   const { release: name, namespace, scope, takeOverHelm: takeOver = false } = settings;
   const driver = host.env.HELM_DRIVER;
+  const withHint = (error: unknown) =>
+    Promise.reject(error instanceof DavitError ? new DavitError(withReadOnlyHint(session, error.problems)) : error);
+  const how = { takeOver, driver, isReadOnly: isReadOnly(session) };
   const helm =
-    chart && name ? await readHelmState(session, kinds, { name, namespace }, { takeOver, driver }) : undefined;
+    chart && name ? await readHelmState(session, kinds, { name, namespace }, how).catch(withHint) : undefined;
   const earlier = {
     released: helm ? membersOf(helm) : [],
     hasHelmSucceeded: helm?.release?.deployed.metadata.labels?.status === 'deployed',
@@ -84,7 +89,7 @@ function explain({ notice, settings }: Session, found: FoundOccasion, helm: Helm
     notice(settings.history === 0 ? 'info' : 'warning', `This counts as an upgrade, because ${doubt}. ${effect}`);
   if (helm?.release)
     notice('info', `This deploy takes over the Helm release "${helm.name}", and then deletes Helm's records of it.`);
-  else if (helm && settings.takeOverHelm && occasion === 'install')
+  else if (helm && !helm.isUnknown && settings.takeOverHelm && occasion === 'install')
     notice(
       'warning',
       `There is no Helm release "${helm.name}" to take over, so this installs a new one. Check --release against "helm list".`,

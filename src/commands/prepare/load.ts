@@ -1,5 +1,6 @@
 import type { Run } from '../../engine/run.js';
 import { homeNamespaceOf, openSession, type Session } from '../../engine/session.js';
+import { hasStatus } from '../../kube/errors.js';
 import type { Chart } from '../../manifests/helm/chart.js';
 import type { Input } from '../../manifests/read.js';
 import { DavitError, type Problem, problemsOf } from '../../model/errors.js';
@@ -7,6 +8,7 @@ import { TYPES } from '../../model/resource-type.js';
 import { sleep } from '../../model/time.js';
 import { EJSON_KEYS } from '../../plan/guards/ownership.js';
 import { dependsOnCluster } from './gather.js';
+import { isReadOnly } from './read-only.js';
 import { type Loaded, readBasics, resolveInput, resolveManifests } from './resolve.js';
 
 export interface LoadCallbacks {
@@ -71,7 +73,7 @@ async function connect(run: Run) {
 async function decrypt(session: Session, input: Input): Promise<void> {
   if (input.encrypted.length === 0) return;
   const { cluster, settings, masker, signal } = session;
-  const { decryptEjson } = await import('../../manifests/ejson.js');
+  const { decryptEjson, stillEncrypted } = await import('../../manifests/ejson.js');
   try {
     const keys = await cluster.get(TYPES.secret, { namespace: homeNamespaceOf(session), name: EJSON_KEYS }, { signal });
     if (keys) masker.addSecret(keys);
@@ -81,6 +83,8 @@ async function decrypt(session: Session, input: Input): Promise<void> {
       input.problems.push(...problems);
     }
   } catch (error) {
-    input.problems.push(...problemsOf(error));
+    if (hasStatus(error, 403) && isReadOnly(session))
+      input.manifests.push(...input.encrypted.flatMap((file) => stillEncrypted(file, settings.scope.selector)));
+    else input.problems.push(...problemsOf(error));
   }
 }

@@ -26,6 +26,7 @@ import { explainForbidden, missingPermissions } from '../../snapshot/permissions
 import { readSnapshot } from '../../snapshot/read-snapshot.js';
 import { createReader } from '../../snapshot/reader.js';
 import { findHolders } from '../../snapshot/sets.js';
+import { isReadOnly, withReadOnlyHint } from './read-only.js';
 import type { Loaded } from './resolve.js';
 
 export interface Validated {
@@ -89,7 +90,7 @@ export async function validate(loaded: Loaded): Promise<Validated> {
   // An earlier canary still has the twins' names.
   if (canary && problems.length === 0 && plan.leftovers.length === 0)
     problems.push(...(await dryRunCanary(session, canary, planned, { kinds, checks: loaded.checks ?? [] })));
-  if (problems.length > 0) throw new DavitError(problems);
+  if (problems.length > 0) throw new DavitError(withReadOnlyHint(session, problems));
   const manifests = new Map(resources.map(({ ref, manifest }) => [refKey(ref), manifest]));
   return { plan, snapshot, manifests, observedAt };
 }
@@ -112,7 +113,8 @@ function planOptionsOf({ session, problems, blankInputs, spares, helm, canaryReq
   const { settings } = session;
   // If part of the input is invalid, that part would seem to have left the set.
   const prune = settings.prune && problems.length === 0;
-  return { ...settings, prune, blankInputs, spares, helm, canaryRequest, homeNamespace: homeNamespaceOf(session) };
+  const ofSession = { homeNamespace: homeNamespaceOf(session), isReadOnly: isReadOnly(session) };
+  return { ...settings, ...ofSession, prune, blankInputs, spares, helm, canaryRequest };
 }
 
 /** A preview needs no permission to delete, and a namespace that does not exist yet has no Roles to check. */

@@ -27,10 +27,11 @@ const ADVICE: [RegExp, string][] = [
   [/^YAML parse error/, "The line is that of the template's output."],
 ];
 
-/** What helm found wrong once it had rendered the templates and asked the cluster, if it got that far. */
-export type Refusal = 'unknown-kind' | 'ownership' | 'object';
+/** What went wrong when helm asked the cluster, if it got that far. All but `lookup` come after the rendering. */
+export type Refusal = 'lookup' | 'unknown-kind' | 'ownership' | 'object';
 
 export function refusalIn(stderr: string): Refusal | undefined {
+  if (/error calling lookup:\s.* is forbidden: /.test(stderr)) return 'lookup';
   if (/^Error: .*no matches for kind/m.test(stderr)) return 'unknown-kind';
   // Before 3.17, nothing turns this check off, and even a CRD of `crds/` fails it.
   if (/^Error: unable to continue with install: .* cannot be imported into/im.test(stderr)) return 'ownership';

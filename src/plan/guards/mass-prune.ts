@@ -15,12 +15,14 @@ export interface MassPruneContext {
   inventoryId?: string;
   /** Named files and directories that hold no object. */
   blank: readonly string[];
+  /** How many declared objects could not be read. They are taken to exist. */
+  uncompared?: number;
 }
 
 /** Rejects a plan that looks like the result of a broken pipe or a wrong namespace. */
 export function massPruneProblem(
   prunes: readonly Prune[],
-  { changes, inventoryId, blank }: MassPruneContext,
+  { changes, inventoryId, blank, uncompared = 0 }: MassPruneContext,
 ): Problem | undefined {
   const ours = prunes.filter(
     ({ object }) =>
@@ -35,7 +37,7 @@ export function massPruneProblem(
       : old,
   );
   const pruned = counted.filter(({ skip }) => !skip).map(({ object }) => describeRef(refOf(object)));
-  const owned = counted.length + changes.filter(({ write, task }) => write.live && !task).length;
+  const owned = counted.length + uncompared + changes.filter(({ write, task }) => write.live && !task).length;
 
   const advice = 'If that is what you want, pass --allow-mass-prune.';
   if (pruned.length > 0 && blank.length > 0) {

@@ -8,6 +8,7 @@ import { OWNING_INVENTORY } from '../../model/stored-keys.js';
 import type { HandOver, HelmOrigin } from '../../model/write.js';
 import { runsToCompletion } from '../../workloads/tasks.js';
 import { HELM_HOOK, isInstallOnly } from '../hooks/read.js';
+import type { PlanOptions } from '../options.js';
 import type { ClusterSnapshot } from '../snapshot.js';
 import type { HelmState } from './release.js';
 
@@ -29,13 +30,18 @@ export function helmOrigins(helm: HelmState | undefined): (live: KubeObject) => 
 }
 
 /** Why a deploy of a chart must not write over this live object. */
-export function claimProblem(live: KubeObject, helm: HelmState, adopt: boolean): string | undefined {
+export function claimProblem(
+  live: KubeObject,
+  helm: HelmState,
+  { adopt, takeOverHelm }: Pick<PlanOptions, 'adopt' | 'takeOverHelm'>,
+): string | undefined {
   const claim = helmClaimOf(live);
   if (!claim) return undefined;
   if (isClaimedBy(live, helm)) {
     const cause = `it belongs to the Helm release "${helm.name}", whose records davit cannot read.`;
     const wayOut = 'Pass --take-over-helm, with an account that may list, get and delete its Secrets.';
-    return helm.isUnknown ? `${cause} ${wayOut}` : undefined;
+    // Only a read-only preview gets this far with --take-over-helm.
+    return helm.isUnknown && !takeOverHelm ? `${cause} ${wayOut}` : undefined;
   }
   const place = (claim.namespace ?? helm.namespace) === helm.namespace ? '' : ` of the namespace "${claim.namespace}"`;
   const cause = `it belongs to the Helm release "${claim.name}"${place}, and "helm uninstall" would delete it.`;
