@@ -19,6 +19,10 @@ export async function missingPermissions(context: ReadContext, required: readonl
   return (await Promise.all(missing)).flat();
 }
 
+export function isForbidden(error: unknown): boolean {
+  return hasStatus(error, 403);
+}
+
 /** Awaits the work. If that is forbidden, the error lists the rules for whichever of these permissions are missing. */
 export async function explainForbidden<T>(
   context: ReadContext,
@@ -28,7 +32,7 @@ export async function explainForbidden<T>(
   try {
     return await work;
   } catch (error) {
-    const missing = hasStatus(error, 403) ? await missingPermissions(context, required) : [];
+    const missing = isForbidden(error) ? await missingPermissions(context, required) : [];
     throw missing.length > 0 ? new DavitError(permissionProblems(missing)) : error;
   }
 }

@@ -1,12 +1,12 @@
 import type { Run } from '../../engine/run.js';
 import { homeNamespaceOf, openSession, type Session } from '../../engine/session.js';
-import { hasStatus } from '../../kube/errors.js';
 import type { Chart } from '../../manifests/helm/chart.js';
 import type { Input } from '../../manifests/read.js';
 import { DavitError, type Problem, problemsOf } from '../../model/errors.js';
 import { TYPES } from '../../model/resource-type.js';
 import { sleep } from '../../model/time.js';
 import { EJSON_KEYS } from '../../plan/guards/ownership.js';
+import { isForbidden } from '../../snapshot/permissions.js';
 import { dependsOnCluster } from './gather.js';
 import { isReadOnly } from './read-only.js';
 import { type Loaded, readBasics, resolveInput, resolveManifests } from './resolve.js';
@@ -83,7 +83,7 @@ async function decrypt(session: Session, input: Input): Promise<void> {
       input.problems.push(...problems);
     }
   } catch (error) {
-    if (hasStatus(error, 403) && isReadOnly(session))
+    if (isForbidden(error) && isReadOnly(session))
       input.manifests.push(...input.encrypted.flatMap((file) => stillEncrypted(file, settings.scope.selector)));
     else input.problems.push(...problemsOf(error));
   }
