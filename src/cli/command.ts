@@ -1,20 +1,26 @@
 import type { Command } from 'commander';
-import type { Schema } from '../options/spec.js';
-import { addFlags, type ParsedOptions, readOptions } from './flags.js';
+import { SCHEMA } from '../options/schema.js';
+import { addFlags, type ParsedOptions } from './flags.js';
+import { type Invocation, readInvocation } from './invocation.js';
 
-interface Definition<Options extends Schema> {
-  name: string;
+type Name = keyof typeof SCHEMA;
+
+export type OptionsOf<Command extends Name> = ParsedOptions<(typeof SCHEMA)[Command]>;
+
+interface Definition<Own extends Name> {
+  /** For a subcommand, with its parent's. */
+  name: Own;
   description: string;
-  schema: Options;
   examples: string[];
   /** It imports the engine itself, so that `--help` does not load it. */
-  action(options: ParsedOptions<Options>, command: Command): Promise<void>;
+  action(invocation: Invocation<OptionsOf<Own>>, command: Command): Promise<void>;
 }
 
-export function addCommand<Options extends Schema>(parent: Command, definition: Definition<Options>): void {
-  const { name, description, schema, examples, action } = definition;
-  const command = addFlags(parent.command(name).description(description), schema);
-  addExamples(command, examples).action(async () => action(await readOptions(command, schema), command));
+export function addCommand<Own extends Name>(parent: Command, definition: Definition<Own>): void {
+  const { name, description, examples, action } = definition;
+  const schema = SCHEMA[name];
+  const command = addFlags(parent.command(name.replace(/.* /, '')).description(description), schema);
+  addExamples(command, examples).action(async () => action(await readInvocation(command, name, schema), command));
 }
 
 export function addExamples(command: Command, examples: string[]): Command {

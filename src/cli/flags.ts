@@ -2,14 +2,18 @@
 import { type Command, Option } from 'commander';
 import { formatDuration } from '../model/duration.js';
 import { DavitError } from '../model/errors.js';
+import type { JsonObject } from '../model/json.js';
+import { isSettable } from '../options/config-keys.js';
 import type { OptionSpec, Schema, ValuesOf } from '../options/spec.js';
 import { PARSERS } from './values.js';
 
 export function addFlags(command: Command, schema: Schema): Command {
-  for (const spec of Object.values(schema)) {
+  for (const [name, spec] of Object.entries(schema)) {
     if (spec.argument) command.argument(spec.argument, spec.help);
     if (spec.flag) command.addOption(createOption(spec.flag, spec));
-    if (spec.flag && spec.inherited && spec.type === 'boolean') command.addOption(oppositeOf(spec.flag));
+    // A flag has to be able to take back what a stored release or davit.yaml says. `--dry-run` would mislead.
+    if (spec.flag && spec.type === 'boolean' && (spec.inherited || (isSettable(name) && spec.flag !== '--no-dry-run')))
+      command.addOption(oppositeOf(spec.flag));
   }
   return command;
 }
@@ -24,7 +28,8 @@ function createOption(flag: string, spec: OptionSpec): Option {
 }
 
 function oppositeOf(flag: string): Option {
-  return new Option(flag.startsWith('--no-') ? flag.replace('--no-', '--') : flag.replace('--', '--no-')).hideHelp();
+  const { negate, long = '' } = new Option(flag);
+  return new Option(negate ? long.replace('--no-', '--') : long.replace('--', '--no-')).hideHelp();
 }
 
 function defaultNote(spec: OptionSpec): string {
@@ -35,11 +40,8 @@ function defaultNote(spec: OptionSpec): string {
 /** `--stdin` becomes one of the filenames. */
 export type ParsedOptions<Options extends Schema> = Omit<ValuesOf<Options>, 'stdin'>;
 
-/** The options of a command that has parsed its arguments. */
-export async function readOptions<Options extends Schema>(
-  command: Command,
-  schema: Options,
-): Promise<ParsedOptions<Options>> {
+/** The arguments and flags that were given to a command, by option. */
+export function readFlags(command: Command, schema: Schema): JsonObject {
   const positionals = [...command.processedArgs];
   const entries = Object.entries(schema).map(([name, { argument, flag }]) => [
     name,
@@ -47,8 +49,9 @@ export async function readOptions<Options extends Schema>(
   ]);
   const { stdin, ...given } = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   // Some CI systems pass the quotes of an empty argument through literally.
-  given.protectedNamespaces &&= given.protectedNamespaces.filter((name: string) => !['', "''", '""'].includes(name));
-  return 'filenames' in schema ? { ...given, ...(await inputOptions({ ...given, stdin })) } : given;
+  if (given.protectedNamespaces)
+    given.protectedNamespaces = given.protectedNamespaces.filter((name: string) => !['', "''", '""'].includes(name));
+  return stdin ? { ...given, filenames: [...(given.filenames ?? []), '-'] } : given;
 }
 
 /** Commander gives a `--no-` flag the default true, which would pass for the user's choice. */
@@ -59,19 +62,18 @@ function typedValue(command: Command, flag: string): unknown {
 
 interface InputFlags {
   filenames?: string[];
-  stdin?: boolean;
   kustomize?: string[];
   chart?: string;
-  bindings?: string[];
+  bindings?: (string | JsonObject)[];
 }
 
 /** Builds the options that need more than a flag parser. */
-async function inputOptions({ filenames = [], stdin, kustomize, chart, bindings }: InputFlags) {
-  if (filenames.length === 0 && !stdin && !kustomize && chart === undefined) {
+export async function withInput<Options extends Schema>(given: JsonObject, schema: Options) {
+  if (!('filenames' in schema)) return given as ParsedOptions<Options>;
+  const { filenames = [], kustomize, chart, bindings } = given as InputFlags;
+  if (filenames.length === 0 && !kustomize && chart === undefined) {
     throw new DavitError('No manifests were given. Pass files or directories with -f, or pipe manifests in with -f -.');
   }
-  return {
-    filenames: [...new Set([...filenames, ...(stdin ? ['-'] : [])])],
-    ...(bindings && (await (await import('../manifests/bindings.js')).parseBindings(bindings))),
-  };
+  const parsed = bindings && (await (await import('../manifests/bindings.js')).parseBindings(bindings));
+  return { ...(given as ParsedOptions<Options>), filenames: [...new Set(filenames)], ...parsed };
 }

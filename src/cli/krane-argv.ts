@@ -22,21 +22,29 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
   const words = [...argv];
   const flags: string[] = [];
   const positionals: string[] = [];
+  const literals: string[] = [];
   /** Boolean flags by name, because the last occurrence wins. */
   const switches = new Map<string, string | undefined>();
   const find = (flag: string) => command.options.find(({ long, short }) => long === flag || short === flag);
   let list: Option | undefined;
   let literal = false;
+  // A target stands for the namespace and the context, which commander gets as empty words.
+  const placeholders = () => {
+    const hasTargets = switches.get('all-targets') || flags.some((flag) => flag.startsWith('--target='));
+    return hasTargets ? command.registeredArguments.filter(({ required }) => required).map(() => '') : [];
+  };
 
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     if (literal || word === '-' || !word.startsWith('-')) {
       if (list) flags.push(`${list.long}=${word}`);
-      else if (literal || !hasAllPositionals(command, positionals)) positionals.push(word);
+      else if (literal) literals.push(word);
+      else if (!hasAllPositionals(command, positionals)) positionals.push(word);
       else command.error(`error: too many arguments: '${word}' belongs to no option, and does not come after --`);
       continue;
     }
     if (word === '--') {
       literal = true;
+      if (list?.long === '--target') list = undefined;
       continue;
     }
 
@@ -76,6 +84,9 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
   const lastList = command.options.findLast(
     ({ variadic, long }) => variadic && flags.filter((flag) => flag.startsWith(`${long}=`)).length > 1,
   );
+  if (placeholders().length > 0 && positionals.length > 0)
+    command.error(`error: a target takes the place of the namespace and context, so remove '${positionals.join(' ')}'`);
+  positionals.push(...placeholders(), ...literals);
   const missing = command.registeredArguments[positionals.length];
   if (lastList && missing?.required && !flags.some((flag) => ['-h', '--help'].includes(flag))) {
     command.error(

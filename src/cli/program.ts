@@ -1,9 +1,8 @@
 import { Command } from 'commander';
 import { addExamples } from './command.js';
 import { addDelete } from './commands/delete.js';
-import { addDeploy } from './commands/deploy.js';
-import { addDiff } from './commands/diff.js';
-import { addGlobalDeploy } from './commands/global-deploy.js';
+import { addDeploy, addGlobalDeploy } from './commands/deploy.js';
+import { addDiff, addGlobalDiff } from './commands/diff.js';
 import { addHistory } from './commands/history.js';
 import { addRender } from './commands/render.js';
 import { addRestart } from './commands/restart.js';
@@ -17,7 +16,7 @@ import { printData } from './print.js';
 /** In the order of `--help`. */
 const COMMANDS = [
   ...[addDeploy, addDiff, addStatus, addHistory, addRollback, addDelete],
-  ...[addWatch, addGlobalDeploy, addRestart, addRun, addRender, addService],
+  ...[addWatch, addGlobalDeploy, addGlobalDiff, addRestart, addRun, addRender, addService],
 ];
 
 const EXIT_CODES = `

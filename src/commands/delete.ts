@@ -2,7 +2,7 @@ import { announce } from '../engine/announce.js';
 import { execute } from '../engine/execute.js';
 import type { Host } from '../engine/host.js';
 import { createLock } from '../engine/lock/lock.js';
-import { inPhase, type Run, runCommand } from '../engine/run.js';
+import { inPhase, type Run, runCommand, validateInTurn } from '../engine/run.js';
 import { openSession } from '../engine/session.js';
 import { DavitError } from '../model/errors.js';
 import type { ResultEvent } from '../model/events.js';
@@ -33,15 +33,17 @@ export function deleteSet(
   return runCommand('delete', { ...given, dryRun }, work, host);
 }
 
+async function planUnlocked(run: Run) {
+  const connected = await connect(run, { waits: false });
+  if (!connected) return undefined;
+  const { found, kinds } = connected;
+  const loaded = await loadEmptySet(found, kinds);
+  const validated = await validate(loaded);
+  return { ...validated, found, plan: await planDeletion(found, loaded, validated) };
+}
+
 async function showPlan(run: Run, needsConsent: boolean): Promise<void> {
-  const prepared = await inPhase(run, 'validate', async () => {
-    const connected = await connect(run);
-    if (!connected) return undefined;
-    const { found, kinds } = connected;
-    const loaded = await loadEmptySet(found, kinds);
-    const validated = await validate(loaded);
-    return { ...validated, found, plan: await planDeletion(found, loaded, validated) };
-  });
+  const prepared = await inPhase(run, 'validate', () => planUnlocked(run));
   if (!prepared) return;
   preview(run, prepared, labelsOf(prepared.found.namespace));
   const { length } = deletedBy(prepared.plan);
@@ -50,8 +52,8 @@ async function showPlan(run: Run, needsConsent: boolean): Promise<void> {
 }
 
 async function deleteAll(run: Run, approved: readonly ObjectRef[] | undefined): Promise<void> {
-  const context = await inPhase(run, 'validate', async () => {
-    const connected = await connect(run);
+  async function prepare() {
+    const connected = await connect(run, { waits: true });
     if (!connected) return undefined;
     const { found: first, kinds } = connected;
     const lock = createLock(first.session);
@@ -69,21 +71,21 @@ async function deleteAll(run: Run, approved: readonly ObjectRef[] | undefined): 
     const plan = await planDeletion(found, loaded, planned);
     if (approved) requireApproval(plan, approved);
     return { ...planned.context, plan, namespaceLabels: labelsOf(found.namespace) };
-  });
+  }
+  const context = await validateInTurn(run, prepare, () => planUnlocked(run));
   if (!context) return;
   announce(run, context.plan, context.namespaceLabels);
   await execute(context);
 }
 
 /** Undefined if the namespace is gone, which a pipeline that removes a preview twice must not fail on. */
-async function connect(run: Run) {
+async function connect(run: Run, { waits }: { waits: boolean }) {
   const opened = await openSession(run);
   const [found, kinds] = await Promise.all([findSet(opened), discoverKinds(opened)]);
   const { namespace } = found;
   if (namespace === 'unknown' || (namespace !== 'absent' && !namespace.metadata.deletionTimestamp))
     return { found, kinds };
-  if (namespace !== 'absent' && !run.isPreview)
-    await awaitDeletion(found, { type: TYPES.namespace, object: namespace });
+  if (namespace !== 'absent' && waits) await awaitDeletion(found, { type: TYPES.namespace, object: namespace });
   const state =
     namespace === 'absent' ? `does not exist in the context "${opened.cluster.context}"` : 'was being deleted';
   run.notice('warning', `There is nothing to delete: the namespace "${run.settings.namespace}" ${state}.`);

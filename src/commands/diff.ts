@@ -1,7 +1,8 @@
 import type { Host } from '../engine/host.js';
-import { inPhase, runCommand } from '../engine/run.js';
+import { inPhase, type Run, runCommand } from '../engine/run.js';
 import type { ResultEvent } from '../model/events.js';
 import type { DeployOptions } from '../options/options.js';
+import type { GlobalOptions } from '../options/settings.js';
 import { trafficHints } from '../plan/traffic.js';
 import { load } from './prepare/load.js';
 import { validate } from './prepare/validate.js';
@@ -12,17 +13,18 @@ const BEFORE_CRDS =
 
 /** Builds the same plan as `deploy`, and emits it instead of running it. */
 export function diff(options: DeployOptions, host?: Host): Promise<ResultEvent> {
-  return runCommand(
-    'diff',
-    options,
-    async (run) => {
-      const { namespaceLabels, ...validated } = await inPhase(run, 'validate', async () => {
-        const loaded = await load(run);
-        if (loaded.newCrds?.length) run.notice('info', BEFORE_CRDS);
-        return { ...(await validate(loaded)), namespaceLabels: loaded.namespaceLabels };
-      });
-      preview(run, validated, namespaceLabels, trafficHints(validated.plan.changes));
-    },
-    host,
-  );
+  return runCommand('diff', options, showPlan, host);
+}
+
+export function globalDiff(options: GlobalOptions, host?: Host): Promise<ResultEvent> {
+  return runCommand('global-diff', { ...options, namespace: '' }, showPlan, host);
+}
+
+async function showPlan(run: Run): Promise<void> {
+  const { namespaceLabels, ...validated } = await inPhase(run, 'validate', async () => {
+    const loaded = await load(run);
+    if (loaded.newCrds?.length) run.notice('info', BEFORE_CRDS);
+    return { ...(await validate(loaded)), namespaceLabels: loaded.namespaceLabels };
+  });
+  preview(run, validated, namespaceLabels, trafficHints(validated.plan.changes));
 }

@@ -1,4 +1,5 @@
 import type { Run } from '../engine/run.js';
+import { isDiff } from '../model/commands.js';
 import type { ChangeEvent, NotCompared } from '../model/events.js';
 import { describeRef, refKey, refOf } from '../model/object.js';
 import { listSome } from '../model/text.js';
@@ -29,7 +30,7 @@ export function preview(
   hints: readonly Notice[] = [],
 ): void {
   run.emit({ type: 'plan', phases: phasesOf(plan), namespaceLabels });
-  const command = run.command === 'diff' ? 'deploy' : run.command;
+  const command = isDiff(run.command) ? 'deploy' : run.command;
   for (const { object } of plan.unfinishedTasks) {
     const task = describeRef(refOf(object));
     run.notice('info', `A ${command} would first wait for ${task}, which an earlier deploy left unfinished.`);

@@ -2,7 +2,7 @@ import { observeIfStopped } from '../engine/aftermath/observe.js';
 import { announce, requireValid } from '../engine/announce.js';
 import { execute } from '../engine/execute.js';
 import type { Host } from '../engine/host.js';
-import { inPhase, runCommand } from '../engine/run.js';
+import { runCommand, validateInTurn } from '../engine/run.js';
 import type { Session } from '../engine/session.js';
 import { DavitError, type Problem } from '../model/errors.js';
 import type { ResultEvent } from '../model/events.js';
@@ -33,7 +33,7 @@ export function restart(options: RestartOptions, host?: Host): Promise<ResultEve
     'restart',
     options,
     async (run) => {
-      const { session, namespaceLabels, plan } = await inPhase(run, 'validate', async () => {
+      const { session, namespaceLabels, plan } = await validateInTurn(run, async () => {
         const connected = await connectToNamespace(run);
         const { workloads, problems } = await findWorkloads(connected.session, options);
         const plan = planRestart(workloads, { ...run.settings, restartedAt: new Date().toISOString() });

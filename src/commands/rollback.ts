@@ -2,7 +2,7 @@ import { announce } from '../engine/announce.js';
 import { execute } from '../engine/execute.js';
 import type { Host } from '../engine/host.js';
 import { createRecorder } from '../engine/releases/recorder.js';
-import { inPhase, type Run, runCommand } from '../engine/run.js';
+import { inPhase, type Run, runCommand, validateInTurn } from '../engine/run.js';
 import { withStoredOptions } from '../engine/session.js';
 import { DavitError } from '../model/errors.js';
 import type { ResultEvent } from '../model/events.js';
@@ -31,16 +31,18 @@ export function rollback(options: RollbackOptions, host?: Host): Promise<ResultE
 }
 
 async function showPlan(run: Run): Promise<void> {
-  const { validated, namespace } = await inPhase(run, 'validate', async () => {
-    const [found, kinds] = await connect(run);
-    const { loaded } = await loadTarget(found, found.history, kinds);
-    return { ...found, validated: withWarnings(run, await validate(loaded)) };
-  });
-  preview(run, validated, labelsOf(namespace));
+  const { validated, namespace } = await inPhase(run, 'validate', () => planUnlocked(run));
+  preview(run, withWarnings(run, validated), labelsOf(namespace));
+}
+
+async function planUnlocked(run: Run) {
+  const [found, kinds] = await connect(run);
+  const { loaded } = await loadTarget(found, found.history, kinds);
+  return { ...found, validated: await validate(loaded) };
 }
 
 async function rollBack(run: Run): Promise<void> {
-  const { context, history, target, body, namespace } = await inPhase(run, 'validate', async () => {
+  async function prepare() {
     const [found, kinds] = await connect(run);
     const lock = lockFor(found.session);
     const { waited } = await lock.acquire();
@@ -48,7 +50,8 @@ async function rollBack(run: Run): Promise<void> {
     const history = await readHistory(found.session, found.history);
     const { loaded, ...release } = await loadTarget(found, history, kinds);
     return { ...found, ...release, history, ...withWarnings(run, await planUnderLock(loaded, lock, waited)) };
-  });
+  }
+  const { context, history, target, body, namespace } = await validateInTurn(run, prepare, () => planUnlocked(run));
   const { plan, lock } = context;
   announce(run, plan, labelsOf(namespace));
   const rollback = { from: lastRevision(history), to: target.revision };

@@ -1,7 +1,7 @@
 import { announce, requireValid } from '../engine/announce.js';
 import { execute } from '../engine/execute.js';
 import type { Host } from '../engine/host.js';
-import { inPhase, runCommand } from '../engine/run.js';
+import { runCommand, validateInTurn } from '../engine/run.js';
 import type { Session } from '../engine/session.js';
 import { DavitError } from '../model/errors.js';
 import type { ResultEvent } from '../model/events.js';
@@ -28,7 +28,7 @@ export function runTask(options: RunTaskOptions, host?: Host): Promise<ResultEve
     options,
     async (run) => {
       const { verifyResult, requireVerified, namespace } = run.settings;
-      const { session, namespaceLabels, plan } = await inPhase(run, 'validate', async () => {
+      const { session, namespaceLabels, plan } = await validateInTurn(run, async () => {
         const connected = await connectToNamespace(run);
         const missing = await missingPermissions(connected.session, [
           ...permissionsOn(TYPES.podTemplate, { namespace, name: options.template }, ['get']),

@@ -1,7 +1,7 @@
 import { announce } from '../engine/announce.js';
 import { execute } from '../engine/execute.js';
 import { type Host, SYSTEM } from '../engine/host.js';
-import { inPhase, runCommand } from '../engine/run.js';
+import { runCommand, validateInTurn } from '../engine/run.js';
 import type { Session } from '../engine/session.js';
 import { DavitError } from '../model/errors.js';
 import type { ResultEvent } from '../model/events.js';
@@ -48,7 +48,7 @@ export async function applyService(options: ServiceApplyOptions, host: Host = SY
     'service apply',
     runOptions,
     async (run) => {
-      const { session, namespaceLabels, plan, type, ref } = await inPhase(run, 'validate', async () => {
+      const { session, namespaceLabels, plan, type, ref } = await validateInTurn(run, async () => {
         if (input?.problems.length) throw new DavitError(input.problems);
         const declared = resolveService(input?.manifests, { ...options, namespace });
         const ref = refOf(declared);

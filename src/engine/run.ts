@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { onAbort, unlessAborted } from '../model/abort.js';
+import { isDiff } from '../model/commands.js';
 import { DavitError, type Problem, problemsOf, TimeoutError } from '../model/errors.js';
 import type { Command, Emit, NoticeEvent, Phase, ResultEvent } from '../model/events.js';
 import { createMasker, type Masker } from '../model/masking.js';
@@ -98,7 +99,7 @@ export async function runCommand(
     // After an interrupt, work that was still in flight may open something that has to be closed.
     const atEnd: Run['atEnd'] = (cleanup) => void (isOver ? cleanup() : cleanups.push(cleanup));
     const onStopped: Run['onStopped'] = (callback) => void stopCallbacks.push(callback);
-    const given = { command, host, options, settings, isPreview: command === 'diff' || dryRun === true };
+    const given = { command, host, options, settings, isPreview: isDiff(command) || dryRun === true };
     await unlessAborted(work({ ...given, emit, notice, journal, masker, signal, abort, atEnd, onStopped }), signal);
   } catch (error) {
     if (error instanceof Error && !(error instanceof DavitError)) notice('debug', error.stack ?? error.message);
@@ -139,6 +140,23 @@ export async function inPhase<T>({ emit }: Run, phase: Phase, work: () => Promis
     emit({ type: 'phase', phase, state: 'failed' });
     throw error;
   }
+}
+
+/**
+ * The phase `validate` of a command that writes. Among several targets, it is first done for all of them, by a
+ * `rehearse` that writes nothing, and then again in this target's turn.
+ */
+export async function validateInTurn<T>(
+  run: Run,
+  prepare: () => Promise<T>,
+  rehearse: () => Promise<unknown> = prepare,
+): Promise<T> {
+  const { turn } = run.host;
+  if (turn) {
+    await inPhase(run, 'validate', rehearse);
+    await turn.wait();
+  }
+  return inPhase(run, 'validate', prepare);
 }
 
 function causeOf(error: unknown): StopCause {

@@ -1,6 +1,7 @@
 import type { Json } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
+import type { Kubeconfig } from './config/kubeconfig.js';
 import type { Timing } from './timing.js';
 
 /** The part of client-node's `KubeConfig` that davit reads. */
@@ -11,6 +12,8 @@ export interface ConnectOptions {
   context?: string;
   /** Overrides `KUBECONFIG`. */
   kubeconfig?: string | ClientNodeConfig;
+  /** Reads the kubeconfig's files, unless it has read them before. */
+  loadKubeconfig?(explicit: string | undefined, env: NodeJS.ProcessEnv): Promise<Kubeconfig>;
   /** The maximum number of writes in flight. It is reduced while the server responds with 429. */
   concurrency?: number;
   env?: NodeJS.ProcessEnv;

@@ -13,15 +13,19 @@ import { decryptIfSops } from './sops.js';
 const CSV_FIELD = /[ \t]*"((?:[^"]|"")*)"[ \t]*(?:,|$)|(?![ \t]*")([^,]*)(?:,|$)/gy;
 const ONE_DOCUMENT = 'a bindings file must contain one document. Remove the "---" above.';
 
-/** Parses `--bindings` items (`@file`, a JSON object or `k=v,k=v`) and deep-merges them from left to right. */
+/** Parses `--bindings` items (`@file`, a JSON object or `k=v,k=v`), or mappings, and deep-merges them from left to right. */
 export async function parseBindings(
-  items: readonly string[],
+  items: readonly (string | JsonObject)[],
   options: Pick<InputOptions, 'env'> = {},
 ): Promise<Pick<InputOptions, 'bindings' | 'bindingSecrets'>> {
   const bindings: JsonObject = {};
   const secrets: SecretValue[] = [];
   const problems: Problem[] = [];
   for (const [index, item] of items.entries()) {
+    if (typeof item !== 'string') {
+      mergeInto(bindings, structuredClone(item));
+      continue;
+    }
     const file = item.startsWith('@') ? item.slice(1) : undefined;
     try {
       mergeInto(bindings, file === undefined ? fromText(item) : await fromFile(file, options, secrets));
@@ -78,7 +82,7 @@ async function fromFile(file: string, options: Pick<InputOptions, 'env'>, secret
 }
 
 // Variables never pass through kubectl, so `n` may be a name, and a commit such as 1234e56 stays a string.
-const DIALECT = {
+export const BINDINGS_DIALECT = {
   plainKey: (text: string) => text,
   plainValue: (text: string) => (/^([yn]|\d+e\d+|0\d*[89]\d*)$/i.test(text) ? text : plainValue(text)),
 };
@@ -86,7 +90,7 @@ const DIALECT = {
 function fromYaml(text: string): Json {
   const [chunk, second] = splitDocuments(text);
   if (second) throw new TextError(ONE_DOCUMENT, second.line);
-  return chunk ? readDocument(chunk, DIALECT).value : {};
+  return chunk ? readDocument(chunk, BINDINGS_DIALECT).value : {};
 }
 
 function onlyValue([first, second]: Document[]): Json {

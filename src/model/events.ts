@@ -7,6 +7,7 @@ export type Command =
   | 'deploy'
   | 'global-deploy'
   | 'diff'
+  | 'global-diff'
   | 'watch'
   | 'restart'
   | 'run'

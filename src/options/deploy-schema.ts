@@ -1,6 +1,7 @@
 // The options of deploy, in the groups that other commands share.
 import { DNS_LABEL } from '../model/object.js';
 import { section } from './spec.js';
+import { TARGETS } from './target-schema.js';
 
 const OBJECT_NAME = /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
 const NOT_EMPTY = /[\s\S]/;
@@ -247,7 +248,7 @@ export const WRITING = section('Writing', {
   },
 });
 
-export const GENERAL = section('Options', {
+const OPTIONS = section('Options', {
   kubeconfig: {
     type: 'kubeconfig',
     flag: '--kubeconfig <path>',
@@ -269,3 +270,5 @@ export const GENERAL = section('Options', {
   onEvent: { type: 'listener' },
   signal: { type: 'signal' },
 });
+
+export const GENERAL = { ...TARGETS, ...OPTIONS };

@@ -7,14 +7,41 @@ import type { DeployOptions } from './options.js';
 import type { DeleteOptions, HistoryOptions, RollbackOptions } from './release-options.js';
 import { RELEASE_SCHEMA } from './release-schema.js';
 import { type NamesWith, type Schema, section, type ValuesOf } from './spec.js';
+import { TARGETS } from './target-schema.js';
 
 const DEPLOYING = { ...TIMEOUTS, ...VERIFYING, ...PRUNING, ...WRITING, ...GENERAL };
 
-const deploy = { ...TARGET, ...INPUT, ...CHART, ...TAKEOVER, ...CANARY, ...DEPLOYING };
+const REVIEWED = section('Options', {
+  plan: {
+    type: 'string',
+    flag: '--plan <file>',
+    help: 'refuse to do anything but the plan that --save-plan wrote to this file',
+    cliOnly: true,
+  },
+});
+
+const PREVIEWING = section('Options', {
+  output: {
+    ...GENERAL.output,
+    help: 'json: also print events to stdout, one per line; markdown: for a pull request',
+    choices: ['text', 'json', 'markdown'],
+  },
+  exitCode: { type: 'boolean', flag: '--exit-code', help: 'exit 2 if the deploy would change anything', cliOnly: true },
+  savePlan: {
+    type: 'string',
+    flag: '--save-plan <file>',
+    help: 'write a fingerprint of the plan to this file, for --plan',
+    cliOnly: true,
+  },
+});
+
+const namespaced = { ...TARGET, ...INPUT, ...CHART, ...TAKEOVER, ...CANARY, ...DEPLOYING };
+
+const deploy = { ...namespaced, ...REVIEWED };
 
 const { inventory: _inventory, createNamespace: _createNamespace, ...CLUSTER_WIDE } = DEPLOYING;
 
-const globalDeploy = { context: TARGET.context, ...INPUT, ...CLUSTER_WIDE };
+const clusterWide = { context: TARGET.context, ...INPUT, ...CLUSTER_WIDE };
 
 const render = {
   ...SOURCES,
@@ -27,18 +54,7 @@ const render = {
       format: TARGET.namespace.format,
     },
   }),
-};
-
-const diff = {
-  ...deploy,
-  ...section('Options', {
-    exitCode: {
-      type: 'boolean',
-      flag: '--exit-code',
-      help: 'exit 2 if the deploy would change anything',
-      cliOnly: true,
-    },
-  }),
+  ...TARGETS,
 };
 
 const { stableForMs, requireVerified } = VERIFYING;
@@ -47,7 +63,7 @@ const watch = { ...TARGET, ...INPUT, ...CHART, ...TIMEOUTS, stableForMs, require
 
 const restart = {
   ...TARGET,
-  ...section('Targets (by default, those annotated shipit.shopify.io/restart)', {
+  ...section('Workloads (by default, those annotated shipit.shopify.io/restart)', {
     deployments: { type: 'strings', flag: '--deployments <name...>', help: 'Deployments to restart' },
     statefulsets: { type: 'strings', flag: '--statefulsets <name...>', help: 'StatefulSets to restart' },
     daemonsets: { type: 'strings', flag: '--daemonsets <name...>', help: 'DaemonSets to restart' },
@@ -188,13 +204,15 @@ const serviceApply = {
       help: 'the kubeconfig context; defaults to the current context',
     },
   }),
+  ...TARGETS,
 };
 
 export const SCHEMA = {
   deploy,
-  diff,
+  diff: { ...namespaced, ...PREVIEWING },
   watch,
-  'global-deploy': globalDeploy,
+  'global-deploy': { ...clusterWide, ...REVIEWED },
+  'global-diff': { ...clusterWide, ...PREVIEWING },
   restart,
   run,
   render,

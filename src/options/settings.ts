@@ -1,3 +1,4 @@
+import { isGlobal } from '../model/commands.js';
 import { DavitError } from '../model/errors.js';
 import type { Command } from '../model/events.js';
 import type { Scope } from '../model/scope.js';
@@ -6,7 +7,7 @@ import { parseSelector } from '../model/selector.js';
 import { canaryErrors } from './canary-schema.js';
 import { chartErrors, RELEASE_NAME } from './chart-schema.js';
 import { DEFAULTS } from './defaults.js';
-import type { DeployOptions } from './options.js';
+import type { ChartOptions, DeployOptions } from './options.js';
 import type { DeleteOptions, RollbackOptions } from './release-options.js';
 import { SCHEMA } from './schema.js';
 import type { Schema } from './spec.js';
@@ -15,10 +16,18 @@ import { valueErrors } from './validate.js';
 /** The options of any command that the engine runs. */
 export type RunOptions = DeployOptions & RollbackOptions & DeleteOptions;
 
+/** The options of `global-deploy` and `global-diff`. */
+export type GlobalOptions = Omit<
+  DeployOptions,
+  'namespace' | 'inventory' | 'createNamespace' | 'takeOverHelm' | 'canary' | 'canaryForMs' | keyof ChartOptions
+>;
+
 /** Only the CLI sets these, from what it reads before the run starts. */
 interface InternalOptions {
   bindingSecrets?: readonly SecretValue[];
   idSeed?: string;
+  /** The target has this release already, so `tasks` is off. */
+  isResumed?: boolean;
 }
 
 /** Options that have been checked, with their defaults filled in. */
@@ -50,7 +59,7 @@ export function settingsOf(command: Command, options: RunOptions): Settings {
 
 function schemaOf(command: Command): Schema {
   // The library lets watch take the options of deploy, so those are checked for every command.
-  return command === 'global-deploy' ? SCHEMA[command] : { ...SCHEMA.deploy, ...SCHEMA[command] };
+  return isGlobal(command) ? SCHEMA[command] : { ...SCHEMA.deploy, ...SCHEMA[command] };
 }
 
 function combinationErrors(command: Command, settings: Settings): string[] {
@@ -58,8 +67,8 @@ function combinationErrors(command: Command, settings: Settings): string[] {
   const prunes = settings.prune && (command === 'deploy' || command === 'diff');
   const rules: [broken: boolean | undefined, message: string][] = [
     [
-      command === 'global-deploy' && selector === undefined,
-      'global-deploy needs --selector, to identify which cluster-scoped objects it manages.',
+      isGlobal(command) && selector === undefined,
+      `${command} needs --selector, to identify which cluster-scoped objects it manages.`,
     ],
     [
       prunes && settings.protectedNamespaces.includes(namespace),

@@ -11,6 +11,8 @@ export interface Header extends Omit<Release, 'stored'> {
   sample?: string[];
   /** Nothing of the set was live, or the release before was such a one and did not succeed. */
   firstDeploy?: boolean;
+  /** If it had templates: what their `deployment_id` was derived from. */
+  idSeed?: string;
   /** Where its objects are, or were going to be. Releases with the same input share a body. */
   body: BodyRef;
 }
@@ -69,6 +71,7 @@ const isHeader = fields({
   holder: text,
   sample: optional(texts),
   firstDeploy: optional((value) => typeof value === 'boolean'),
+  idSeed: optional(text),
   digests: fields({ input: text, lasting: text }),
   body: fields({ id: (value) => typeof value === 'string' && /^[0-9a-z]{1,32}$/.test(value), parts: whole }),
 } satisfies Record<keyof Header, Check>);

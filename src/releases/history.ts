@@ -107,7 +107,15 @@ export function damageWarning(history: History): string | undefined {
  */
 export function releasesOf(history: History, lock: { holder?: string } | undefined): Release[] {
   return history.headers.map((header) => {
-    const { holder, sample: _sample, firstDeploy: _firstDeploy, digests: _digests, body: _body, ...release } = header;
+    const {
+      holder,
+      sample: _sample,
+      firstDeploy: _firstDeploy,
+      idSeed: _idSeed,
+      digests: _digests,
+      body: _body,
+      ...release
+    } = header;
     const mayBeRunning = lock ? lock.holder === holder : header === newestOf(history);
     return {
       ...release,

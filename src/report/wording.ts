@@ -8,6 +8,7 @@ const OPENINGS: Record<Command, string> = {
   deploy: 'Deploying to',
   'global-deploy': 'Deploying to',
   diff: 'Comparing with',
+  'global-diff': 'Comparing with',
   watch: 'Watching',
   restart: 'Restarting in',
   run: 'Running a task in',

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { Command } from 'commander';
-import { addFlags, readOptions } from '../../src/cli/flags.js';
+import { addFlags } from '../../src/cli/flags.js';
+import { readInvocation } from '../../src/cli/invocation.js';
 import { SCHEMA } from '../../src/options/schema.js';
 
 async function optionsOf(name, line) {
   const command = addFlags(new Command().exitOverride(), SCHEMA[name]).parse(line.split(' '), { from: 'user' });
-  return JSON.parse(JSON.stringify(await readOptions(command, SCHEMA[name])));
+  return JSON.parse(JSON.stringify(await readInvocation(command, name, SCHEMA[name])));
 }
 
 describe('the options that flags give', () => {

@@ -1,7 +1,7 @@
 // From the flags that have kn's syntax to the Service that they declare.
 import assert from 'node:assert/strict';
 import { Command } from 'commander';
-import { addFlags, readOptions } from '../../src/cli/flags.js';
+import { addFlags, readFlags } from '../../src/cli/flags.js';
 import { createProgram } from '../../src/cli/program.js';
 import { SCHEMA } from '../../src/options/schema.js';
 import { declaredService } from '../../src/plan/knative.js';
@@ -12,10 +12,7 @@ const quiet = (command) => command.exitOverride().configureOutput({ writeErr() {
 /** The template that a line declares, over this one from a file, for a Service that is live at generation 6. */
 async function templateOf(line, template = {}) {
   const schema = SCHEMA['service apply'];
-  const flags = await readOptions(
-    addFlags(quiet(new Command()), schema).parse(line.split(' '), { from: 'user' }),
-    schema,
-  );
+  const flags = readFlags(addFlags(quiet(new Command()), schema).parse(line.split(' '), { from: 'user' }), schema);
   const service = declaredService({ metadata: { name: 'hello' }, spec: { template } }, flags);
   return nameRevision(service, flags.revisionName, { metadata: { generation: 6 } }).spec.template;
 }

@@ -38,7 +38,12 @@ export function parseLine(cli, line) {
     command.configureOutput({ writeOut() {}, writeErr() {} });
     if (command.commands.length > 0) continue;
     command.action(() => {
-      const given = Object.entries(command.opts()).filter(([name]) => command.getOptionValueSource(name) === 'cli');
+      // Without davit.yaml, a switch that is set to its default means the same as none.
+      const isDefault = (name, value) =>
+        command.options.some((it) => !it.hidden && !it.required && it.attributeName() === name && value === it.negate);
+      const given = Object.entries(command.opts()).filter(
+        ([name, value]) => command.getOptionValueSource(name) === 'cli' && !isDefault(name, value),
+      );
       parsed = { command: path.join(' '), arguments: command.args, flags: Object.fromEntries(given) };
     });
   }

@@ -1,12 +1,10 @@
 import type { Command } from 'commander';
-import { SCHEMA } from '../../options/schema.js';
 import { addCommand } from '../command.js';
 
 export function addHistory(program: Command): void {
   addCommand(program, {
     name: 'history',
     description: 'List the releases: who deployed what, when, and whether it worked',
-    schema: SCHEMA.history,
     examples: [
       'davit history shop production',
       'davit history shop production --inventory web',
@@ -19,8 +17,8 @@ export function addHistory(program: Command): void {
         import('../../report/releases/page.js'),
         import('../../report/releases/history.js'),
       ]);
-      const printer = pageReporter(historyRows, process.stdout, process.env);
-      await execute(options, (hooks) => history({ ...options, ...hooks }), { printer, quiet: true });
+      const printer = () => pageReporter(historyRows, process.stdout, process.env);
+      await execute(options, history, { printer, quiet: true, readOnly: true });
     },
   });
 }

@@ -3,20 +3,21 @@ import { DavitError } from '../../model/errors.js';
 import { chartErrors } from '../../options/chart-schema.js';
 import { SCHEMA } from '../../options/schema.js';
 import { valueErrors } from '../../options/validate.js';
-import { addCommand } from '../command.js';
-import type { ParsedOptions } from '../flags.js';
+import { addCommand, type OptionsOf } from '../command.js';
 import { printData, printProblems } from '../print.js';
 
 export function addRender(program: Command): void {
   addCommand(program, {
     name: 'render',
     description: 'Render templates to YAML; prints nothing if any template fails',
-    schema: SCHEMA.render,
     examples: [
       'davit render -f templates/ --current-sha "$GIT_SHA" --bindings replicas=3 @production.yaml',
       'davit render --chart ./chart --release shop --namespace shop --values production.yaml',
     ],
-    async action(options) {
+    async action({ chosen, ...flags }, command) {
+      const [target, another] = chosen?.waves.flat() ?? [];
+      if (another) command.error('error: render prints the manifests of one target. Name it with --target');
+      const options = target?.options ?? flags;
       const { renderTemplates } = await import('../../manifests/render.js');
       const chart = await renderChart(options);
       const { output, notices } = await renderTemplates(options, chart?.sources);
@@ -27,7 +28,7 @@ export function addRender(program: Command): void {
 }
 
 /** As for a first deploy, and without the cluster. */
-async function renderChart(options: ParsedOptions<typeof SCHEMA.render>) {
+async function renderChart(options: OptionsOf<'render'>) {
   const errors = [...valueErrors(SCHEMA.render, options), ...chartErrors(options)];
   if (errors.length > 0) throw new DavitError(errors.map((message) => ({ message })));
   const { chart, release } = options;

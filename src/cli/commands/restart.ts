@@ -1,12 +1,10 @@
 import type { Command } from 'commander';
-import { SCHEMA } from '../../options/schema.js';
 import { addCommand } from '../command.js';
 
 export function addRestart(program: Command): void {
   addCommand(program, {
     name: 'restart',
     description: 'Replace the pods of workloads, and wait for the new ones',
-    schema: SCHEMA.restart,
     examples: [
       'davit restart shop production --deployments web worker',
       'davit restart shop production --selector tier=web',
@@ -16,7 +14,7 @@ export function addRestart(program: Command): void {
         import('../execute.js'),
         import('../../commands/restart.js'),
       ]);
-      await execute(options, (hooks) => restart({ ...options, ...hooks }));
+      await execute(options, restart);
     },
   });
 }

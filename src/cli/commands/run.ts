@@ -1,12 +1,10 @@
 import type { Command } from 'commander';
-import { SCHEMA } from '../../options/schema.js';
 import { addCommand } from '../command.js';
 
 export function addRun(program: Command): void {
   addCommand(program, {
     name: 'run',
     description: 'Run one task from a PodTemplate, and show its log',
-    schema: SCHEMA.run,
     examples: [
       "davit run shop production --template console -- sh -c 'rake db:seed && echo done'",
       'davit run shop production --template console --command rake --arguments db:seed --env-vars VERBOSE=1',
@@ -24,7 +22,7 @@ export function addRun(program: Command): void {
         args: options.arguments?.split(/\s+/).filter(Boolean) ?? (words.length > 0 ? [] : undefined),
         env: Object.entries(options.envVars ?? {}).map(([name, value]) => ({ name, value })),
       };
-      await execute(options, (hooks) => runTask({ ...options, ...overrides, ...hooks }));
+      await execute(options, (own, host) => runTask({ ...own, ...overrides }, host));
     },
   });
 }

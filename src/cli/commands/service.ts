@@ -6,10 +6,9 @@ import { printData } from '../print.js';
 export function addService(program: Command): void {
   const service = program.command('service').description('Manage Knative Services');
   addCommand(service, {
-    name: 'apply',
+    name: 'service apply',
     description:
       'Create or update a Knative Service. Each call declares the whole Service, so omitted settings are removed',
-    schema: SCHEMA['service apply'],
     examples: ['davit service apply hello --image ghcr.io/acme/hello:1.4 --env GREETING=hi --port 8080'],
     async action(options, command) {
       const { scaleMin = 0, scaleMax, verifyResult: wait = true } = options;
@@ -23,15 +22,13 @@ export function addService(program: Command): void {
         import('../../commands/service-apply.js'),
       ]);
       const waitTimeoutMs = options.globalTimeoutMs ?? SCHEMA['service apply'].globalTimeoutMs.default;
-      let url: string | undefined;
-      const onUrl = (found: string) => {
-        url = found;
-      };
+      const urls: string[] = [];
+      const onUrl = (url: string) => void urls.push(url);
       // ServiceFlags has mutable arrays.
       const flags = { ...options, command: options.command?.slice(), args: options.args?.slice() };
-      await execute(options, (hooks) => applyService({ ...options, ...hooks, flags, wait, waitTimeoutMs, onUrl }));
+      await execute(options, (own, host) => applyService({ ...own, flags, wait, waitTimeoutMs, onUrl }, host));
       // Parsing the URL escapes any control characters that came from the cluster.
-      if (url && options.output !== 'json' && URL.canParse(url))
+      for (const url of urls.filter((it) => options.output !== 'json' && URL.canParse(it)))
         await printData(`${new URL(url).href.replace(/\/$/, '')}\n`);
     },
   });

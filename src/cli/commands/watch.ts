@@ -1,16 +1,14 @@
 import type { Command } from 'commander';
-import { SCHEMA } from '../../options/schema.js';
 import { addCommand } from '../command.js';
 
 export function addWatch(program: Command): void {
   addCommand(program, {
     name: 'watch',
     description: 'Wait for objects that another tool applied, and say whether they are healthy',
-    schema: SCHEMA.watch,
     examples: ['kubectl apply -n shop -f manifests/ && davit watch shop production -f manifests/'],
     async action(options) {
       const [{ execute }, { watch }] = await Promise.all([import('../execute.js'), import('../../commands/watch.js')]);
-      await execute(options, (hooks) => watch({ ...options, ...hooks }));
+      await execute(options, watch, { readOnly: true });
     },
   });
 }

@@ -7,21 +7,22 @@ import { TYPES } from '../../model/resource-type.js';
 import { sleep } from '../../model/time.js';
 import { EJSON_KEYS } from '../../plan/guards/ownership.js';
 import { isForbidden } from '../../snapshot/permissions.js';
-import { dependsOnCluster } from './gather.js';
 import { isReadOnly } from './read-only.js';
-import { type Loaded, readBasics, resolveInput, resolveManifests } from './resolve.js';
-
-export interface LoadCallbacks {
-  onSlowInput?(session: Session): Promise<void>;
-  /** Called before the cluster is looked at for an input that depends on it, unless the namespace is yet to be created. */
-  lock?(session: Session): Promise<{ waited: boolean }>;
-}
+import { type ClusterBasics, type Loaded, type Opened, readBasics, resolveInput, resolveManifests } from './resolve.js';
 
 /** Input counts as slow if it is still being read this long after the cluster has answered. */
 const SLOW_INPUT_MS = 100;
 
+export async function load(run: Run): Promise<Loaded> {
+  const { opened, basics } = await open(run);
+  return resolveInput(opened, basics);
+}
+
 /** Reads the manifests while it connects. If the cluster cannot be used, it throws that with the input's problems. */
-export async function load(run: Run, { onSlowInput, lock }: LoadCallbacks = {}): Promise<Loaded> {
+export async function open(
+  run: Run,
+  onSlowInput?: (session: Session) => Promise<unknown>,
+): Promise<{ opened: Opened; basics: ClusterBasics }> {
   const inputRead = new AbortController();
   const connecting = connect(run).then(
     async (connected) => {
@@ -41,20 +42,23 @@ export async function load(run: Run, { onSlowInput, lock }: LoadCallbacks = {}):
 
   const { session, ...basics } = connected;
   await decrypt(session, input);
-  const { namespace } = basics;
-  const canLock = namespace === 'unknown' || (namespace !== 'absent' && !namespace.metadata.deletionTimestamp);
-  const locks = canLock && input.problems.length === 0 && dependsOnCluster(input.manifests, chart);
-  const hasWaited = locks && (await lock?.(session))?.waited;
-  return resolveInput({ session, input, chart }, hasWaited ? await readBasics(session) : basics);
+  return { opened: { session, input, chart }, basics };
 }
 
-async function read({ host, settings, signal, masker }: Run): Promise<{ input: Input; chart?: Chart }> {
+/** Reads the files again, with the `deployment_id` that this seed gives. */
+export async function reopen({ session, chart }: Opened, idSeed: string): Promise<Opened> {
+  const { input } = await read({ ...session, settings: { ...session.settings, idSeed } }, chart);
+  await decrypt(session, input);
+  return { session, input, chart };
+}
+
+async function read({ host, settings, signal, masker }: Run, opened?: Chart): Promise<{ input: Input; chart?: Chart }> {
   const { chart: ref, release = '' } = settings;
   const problems: Problem[] = [];
   const [input, chart] = await Promise.all([
     host.readManifests({ ...settings, signal }),
-    ref === undefined
-      ? undefined
+    opened || ref === undefined
+      ? opened
       : host.openChart({ ...settings, chart: ref, release, signal }).catch((error: unknown) => {
           if (!(error instanceof DavitError) || signal.aborted) throw error;
           return void problems.push(...error.problems);

@@ -9,13 +9,19 @@ import { jobUrlOf, localUser } from '../ci.js';
 
 export const LEASE_MS = 15_000;
 
+/** A ticket is valid only for the Lease with this UID. */
+export interface Place {
+  uid?: string;
+  ticket: number;
+}
+
 /** One deploy's handle on the set's Lease. */
 export interface LeaseLock {
   cluster: Cluster;
   address: Address;
   identity: string;
-  /** This deploy's place in the queue, once it has one. It is valid only for the Lease with this UID. */
-  place?: { uid?: string; ticket: number };
+  /** This deploy's place in the queue, once it has one. */
+  place?: Place;
   /** Set while this deploy knows that it holds the Lease. After a lost response it may hold it without knowing. */
   held?: { lease: KubeObject; renewedAt: number };
   /** Whether this deploy has passed validation, and so supersedes those that queued before it. */

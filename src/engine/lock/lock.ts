@@ -5,7 +5,7 @@ import { leaseName, setIdOf } from '../../model/scope.js';
 import { permissionProblems, permissionsOn } from '../../plan/permissions.js';
 import { missingPermissions } from '../../snapshot/permissions.js';
 import { homeNamespaceOf, type Session } from '../session.js';
-import { holderIdentity, isForbidden, type LeaseLock } from './lease.js';
+import { holderIdentity, isForbidden, type LeaseLock, type Place } from './lease.js';
 import { acquire, drawTicket } from './queue.js';
 import { release } from './release.js';
 import { keepRenewing } from './renew.js';
@@ -15,7 +15,9 @@ export interface SetLock {
   /** Unique to this run, also if it takes no lock. */
   identity: string;
   /** Fixes this deploy's place among the others, before it is ready to take the lock. */
-  enqueue(): Promise<void>;
+  enqueue(): Promise<Place | undefined>;
+  /** Whether the lock was taken from the place that `enqueue` fixed, so that no later deploy has held it. */
+  hasKeptPlace(): boolean;
   /** `waited` says whether another deploy held it first. If the lock is lost later, the run is aborted. */
   acquire(): Promise<{ waited: boolean }>;
   /** Rejects if another deploy may have taken the lock. The connection calls this before each write. */
@@ -30,6 +32,7 @@ export function createLock(session: Session): SetLock {
   const lock: LeaseLock = { cluster, address, identity: holderIdentity(session.host.env), hasDeployed: false };
   let check = async () => {};
   let isInUse = false;
+  let drawn: Place | undefined;
 
   // This comes before the first request, because an interrupt may arrive between the Lease's creation and the response.
   const releaseAtEnd = () => {
@@ -45,17 +48,20 @@ export function createLock(session: Session): SetLock {
   return {
     identity: lock.identity,
     check: () => check(),
+    hasKeptPlace: () => drawn !== undefined && drawn.uid === lock.held?.lease.metadata.uid,
     abandon() {
       lock.isAbandoned = true;
     },
 
     async enqueue() {
-      if (settings.lock === 'off') return;
+      if (settings.lock === 'off' || drawn) return drawn;
       releaseAtEnd();
       // If the error persists, `acquire` reports it.
       await drawTicket(lock, signal).catch((error) =>
         session.notice('debug', `No ticket was drawn: ${messageOf(error)}`),
       );
+      drawn = lock.place;
+      return drawn;
     },
 
     async acquire() {

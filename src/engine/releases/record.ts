@@ -2,7 +2,6 @@
 import { DavitError } from '../../model/errors.js';
 import { groupKind } from '../../model/object.js';
 import { randomSuffix } from '../../model/random.js';
-import type { Release } from '../../model/release.js';
 import type { DeployPlan } from '../../plan/build-plan.js';
 import { notOursGuard } from '../../plan/guards/ownership.js';
 import { signOfUpgrade, type UnfinishedInstall } from '../../plan/hooks/first-deploy.js';
@@ -18,7 +17,7 @@ import type { Session } from '../session.js';
 import { describeEnd, describeStart, hasOnlyPrepared, sampleOf } from './describe.js';
 import { ownHeader, putBody, putHeader, readQuotas, removeHeader, removeParts } from './store.js';
 
-export interface ReleaseInput extends Pick<Release, 'rollback' | 'sha'> {
+export interface ReleaseInput extends Pick<Header, 'rollback' | 'sha' | 'idSeed'> {
   body: Body;
   plan: DeployPlan;
   /** The lock's identity. */
@@ -45,7 +44,7 @@ export interface ReleaseRecord {
 
 export function createRecord(session: Session, before: History, input: ReleaseInput): ReleaseRecord {
   const { cluster, settings, journal } = session;
-  const { plan, holder, rollback, sha } = input;
+  const { plan, holder, rollback, sha, idSeed } = input;
   const { secrets: digest, ...digests } = digestsOf(input.body);
   const sample = sampleOf(input.body.objects, settings);
   const firstDeploy = (!rollback && isFirstDeploy(input, unfinishedInstall(before, { sample }))) || undefined;
@@ -55,6 +54,7 @@ export function createRecord(session: Session, before: History, input: ReleaseIn
     holder,
     sample,
     firstDeploy,
+    idSeed,
     digests,
   };
   const hasSameObjects = (header: Header) => header.digests.input === digests.input;

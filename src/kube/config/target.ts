@@ -27,8 +27,8 @@ export interface Target {
 }
 
 export async function loadTarget(options: ConnectOptions, env: NodeJS.ProcessEnv): Promise<Target> {
-  const { kubeconfig } = options;
-  const config = typeof kubeconfig === 'object' ? fromClientNode(kubeconfig) : await loadKubeconfig(kubeconfig, env);
+  const { kubeconfig, loadKubeconfig: load = loadKubeconfig } = options;
+  const config = typeof kubeconfig === 'object' ? fromClientNode(kubeconfig) : await load(kubeconfig, env);
   const pod = inCluster(env, options.serviceAccountDir);
   // A named context never falls back to the pod's service account. On a CI runner, that would deploy to the runner's
   // own cluster.

@@ -12,6 +12,8 @@ export interface Dialect {
   plainValue(text: string): Json;
   /** The last value wins, with no warning. Otherwise a key may be repeated only with the same value. */
   allowDuplicateKeys?: boolean;
+  /** As in the YAML specification. In kubectl, a merge overrides the keys above it. */
+  keysBeatMerges?: boolean;
 }
 
 export const MANIFEST_DIALECT: Dialect = { plainKey, plainValue };
@@ -80,7 +82,7 @@ export function toJson(
       if (key?.kind !== 'scalar') fail(written, key?.kind === 'mapping' ? UNRENDERED : 'a key must be a string.');
       const plain = key.plain && !key.tag;
       if (plain && key.text === '<<') {
-        merge(result, written, value(item, depth + 1));
+        merge(result, written, value(item, depth + 1), dialect.keysBeatMerges ? seen : undefined);
         continue;
       }
       const name = plain ? dialect.plainKey(key.text) : String(scalar(key, dialect));
@@ -101,11 +103,11 @@ export function toJson(
     return result;
   }
 
-  // As in kubectl, and against the YAML specification, a merge overrides the keys above it.
-  function merge(into: JsonObject, key: YamlNode, merged: Json): void {
+  function merge(into: JsonObject, key: YamlNode, merged: Json, kept?: ReadonlyMap<string, unknown>): void {
     for (const source of Array.isArray(merged) ? merged.toReversed() : [merged]) {
       if (!isJsonObject(source)) fail(key, '"<<" takes a mapping, or a list of mappings.');
       for (const [name, item] of Object.entries(source)) {
+        if (kept?.has(name)) continue;
         setLine(into, name, lines?.get(source)?.get(name));
         setField(into, name, item);
       }

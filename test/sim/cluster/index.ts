@@ -52,10 +52,10 @@ const WIDGETS = frozen({
 
 const BY_API = { reason: 'EvictionByEvictionAPI', message: 'Eviction API: evicting' };
 
-export function createSimCluster({ namespace = 'shop', random }) {
+export function createSimCluster({ namespace = 'shop', random, id = 0 }) {
   const store = createStore();
   const scheduler = createScheduler(random);
-  const api = createApiServer(store, random);
+  const api = createApiServer(store, random, id);
   const parts = { namespace, random, store, scheduler, api, warn: createWarnings(api, store) };
 
   api.insert({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }, { actor: 'admin' });

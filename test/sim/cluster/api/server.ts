@@ -12,7 +12,7 @@ import { validate } from './validation.js';
 
 const NAME_LETTERS = 'bcdfghjklmnpqrstvwxz2456789';
 
-export function createApiServer(store, random) {
+export function createApiServer(store, random, clusterId = 0) {
   const types = builtInTypes();
   let serial = 0;
 
@@ -37,7 +37,7 @@ export function createApiServer(store, random) {
       if (!home) throw notFound(typeOf('Namespace'), namespace);
       if (home.metadata.deletionTimestamp) throw terminating(type, name, namespace);
     }
-    const uid = `00000000-0000-4000-8000-${`${++serial}`.padStart(12, '0')}`;
+    const uid = `${`${clusterId}`.padStart(8, '0')}-0000-4000-8000-${`${++serial}`.padStart(12, '0')}`;
     const identified = withMetadata(object, { name, namespace, uid, creationTimestamp: timestamp() });
     const next = prepareCreate(type, identified, serial);
     validate(type, next);
