@@ -1,6 +1,6 @@
 import type { ResourceResult, ResultEvent } from '../../model/events.js';
 import { rowsOf } from '../line.js';
-import { oneLine } from '../plain-text.js';
+import { cell, code, fenced } from '../markdown/text.js';
 import { isPreview } from '../preview.js';
 import type { RunProgress } from '../run-progress.js';
 import { summarize } from '../summary.js';
@@ -8,26 +8,7 @@ import { OUTCOMES, openingLine, outcomeWord } from '../wording.js';
 
 // GitHub drops a summary that is larger than 1 MiB.
 const MAX_ROWS = 100;
-const MAX_CELL_CHARACTERS = 300;
 const MAX_TEXT_CHARACTERS = 100_000;
-
-function fenceFor(text: string, least: number): string {
-  return '`'.repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), least));
-}
-
-/** A code span is the only place where GitHub does not turn text into links, mentions and emoji. */
-function code(text: string): string {
-  const content = oneLine(text).slice(0, MAX_CELL_CHARACTERS).trim();
-  const fence = fenceFor(content, 1);
-  return content && `${fence} ${content} ${fence}`;
-}
-
-function cell(text: string): string {
-  // Renderers disagree on what a backslash before an escaped pipe means.
-  return code(text)
-    .replace(/\\(?=\|)/g, '\\ ')
-    .replaceAll('|', '\\|');
-}
 
 function table(resources: ResourceResult[], progress: RunProgress): string[] {
   const wentWell = ({ action, verdict = 'ready' }: ResourceResult) => action !== 'failed' && verdict === 'ready';
@@ -48,7 +29,6 @@ export function stepSummary(result: ResultEvent, progress: RunProgress): string 
   const summary = summarize(result, progress);
   if (!summary) return '';
   const text = summary.body.flatMap(rowsOf).join('\n').slice(-MAX_TEXT_CHARACTERS);
-  const fence = fenceFor(text, 3);
-  const blocks = [`### ${summary.title.text}`, code(openingLine(progress.start)), `${fence}text\n${text}\n${fence}`];
+  const blocks = [`### ${summary.title.text}`, code(openingLine(progress.start)), fenced('text', text.split('\n'))];
   return `\n${[...blocks, ...table(result.resources, progress)].join('\n\n')}\n\n`;
 }
