@@ -44,8 +44,16 @@ export async function execute<Options extends OutputFlags>(
   const { output = 'text', verboseLogPrefix: verbosePrefix = false } = flags;
   const settings: ReporterOptions = { output, verbosePrefix, quiet, stdout, stderr, env };
   const text = output === 'text' ? printer : undefined;
+  const markdown =
+    output === 'markdown'
+      ? (await import('../report/markdown/markdown.js')).markdownReporter(
+          stdout,
+          env,
+          chosen?.waves.flat().map(({ name }) => name) ?? [],
+        )
+      : undefined;
   if (!chosen) {
-    return report<DavitEvent>(await createReporter(settings), text?.(), (hooks) =>
+    return report<DavitEvent>(await createReporter(settings), markdown ?? text?.(), (hooks) =>
       start({ ...(flags as Options), ...hooks }),
     );
   }
@@ -57,7 +65,7 @@ export async function execute<Options extends OutputFlags>(
   ]);
   const targets = chosen.waves.flat();
   const waves = readOnly ? [targets] : chosen.waves;
-  const data = text && printerPerTarget(text, dataStream, env, targets);
+  const data = markdown ?? (text && printerPerTarget(text, dataStream, env, targets));
   return report<TargetsEvent>(await createTargetsReporter(settings, waves), data, ({ signal, onEvent }) =>
     runWaves(waves, {
       writes: !readOnly,

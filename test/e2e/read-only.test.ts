@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { account } from '../support/account.js';
 import { tempDir } from '../support/cleanup.js';
 import { davit, exits } from '../support/davit.js';
@@ -32,7 +34,13 @@ describe('davit diff with the view role', () => {
       service('web'),
       taskPod('migrate', 'true'),
     ]);
-    const [env] = await Promise.all([viewer(box), box.apply(ejsonKeysSecret(key))]);
+    const [asViewer] = await Promise.all([viewer(box), box.apply(ejsonKeysSecret(key))]);
+    const env = {
+      ...asViewer,
+      GITHUB_ACTIONS: 'true',
+      FORCE_COLOR: '0',
+      GITHUB_STEP_SUMMARY: join(await tempDir(), 'summary.md'),
+    };
     const args = [box.namespace, box.context, '-f', '-', '-f', dir, '--no-tasks'];
     const run = (command, ...flags) => davit([command, ...args, ...flags], { input, env });
     exits(0, await davit(['deploy', ...args, '--no-verify-result'], { input }));
@@ -55,6 +63,11 @@ describe('davit diff with the view role', () => {
     assert.match(drifted.events.find(({ action }) => action === 'configured').diff, /^- {2}key: edited$/m);
     assert.equal(drifted.resource('Secret/db').action, 'not-compared');
     assert.ok(drifted.result.notCompared.kinds.includes('Lease.coordination.k8s.io'));
+
+    const comment = exits(0, await run('diff', '--no-dry-run', '--output', 'markdown')).stdout;
+    assert.match(comment, /^### Plan: 1 to change, 2 to leave unchanged\. Not compared: 3 objects/);
+    assert.match(comment, /<code>ConfigMap\/a<\/code>.*\n\n```diff\n[^`]*^- {2}key: edited$/m);
+    assert.equal(await readFile(env.GITHUB_STEP_SUMMARY, 'utf8'), `\n${comment}\n`);
 
     const refused = exits(1, await run('diff')).stderr;
     assert.match(refused, /read access only, pass --no-dry-run/);
