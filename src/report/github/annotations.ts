@@ -10,7 +10,11 @@ import { RESULTS } from '../wording.js';
 /** GitHub shows at most this many error annotations per step. */
 const MAX_ANNOTATIONS = 10;
 
-function annotation(title: string, { file, line, resource, message }: Problem, workspace: string): string {
+export interface Finding extends Problem {
+  title: string;
+}
+
+function annotation({ title, file, line, resource, message }: Finding, workspace: string): string {
   // Standard input and kustomize output have names that are not files.
   const onDisk = file !== undefined && existsSync(file);
   const place = onDisk ? { file: relative(workspace, file), ...(line !== undefined && { line }) } : {};
@@ -21,16 +25,20 @@ function annotation(title: string, { file, line, resource, message }: Problem, w
   return `::error ${properties.join(',')}::${text.replace(/[%\n]/g, encodeURIComponent)}\n`;
 }
 
-/** Workflow commands that annotate each failure on its manifest line. */
-export function annotations(result: ResultEvent, progress: RunProgress, workspace: string): string {
-  const failures = failuresOf(result.resources).map((failure): [string, Problem] => {
+/** The failures and other problems of a result. */
+export function findingsOf(result: ResultEvent, progress: RunProgress): Finding[] {
+  const failures = failuresOf(result.resources).map((failure) => {
     const [{ file, line, message, explanation }] = failure;
     const title = headline(failure, progress);
-    return [title, { file, line, message: [`${title}: ${message ?? ''}`, explanation?.hint ?? []].flat().join('\n') }];
+    return { title, file, line, message: [`${title}: ${message ?? ''}`, explanation?.hint ?? []].flat().join('\n') };
   });
-  const problems = result.errors.map((problem): [string, Problem] => [RESULTS[result.status], problem]);
-  return [...failures, ...problems]
+  return [...failures, ...result.errors.map((problem) => ({ ...problem, title: RESULTS[result.status] }))];
+}
+
+/** Workflow commands that annotate each finding on its manifest line. */
+export function annotations(findings: Finding[], env: NodeJS.ProcessEnv): string {
+  return findings
     .slice(0, MAX_ANNOTATIONS)
-    .map(([title, problem]) => annotation(title, problem, workspace))
+    .map((finding) => annotation(finding, env.GITHUB_WORKSPACE ?? '.'))
     .join('');
 }

@@ -1,13 +1,22 @@
 import { appendFileSync } from 'node:fs';
 import { messageOf } from '../../model/errors.js';
-import type { ResultEvent } from '../../model/events.js';
 import { isPreview } from '../preview.js';
 import type { Reporter } from '../reporter.js';
 import { RunProgress } from '../run-progress.js';
 import type { Sink } from '../sink.js';
 import { phaseTitle } from '../wording.js';
-import { annotations } from './annotations.js';
+import { annotations, findingsOf } from './annotations.js';
 import { stepSummary } from './step-summary.js';
+
+/** Returns a warning if that fails. */
+export function appendSummary(path: string, markdown: string): string | undefined {
+  try {
+    appendFileSync(path, markdown);
+    return undefined;
+  } catch (error) {
+    return `Could not write the step summary: ${messageOf(error)}`;
+  }
+}
 
 /** Adds groups, annotations and a step summary to a log. The result is printed last, outside any group. */
 export function githubReporter(log: Reporter, sink: Sink, env: NodeJS.ProcessEnv, summaryPath?: string): Reporter {
@@ -17,18 +26,6 @@ export function githubReporter(log: Reporter, sink: Sink, env: NodeJS.ProcessEnv
   function endGroup() {
     if (inGroup) sink.write('::endgroup::\n');
     inGroup = false;
-  }
-
-  function writeSummary(result: ResultEvent, path: string) {
-    try {
-      appendFileSync(path, stepSummary(result, progress));
-    } catch (error) {
-      log.report({
-        type: 'notice',
-        level: 'warning',
-        message: `Could not write the step summary: ${messageOf(error)}`,
-      });
-    }
   }
 
   return {
@@ -42,8 +39,9 @@ export function githubReporter(log: Reporter, sink: Sink, env: NodeJS.ProcessEnv
       // End the group first, so that the phase's closing line is visible while the group is collapsed.
       if (event.type === 'result' || (event.type === 'phase' && event.state !== 'started')) endGroup();
       if (event.type === 'result') {
-        sink.write(annotations(event, progress, env.GITHUB_WORKSPACE ?? '.'));
-        if (summaryPath) writeSummary(event, summaryPath);
+        sink.write(annotations(findingsOf(event, progress), env));
+        const message = summaryPath && appendSummary(summaryPath, stepSummary(event, progress));
+        if (message) log.report({ type: 'notice', level: 'warning', message });
       }
       log.report(event);
     },

@@ -7,19 +7,24 @@ import {
   textStyle,
 } from '../create-reporter.js';
 import { combine, type Reporter } from '../reporter.js';
+import { onGitHub } from '../settings.js';
 import { targetsLog } from './log.js';
 import { targetsNotices } from './notices.js';
 import { isFinal, perTarget, type Waves } from './route.js';
 
 async function humanTargetsReporter(options: ReporterOptions, waves: Waves): Promise<Reporter<TargetsEvent>> {
-  const { stderr, quiet } = options;
+  const { stderr, quiet, env } = options;
   const targets = waves.flat();
   if (targets.length === 1) {
     const plain = await humanReporter(options);
     return perTarget(targets, () => plain);
   }
   const style = textStyle(options);
-  if (style.asLog) return targetsLog(style, waves, quiet);
+  if (style.asLog) {
+    const onActions = onGitHub(env) && !quiet;
+    const github = onActions ? (await import('./github.js')).targetsOnGitHub(options, style, waves) : undefined;
+    return combine([github, targetsLog(style, waves, quiet)], isFinal);
+  }
   if (quiet) return targetsNotices(stderr, style, waves);
   return (await import('./terminal.js')).targetsTerminal(stderr, style, waves);
 }

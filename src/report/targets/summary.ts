@@ -1,19 +1,18 @@
 // The end of a run on several targets: a table, the result, and what to do next.
-import { groupBy } from '../../model/collections.js';
 import { formatDuration } from '../../model/duration.js';
 import { formatProblem } from '../../model/errors.js';
-import type { Command, ResultEvent } from '../../model/events.js';
-import type { TargetRef, TargetResult, TargetsResult } from '../../model/targets.js';
+import type { Command } from '../../model/events.js';
+import type { TargetResult, TargetsResult } from '../../model/targets.js';
 import { failuresOf, headline } from '../failures.js';
 import type { Line } from '../line.js';
 import { plainLines } from '../plain-text.js';
 import { isPreview } from '../preview.js';
 import { render, type Sheet } from '../releases/page.js';
 import { type Column, table } from '../releases/table.js';
-import { RunProgress } from '../run-progress.js';
 import { TONES } from '../summary.js';
 import { clip } from '../terminal/rows.js';
 import { OUTCOMES, RESULTS } from '../wording.js';
+import { type FailedTarget, failedTargets } from './failed.js';
 import type { TargetsProgress } from './progress.js';
 
 const MOST_NOTE_CHARACTERS = 200;
@@ -47,26 +46,18 @@ export const COLUMNS: Column<TargetRow>[] = [
   { title: 'NOTE', cell: ({ note }) => ({ text: note }), wraps: true },
 ];
 
-/** Enough of a target's progress to name its objects. */
-export function progressOf({ context, namespace }: TargetRef, { start }: TargetsProgress): RunProgress {
-  const progress = new RunProgress();
-  progress.update({ ...progress.start, ...start, context, namespace });
-  return progress;
-}
-
-function firstCause({ resources, errors }: Pick<ResultEvent, 'resources' | 'errors'>, progress: RunProgress): string {
+function firstCause({ result: { resources, errors }, progress }: FailedTarget): string {
   const [failure] = failuresOf(resources);
   if (failure) return [headline(failure, progress), failure[0].message ?? []].flat().join(': ');
   return errors[0] ? formatProblem(errors[0]) : '';
 }
 
-function rowsOf(result: TargetsResult, progress: TargetsProgress): TargetRow[] {
-  const errors = groupBy(result.errors, ({ target }) => target);
-  const resources = groupBy(result.resources, ({ target }) => target);
+function rowsOf(result: TargetsResult, { start }: TargetsProgress): TargetRow[] {
+  const failed = new Map(failedTargets(result, start).map((one) => [one.target.name, one]));
   return result.targets.map((target) => {
-    if (target.status === 'success') return { ...target, note: target.resumed ? 'already had this release' : '' };
-    const own = { errors: errors.get(target.name) ?? [], resources: resources.get(target.name) ?? [] };
-    const [cause = ''] = plainLines(firstCause(own, progressOf(target, progress)));
+    const failure = failed.get(target.name);
+    if (!failure) return { ...target, note: target.resumed ? 'already had this release' : '' };
+    const [cause = ''] = plainLines(firstCause(failure));
     return { ...target, note: clip(cause, MOST_NOTE_CHARACTERS) };
   });
 }

@@ -77,15 +77,16 @@ export function createRunView(print: (lines: Line[]) => void, onPhaseEnd: (cells
     rows(tasks: Task[], canvas: Canvas, icon: string): string[] {
       const current = tasks.find((task) => task.isStarted())?.title;
       if (current === undefined) return [];
-      // In a short window, the current phase matters more than the upcoming ones.
       const upcoming = tasks
-        .filter((task) => canvas.height > 10 && !task.isStarted() && !task.hasFinalized())
+        .filter((task) => !task.isStarted() && !task.hasFinalized())
         .map((task) => row(canvas, [`○ ${task.title}`, 'quiet']));
+      // In a short window, the current phase matters more than the upcoming ones.
+      const reserved = canvas.height > 10 ? upcoming.length : 0;
       return [
         row(canvas, [`${icon} ${current.padEnd(TITLE_WIDTH)}`, 'heading'], ...status()),
-        ...details({ ...canvas, height: canvas.height - 1 - upcoming.length }),
+        ...details({ ...canvas, height: canvas.height - 1 - reserved }),
         ...upcoming,
-      ];
+      ].slice(0, canvas.height);
     },
     /** The caller prints the opening line, the notices and the summary. */
     report(event: DavitEvent) {

@@ -1,6 +1,6 @@
 // The events of a command that runs on several targets.
 import { createTargetsReporter } from '../../../src/report/targets/create.js';
-import { phase, report, start } from '../runs.js';
+import { phase, release, report, result, start } from '../runs.js';
 import { terminal } from '../screen.js';
 
 const creator = (waves) => (options) =>
@@ -51,3 +51,26 @@ export function finished(...parts) {
 }
 
 export const withResult = (events, fields) => [...events.slice(0, -1), { ...events.at(-1), ...fields }];
+
+export const WAVES = [['staging'], ['eu', 'us'], ['ap']];
+
+/** Up to the second wave. `staging` had the release already. */
+export function firstWave() {
+  const names = WAVES.flat();
+  return [
+    ...begun(names),
+    ...waiting(names),
+    ...turn('staging', withResult(release(), { revision: 7, resumed: true })),
+  ];
+}
+
+/** `eu` fails while `us` succeeds, so `ap` is not attempted. */
+export function failingWave() {
+  return finished(firstWave(), turn('eu', release({ crashes: true })), turn('us', release()), ended('ap'));
+}
+
+/** Every target fails its first validation with the problem that `problemOf` gives. */
+export function refused(names, problemOf) {
+  const failures = names.map((name) => of(name, phase('validate', 'failed'), result('failure', [], [problemOf(name)])));
+  return finished(begun(names), failures);
+}
