@@ -12,14 +12,17 @@ interface Definition<Own extends Name> {
   name: Own;
   description: string;
   examples: string[];
+  /** Runs once the command line is parsed, before any file that it names is read. */
+  before?(command: Command): Promise<void>;
   /** It imports the engine itself, so that `--help` does not load it. */
   action(invocation: Invocation<OptionsOf<Own>>, command: Command): Promise<void>;
 }
 
 export function addCommand<Own extends Name>(parent: Command, definition: Definition<Own>): void {
-  const { name, description, examples, action } = definition;
+  const { name, description, examples, before, action } = definition;
   const schema = SCHEMA[name];
   const command = addFlags(parent.command(name.replace(/.* /, '')).description(description), schema);
+  if (before) command.hook('preAction', before);
   addExamples(command, examples).action(async () => action(await readInvocation(command, name, schema), command));
 }
 

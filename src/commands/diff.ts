@@ -7,6 +7,7 @@ import { trafficHints } from '../plan/traffic.js';
 import { load } from './prepare/load.js';
 import { validate } from './prepare/validate.js';
 import { preview } from './preview.js';
+import { fingerprintOf } from './review/review.js';
 
 const BEFORE_CRDS =
   'A deploy would first create the new CRDs of the chart, and then render it again. What the chart takes from lookup or from its capabilities may then differ from this preview.';
@@ -24,7 +25,9 @@ async function showPlan(run: Run): Promise<void> {
   const { namespaceLabels, ...validated } = await inPhase(run, 'validate', async () => {
     const loaded = await load(run);
     if (loaded.newCrds?.length) run.notice('info', BEFORE_CRDS);
-    return { ...(await validate(loaded)), namespaceLabels: loaded.namespaceLabels };
+    const validated = await validate(loaded);
+    run.settings.onFingerprint?.(await fingerprintOf(loaded, validated));
+    return { ...validated, namespaceLabels: loaded.namespaceLabels };
   });
   preview(run, validated, namespaceLabels, trafficHints(validated.plan.changes));
 }

@@ -54,6 +54,7 @@ export async function decryptEjson(
     manifests.push({
       object: { ...emptySecret(name, type, labels), data: Object.fromEntries(values) },
       source: { file, line: lineIn() },
+      ciphertext: data,
       lineOf: ([field = '', key = '']) =>
         field === 'type' ? lineIn('_type') : lineIn(field, Object.hasOwn(data, `_${key}`) ? `_${key}` : key),
     });
@@ -63,9 +64,15 @@ export async function decryptEjson(
 
 /** The file's Secrets without their values, for a preview that has no key. */
 export function stillEncrypted({ file, secrets, lineOf }: EjsonFile, labels: Record<string, string>): Manifest[] {
-  return secrets.map(({ name, type }) => {
+  return secrets.map(({ name, type, data: ciphertext }) => {
     const line = lineOf(['kubernetes_secrets', name]);
-    return { object: emptySecret(name, type, labels), source: { file, line }, lineOf: () => line, isEncrypted: true };
+    return {
+      object: emptySecret(name, type, labels),
+      source: { file, line },
+      lineOf: () => line,
+      ciphertext,
+      isEncrypted: true,
+    };
   });
 }
 

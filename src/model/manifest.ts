@@ -20,6 +20,8 @@ export interface Manifest {
   secrets?: ManifestSecrets;
   /** It has no values, because a preview may not read the key to them. */
   isEncrypted?: boolean;
+  /** For a Secret of an EJSON file: its values as the file has them. */
+  ciphertext?: Record<string, string>;
   /** The line of a field, or of its nearest ancestor that appears in the file. */
   lineOf(path: FieldPath): number | undefined;
 }

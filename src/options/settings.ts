@@ -1,6 +1,7 @@
 import { isGlobal } from '../model/commands.js';
 import { DavitError } from '../model/errors.js';
 import type { Command } from '../model/events.js';
+import type { Fingerprint, ReviewedPlan } from '../model/fingerprint.js';
 import type { Scope } from '../model/scope.js';
 import type { SecretValue } from '../model/secrecy.js';
 import { parseSelector } from '../model/selector.js';
@@ -28,6 +29,10 @@ interface InternalOptions {
   idSeed?: string;
   /** The target has this release already, so `tasks` is off. */
   isResumed?: boolean;
+  /** For `--plan`. */
+  reviewedPlan?: ReviewedPlan;
+  /** For `--save-plan`. */
+  onFingerprint?(fingerprint: Fingerprint): void;
 }
 
 /** Options that have been checked, with their defaults filled in. */

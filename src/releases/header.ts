@@ -1,6 +1,7 @@
 // A release's header: what the `view` role may know of it. docs/stored-state.md describes the format.
-import { isJsonObject, type Json } from '../model/json.js';
+import { isJsonObject } from '../model/json.js';
 import type { Release } from '../model/release.js';
+import { boolean, type Check, fields, listOf, oneOf, optional, text, whole } from '../model/shape.js';
 
 export interface Header extends Omit<Release, 'stored'> {
   /** The identity under which its deploy took the lock. No two runs share one. */
@@ -40,23 +41,12 @@ export function bounded(header: Header): Header {
   };
 }
 
-type Check = (value: Json | undefined) => boolean;
-const text: Check = (value) => typeof value === 'string';
-const whole: Check = (value) => Number.isSafeInteger(value) && Number(value) >= 0;
 const time: Check = (value) => typeof value === 'string' && !Number.isNaN(Date.parse(value));
-const texts: Check = (value) => Array.isArray(value) && value.every(text);
-const optional =
-  (check: Check): Check =>
-  (value) =>
-    value === undefined || check(value);
-const fields =
-  (checks: Record<string, Check>): Check =>
-  (value) =>
-    isJsonObject(value) && Object.entries(checks).every(([name, check]) => check(value[name]));
+const texts = listOf(text);
 
 const isHeader = fields({
   revision: whole,
-  status: (value) => ['running', 'success', 'failure', 'timeout', 'interrupted'].some((status) => status === value),
+  status: oneOf('running', 'success', 'failure', 'timeout', 'interrupted'),
   startedAt: time,
   endedAt: optional(time),
   by: text,
@@ -70,7 +60,7 @@ const isHeader = fields({
   restoredTo: optional(whole),
   holder: text,
   sample: optional(texts),
-  firstDeploy: optional((value) => typeof value === 'boolean'),
+  firstDeploy: optional(boolean),
   idSeed: optional(text),
   digests: fields({ input: text, lasting: text }),
   body: fields({ id: (value) => typeof value === 'string' && /^[0-9a-z]{1,32}$/.test(value), parts: whole }),

@@ -39,6 +39,19 @@ export async function readHeaders(
   throw new DavitError(`ConfigMap/${name} is not davit's history: it lacks the label ${HISTORY_OF}=${address.setId}.`);
 }
 
+/** Without the parts. Undefined if the account may not read it. */
+export async function readHeadersIfAllowed(
+  connection: Connection,
+  address: HistoryAddress,
+): Promise<History | undefined> {
+  try {
+    return parseHistory(address, await readHeaders(connection, address), []);
+  } catch (error) {
+    if (hasStatus(error, 403)) return undefined;
+    throw error;
+  }
+}
+
 /** The history of every set in a namespace. */
 export async function listHistories(connection: Connection, namespace: string): Promise<History[]> {
   const { cluster, signal } = connection;

@@ -1,22 +1,13 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { account } from '../support/account.js';
+import { viewer } from '../support/account.js';
 import { tempDir } from '../support/cleanup.js';
 import { davit, exits } from '../support/davit.js';
 import { ejsonKey, ejsonKeysSecret } from '../support/ejson.js';
 import { configMap, deployment, secret, service, taskPod } from '../support/objects.js';
 import { sandbox, toYaml } from '../support/sandbox.js';
-import { until } from '../support/until.js';
 import { chartBox, chartWith } from './helm/support.js';
-
-/** The environment of an account that has the built-in `view` role. */
-async function viewer(box) {
-  const { env, username } = await account(box, []);
-  await box.kubectl('create', 'rolebinding', 'view', '--clusterrole=view', `--user=${username}`);
-  await until(() => box.kubectl('auth', 'can-i', 'list', 'configmaps', '--as', username).catch(() => false));
-  return env;
-}
 
 describe('davit diff with the view role', () => {
   it('checks for drift without a dry run, and says what it did not compare', async () => {

@@ -22,12 +22,12 @@ export interface Outcome {
 
 /**
  * Starts one command as its own process would run it. Besides the command's options there are `name`, the actor
- * that the cluster records; `inputMs`, how long reading the manifests takes; `intercept(call, perform)`, around each
+ * that the cluster records; `env`; `inputMs`, how long reading the manifests takes; `intercept(call, perform)`, around each
  * request; and `interceptWatch(kind, deliver)`, around each change that a watch delivers. With the option
  * `chart`, the objects are its templates, and may be a function of `{ isUpgrade, lookup(kind, name) }`.
  */
 export function startCommand(cluster, command: CommandName, objects, given) {
-  const { name, inputMs = 0, intercept, interceptWatch, ...options } = given;
+  const { name, inputMs = 0, intercept, interceptWatch, env, ...options } = given;
   const events: DavitEvent[] = [];
   const sigterm = new AbortController();
   const connection = cluster.connect({ name, intercept });
@@ -35,7 +35,7 @@ export function startCommand(cluster, command: CommandName, objects, given) {
   let killed = false;
 
   const host = {
-    env: { CI_JOB_URL: name },
+    env: { CI_JOB_URL: name, ...env },
     connect: async () => (interceptWatch ? withWatchIntercept(connection, interceptWatch) : connection),
     readManifests: ({ signal }) => readInput(options.chart ? [] : objects, inputMs, signal),
     openChart: async () => chartOf(cluster, objects, sigterm.signal),

@@ -45,3 +45,13 @@ export async function account(box, rules) {
   const kubeconfig = await writeKubeconfig({ cluster, user: { token }, namespace });
   return { name, username, token, kubeconfig, env: { KUBECONFIG: kubeconfig }, setRules, newToken };
 }
+
+/** The environment of an account that has the built-in `view` role in these sandboxes. */
+export async function viewer(...boxes) {
+  const { env, username } = await account(boxes[0], []);
+  for (const box of boxes) {
+    await box.kubectl('create', 'rolebinding', 'view', '--clusterrole=view', `--user=${username}`);
+    await until(() => box.kubectl('auth', 'can-i', 'list', 'configmaps', '--as', username).catch(() => false));
+  }
+  return env;
+}

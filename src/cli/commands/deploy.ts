@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
-import { addCommand } from '../command.js';
+import { addCommand, type OptionsOf } from '../command.js';
+import type { Start } from '../execute.js';
+import type { Invocation } from '../invocation.js';
 
 export function addDeploy(program: Command): void {
   addCommand(program, {
@@ -11,13 +13,7 @@ export function addDeploy(program: Command): void {
       'davit deploy shop production -f templates/ --current-sha "$GIT_SHA" --bindings replicas=3',
       'davit deploy shop production --chart ./chart --release shop --values production.yaml',
     ],
-    async action(options) {
-      const [{ execute }, { deploy }] = await Promise.all([
-        import('../execute.js'),
-        import('../../commands/deploy.js'),
-      ]);
-      await execute(options, deploy);
-    },
+    action: async (options) => runPlan(options, (await import('../../commands/deploy.js')).deploy),
   });
 }
 
@@ -26,12 +22,21 @@ export function addGlobalDeploy(program: Command): void {
     name: 'global-deploy',
     description: 'Deploy cluster-scoped objects; needs --selector',
     examples: ['davit global-deploy production -f cluster/ --selector app=shop'],
-    async action(options) {
-      const [{ execute }, { globalDeploy }] = await Promise.all([
-        import('../execute.js'),
-        import('../../commands/deploy.js'),
-      ]);
-      await execute(options, globalDeploy);
-    },
+    action: async (options) => runPlan(options, (await import('../../commands/deploy.js')).globalDeploy),
+  });
+}
+
+async function runPlan<Options extends OptionsOf<'global-deploy'>>(
+  options: Invocation<Options>,
+  start: Start<Options>,
+) {
+  const { execute } = await import('../execute.js');
+  if (options.plan === undefined) return void (await execute(options, start));
+
+  const { readPlanFile } = await import('../../commands/review/plan-file.js');
+  const plans = await readPlanFile(options.plan, options.chosen?.waves.flat().map(({ name }) => name) ?? [undefined]);
+  await execute(options, (given, host, target) => {
+    const reviewedPlan = plans.get(target);
+    return start({ ...given, reviewedPlan, idSeed: reviewedPlan?.fingerprint.idSeed }, host);
   });
 }

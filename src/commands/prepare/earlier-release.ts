@@ -39,7 +39,7 @@ export async function findEarlierRelease(
     const body = await readBody(session, history, good);
     if ('unavailable' in body) throw new DavitError(`its objects cannot be read: ${body.unavailable}`);
     const restoring = { ...settings, prune: false, recreate: undefined, verifyResult: true, rollbackOnFailure: false };
-    const stored = loadStored({ ...session, settings: restoring }, kinds, good, body);
+    const stored = loadStored({ ...session, settings: { ...restoring, reviewedPlan: undefined } }, kinds, good, body);
     const context = { ...settings, recreate: false, setId: setIdOf(settings.scope), inventoryId: failed.inventory?.id };
     // A rollout that timed out may have finished later, and someone may have repaired one that failed.
     if (isHealthy && wasRunningOther(failed, stored.resources, { ...context, pods: [] })) return undo;

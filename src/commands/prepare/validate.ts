@@ -26,6 +26,7 @@ import { explainForbidden, missingPermissions } from '../../snapshot/permissions
 import { readSnapshot } from '../../snapshot/read-snapshot.js';
 import { createReader } from '../../snapshot/reader.js';
 import { findHolders } from '../../snapshot/sets.js';
+import { openReview } from '../review/review.js';
 import { isReadOnly, withReadOnlyHint } from './read-only.js';
 import type { Loaded } from './resolve.js';
 
@@ -38,9 +39,14 @@ export interface Validated {
   observedAt: number;
 }
 
-/** Reads the snapshot and builds the plan. Throws all the problems of the input and of the plan at once. */
+/**
+ * Reads the snapshot and builds the plan. Throws all the problems of the input and of the plan at once, or else how it
+ * differs from the plan of `--plan`.
+ */
 export async function validate(loaded: Loaded): Promise<Validated> {
   const { session, resources, kinds } = loaded;
+  const { reviewedPlan } = session.settings;
+  const holdToReview = reviewedPlan && (await openReview(loaded, reviewedPlan));
   const options = planOptionsOf(loaded);
   const findMissing = (required: readonly Permission[]) => missingPermissions(session, checkable(loaded, required));
 
@@ -91,6 +97,7 @@ export async function validate(loaded: Loaded): Promise<Validated> {
   if (canary && problems.length === 0 && plan.leftovers.length === 0)
     problems.push(...(await dryRunCanary(session, canary, planned, { kinds, checks: loaded.checks ?? [] })));
   if (problems.length > 0) throw new DavitError(withReadOnlyHint(session, problems));
+  await holdToReview?.({ plan, snapshot });
   const manifests = new Map(resources.map(({ ref, manifest }) => [refKey(ref), manifest]));
   return { plan, snapshot, manifests, observedAt };
 }

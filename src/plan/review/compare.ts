@@ -1,0 +1,105 @@
+// How a deploy's plan departs from the one that was reviewed.
+import type { Problem } from '../../model/errors.js';
+import type { Fingerprint } from '../../model/fingerprint.js';
+import { groupKind, type ObjectRef, refKey, refOf } from '../../model/object.js';
+import { runsOnce } from '../rollback-scope.js';
+import { effectDifference, inputDifference } from './compare-object.js';
+import type { Printed } from './fingerprint.js';
+import { NO_TASKS, SET_FLAGS } from './flags.js';
+
+export interface Progress {
+  /** The target has this release already, so the plan has been carried out there. */
+  isResumed?: boolean;
+  /** By `refKey`: what this deploy has had to create before it could be planned in full. */
+  created?: ReadonlySet<string>;
+}
+
+/** Why a plan is for another set altogether. */
+export function setDifferences(reviewed: Fingerprint, now: Pick<Fingerprint, 'namespace' | 'flags'>): string[] {
+  const place = ({ namespace }: typeof now) => (namespace ? `the namespace "${namespace}"` : 'cluster-scoped objects');
+  if (reviewed.namespace !== now.namespace)
+    return [`The plan is for ${place(reviewed)}, and this deploy is for ${place(now)}.`];
+  return flagDifferences(reviewed.flags, now.flags, SET_FLAGS);
+}
+
+export function differencesFrom(reviewed: Fingerprint, printed: Printed, progress: Progress = {}): Problem[] {
+  const { fingerprint: now } = printed;
+  const names = Object.keys({ ...reviewed.flags, ...now.flags });
+  const compared = names.filter((flag) => !progress.isResumed || flag !== NO_TASKS);
+  const general = [...flagDifferences(reviewed.flags, now.flags, compared), ...laterRelease(reviewed, now)];
+  return [
+    ...general.map((message) => ({ message })),
+    ...objectDifferences(reviewed, printed, progress),
+    ...deletionDifferences(progress.isResumed ? { ...reviewed, deletions: [] } : reviewed, printed),
+  ];
+}
+
+function flagDifferences(reviewed: Fingerprint['flags'], now: Fingerprint['flags'], names: string[]): string[] {
+  return names.flatMap((flag) => {
+    const [before, after] = [reviewed, now].map((flags) =>
+      Object.hasOwn(flags, flag) ? `${flag} ${flags[flag]}`.trim() : `no ${flag}`,
+    );
+    return before === after ? [] : `The plan was made with ${before}, and this deploy has ${after}.`;
+  });
+}
+
+/** A task may leave nothing behind that shows that it has run. Any other write does. */
+function laterRelease({ revision: before }: Fingerprint, { revision, objects }: Fingerprint): string[] {
+  const tasks = objects.filter(({ runs }) => runs).map(({ name }) => name);
+  if (tasks.length === 0 || before === undefined || revision === undefined || revision === before) return [];
+  const cause = revision > before ? `Release ${revision} has been deployed` : 'The release history has been deleted';
+  return [`${cause} since the plan was made, so ${tasks.join(', ')} may have run already.`];
+}
+
+function objectDifferences(reviewed: Fingerprint, { objects, filtered }: Printed, progress: Progress): Problem[] {
+  const { isResumed, created = new Set() } = progress;
+  const remaining = new Map(reviewed.objects.map((print) => [print.id, print]));
+  const unfinished = new Set(reviewed.deletions.flatMap(({ uid, isUnfinished }) => (isUnfinished && uid) || []));
+  const isNewNamespace = ({ namespace }: ObjectRef) =>
+    created.has(refKey({ group: '', kind: 'Namespace', namespace: '', name: namespace }));
+
+  const declared = [...objects].flatMap(([{ ref, object, manifest }, now]) => {
+    const before = remaining.get(now.id);
+    remaining.delete(now.id);
+    const find = () => {
+      // After a first deploy, the input has the hooks of an upgrade, and a resumed target skips those.
+      if (!before) return isResumed && now.action === 'none' ? undefined : 'it is in the input, and not in the plan.';
+      const input = inputDifference(before, now);
+      if (input || created.has(refKey(ref))) return input;
+      if (isResumed) return now.isUnchanged || now.action === 'none' ? undefined : CHANGED_SINCE;
+      // Controllers furnish a new namespace, with its default ServiceAccount for one.
+      if (isNewNamespace(ref) && before.action === 'create' && !runsOnce(object)) return undefined;
+      return effectDifference(before, now, unfinished);
+    };
+    const message = find();
+    return message ? { ...manifest.source, resource: refOf(object), message } : [];
+  });
+  const missing = [...remaining.values()].filter(({ id, isEarly }) => !isEarly && !(isResumed && filtered.has(id)));
+  return [
+    ...declared,
+    ...missing.map(({ name }) => ({ message: `${name}: it is in the plan, and not in the input.` })),
+  ];
+}
+
+const CHANGED_SINCE = 'the plan has been deployed here already, and this deploy would write it again.';
+
+function deletionDifferences(reviewed: Fingerprint, { deletions }: Printed): Problem[] {
+  const remaining = new Map(reviewed.deletions.map((print) => [print.id, print]));
+  const unreviewed = [...deletions].flatMap(([object, { id, uid, isUnfinished }]) => {
+    const before = remaining.get(id);
+    remaining.delete(id);
+    if (before && (before.uid ?? uid) === uid) return [];
+    const act = isUnfinished ? 'wait for it, and delete it if it is stuck' : 'prune it';
+    const kind = groupKind(object);
+    let cause = 'the plan does not';
+    if (before) cause = 'it is another object than the one of that name in the plan';
+    else if (reviewed.unlisted.includes(kind))
+      cause = `the diff could not list the kind ${kind}. Delete it by hand, or save the plan with an account that can`;
+    return { resource: refOf(object), message: `this deploy would ${act}, but ${cause}.` };
+  });
+  const spared = [...remaining.values()].filter(({ uid, isUnfinished }) => uid && !isUnfinished);
+  return [
+    ...unreviewed,
+    ...spared.map(({ name }) => ({ message: `${name}: the plan prunes it, but this deploy would not.` })),
+  ];
+}
