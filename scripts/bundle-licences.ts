@@ -21,5 +21,5 @@ export async function licenceNotices(builds: Metafile[]): Promise<string> {
     .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
     .flatMap(([path]) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
   const notices = await Promise.all([...new Set(directories)].sort().map(notice));
-  return ['The davit command includes code from these packages.\n', ...notices].join(RULE);
+  return ['davit includes code from these packages.\n', ...notices].join(RULE);
 }

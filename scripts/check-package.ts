@@ -1,14 +1,17 @@
 // Installs davit as its users do, outside the checkout, and deploys with each copy on Node 20 and 24, with no kubectl.
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
-import { cp, mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { cp, mkdir, readdir, readFile, stat, symlink, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
+import { ejsonKey, ejsonKeysSecret } from '../test/support/ejson.js';
 import { ROOT, type Workspace, withWorkspace } from './workspace.js';
 
 const NODE_VERSIONS = [20, 24];
+const MAX_PACKAGE_BYTES = 7e6;
+const KEY = ejsonKey();
 
 const PROGRAM = `import { type DavitEvent, deploy } from 'davit';
 
@@ -66,6 +69,9 @@ async function gitUrl(workspace: Workspace): Promise<string> {
 }
 
 async function tarball(workspace: Workspace): Promise<string> {
+  // As after `npm run build:binary`, whose output must stay out of the package.
+  await mkdir(join(ROOT, 'dist/bin'), { recursive: true });
+  await cp(join(ROOT, 'LICENSE'), join(ROOT, 'dist/bin/LICENSE'));
   const { stdout } = await shell(workspace, ROOT)`npm pack --silent --pack-destination ${workspace.dir}`;
   return join(workspace.dir, stdout.split('\n').at(-1) ?? '');
 }
@@ -81,21 +87,44 @@ async function install(workspace: Workspace, project: string, source: string, gl
   }
   await writeFile(join(project, 'package.json'), '{"type":"module"}');
   await writeFile(join(project, 'program.ts'), PROGRAM);
-  await run`npm install ${quickly} ${source} @types/node@20`;
+  await run`npm install ${quickly} ${source}`;
+  const { packages } = JSON.parse(await readFile(join(project, 'package-lock.json'), 'utf8'));
+  assert.deepEqual(Object.keys(packages), ['', 'node_modules/davit'], 'davit installed other packages');
+  await run`npm install ${quickly} @types/node@20`;
   await run`${join(ROOT, 'node_modules/.bin/tsc')} --strict --module nodenext --target es2023 --types node program.ts`;
   const modules = join(project, 'node_modules');
   return { bin: join(modules, '.bin/davit'), home: join(modules, 'davit'), program: join(project, 'program.js') };
 }
 
-/** Has the command write a value of its own to a ConfigMap, and reads that back. */
-async function deploysWith(workspace: Workspace, PATH: string, command: (file: string) => string[]): Promise<string> {
-  const file = join(workspace.dir, 'manifest.yaml');
+async function checkContents(home: string) {
+  const files = await readdir(home, { recursive: true });
+  assert(!files.includes('node_modules'), 'davit installed other packages');
+  assert.deepEqual((await readdir(join(home, 'dist'))).sort(), ['cli', 'lib']);
+  const stats = await Promise.all(files.map((file) => stat(join(home, file))));
+  const bytes = stats.reduce((sum, { size }) => sum + size, 0);
+  assert(bytes < MAX_PACKAGE_BYTES, `The package has grown to ${bytes} bytes`);
+  assert.match(await readFile(join(home, 'dist/cli/THIRD-PARTY-NOTICES.txt'), 'utf8'), /^listr2 /m);
+  assert.match(await readFile(join(home, 'dist/lib/THIRD-PARTY-NOTICES.txt'), 'utf8'), /^execa /m);
+}
+
+/** Has the command write a value of its own, and reads that back. A template and EJSON each need a bundled package. */
+async function deploysWith(workspace: Workspace, PATH: string, command: (dir: string) => string[]): Promise<string> {
+  const dir = join(workspace.dir, 'manifests');
   const value = crypto.randomUUID();
-  await writeFile(file, `{ apiVersion: v1, kind: ConfigMap, metadata: { name: check }, data: { value: "${value}" } }`);
+  await mkdir(dir, { recursive: true });
+  await writeFile(
+    join(dir, 'check.yaml.ejs'),
+    `{ apiVersion: v1, kind: ConfigMap, metadata: { name: check }, data: { value: "<%= '${value}' %>" } }`,
+  );
+  await writeFile(
+    join(dir, 'secrets.ejson'),
+    KEY.file({ check: { _type: 'Opaque', data: { value: KEY.encrypt(value) } } }),
+  );
   const env = { PATH, KUBECONFIG: workspace.env.KUBECONFIG, HOME: workspace.dir };
-  const run = execa({ cwd: dirname(file), env, extendEnv: false, all: true, cancelSignal: workspace.signal });
-  const { all } = await run`${command(file)}`;
-  assert.equal(await workspace.kubectl('get', 'configmap/check', '--output=jsonpath={.data.value}'), value);
+  const run = execa({ cwd: workspace.dir, env, extendEnv: false, all: true, cancelSignal: workspace.signal });
+  const { all } = await run`${command(dir)}`;
+  const written = await workspace.kubectl('get', 'configmap/check', 'secret/check', '-o=jsonpath={..data.value}');
+  assert.equal(written, `${value} ${btoa(value)}`);
   return all;
 }
 
@@ -104,9 +133,14 @@ async function installAll(workspace: Workspace) {
     name,
     ...(await install(workspace, join(workspace.dir, name), await source, global)),
   });
+  const packed = tarball(workspace);
   // npm cannot make a global install from git: see build-guard.js.
-  const copies = [copy('tarball-global', tarball(workspace), true), copy('git-local', gitUrl(workspace), false)];
-  // If one fails, the other must not still be running while its directory is removed.
+  const copies = [
+    copy('tarball-global', packed, true),
+    copy('tarball-local', packed, false),
+    copy('git-local', gitUrl(workspace), false),
+  ];
+  // If one fails, the others must not still be running while their directory is removed.
   await Promise.allSettled(copies);
   return Promise.all(copies);
 }
@@ -118,17 +152,21 @@ await withWorkspace(async (workspace) => {
     installAll(workspace),
   ]);
 
+  const keys = join(workspace.dir, 'keys.json');
+  await writeFile(keys, JSON.stringify(ejsonKeysSecret(KEY)));
+  await workspace.kubectl('create', '-f', keys);
+
   for (const { name, bin, home, program } of copies) {
-    assert.match(await readFile(join(home, 'dist/cli/THIRD-PARTY-NOTICES.txt'), 'utf8'), /^listr2 /m);
+    await checkContents(home);
     for (const { major, PATH } of paths) {
       const rendered = await execa({ env: { PATH } })`${bin} render -f ${join(home, 'templates')}`;
       assert.match(rendered.stdout, /kind: Deployment/);
-      const output = await deploysWith(workspace, PATH, (file) => [bin, 'deploy', namespace, context, '-f', file]);
+      const output = await deploysWith(workspace, PATH, (dir) => [bin, 'deploy', namespace, context, '-f', dir]);
       assert.match(output, /Result: SUCCESS/);
       assert.doesNotMatch(output, /\(node:\d+\)/, 'Node printed a warning');
       if (program) {
         assert.equal(
-          await deploysWith(workspace, PATH, (file) => ['node', program, namespace, context, file]),
+          await deploysWith(workspace, PATH, (dir) => ['node', program, namespace, context, dir]),
           'success',
         );
       }

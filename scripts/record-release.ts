@@ -1,5 +1,5 @@
 // Records a release's interface and the objects that it stores, for the compatibility tests.
-// Usage: npm run record:release -- DIR, where DIR is a built checkout or an installed package of that release.
+// Usage: npm run record:release -- DIR, where DIR is a built checkout of that release.
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -18,7 +18,7 @@ import { until } from '../test/support/until.js';
 if (process.argv.length !== 3) throw new Error('Usage: npm run record:release -- DIR');
 const release = resolve(process.argv[2]);
 const read = (path: string) => readFile(join(release, path), 'utf8');
-const load = (path: string) => import(pathToFileURL(join(release, 'dist/lib', path)).href);
+const load = (path: string) => import(pathToFileURL(join(release, path)).href);
 const manifest = JSON.parse(await read('package.json'));
 
 /** JSON with one line for each flag, object or command line. */
@@ -41,7 +41,7 @@ async function save(name: string, value: unknown) {
 
 /** The reasons that the release's docs list, and those that its code names as such. */
 async function reasons() {
-  const code = await codeUnder(join(release, 'dist/lib'));
+  const code = await codeUnder(join(release, 'src'));
   const docs = (await read('docs/verdicts.md')) + (await read('docs/pruning.md'));
   const tables = docs.match(/^\|.*\b(Reasons|Guard)\b.*\n(\|.*\n)+/gm)?.join('') ?? '';
   const documented = tables.match(/(?<=`)[A-Z]\w+(?=`)/g)?.filter((word) => code.includes(`'${word}'`)) ?? [];
@@ -51,12 +51,12 @@ async function reasons() {
 }
 
 async function recordInterface() {
-  const cli = { ...(await load('cli/program.js')), ...(await load('cli/krane-argv.js')) };
+  const cli = { ...(await load('src/cli/program.ts')), ...(await load('src/cli/krane-argv.ts')) };
   await save('commands', describeCommands(cli));
   await save('short-forms', shortForms(cli));
   await save('lines', Object.fromEntries(LINES.map((line) => [line, parseLine(cli, line)])));
   await save('library', {
-    exports: Object.keys(await load('index.js')),
+    exports: Object.keys(await load('dist/lib/index.js')),
     types: await publicTypes(join(release, 'dist/lib/index.js')),
     reasons: await reasons(),
   });
