@@ -5,6 +5,7 @@ import { logReporter } from './log.js';
 import type { LoggerOptions } from './logger.js';
 import { noticeReporter } from './notices.js';
 import { combine, type Reporter } from './reporter.js';
+import { resultFileReporter } from './result-file.js';
 import { canRedraw, logLevel, onGitHub, wantsColor } from './settings.js';
 import { createSink } from './sink.js';
 
@@ -58,6 +59,7 @@ export function eventsReporter({ output, stdout, env }: ReporterOptions) {
 /** Combines the reporters that the flags and the environment select. Text goes to stderr, and data to stdout. */
 export async function createReporter(options: ReporterOptions): Promise<Reporter> {
   const metrics = await metricsReporters(options);
-  const reporters = [metrics?.(), eventsReporter(options), await humanReporter(options)];
+  const resultFile = resultFileReporter(options.env, options.stderr);
+  const reporters = [resultFile, metrics?.(), eventsReporter(options), await humanReporter(options)];
   return combine<DavitEvent>(reporters, (event) => event.type === 'result');
 }

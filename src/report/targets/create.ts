@@ -7,6 +7,7 @@ import {
   textStyle,
 } from '../create-reporter.js';
 import { combine, type Reporter } from '../reporter.js';
+import { resultFileReporter } from '../result-file.js';
 import { onGitHub } from '../settings.js';
 import { targetsLog } from './log.js';
 import { targetsNotices } from './notices.js';
@@ -45,6 +46,7 @@ export async function createTargetsReporter(options: ReporterOptions, waves: Wav
   const json = eventsReporter(options);
   return combine(
     [
+      resultFileReporter(options.env, options.stderr),
       metrics && perTarget(waves.flat(), metrics),
       json && withOneResult(json),
       await humanTargetsReporter(options, waves),
