@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { startAction } from '../support/action.js';
+import { action, startAction } from '../support/action.js';
 import { binary } from '../support/binary.js';
 import { tempDir } from '../support/cleanup.js';
 import { exits } from '../support/davit.js';
@@ -39,5 +39,21 @@ describe('the GitHub Action, with the executable', () => {
     stuck.kill('SIGINT');
     assert.deepEqual(exits(130, await stuck.done).outputs, { status: 'interrupted', revision: '2', targets: '[]' });
     assert.deepEqual(await lockHolders(box), []);
+  });
+
+  it('gives the revision of a single target, and the status of each of several', async () => {
+    const [eu, us, executable] = [await sandbox(), await sandbox(), await binary()];
+    const place = ({ context, namespace }) => ({ context, namespace });
+    const config = { name: 'shop', defaults: { filenames: ['app.yaml'] }, targets: { eu: place(eu), us: place(us) } };
+    const cwd = await tempDir({ 'davit.yaml': toYaml(config), 'app.yaml': toYaml(configMap('a')) });
+    const run = async (command) => exits(0, await action({ executable, command }, { cwd })).outputs;
+    const listed = (...names) => JSON.stringify(names.map((name) => ({ name, status: 'success', revision: 1 })));
+
+    assert.deepEqual(await run('deploy --target eu'), { status: 'success', revision: '1', targets: listed('eu') });
+    assert.deepEqual(await run('deploy --all-targets'), {
+      status: 'success',
+      revision: '',
+      targets: listed('eu', 'us'),
+    });
   });
 });
