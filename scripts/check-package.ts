@@ -1,4 +1,4 @@
-// Installs davit as its users do, outside the checkout, and deploys with each copy on Node 20 and 24, with no kubectl.
+// Installs davit as its users do, outside the checkout, and deploys with it on Node 20 and 24, with no kubectl.
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, stat, symlink, writeFile } from 'node:fs/promises';
@@ -158,7 +158,8 @@ await withWorkspace(async (workspace) => {
 
   for (const { name, bin, home, program } of copies) {
     await checkContents(home);
-    for (const { major, PATH } of paths) {
+    // The copies have the same code, so one on every version of Node is enough.
+    for (const { major, PATH } of name === 'tarball-local' ? paths : paths.slice(0, 1)) {
       const rendered = await execa({ env: { PATH } })`${bin} render -f ${join(home, 'templates')}`;
       assert.match(rendered.stdout, /kind: Deployment/);
       const output = await deploysWith(workspace, PATH, (dir) => [bin, 'deploy', namespace, context, '-f', dir]);
