@@ -10,6 +10,7 @@ import { openTerminal } from '../test/support/tmux.js';
 import { until } from '../test/support/until.js';
 import { cpuShare, measure, median, waitForIdleCpu } from './measure.js';
 import { inNamespace, RUNS, repeatedly, series, summarize } from './series.js';
+import { targetSeries } from './targets.js';
 import { toolsWith, writeChart } from './tools.js';
 import { application, many } from './workloads.js';
 
@@ -85,6 +86,23 @@ async function scale(workspace: Workspace, bin: string) {
   const extra = ofLarge.length - ofSmall.length;
   console.log(`\nWrites of the unchanged 2,000, apart from the lock's: ${limit(writes.length, 0, 0)}`);
   console.log(`Requests beyond those of the 200, apart from the lock's: ${limit(extra, 0, 0)}`);
+}
+
+async function targets(workspace: Workspace, bin: string) {
+  const small = await repeatedly(() => targetSeries(workspace, bin, 5));
+  const large = await repeatedly(() => targetSeries(workspace, bin, 50));
+  const row = table('davit', '5 targets', '50 targets', 'Ratio', 'Peak MB', 'Ratio');
+  for (const [step, label] of STEPS.entries()) {
+    const [few, lots] = [small[step], large[step]];
+    row(
+      label,
+      `${few.seconds.toFixed(2)} s`,
+      `${lots.seconds.toFixed(2)} s`,
+      limit(lots.seconds / few.seconds, 10, 1),
+      `${few.megabytes.toFixed(0)} / ${lots.megabytes.toFixed(0)}`,
+      limit(lots.megabytes / few.megabytes, 10, 1),
+    );
+  }
 }
 
 async function highLatency(workspace: Workspace, bin: string) {
@@ -169,6 +187,7 @@ export const SECTIONS: Record<string, (workspace: Workspace, bin: string) => Pro
   application: (workspace, bin) => compare(workspace, bin, 'Application', application, [1, 0.6, 1], 3 * RUNS),
   many: (workspace, bin) => compare(workspace, bin, '200 objects', many(200), [0.7, 0.3, 0.3]),
   scale,
+  targets,
   idle,
   far: highLatency,
 };

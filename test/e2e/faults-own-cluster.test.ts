@@ -1,4 +1,4 @@
-// Faults of the cluster itself, which would disturb every other test on a shared one.
+// What needs a second cluster: above all its own faults, which would disturb every other test on a shared one.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
@@ -9,6 +9,7 @@ import { exits, startDavit } from '../support/davit.js';
 import { annotated, configMap, container, deployment, job } from '../support/objects.js';
 import { kubectl, toYaml } from '../support/sandbox.js';
 import { until } from '../support/until.js';
+import { deployToTwoClusters } from './two-clusters.js';
 
 async function freePort() {
   const listener = createServer().listen(0, '127.0.0.1');
@@ -18,7 +19,7 @@ async function freePort() {
   return `${port}`;
 }
 
-(process.env.TEST_PROVIDER === 'local' ? describe : describe.skip)('a cluster that is really in trouble', () => {
+(process.env.TEST_PROVIDER === 'local' ? describe : describe.skip)('a cluster of its own', () => {
   let cluster;
   before(async () => {
     cluster = await localCluster(await freePort());
@@ -31,6 +32,8 @@ async function freePort() {
       env: cluster.env,
       input: toYaml(manifests),
     });
+
+  it('is the second wave of a deploy that fails there, and is run again', () => deployToTwoClusters(cluster));
 
   it('deploys, and says what it did not prune, while an aggregated API is down', async () => {
     const spec = { group: 'down.example.com', version: 'v1', groupPriorityMinimum: 100, versionPriority: 1 };
