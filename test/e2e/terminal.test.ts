@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { installed } from '../cluster/provider.js';
 import { afterTest, tempDir } from '../support/cleanup.js';
 import { exits } from '../support/davit.js';
+import { adminEntries, writeKubeconfig } from '../support/kubeconfig.js';
 import { annotated, configMap, deployment, taskPod } from '../support/objects.js';
 import { sandbox, toYaml } from '../support/sandbox.js';
 import { openTerminal } from '../support/tmux.js';
@@ -15,13 +16,18 @@ const unschedulable = deployment('web', { pod: { nodeSelector: { disk: 'none-suc
 async function deployInTerminal(manifests, { flags = '', earlier = undefined } = {}) {
   const box = await sandbox();
   if (earlier) exits(0, await box.deploy(earlier));
-  const dir = await tempDir({ 'app.yaml': toYaml(manifests) });
+  const files = { 'app.yaml': toYaml(manifests) };
+  return { ...box, ...(await inTerminal(`deploy ${box.namespace} "$TEST_CONTEXT" -f app.yaml ${flags}`, files)) };
+}
+
+async function inTerminal(args, files) {
+  const dir = await tempDir(files);
   const terminal = await openTerminal(dir, { env: { NODE: process.execPath } });
   afterTest(terminal.close);
-  const deploy = `"$NODE" "$TEST_BIN" deploy ${box.namespace} "$TEST_CONTEXT" -f app.yaml ${flags}`;
+  const command = `"$NODE" "$TEST_BIN" ${args}`;
   // The trap keeps the shell from dropping the rest of the line on a signal.
   await terminal.type(
-    `sh -c 'ulimit -c 0; trap : INT QUIT HUP; ${deploy}; code=$?; echo $code >code; echo "exit=$code"'`,
+    `sh -c 'ulimit -c 0; trap : INT QUIT HUP; ${command}; code=$?; echo $code >code; echo "exit=$code"'`,
   );
   const shows = (pattern) =>
     until(async () => {
@@ -29,7 +35,7 @@ async function deployInTerminal(manifests, { flags = '', earlier = undefined } =
       assert(pattern.test(text) || !/exit=\d/.test(text), `davit ended without showing ${pattern}:\n${text}`);
       return pattern.test(text) && text;
     });
-  return { ...box, ...terminal, shows, dir };
+  return { ...terminal, shows, dir };
 }
 
 describe('on a real terminal', () => {
@@ -80,6 +86,35 @@ describe('on a real terminal', () => {
     assert.match(screen, /· Pod\/check-canary-1-/);
     await run.press('C-c');
     assert.match(await run.shows(/exit=130/), /✖ Canary.*Result: INTERRUPTED.*stopped at 50%/s);
+  });
+
+  it("keeps a credential plugin's prompt, shows a wave's targets in one tree, and ends with a table", async () => {
+    const { cluster, user } = await adminEntries();
+    const pem = (field) => user[field] && Buffer.from(user[field], 'base64').toString();
+    const [cert, key] = [pem('client-certificate-data'), pem('client-key-data')];
+    const status = { token: user.token, clientCertificateData: cert, clientKeyData: key };
+    const apiVersion = 'client.authentication.k8s.io/v1';
+    const exec = { apiVersion, command: 'sh', args: ['-c', 'printf "PIN: " >&2; read pin; cat credential.json'] };
+    const kubeconfig = await writeKubeconfig({ cluster, user: { exec } });
+    const boxes = await Promise.all([sandbox(), sandbox(), sandbox()]);
+    const [eu, us, ap] = boxes.map(({ context, namespace }) => ({ context, namespace }));
+    const targets = { eu, us: { ...us, kubeconfig }, ap };
+    const run = await inTerminal('deploy --all-targets -f app.yaml', {
+      'davit.yaml': JSON.stringify({ name: 'shop', targets, waves: [['eu', 'us'], ['ap']] }),
+      'app.yaml': toYaml(unschedulable),
+      'credential.json': JSON.stringify({ apiVersion, kind: 'ExecCredential', status }),
+    });
+    await run.shows(/PIN:/);
+    await run.type('1234');
+    const rollout = '.*\n(.*✔.*\n)+.*Rollout.*\n {4}! Deployment/web.*\n( {6}.*\n)*';
+    const tree = await run.shows(new RegExp(`Wave 1 of 2: eu, us\n. eu ${rollout}. us ${rollout}○ Wave 2 of 2: ap`));
+    assert.match(tree, /PIN: .*1234/s);
+
+    await run.press('C-c');
+    const end = await run.shows(/exit=130/);
+    assert.match(end, /\neu +interrupted.*\nus +interrupted.*\nap +not attempted.*\n\nResult: INTERRUPTED/s);
+    assert.doesNotMatch(end, /○|! Deployment/);
+    assert.equal(await run.cursorVisible(), true);
   });
 
   it('releases the lock and exits 129 when the terminal is closed', async () => {

@@ -43,6 +43,12 @@ export class TargetsProgress {
     return this.#waveOf.get(target) ?? 0;
   }
 
+  /** The names in the order of the waves. */
+  inOrder(names: readonly string[]): string[] {
+    const wanted = new Set(names);
+    return this.targets.map(({ name }) => name).filter((name) => wanted.has(name));
+  }
+
   /** `[eu] `, to put before a line. */
   tag(target: string): string {
     return `[${oneLine(target)}] `.padEnd(this.nameWidth + 3);

@@ -11,7 +11,7 @@ export function anonymous(text: string, { name, context, namespace }: TargetRef)
 
 /** It is the same for targets that failed in the same way, and absent if no cause is known. */
 export function failureKey({ status, errors, resources }: ResultEvent, target: TargetRef): string | undefined {
-  const failures = failuresOf(resources).map(([first]) => first.name + signature(first));
+  const failures = failuresOf(resources).map(([first]) => signature(first));
   const causes = [...errors.map(formatProblem), ...failures];
   return causes.length > 0 ? anonymous([status, ...causes].join('\n'), target) : undefined;
 }

@@ -41,7 +41,7 @@ export class TargetsScrollback {
       const line = noticeLine(item);
       const others = targets.slice(MOST_REPEATS);
       return others.length > 0
-        ? { ...line, text: `Also in ${listSome(others)}, as in ${targets[0]}: ${line.text}` }
+        ? { ...line, text: `Also in ${listSome(this.#progress.inOrder(others))}, as in ${targets[0]}: ${line.text}` }
         : [];
     });
   }
@@ -53,7 +53,8 @@ export class TargetsScrollback {
     const repeats = isRefusal ? this.#refusals : this.#failures;
     const [first = target.name] = (key && repeats.add(key, target.name)) || [];
     const isRepeat = first !== target.name;
-    if (isRepeat && isRefusal) return [];
+    // The table says all there is to say about these.
+    if (isRefusal && (isRepeat || (status === 'interrupted' && !key))) return [];
 
     // Each target has left something else in its cluster, so a repeat omits only the evidence.
     const shown = isRepeat ? resources.map((resource) => ({ ...resource, explanation: undefined })) : resources;
@@ -70,13 +71,13 @@ export class TargetsScrollback {
     if (!summary) return undefined;
     const groups = this.#refusals.groups().filter(({ targets }) => targets.length > MOST_REPEATS);
     const folded = new Set(groups.flatMap(({ targets }) => targets.slice(1)));
-    const others = groups.map(({ targets: [first, ...rest] }) => ({
-      text: `${count(rest.length, 'more target')} failed as ${first} did: ${listSome(rest, 10)}`,
+    const omitted = groups.map(({ targets: [first, ...rest] }) => ({
+      text: `${count(rest.length, 'more target')} failed as ${first} did: ${listSome(this.#progress.inOrder(rest), 10)}`,
     }));
     return {
       ...summary,
       rows: summary.rows.filter(({ name }) => !folded.has(name)),
-      advice: [...others, ...summary.advice],
+      omitted,
     };
   }
 }

@@ -25,6 +25,8 @@ export interface TargetRow extends TargetResult {
 
 export interface TargetsSummary {
   rows: TargetRow[];
+  /** Names the targets that have no row. */
+  omitted?: Line[];
   title: Line;
   advice: Line[];
 }
@@ -64,8 +66,7 @@ function rowsOf(result: TargetsResult, { start }: TargetsProgress): TargetRow[] 
 
 function advice({ status, targets }: TargetsResult, { start, wave }: TargetsProgress): string[] {
   if (status === 'success' || !start || isPreview(start) || READ_ONLY.includes(start.command)) return [];
-  if (wave === 0) return ['Nothing was written to any target.'];
-  if (!targets.some((target) => target.status === 'success')) return [];
+  if (!targets.some((target) => target.status === 'success')) return wave === 0 ? ['No target was changed.'] : [];
   const stay = `${wave > 1 ? 'Earlier waves, and any other target that succeeded,' : 'The targets that succeeded'} stay as they are.`;
   return RESUMABLE.includes(start.command) ? [stay, 'Run the command again to go on where it stopped.'] : [stay];
 }
@@ -85,6 +86,6 @@ export function summarizeTargets(
 }
 
 /** The summary as a terminal shows it. */
-export function summaryRows({ rows, title, advice }: TargetsSummary, sheet: Sheet): string[] {
-  return ['', ...table(rows, COLUMNS, 2, sheet), '', ...render([title, ...advice], sheet)];
+export function summaryRows({ rows, omitted = [], title, advice }: TargetsSummary, sheet: Sheet): string[] {
+  return ['', ...table(rows, COLUMNS, 2, sheet), ...render([...omitted, { text: '' }, title, ...advice], sheet)];
 }

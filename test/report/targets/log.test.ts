@@ -44,13 +44,13 @@ describe('the log of several targets', () => {
     assert.deepEqual(stderr.match(/Result: \w+/g), ['Result: FAILURE']);
   });
 
-  it('says that nothing was written when a first validation fails', async () => {
+  it('says that no target was changed when a first validation fails', async () => {
     const { lines } = await reportOn(
       [['eu'], ['us']],
       refused(['eu', 'us'], () => ({ message: 'no kind\nat all' })),
     );
     assert.match(lines.at(-3), /^us +failure .* no kind$/);
-    assert.equal(lines.at(-1), 'Nothing was written to any target.');
+    assert.equal(lines.at(-1), 'No target was changed.');
   });
 
   it('promises to go on only for a deploy', async () => {
