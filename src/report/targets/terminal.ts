@@ -67,7 +67,7 @@ export function targetsTerminal(
 
   function beginWave() {
     if (progress.wave === 1) printRow(finishedPhase('Validate', true, since, count(views.size, 'target')));
-    print([{ text: progress.waveTitle(), tone: 'heading' }]);
+    if (waves.length > 1) print([{ text: progress.waveTitle(), tone: 'heading' }]);
   }
 
   function reportRun(event: DavitEvent, name: string) {

@@ -87,12 +87,13 @@ describe('the tree of targets', () => {
   it("leaves a credential plugin's prompt alone while other targets report", async () => {
     const screen = await terminalOn([['eu', 'us', 'ap']]);
     screen.report(begun(['eu', 'us', 'ap'], 'watch'));
-    screen.stderr.write('Password: ');
     screen.report(of('us', validated(['rollout']).slice(2), phase('rollout'), notice('warning', 'careful')));
+    await screen.shows(/careful/);
+    screen.stderr.write('Password: ');
     screen.report(of('ap', result('failure', [], [{ message: 'refused' }])));
     await screen.shows(/refused/);
     screen.report(of('eu', phase('validate', 'succeeded')));
-    assert.match(await screen.shows(/\* Rollout/), /Password: .*careful.*refused/s);
+    assert.match(await screen.shows(/\* Rollout/), /careful\nPassword:.*refused/s);
   });
 
   it('shows a problem of 50 targets once, and still shows a different one', async () => {
