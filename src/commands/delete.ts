@@ -1,8 +1,8 @@
 import { announce } from '../engine/announce.js';
 import { execute } from '../engine/execute.js';
 import type { Host } from '../engine/host.js';
-import { createLock } from '../engine/lock/lock.js';
-import { inPhase, type Run, runCommand, validateInTurn } from '../engine/run.js';
+import { createLock, type SetLock } from '../engine/lock/lock.js';
+import { inPhase, type Run, runCommand } from '../engine/run.js';
 import { openSession } from '../engine/session.js';
 import { DavitError } from '../model/errors.js';
 import type { ResultEvent } from '../model/events.js';
@@ -13,11 +13,11 @@ import type { DeleteOptions } from '../options/release-options.js';
 import type { DeployPlan } from '../plan/build-plan.js';
 import { stillTerminating } from '../plan/guards/terminating.js';
 import type { LiveObject } from '../plan/plan.js';
-import { readHistory } from '../releases/read.js';
 import { discoverKinds } from '../snapshot/cluster-info.js';
 import { labelsOf } from './prepare/connect.js';
 import { loadEmptySet, planDeletion } from './prepare/deletion.js';
 import { type FoundSet, findSet } from './prepare/find-set.js';
+import { type ConnectedSet, planWithSetLocked } from './prepare/lock-set.js';
 import { planUnderLock } from './prepare/locked.js';
 import { validate } from './prepare/validate.js';
 import { preview } from './preview.js';
@@ -33,17 +33,17 @@ export function deleteSet(
   return runCommand('delete', { ...given, dryRun }, work, host);
 }
 
-async function planUnlocked(run: Run) {
-  const connected = await connect(run, { waits: false });
-  if (!connected) return undefined;
-  const { found, kinds } = connected;
+async function planUnlocked({ found, kinds }: ConnectedSet) {
   const loaded = await loadEmptySet(found, kinds);
   const validated = await validate(loaded);
   return { ...validated, found, plan: await planDeletion(found, loaded, validated) };
 }
 
 async function showPlan(run: Run, needsConsent: boolean): Promise<void> {
-  const prepared = await inPhase(run, 'validate', () => planUnlocked(run));
+  const prepared = await inPhase(run, 'validate', async () => {
+    const set = await connect(run);
+    return set && planUnlocked(set);
+  });
   if (!prepared) return;
   preview(run, prepared, labelsOf(prepared.found.namespace));
   const { length } = deletedBy(prepared.plan);
@@ -52,13 +52,7 @@ async function showPlan(run: Run, needsConsent: boolean): Promise<void> {
 }
 
 async function deleteAll(run: Run, approved: readonly ObjectRef[] | undefined): Promise<void> {
-  async function prepare() {
-    const connected = await connect(run, { waits: true });
-    if (!connected) return undefined;
-    const { found: first, kinds } = connected;
-    const lock = createLock(first.session);
-    const { waited } = await lock.acquire();
-    const found = { ...first, history: await readHistory(first.session, first.history) };
+  async function planLocked({ found, kinds }: ConnectedSet, lock: SetLock, waited: boolean) {
     const loaded = await loadEmptySet(found, kinds);
 
     let planned = await planUnderLock(loaded, lock, waited);
@@ -72,20 +66,21 @@ async function deleteAll(run: Run, approved: readonly ObjectRef[] | undefined): 
     if (approved) requireApproval(plan, approved);
     return { ...planned.context, plan, namespaceLabels: labelsOf(found.namespace) };
   }
-  const context = await validateInTurn(run, prepare, () => planUnlocked(run));
+  const context = await planWithSetLocked(run, { connect, createLock, planUnlocked, planLocked });
   if (!context) return;
   announce(run, context.plan, context.namespaceLabels);
   await execute(context);
 }
 
 /** Undefined if the namespace is gone, which a pipeline that removes a preview twice must not fail on. */
-async function connect(run: Run, { waits }: { waits: boolean }) {
+async function connect(run: Run) {
   const opened = await openSession(run);
   const [found, kinds] = await Promise.all([findSet(opened), discoverKinds(opened)]);
   const { namespace } = found;
   if (namespace === 'unknown' || (namespace !== 'absent' && !namespace.metadata.deletionTimestamp))
     return { found, kinds };
-  if (namespace !== 'absent' && waits) await awaitDeletion(found, { type: TYPES.namespace, object: namespace });
+  if (namespace !== 'absent' && !run.isPreview)
+    await awaitDeletion(found, { type: TYPES.namespace, object: namespace });
   const state =
     namespace === 'absent' ? `does not exist in the context "${opened.cluster.context}"` : 'was being deleted';
   run.notice('warning', `There is nothing to delete: the namespace "${run.settings.namespace}" ${state}.`);

@@ -2,23 +2,23 @@ import { announce } from '../engine/announce.js';
 import { execute } from '../engine/execute.js';
 import type { Host } from '../engine/host.js';
 import { createRecorder } from '../engine/releases/recorder.js';
-import { inPhase, type Run, runCommand, validateInTurn } from '../engine/run.js';
+import { inPhase, type Run, runCommand } from '../engine/run.js';
 import { withStoredOptions } from '../engine/session.js';
 import { DavitError } from '../model/errors.js';
 import type { ResultEvent } from '../model/events.js';
 import { describeRef } from '../model/object.js';
 import { listSome } from '../model/text.js';
 import type { RollbackOptions } from '../options/release-options.js';
-import type { Kinds } from '../plan/kinds.js';
 import { secretChanges } from '../plan/secret-changes.js';
 import { isForeignSecret } from '../releases/body.js';
 import { heldByNewerSets } from '../releases/choose-set.js';
-import { type History, lastRevision } from '../releases/history.js';
-import { readBody, readHistory } from '../releases/read.js';
+import { lastRevision } from '../releases/history.js';
+import { readBody } from '../releases/read.js';
 import { optionsFor, otherTargets, rollbackTarget, targetNotices } from '../releases/rollback-target.js';
 import { discoverKinds } from '../snapshot/cluster-info.js';
 import { labelsOf } from './prepare/connect.js';
-import { connectToSet, type FoundSet, noHistory } from './prepare/find-set.js';
+import { connectToSet, noHistory } from './prepare/find-set.js';
+import { type ConnectedSet, planWithSetLocked } from './prepare/lock-set.js';
 import { lockFor, planUnderLock } from './prepare/locked.js';
 import type { Loaded } from './prepare/resolve.js';
 import { loadStored } from './prepare/stored.js';
@@ -31,27 +31,29 @@ export function rollback(options: RollbackOptions, host?: Host): Promise<ResultE
 }
 
 async function showPlan(run: Run): Promise<void> {
-  const { validated, namespace } = await inPhase(run, 'validate', () => planUnlocked(run));
-  preview(run, withWarnings(run, validated), labelsOf(namespace));
+  const { validated, found } = await inPhase(run, 'validate', async () => {
+    const set = await connect(run);
+    return { ...set, validated: withWarnings(run, await planUnlocked(set)) };
+  });
+  preview(run, validated, labelsOf(found.namespace));
 }
 
-async function planUnlocked(run: Run) {
-  const [found, kinds] = await connect(run);
-  const { loaded } = await loadTarget(found, found.history, kinds);
-  return { ...found, validated: await validate(loaded) };
+async function planUnlocked(set: ConnectedSet): Promise<Validated> {
+  return validate((await loadTarget(set)).loaded);
 }
 
 async function rollBack(run: Run): Promise<void> {
-  async function prepare() {
-    const [found, kinds] = await connect(run);
-    const lock = lockFor(found.session);
-    const { waited } = await lock.acquire();
-    // Only under the lock is it certain which release is the newest.
-    const history = await readHistory(found.session, found.history);
-    const { loaded, ...release } = await loadTarget(found, history, kinds);
-    return { ...found, ...release, history, ...withWarnings(run, await planUnderLock(loaded, lock, waited)) };
-  }
-  const { context, history, target, body, namespace } = await validateInTurn(run, prepare, () => planUnlocked(run));
+  const prepared = await planWithSetLocked(run, {
+    connect,
+    createLock: lockFor,
+    planUnlocked,
+    async planLocked(set, lock, waited) {
+      const { loaded, ...release } = await loadTarget(set);
+      return { ...set.found, ...release, ...withWarnings(run, await planUnderLock(loaded, lock, waited)) };
+    },
+  });
+  if (!prepared) return;
+  const { context, history, target, body, namespace } = prepared;
   const { plan, lock } = context;
   announce(run, plan, labelsOf(namespace));
   const rollback = { from: lastRevision(history), to: target.revision };
@@ -59,13 +61,13 @@ async function rollBack(run: Run): Promise<void> {
   await createRecorder(context, history).around(input, () => execute(context));
 }
 
-async function connect(run: Run): Promise<[FoundSet, Kinds]> {
+async function connect(run: Run): Promise<ConnectedSet> {
   const [found, kinds] = await connectToSet(run, discoverKinds);
   if (lastRevision(found.history) === 0) throw new DavitError(noHistory(found));
-  return [found, kinds];
+  return { found, kinds };
 }
 
-async function loadTarget({ session: scoped, others }: FoundSet, history: History, kinds: Kinds) {
+async function loadTarget({ found: { session: scoped, others, history }, kinds }: ConnectedSet) {
   const target = rollbackTarget(history, scoped.settings.to);
   const body = await readBody(scoped, history, target);
   if ('unavailable' in body) {

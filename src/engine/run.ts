@@ -142,18 +142,11 @@ export async function inPhase<T>({ emit }: Run, phase: Phase, work: () => Promis
   }
 }
 
-/**
- * The phase `validate` of a command that writes. Among several targets, it is first done for all of them, by a
- * `rehearse` that writes nothing, and then again in this target's turn.
- */
-export async function validateInTurn<T>(
-  run: Run,
-  prepare: () => Promise<T>,
-  rehearse: () => Promise<unknown> = prepare,
-): Promise<T> {
+/** The phase `validate` of a command that takes no lock. Among several targets, it is repeated in this one's turn. */
+export async function validateInTurn<T>(run: Run, prepare: () => Promise<T>): Promise<T> {
   const { turn } = run.host;
   if (turn) {
-    await inPhase(run, 'validate', rehearse);
+    await inPhase(run, 'validate', prepare);
     await turn.wait();
   }
   return inPhase(run, 'validate', prepare);

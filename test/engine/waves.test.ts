@@ -233,6 +233,20 @@ describe('waves', () => {
       assert.deepEqual(imagesIn(fleet), everywhere(undefined));
     }));
 
+  for (const [command, options] of Object.entries({ rollback: {}, delete: { yes: true } })) {
+    it(`${command} leaves a target alone that a later deploy has reached first`, () =>
+      inFleet(async (fleet) => {
+        for (const n of [1, 2]) ends('success', await fleet.deploy([['staging', 'eu']], release(n)));
+        const intercept = (call, perform) =>
+          call.kind === 'Deployment' ? fleet.sleep(30_000).then(perform) : perform();
+        const older = fleet.start(command, [['staging'], ['eu']], [], { ...options, each: { staging: { intercept } } });
+        await fleet.sleep(1000);
+        ends('success', await fleet.deploy([['eu']], release(3)));
+        assert.deepEqual((await older.done).statuses, { staging: 'success', eu: 'failure' });
+        assert.equal(imagesIn(fleet).eu, 'shop:3');
+      }));
+  }
+
   const WRITERS = { rollback: {}, restart: { deployments: ['web'] }, delete: { yes: true } };
   for (const [command, options] of Object.entries(WRITERS)) {
     it(`${command} validates every target before it writes to any`, () =>

@@ -26,6 +26,7 @@ describe('a davit.yaml with a mistake', () => {
     [withKeys('colour: blue'), /:6 .*"davit deploy --help"/],
     [withKeys('recreate: [Job/a]'), /:6 .*cannot be set in this file\. Pass --recreate/],
     [withKeys('prune: "false"'), /:6 {2}"prune" must be true or false/],
+    [withKeys('dry-run: true'), /:6 .*run "davit diff"/],
     [withKeys('history: 1000'), /:6 {2}"history" must be at most 100/],
     [withKeys('concurrency: many'), /:6 {2}"concurrency" must be a whole number/],
     [withKeys('stable-for: soon'), /:6 {2}"stable-for" must be a duration/],

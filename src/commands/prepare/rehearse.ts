@@ -16,8 +16,8 @@ import { validate } from './validate.js';
 
 export interface Rehearsal {
   opened: Opened;
-  /** The newest release at the time. Undefined if the history could not be read. */
-  revision?: number;
+  /** Undefined if it could not be read. */
+  history?: History;
   /** Set if the deploy goes on where an earlier one stopped, and this target has the release. */
   resumed?: Opened;
   place?: Place;
@@ -33,24 +33,29 @@ export async function rehearse(opened: Opened, basics: ClusterBasics, lock: SetL
   const released = history && loaded.problems.length === 0 && (await findRelease(opened, basics, loaded, history));
   const resumed = released && (await turn.isRerun()) ? withoutTasks(released.opened) : undefined;
   await validate(released && resumed ? { ...released.loaded, session: resumed.session } : loaded);
-  return { opened, revision: history && lastRevision(history), resumed, place };
+  return { opened, history, resumed, place };
 }
 
 /** With the lock held: the input to deploy. It refuses if a newer release may have come since the rehearsal. */
-export async function afterRehearsal({ opened, revision, resumed }: Rehearsal, lock: SetLock, turn: Turn) {
+export async function afterRehearsal({ opened, history: before, resumed }: Rehearsal, lock: SetLock, turn: Turn) {
   const history = await tryReadHistory(opened.session);
-  const newest = history && lastRevision(history);
-  if (!lock.hasKeptPlace() && newest !== undefined && revision !== undefined && newest > revision)
-    throw new DavitError(
-      `Superseded: release ${newest} was deployed here after this deploy had started. To put this version in its place, deploy it again.`,
-    );
-  if (!resumed || newest !== revision) return opened;
+  if (history && before) requireNoNewerRelease(lock, before, history);
+  const revision = before && lastRevision(before);
+  if (!resumed || !history || lastRevision(history) !== revision) return opened;
   turn.noteResumed();
   opened.session.notice(
     'info',
     `This is release ${revision}, which the target has already, so its tasks do not run again. To run them, deploy this target alone.`,
   );
   return resumed;
+}
+
+/** The lock refuses a command that a later one has overtaken. With no place in its queue, any new release may be later. */
+export function requireNoNewerRelease(lock: SetLock, before: History, now: History): void {
+  if (lock.hasKeptPlace() || lastRevision(now) <= lastRevision(before)) return;
+  throw new DavitError(
+    `Superseded: release ${lastRevision(now)} was deployed here after this command had started. To go on anyway, run it again.`,
+  );
 }
 
 /** The input as the target's newest release rendered it, if it is that release. */

@@ -17,6 +17,9 @@ export type Layer = JsonObject;
 
 const SYNTAX: Record<string, (text: string) => unknown> = { canary: parseCanarySizes, selector: parseSelector };
 
+const MISLEADING_DRY_RUN =
+  '"dry-run: true" would not keep a deploy from writing: it is the default check by the server. Remove it, and run "davit diff" for a preview.';
+
 export function readLayer(document: ConfigDocument, path: FieldPath): Layer {
   const value = document.value(path) ?? {};
   if (!isJsonObject(value)) {
@@ -49,14 +52,13 @@ function readValue(document: ConfigDocument, path: FieldPath, key: ConfigKey): J
   try {
     const value = convert(document, path, key);
     const error = valueError(key.option, key.spec, value);
-    if (error) return document.refuse(path, error.replace(/^--[\w-]+/, name));
+    if (error) throw new Error(error);
     if (typeof value === 'string') SYNTAX[key.option]?.(value);
+    if (key.option === 'serverValidation' && value) throw new Error(MISLEADING_DRY_RUN);
     return value;
   } catch (error) {
-    return document.refuse(
-      path,
-      messageOf(error).replace(/^(must|--[\w-]+)/, (word) => (word === 'must' ? `${name} must` : name)),
-    );
+    // A message about a flag begins with it.
+    return document.refuse(path, messageOf(error).replace(/^--[\w-]+/, name));
   }
 }
 
@@ -90,7 +92,7 @@ function convert(document: ConfigDocument, path: FieldPath, { option, spec }: Co
 }
 
 function mustBe(expected: string): never {
-  throw new Error(`must be ${expected}.`);
+  throw new Error(`--flag must be ${expected}.`);
 }
 
 function beside(config: string, path: string): string {
