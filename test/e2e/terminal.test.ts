@@ -94,17 +94,21 @@ describe('on a real terminal', () => {
     const [cert, key] = [pem('client-certificate-data'), pem('client-key-data')];
     const status = { token: user.token, clientCertificateData: cert, clientKeyData: key };
     const apiVersion = 'client.authentication.k8s.io/v1';
-    const exec = { apiVersion, command: 'sh', args: ['-c', 'printf "PIN: " >&2; read pin; cat credential.json'] };
+    // It fails if another is prompting.
+    const script = 'mkdir busy || exit; printf "PIN: " >&2; read pin; rmdir busy; cat credential.json';
+    const exec = { apiVersion, command: 'sh', args: ['-c', script] };
     const kubeconfig = await writeKubeconfig({ cluster, user: { exec } });
     const boxes = await Promise.all([sandbox(), sandbox(), sandbox()]);
     const [eu, us, ap] = boxes.map(({ context, namespace }) => ({ context, namespace }));
-    const targets = { eu, us: { ...us, kubeconfig }, ap };
+    const targets = { eu, us: { ...us, kubeconfig }, ap: { ...ap, kubeconfig } };
     const run = await inTerminal('deploy --all-targets -f app.yaml', {
       'davit.yaml': JSON.stringify({ name: 'shop', targets, waves: [['eu', 'us'], ['ap']] }),
       'app.yaml': toYaml(unschedulable),
       'credential.json': JSON.stringify({ apiVersion, kind: 'ExecCredential', status }),
     });
     await run.shows(/PIN:/);
+    await run.type('1234');
+    await run.shows(/PIN:.*PIN:/s);
     await run.type('1234');
     const rollout = '.*\n(.*✔.*\n)+.*Rollout.*\n {4}! Deployment/web.*\n( {6}.*\n)*';
     const tree = await run.shows(new RegExp(`Wave 1 of 2: eu, us\n. eu ${rollout}. us ${rollout}○ Wave 2 of 2: ap`));

@@ -1,5 +1,6 @@
 import { isatty } from 'node:tty';
 import { JSON_SCHEMA, load } from 'js-yaml';
+import pLimit from 'p-limit';
 import { formatDuration } from '../../model/duration.js';
 import {
   dig,
@@ -18,6 +19,9 @@ const V1 = 'client.authentication.k8s.io/v1';
 const V1_BETA = `${V1}beta1`;
 const UNATTENDED_LIMIT_MS = 120_000;
 
+/** The plugins of several targets would prompt at once, and one could read the password that is meant for another. */
+const onTerminal = pLimit(1);
+
 /** A loader that runs the user's `exec` plugin. */
 export function execPlugin({ target, env, masker, closed }: AuthContext): LoadCredential {
   const { user } = target;
@@ -35,8 +39,8 @@ export function execPlugin({ target, env, masker, closed }: AuthContext): LoadCr
   for (const [name = '', value] of ownEnv) if (/secret|token|password|key/i.test(name)) masker.addValue(value);
   const failure = (cause: string) => invalid(user, `its credential plugin "${command}" ${cause}`);
 
-  return async () => {
-    const interactive = mode !== 'Never' && isatty(0);
+  const runPlugin = async (interactive: boolean) => {
+    closed.throwIfAborted();
     if (mode === 'Always' && !interactive)
       throw failure('needs a terminal (interactiveMode: Always), but stdin is not one.');
     const cluster = flagOf(exec, 'provideClusterInfo') ? clusterInfo(target) : undefined;
@@ -70,6 +74,7 @@ export function execPlugin({ target, env, masker, closed }: AuthContext): LoadCr
     const stderr = withoutTokens(masker.maskText(String(run.stderr ?? ''))).trim();
     throw failure(stderr ? `${how}: ${stderr.slice(-2000)}` : `${how}.`);
   };
+  return () => (mode !== 'Never' && isatty(0) ? onTerminal(runPlugin, true) : runPlugin(false));
 }
 
 /** A failing plugin may print a token that the masker has never seen. */
