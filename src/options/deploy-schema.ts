@@ -31,6 +31,7 @@ export const SOURCES = section('Input', {
     type: 'strings',
     flag: '-f, --filenames <path...>',
     help: 'manifest files or directories, or - for standard input; repeatable',
+    common: true,
   },
   stdin: { type: 'boolean', flag: '--stdin', help: 'the same as -f -', cliOnly: true },
   recursive: { type: 'boolean', flag: '-R, --recursive', help: 'also read subdirectories' },
@@ -38,8 +39,14 @@ export const SOURCES = section('Input', {
     type: 'object',
     flag: '--bindings <binding...>',
     help: 'template variables: k=v[,k=v], a JSON object, or @file',
+    common: true,
   },
-  currentSha: { type: 'string', flag: '--current-sha <sha>', help: 'the value of current_sha in templates' },
+  currentSha: {
+    type: 'string',
+    flag: '--current-sha <sha>',
+    help: 'the value of current_sha in templates',
+    common: true,
+  },
   partialsDir: {
     type: 'string',
     flag: '--partials-dir <dir>',
@@ -54,6 +61,7 @@ export const SOURCES = section('Input', {
     type: 'strings',
     flag: '--image <name=ref>',
     help: 'replace this image, whatever its tag, in every pod template; repeatable',
+    common: true,
   },
 });
 
@@ -128,6 +136,7 @@ export const VERIFYING = section('Waiting', {
     type: 'boolean',
     flag: '--rollback-on-failure',
     help: 'restore the previous workloads, ConfigMaps and Secrets if the deploy fails',
+    common: true,
     default: false,
   },
 });
@@ -181,6 +190,7 @@ export const WRITING = section('Writing', {
     type: 'boolean',
     flag: '--create-namespace',
     help: 'create the target namespace if it does not exist',
+    common: true,
     default: false,
   },
   history: {

@@ -13,7 +13,12 @@ const { stableForMs, requireVerified, verifyResult } = VERIFYING;
 const { prune, pruneEarly, pruneData, allowMassPrune, protectedNamespaces, adopt } = PRUNING;
 const { history, restartOnConfigChange, recreate, forceConflicts, fieldManager, concurrency, lock, lockTimeoutMs } =
   WRITING;
-const dryRun = { type: 'boolean', flag: '--dry-run', help: 'print the plan, and change nothing' } as const;
+const dryRun = {
+  type: 'boolean',
+  flag: '--dry-run',
+  help: 'print the plan, and change nothing',
+  common: true,
+} as const;
 
 const status = {
   ...TARGET,
@@ -24,6 +29,7 @@ const status = {
       type: 'boolean',
       flag: '--exit-code',
       help: 'exit 2 if an object has drifted from the current release',
+      common: true,
       cliOnly: true,
     },
   }),
@@ -36,6 +42,7 @@ const rollback = {
       type: 'integer',
       flag: '--to <revision>',
       help: 'the release to deploy again; by default the last good one before what runs now',
+      common: true,
       minimum: 1,
     },
     keepSecrets: {
@@ -66,7 +73,7 @@ const rollback = {
 const deleteSet = {
   ...TARGET,
   ...section('Deleting', {
-    yes: { type: 'boolean', flag: '-y, --yes', help: 'delete without asking' },
+    yes: { type: 'boolean', flag: '-y, --yes', help: 'delete without asking', common: true },
     dryRun,
     pruneData: { ...pruneData, help: 'also delete PVCs, their owners, CRDs, and a namespace that davit created' },
     protectedNamespaces,

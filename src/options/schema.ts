@@ -26,7 +26,13 @@ const PREVIEWING = section('Options', {
     help: 'json: also print events to stdout, one per line; markdown: for a pull request',
     choices: ['text', 'json', 'markdown'],
   },
-  exitCode: { type: 'boolean', flag: '--exit-code', help: 'exit 2 if the deploy would change anything', cliOnly: true },
+  exitCode: {
+    type: 'boolean',
+    flag: '--exit-code',
+    help: 'exit 2 if the deploy would change anything',
+    common: true,
+    cliOnly: true,
+  },
   savePlan: {
     type: 'string',
     flag: '--save-plan <file>',
@@ -64,7 +70,7 @@ const watch = { ...TARGET, ...INPUT, ...CHART, ...TIMEOUTS, stableForMs, require
 const restart = {
   ...TARGET,
   ...section('Workloads (by default, those annotated shipit.shopify.io/restart)', {
-    deployments: { type: 'strings', flag: '--deployments <name...>', help: 'Deployments to restart' },
+    deployments: { type: 'strings', flag: '--deployments <name...>', help: 'Deployments to restart', common: true },
     statefulsets: { type: 'strings', flag: '--statefulsets <name...>', help: 'StatefulSets to restart' },
     daemonsets: { type: 'strings', flag: '--daemonsets <name...>', help: 'DaemonSets to restart' },
     selector: { ...INPUT.selector, help: 'k=v[,k=v]: restart only the annotated workloads that have these labels' },
@@ -87,6 +93,7 @@ const run = {
       type: 'string',
       flag: '-f, --template <name>',
       help: 'a PodTemplate in the namespace, with a container named task-runner',
+      common: true,
       required: true,
     },
     command: {
@@ -114,14 +121,19 @@ const serviceApply = {
       flag: '-f, --filename <path>',
       help: 'a Service manifest to start from; the flags override it',
     },
-    image: { type: 'string', flag: '--image <image>', help: 'the image to run' },
-    env: { type: 'pair', flag: '-e, --env <pair>', help: 'NAME=value: an environment variable; repeatable' },
+    image: { type: 'string', flag: '--image <image>', help: 'the image to run', common: true },
+    env: {
+      type: 'pair',
+      flag: '-e, --env <pair>',
+      help: 'NAME=value: an environment variable; repeatable',
+      common: true,
+    },
     envFrom: {
       type: 'envSources',
       flag: '--env-from <source>',
       help: 'cm:NAME or secret:NAME: a source of environment variables; repeatable',
     },
-    port: { type: 'port', flag: '-p, --port <port>', help: 'the container port: 8080 or h2c:8080' },
+    port: { type: 'port', flag: '-p, --port <port>', help: 'the container port: 8080 or h2c:8080', common: true },
     command: {
       type: 'strings',
       flag: '--cmd <word>',

@@ -44,6 +44,8 @@ interface Declaration {
   help?: string;
   /** The heading under which `--help` lists the flag. */
   section?: string;
+  /** Most people need it, so `--help` lists it before the sections. */
+  common?: true;
   required?: true;
   /** The library has no such option. */
   cliOnly?: true;

@@ -7,6 +7,7 @@ export const TARGETS = section('Targets (in place of the namespace and context)'
     type: 'strings',
     flag: '--target <name...>',
     help: `run on these targets of ${CONFIG_FILE}`,
+    common: true,
     cliOnly: true,
   },
   allTargets: { type: 'boolean', flag: '--all-targets', help: 'run on all of them, wave by wave', cliOnly: true },
