@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
 import { licenceNotices } from './bundle-licences.js';
+import { readStarter } from './starter.js';
 
 const source = (name: string) => [fileURLToPath(new URL(`../src/cli/${name}`, import.meta.url))];
 
@@ -29,6 +30,7 @@ export async function bundleCli(outdir: string) {
     build({
       ...compact,
       entryPoints: source('main.ts'),
+      define: { ...COMMON.define, DAVIT_STARTER: JSON.stringify(JSON.stringify(readStarter())) },
       outfile: join(outdir, 'program.js'),
       supported: { 'dynamic-import': false },
       plugins: [separately(SEPARATE)],

@@ -20,6 +20,9 @@ This page shows the \`--help\` text of each command. \`npm run generate:commands
 
 Flag and command names accept underscores in place of dashes. A command can be abbreviated to any unique prefix,
 except \`delete\`. An abbreviation keeps its meaning when commands are added, so \`de\` is \`deploy\` and \`s\` is \`service\`.
+
+The flags \`-n\`, \`--context\`, \`--dry-run\`, \`--atomic\` and \`--wait\`, where a command lacks them, and commands such as
+\`apply\` and \`destroy\` run nothing. They exit 1 and say how davit does the same.
 `;
 
 function sections(command: Command, path: string): string[] {

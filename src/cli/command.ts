@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { SCHEMA } from '../options/schema.js';
 import { addFlags, type ParsedOptions } from './flags.js';
 import { type Invocation, readInvocation } from './invocation.js';
+import { usageOf } from './usage.js';
 
 type Name = keyof typeof SCHEMA;
 
@@ -23,6 +24,7 @@ export function addCommand<Own extends Name>(parent: Command, definition: Defini
   const schema = SCHEMA[name];
   const command = addFlags(parent.command(name.replace(/.* /, '')).description(description), schema);
   if (before) command.hook('preAction', before);
+  command.usage(usageOf(command));
   addExamples(command, examples).action(async () => action(await readInvocation(command, name, schema), command));
 }
 

@@ -7,20 +7,30 @@ import { isSettable } from '../options/config-keys.js';
 import type { OptionSpec, Schema, ValuesOf } from '../options/spec.js';
 import { PARSERS } from './values.js';
 
+const COMMON = 'Common options';
+const OTHER = 'Other options';
+
 export function addFlags(command: Command, schema: Schema): Command {
-  for (const [name, spec] of Object.entries(schema)) {
-    if (spec.argument) command.argument(spec.argument, spec.help);
+  for (const { argument, help } of Object.values(schema)) if (argument) command.argument(argument, help);
+  // The help has its headings in the order of their first flags.
+  const rank = (spec: OptionSpec) => ({ [COMMON]: -1, [OTHER]: 1 })[headingOf(spec)] ?? 0;
+  for (const [name, spec] of Object.entries(schema).sort(([, a], [, b]) => rank(a) - rank(b))) {
     if (spec.flag) command.addOption(createOption(spec.flag, spec));
     // A flag has to be able to take back what a stored release or davit.yaml says. `--dry-run` would mislead.
     if (spec.flag && spec.type === 'boolean' && (spec.inherited || (isSettable(name) && spec.flag !== '--no-dry-run')))
       command.addOption(oppositeOf(spec.flag));
   }
-  return command;
+  return command.addHelpOption(new Option('-h, --help', 'show this help').helpGroup(`${OTHER}:`));
+}
+
+function headingOf({ common, section = 'Options' }: OptionSpec): string {
+  if (common) return COMMON;
+  return section === 'Options' ? OTHER : section;
 }
 
 // Commander is not given the default, since the engine needs to know whether a flag was given.
 function createOption(flag: string, spec: OptionSpec): Option {
-  const option = new Option(flag, `${spec.help}${defaultNote(spec)}`).helpGroup(`${spec.section}:`);
+  const option = new Option(flag, `${spec.help}${defaultNote(spec)}`).helpGroup(`${headingOf(spec)}:`);
   const parse = PARSERS[spec.type];
   if (parse) option.argParser<unknown>((text, earlier) => parse(text, earlier as never));
   if (spec.choices) option.choices(spec.choices);

@@ -1,21 +1,22 @@
 // Rewrites the argument forms that krane accepts into forms that commander accepts.
 import type { Command, Option } from 'commander';
 import { findCommand } from './abbreviations.js';
+import { refuseForeignCommand, refuseForeignFlag } from './pointers.js';
+import { findOption } from './usage.js';
 
 const BOOLEANS = new Map([
   ...['true', 'TRUE', 't', 'T'].map((word) => [word, true] as const),
   ...['false', 'FALSE', 'f', 'F'].map((word) => [word, false] as const),
 ]);
 
-/** Each would otherwise pass as the opposite of a `--no-` flag, and so do nothing. */
-const MISLEADING_FLAGS = new Map([['--dry-run', 'To preview a deploy, run "davit diff".']]);
-
 export function normalizeArgv(program: Command, argv: readonly string[]): string[] {
   const [word, ...rest] = argv;
   if (program.commands.length === 0) return normalizeFlags(program, argv);
   if (word === 'help') return [word, ...normalizeArgv(program, rest)];
   const command = word === undefined ? undefined : findCommand(program, word);
-  return command ? [command.name(), ...normalizeArgv(command, rest)] : [...argv];
+  if (command) return [command.name(), ...normalizeArgv(command, rest)];
+  refuseForeignCommand(program, argv);
+  return [...argv];
 }
 
 function normalizeFlags(command: Command, argv: readonly string[]): string[] {
@@ -25,7 +26,7 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
   const literals: string[] = [];
   /** Boolean flags by name, because the last occurrence wins. */
   const switches = new Map<string, string | undefined>();
-  const find = (flag: string) => command.options.find(({ long, short }) => long === flag || short === flag);
+  const find = (flag: string) => findOption(command, flag);
   let list: Option | undefined;
   let literal = false;
   // A target stands for the namespace and the context, which commander gets as empty words.
@@ -56,8 +57,7 @@ function normalizeFlags(command: Command, argv: readonly string[]): string[] {
     const [, written = word, inline] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
     const flag = written.replaceAll('_', '-');
     const option = find(flag);
-    const advice = option ? undefined : MISLEADING_FLAGS.get(flag);
-    if (advice) command.error(`error: unknown option '${flag}'. ${advice}`);
+    refuseForeignFlag(command, word);
     list = option?.variadic ? option : undefined;
     if (option?.required) {
       const [next] = words;

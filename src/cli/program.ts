@@ -1,9 +1,11 @@
-import { Command } from 'commander';
+import type { Command } from 'commander';
 import { addExamples } from './command.js';
+import { addCompletion } from './commands/completion.js';
 import { addDelete } from './commands/delete.js';
 import { addDeploy, addGlobalDeploy } from './commands/deploy.js';
 import { addDiff, addGlobalDiff } from './commands/diff.js';
 import { addHistory } from './commands/history.js';
+import { addInit } from './commands/init.js';
 import { addRender } from './commands/render.js';
 import { addRestart } from './commands/restart.js';
 import { addRollback } from './commands/rollback.js';
@@ -12,11 +14,27 @@ import { addService } from './commands/service.js';
 import { addStatus } from './commands/status.js';
 import { addWatch } from './commands/watch.js';
 import { printData } from './print.js';
+import { DavitCommand } from './usage.js';
 
-/** In the order of `--help`. */
-const COMMANDS = [
-  ...[addDeploy, addDiff, addStatus, addHistory, addRollback, addDelete],
-  ...[addWatch, addGlobalDeploy, addGlobalDiff, addRestart, addRun, addRender, addService],
+/** By the headings of `--help`, and in its order. */
+const COMMANDS = {
+  'Start:': [addInit],
+  'Deploy:': [addDeploy, addDiff, addRender, addGlobalDeploy, addGlobalDiff],
+  'Operate:': [addStatus, addHistory, addRollback, addRestart, addRun, addWatch, addDelete],
+  'Other commands:': [addService, addCompletion],
+};
+
+const USAGE = `<command> <namespace> <context> [options]
+       davit <command> --target <name...> [options]`;
+
+const DESCRIPTION = `Deploys to Kubernetes and says truthfully whether it worked.
+New here? "davit init" writes an application that is ready to deploy.`;
+
+const EXAMPLES = [
+  'davit init shop && cd shop',
+  'davit deploy --target staging',
+  'davit diff shop production -f manifests/',
+  'davit deploy shop production -f manifests/',
 ];
 
 const EXIT_CODES = `
@@ -25,19 +43,24 @@ Exit codes:
 
 /** The commands and their flags. Each command loads the engine only when it runs. */
 export function createProgram(version: string): Command {
-  const program = new Command('davit')
-    .description('Deploys to Kubernetes and says truthfully whether it worked')
+  const program = new DavitCommand('davit')
+    .usage(USAGE)
+    .description(DESCRIPTION)
     .version(`davit ${version}`, '-V, --version', 'print the version')
     .helpOption('-h, --help', 'show this help')
-    .helpCommand('help [command]', "Show a command's help")
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .configureOutput({ writeOut: (text) => void printData(text) })
     .enablePositionalOptions()
     .showHelpAfterError('Add --help for the usage.')
     .exitOverride();
-  for (const add of COMMANDS) add(program);
+  for (const [heading, commands] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const add of commands) add(program);
+  }
   program
     .command('version')
     .description('Print the version')
     .action(() => printData(`davit ${version}\n`));
-  addExamples(program, ['davit diff shop production -f manifests/', 'davit deploy shop production -f manifests/']);
-  return program.addHelpText('after', EXIT_CODES);
+  program.helpCommand('help [command]', "Show a command's help");
+  return addExamples(program, EXAMPLES).addHelpText('after', EXIT_CODES);
 }

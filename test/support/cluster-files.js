@@ -2,7 +2,8 @@
 import { readdirSync } from 'node:fs';
 
 /** These take long and mostly wait for pods or timers. Side by side, or at the end, they would leave the CPU idle. */
-const WAITING = /\/(add-ons|canary|config|crash|faults|lock-expiry|restart|starter|tasks|verdicts|wait|webhook)\b/;
+const WAITING =
+  /\/(add-ons|canary|config|crash|faults|lock-expiry|restart|starter|tasks|tutorial|verdicts|wait|webhook)\b/;
 /** They all start within this share of the run. */
 const EARLY = 0.7;
 
