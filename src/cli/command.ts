@@ -23,9 +23,11 @@ export function addCommand<Own extends Name>(parent: Command, definition: Defini
   const { name, description, examples, before, action } = definition;
   const schema = SCHEMA[name];
   const command = addFlags(parent.command(name.replace(/.* /, '')).description(description), schema);
-  if (before) command.hook('preAction', before);
   command.usage(usageOf(command));
-  addExamples(command, examples).action(async () => action(await readInvocation(command, name, schema), command));
+  addExamples(command, examples).action(async () => {
+    await before?.(command);
+    await action(await readInvocation(command, name, schema), command);
+  });
 }
 
 export function addExamples(command: Command, examples: string[]): Command {
