@@ -94,6 +94,24 @@ describe('a reviewed plan', () => {
       ]);
     }));
 
+  it('names the flags that differ, and not what follows from them', () =>
+    afterFirst([...shop(1), configMap('old')], {}, async (sim) => {
+      const plan = await save(sim, shop(2), { canary: '10%' });
+      assert.deepEqual(await refused(sim, shop(2), { ...plan, prune: false, timeoutMs: 5000 }), [
+        'The plan was made with --canary 10% --canary-for 1m, and this deploy lacks that.',
+        'The plan was made without --no-prune, and this deploy has --no-prune.',
+      ]);
+    }));
+
+  it('is refused if a Deployment would go without its canary', () =>
+    afterFirst(shop(1), {}, async (sim) => {
+      const plan = await save(sim, shop(2), { canary: '1' });
+      edit(sim, 'Deployment', 'web', ({ spec }) => Object.assign(spec, { paused: true }));
+      assert.deepEqual(await refused(sim, shop(2), { ...plan, canary: '1' }), [
+        'Deployment/web: the plan gives it a canary, but this deploy would not.',
+      ]);
+    }));
+
   it('is checked under the lock', () =>
     afterFirst(shop(1), {}, async (sim) => {
       const plan = await save(sim, shop(2));
@@ -103,6 +121,7 @@ describe('a reviewed plan', () => {
       await sim.sleep(5000);
       edit(sim, 'ConfigMap', 'settings', ({ data }) => Object.assign(data, { VERSION: 'hotfix' }));
       assert.deepEqual(await refusal, [
+        'Release 2 has been deployed since the plan was made.',
         'ConfigMap/settings: the live object has changed since the plan was made, at data.VERSION.',
         'Pod/slow: this deploy would prune it, but the plan does not.',
       ]);
@@ -172,7 +191,7 @@ describe('a reviewed plan', () => {
       assert.match(errorsOf(ends('failure', await sim.deploy(shop(1), elsewhere))), /made for another cluster/);
       const plan = await save(sim, shop(1));
       assert.deepEqual(await refused(sim, shop(1), { ...plan, inventory: 'shop' }), [
-        'The plan was made with no --inventory, and this deploy has --inventory shop.',
+        'The plan was made without --inventory, and this deploy has --inventory shop.',
       ]);
       const blind = refusing(({ name }) => name === 'kube-root-ca.crt');
       assert.match(errorsOf(await sim.deploy(shop(1), { ...plan, intercept: blind })), /this account may not get/);
@@ -222,6 +241,13 @@ describe('a reviewed plan', () => {
           'Secret/database: its manifest is not the reviewed one, at data.',
         ]);
         ends('success', await sim.deploy(rotated('reviewed'), plan));
+      }));
+
+    it('has the install hooks of a first deploy', () =>
+      simulate(async (sim) => {
+        const objects = [...shop(1), migration('seed', { annotations: { 'helm.sh/hook': 'post-install' } })];
+        const run = ends('success', await sim.deploy(objects, await save(sim, objects, VIEWER)));
+        assert.equal(resultFor(run, 'Pod/seed').action, 'created');
       }));
 
     it('refuses a prune that the diff could not see', () =>

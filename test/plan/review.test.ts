@@ -78,9 +78,9 @@ describe("a plan's fingerprint", () => {
   it('changes if an object appears or goes', () => {
     const [manifests, live] = [[configMap()], [applied(configMap())]];
     assert.deepEqual(differences([manifests, []], [manifests, live]), [
-      'ConfigMap/settings: the plan would create it, but this deploy would keep the live object.',
+      'ConfigMap/settings: the plan would create it, but it exists by now.',
     ]);
-    assert.equal(differences([manifests, live], [manifests, []]).length, 1);
+    assert.match(`${differences([manifests, live], [manifests, []])}`, /has been deleted/);
   });
 
   const keys = fc.oneof(fc.stringMatching(/^[a-z.]{1,6}$/), fc.constantFrom('constructor', 'toString'));

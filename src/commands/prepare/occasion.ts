@@ -17,6 +17,7 @@ import { readHeaders } from '../../releases/read.js';
 import { appliedInScope, findLive, inventoryMembers, isAnyDue, refsOf } from '../../snapshot/live-members.js';
 import { createReader } from '../../snapshot/reader.js';
 import { isWorkload } from '../../workloads/rollout.js';
+import { isReadOnly } from './read-only.js';
 
 export interface FoundOccasion extends Situation {
   occasion: Occasion;
@@ -72,7 +73,8 @@ export async function findOccasion(session: Session, kinds: Kinds, evidence: Evi
     return { ...upgrade(cause), nothingRuns: hasWorkloads && !hasSucceeded && !unread && !live.some(mayRunCode) };
   }
   if (unfinished) return { occasion: 'install', isRepeated: live.some(showsLiveApplication) };
-  if (unread) return upgrade(`${unread} could not be read`);
+  // A preview with read access only shows what the deploy is likeliest to find. That one looks for itself.
+  if (unread && (hasSucceeded || !isReadOnly(session))) return upgrade(`${unread} could not be read`);
   // Of a set that has only hooks, nothing is ever live.
   const leavesNoSign = evidence.resources && !objects.some(showsLiveApplication);
   return { occasion: leavesNoSign && (hasSucceeded ?? true) ? 'upgrade' : 'install' };

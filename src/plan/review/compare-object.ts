@@ -28,6 +28,8 @@ export function effectDifference(before: ObjectPrint, now: ObjectPrint, unfinish
   // If that run succeeds it may be kept, and if it is stuck it is deleted.
   if (before.uid && unfinished.has(before.uid) && now.action !== 'recreate') return undefined;
   if (before.runs && now.action === 'recreate' && before.uid !== now.uid) return HAS_RUN;
+  if (before.action === 'create' && now.action === 'update') return 'the plan would create it, but it exists by now.';
+  if (before.action !== 'create' && now.action === 'create') return ANOTHER_OBJECT;
   if (before.action !== now.action)
     return `the plan would ${VERBS[before.action]}, but this deploy would ${VERBS[now.action]}.`;
   if (before.uid !== now.uid) return ANOTHER_OBJECT;

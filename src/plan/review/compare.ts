@@ -2,6 +2,7 @@
 import type { Problem } from '../../model/errors.js';
 import type { Fingerprint } from '../../model/fingerprint.js';
 import { groupKind, type ObjectRef, refKey, refOf } from '../../model/object.js';
+import { listSome } from '../../model/text.js';
 import { runsOnce } from '../rollback-scope.js';
 import { effectDifference, inputDifference } from './compare-object.js';
 import type { Printed } from './fingerprint.js';
@@ -26,29 +27,33 @@ export function differencesFrom(reviewed: Fingerprint, printed: Printed, progres
   const { fingerprint: now } = printed;
   const names = Object.keys({ ...reviewed.flags, ...now.flags });
   const compared = names.filter((flag) => !progress.isResumed || flag !== NO_TASKS);
-  const general = [...flagDifferences(reviewed.flags, now.flags, compared), ...laterRelease(reviewed, now)];
-  return [
-    ...general.map((message) => ({ message })),
+  const flags = flagDifferences(reviewed.flags, now.flags, compared);
+  // With other flags the writes differ too, although nothing has changed in the cluster.
+  if (flags.length > 0) return flags.map((message) => ({ message }));
+
+  const differences = [
     ...objectDifferences(reviewed, printed, progress),
     ...deletionDifferences(progress.isResumed ? { ...reviewed, deletions: [] } : reviewed, printed),
   ];
+  const tasks = now.objects.filter(({ runs }) => runs).map(({ name }) => name);
+  const since = laterRelease(reviewed, now);
+  // A task may leave nothing behind that shows that it has run. Any other write does.
+  if (!since || tasks.length + differences.length === 0) return differences;
+  const effect = tasks.length > 0 ? `, so ${listSome(tasks)} may have run already` : '';
+  return [{ message: `${since} since the plan was made${effect}.` }, ...differences];
 }
 
 function flagDifferences(reviewed: Fingerprint['flags'], now: Fingerprint['flags'], names: string[]): string[] {
   return names.flatMap((flag) => {
-    const [before, after] = [reviewed, now].map((flags) =>
-      Object.hasOwn(flags, flag) ? `${flag} ${flags[flag]}`.trim() : `no ${flag}`,
-    );
-    return before === after ? [] : `The plan was made with ${before}, and this deploy has ${after}.`;
+    const [before, after] = [reviewed, now].map((flags) => Object.hasOwn(flags, flag) && `${flag} ${flags[flag]}`.trim());
+    if (before === after) return [];
+    return `The plan was made ${before ? `with ${before}` : `without ${flag}`}, and this deploy ${after ? `has ${after}` : 'lacks that'}.`;
   });
 }
 
-/** A task may leave nothing behind that shows that it has run. Any other write does. */
-function laterRelease({ revision: before }: Fingerprint, { revision, objects }: Fingerprint): string[] {
-  const tasks = objects.filter(({ runs }) => runs).map(({ name }) => name);
-  if (tasks.length === 0 || before === undefined || revision === undefined || revision === before) return [];
-  const cause = revision > before ? `Release ${revision} has been deployed` : 'The release history has been deleted';
-  return [`${cause} since the plan was made, so ${tasks.join(', ')} may have run already.`];
+function laterRelease({ revision: before }: Fingerprint, { revision }: Fingerprint): string | undefined {
+  if (before === undefined || revision === undefined || revision === before) return undefined;
+  return revision > before ? `Release ${revision} has been deployed` : 'The release history has been deleted';
 }
 
 function objectDifferences(reviewed: Fingerprint, { objects, filtered }: Printed, progress: Progress): Problem[] {

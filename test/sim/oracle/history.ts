@@ -20,6 +20,8 @@ export interface RunRecord {
   checks: Part[];
   checkManifests;
   flags: Step['flags'] & Sequel['flags'];
+  /** It is held to the plan that its diff saved. */
+  isReviewed?: boolean;
   /** For a rollback: the run whose release it deploys. Its parts and flags follow from that one's. */
   source?: RunRecord;
   inputMs?: number;

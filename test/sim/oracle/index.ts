@@ -15,7 +15,7 @@ import { lateFailure } from './checks/late-failure.js';
 import { exactTimeout } from './checks/limits.js';
 import { dependencyOrder, deployOrder, phaseOrder, twoMigrations } from './checks/order.js';
 import { orphan, prunedIsGone } from './checks/orphan.js';
-import { convergence, diffPredicts, truthfulActions } from './checks/prediction.js';
+import { convergence, diffPredicts, reviewHolds, truthfulActions } from './checks/prediction.js';
 import { growingRevisions, retention, trueRecord, unchangedDeploy } from './checks/record.js';
 import { rollback } from './checks/rollback.js';
 import { earlyRetirement, unfinishedTakeover } from './checks/takeover.js';
@@ -63,6 +63,7 @@ const CHECKS = {
   'wrong history': trueHistory,
   'wrong calm status': calmStatus,
   'wrong diff': diffPredicts,
+  'fresh plan refused': reviewHolds,
   'unreported change': truthfulActions,
   'no convergence': convergence,
   'leaked secret': secrecy,

@@ -13,6 +13,7 @@ export const deploys = (run: RunRecord) => ['deploy', 'rollback'].includes(run.c
 export const changesSet = (run: RunRecord) => deploys(run) || (run.command === 'delete' && !isPreview(run));
 export const deploysOf = ({ runs }: History) => runs.filter(changesSet);
 export const succeeded = ({ result }: RunRecord) => result?.status === 'success';
+export const isRefused = ({ result }: RunRecord) => result?.errors.at(-1)?.file === 'plan.json';
 export const takesOver = ({ command, flags }: RunRecord) => command === 'deploy' && Boolean(flags.takeOverHelm);
 export const verifies = ({ flags }: RunRecord) => flags.verifyResult !== false;
 export const limitOf = ({ flags }: RunRecord) => flags.timeoutMs ?? flags.globalTimeoutMs ?? 300_000;

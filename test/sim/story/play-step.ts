@@ -29,6 +29,7 @@ export function startStep(
     checkManifests,
     manifests,
     flags,
+    isReviewed: 'reviewedPlan' in options,
     inputMs,
     startedAt: sim.now(),
   });

@@ -2,6 +2,7 @@ import { type Sim, simulate } from '../harness.js';
 import { helmUpgrade } from '../helm.js';
 import { EXPIRY_MS } from '../oracle/checks/canary-remains.js';
 import { createHistory, type History } from '../oracle/history.js';
+import { planFile } from '../review.js';
 import { runFinalizers } from './finalizers.js';
 import { manifestOf } from './manifests.js';
 import { NEIGHBOURS, VAULT } from './neighbours.js';
@@ -47,9 +48,14 @@ async function playSteps(sim: Sim, history: History, { steps }: Story): Promise<
   for (const [i, step] of steps.entries()) {
     if (step.overlapMs === undefined) await Promise.all(running);
     await sim.sleep(step.overlapMs ?? step.pauseMs ?? 0);
-    if (step.diffFirst)
-      await startStep(sim, history, { ...step, disturbances: [], inputMs: 0 }, `diff-${i + 1}`, 'diff');
-    running.push(startStep(sim, history, step, `deploy-${i + 1}`));
+    const file = planFile();
+    if (step.diffFirst) {
+      const diff = { ...step, options: { ...step.flags, ...file.saving }, disturbances: [], inputMs: 0 };
+      await startStep(sim, history, diff, `diff-${i + 1}`, 'diff');
+    }
+    const isAlone = step.disturbances.length === 0 && !step.sequels && steps[i + 1]?.overlapMs === undefined;
+    const options = { ...step.flags, ...(file.text && isAlone && file.deploying()) };
+    running.push(startStep(sim, history, { ...step, options }, `deploy-${i + 1}`));
     if (steps[i + 1]?.overlapMs !== undefined) continue;
     for (const [j, sequel] of (step.sequels ?? []).entries()) {
       if (sequel.overlapMs === undefined) await Promise.all(running);

@@ -7,6 +7,7 @@ import {
   delayOf,
   deploysOf,
   isPreview,
+  isRefused,
   limitOf,
   overlapping,
   phaseTime,
@@ -52,6 +53,9 @@ const blames = ({ result }, { kind, metadata }) =>
 /** Each is a reason for which a deploy may rightly not succeed. */
 const EXCUSES = {
   SIGTERM: (_, run) => run.result.status === 'interrupted',
+
+  // `reviewHolds` judges whether it was.
+  'stale plan': (_, run) => isRefused(run),
 
   'bad release': (_, run) =>
     run.parts.some((part) => part.flaw && part.replicas !== 0 && (isTaskPart(part) || verifies(run))),

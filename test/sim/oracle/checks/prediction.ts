@@ -3,7 +3,7 @@ import { isClaimedByHelm } from '../../helm.js';
 import { isTaskPart } from '../../story/story.js';
 import { stepsOf } from '../canary.js';
 import { keyOf } from '../history.js';
-import { changesBy, changesSet, isPreview, isUndisturbed, keyOfRef, succeeded, takesOver } from '../runs.js';
+import { changesBy, changesSet, isPreview, isRefused, isUndisturbed, keyOfRef, succeeded, takesOver } from '../runs.js';
 import { isTask, unfinishedAt } from '../tasks.js';
 import { restartsBy } from './configuration.js';
 import { deletionsBy } from './wrong-delete.js';
@@ -58,6 +58,19 @@ export function* diffPredicts({ history, count }, run) {
     if (!warnings.some(({ resource }) => resource && keyOfRef(resource) === keyOfRef(stale)))
       yield `diff did not warn that ${keyOfRef(stale)} keeps old values`;
   }
+}
+
+/** A plan is not refused if only controllers have acted since its diff. No flaw of the release excuses that. */
+export function* reviewHolds({ history, count }, run) {
+  if (!run.isReviewed) return;
+  if (!isRefused(run)) return void count('deploy held to its plan');
+  const diff = history.runs.find(({ name }) => name === run.name.replace('deploy', 'diff'));
+  // The end of an earlier task frees what it used, which is then one more prune.
+  const freesConfig = history.changes.some(
+    ({ at, key }) => at >= diff.startedAt && at <= run.endedAt && /^(Pod|Job)\//.test(key),
+  );
+  const unexplained = run.result.errors.slice(0, -1).find(({ message }) => !freesConfig || !/would prune it/.test(message));
+  if (unexplained) yield unexplained.message;
 }
 
 /** An object that a deploy calls unchanged is not written, and what it deletes is reported. */
