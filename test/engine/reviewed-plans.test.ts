@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { formatProblem } from '../../src/model/errors.js';
+import { simulateFleet } from '../sim/fleet.js';
 import { autoscaler, CHART, configMap, deployment, migration, secret, service, simulate } from '../sim/harness.js';
 import { planFile } from '../sim/review.js';
 import { forbidden, warned } from './release-support.js';
@@ -228,6 +229,31 @@ describe('a reviewed plan', () => {
       assert.match(`${await refused(sim, [...shop(2), release(3).at(-1)], resumed)}`, /^Pod\/migrate-: its manifest/);
       edit(sim, 'ConfigMap', 'settings', ({ data }) => Object.assign(data, { VERSION: 'hotfix' }));
       assert.match(`${await refused(sim, release(2), resumed)}`, /^ConfigMap\/settings: .* would write it again\.$/);
+    }));
+
+  it('goes on in the remaining targets after a failure, and runs each migration once', () =>
+    simulateFleet(['eu', 'us'], async (fleet) => {
+      const waves = [['eu'], ['us']];
+      const release = ({ id }) => [...shop(1), migration(`migrate-${id}`)];
+      const [eu, us] = [planFile(), planFile()];
+      ends('success', await fleet.start('diff', waves, release, { each: { eu: eu.saving, us: us.saving } }).done);
+      const runs = Object.values(fleet.clusters).map((cluster) => concurrencyOf({ cluster }, 'migrate'));
+      const deploy = (inUs) =>
+        fleet.deploy(waves, release, { each: { eu: eu.deploying(), us: { ...us.deploying(), ...inUs } } });
+
+      assert.deepEqual((await deploy({ cluster: 'eu' })).statuses, { eu: 'not-attempted', us: 'failure' });
+      const intercept = refusing(() => runs[0].started > 0);
+      assert.deepEqual((await deploy({ intercept })).statuses, { eu: 'success', us: 'failure' });
+      const { result } = ends('success', await deploy());
+      assert.deepEqual(
+        result.targets.map(({ resumed }) => resumed),
+        [true, undefined],
+      );
+      ends('failure', await deploy());
+      assert.deepEqual(
+        runs.map(({ started }) => started),
+        [1, 1],
+      );
     }));
 
   describe('of the view role', () => {

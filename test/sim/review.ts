@@ -9,7 +9,10 @@ export function planFile() {
         file.text = formatPlanFile([fingerprint]);
       },
     },
-    deploying: () => ({ reviewedPlan: { file: 'plan.json', fingerprint: parsePlanFile(file.text).plans[0] } }),
+    deploying() {
+      const [fingerprint] = parsePlanFile(file.text).plans;
+      return { reviewedPlan: { file: 'plan.json', fingerprint }, idSeed: fingerprint.idSeed };
+    },
   };
   return file;
 }

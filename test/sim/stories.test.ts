@@ -10,7 +10,13 @@ describe('the stories', () => {
   it('have no violation for the first 50 seeds', async () => {
     const { counts, violations } = await runStories(1, 50);
     if (violations.length > 0) assert.fail(await explain(violations[0]));
-    for (const what of ['deploy: success', 'deploy: failure', 'delete: ConfigMap', 'diff compared with its deploy', 'deploy held to its plan'])
+    for (const what of [
+      'deploy: success',
+      'deploy: failure',
+      'delete: ConfigMap',
+      'diff compared with its deploy',
+      'deploy held to its plan',
+    ])
       assert.ok(counts[what] > 0, what);
   });
 

@@ -36,7 +36,7 @@ export function differencesFrom(reviewed: Fingerprint, printed: Printed, progres
     ...deletionDifferences(progress.isResumed ? { ...reviewed, deletions: [] } : reviewed, printed),
   ];
   const tasks = now.objects.filter(({ runs }) => runs).map(({ name }) => name);
-  const since = laterRelease(reviewed, now);
+  const since = !progress.isResumed && laterRelease(reviewed, now);
   // A task may leave nothing behind that shows that it has run. Any other write does.
   if (!since || tasks.length + differences.length === 0) return differences;
   const effect = tasks.length > 0 ? `, so ${listSome(tasks)} may have run already` : '';
@@ -45,7 +45,9 @@ export function differencesFrom(reviewed: Fingerprint, printed: Printed, progres
 
 function flagDifferences(reviewed: Fingerprint['flags'], now: Fingerprint['flags'], names: string[]): string[] {
   return names.flatMap((flag) => {
-    const [before, after] = [reviewed, now].map((flags) => Object.hasOwn(flags, flag) && `${flag} ${flags[flag]}`.trim());
+    const [before, after] = [reviewed, now].map(
+      (flags) => Object.hasOwn(flags, flag) && `${flag} ${flags[flag]}`.trim(),
+    );
     if (before === after) return [];
     return `The plan was made ${before ? `with ${before}` : `without ${flag}`}, and this deploy ${after ? `has ${after}` : 'lacks that'}.`;
   });

@@ -31,24 +31,27 @@ export function printObjects(resources: readonly Resource[], context: PrintConte
   const changes = new Map(plan.changes.map((change) => [refKey(change.ref), change]));
   const twinned = new Set(plan.canary?.steps[0]?.twins.map(({ origin }) => refKey(origin)));
   const uncompared = new Set(plan.notCompared?.objects.map(refKey));
-  const lacksUid = new Set(context.reviewed?.flatMap(({ id, uid }) => (uid ? [] : id)));
+  const reviewed = new Map(context.reviewed?.map((print) => [print.id, print]));
 
   function print({ ref, object, manifest }: Resource, id: string): ObjectPrint {
     const key = refKey(ref);
     const change = changes.get(key);
+    const before = reviewed.get(id);
     const live = change?.write.live;
     // Only those who may read a Secret learn its UID, so it keeps the others from testing guesses of its values.
-    const secretUid = isSecret(object) && !lacksUid.has(id) ? live?.metadata.uid : undefined;
+    const secretUid = isSecret(object) && (!before || before.uid) ? live?.metadata.uid : undefined;
     const own = within(digest, id, secretUid ?? '');
     const uid = change?.action === 'recreate' ? live?.metadata.uid : secretUid;
     const runs = change && runsOnce(object) && (change.action === 'create' || change.action === 'recreate');
     // A diff that may not read the key of an EJSON file knows only this.
-    const input = manifest.ciphertext ? { ...object, data: manifest.ciphertext } : object;
+    const declared = manifest.ciphertext ? { ...object, data: manifest.ciphertext } : object;
+    const input = own('input', declared);
     return {
       id,
       name: mask(nameOf(object)),
-      input: own('input', input),
-      fields: fieldsOf(input, own, mask),
+      input,
+      // These take most of the time, and a deploy holds the lock meanwhile.
+      fields: before?.input === input ? before.fields : fieldsOf(declared, own, mask),
       action: uncompared.has(key) ? 'not-compared' : actionOf(change),
       uid: uid && digest('uid', uid),
       overwrites: change && live && !runs ? printOverwrites(change, own, context) : undefined,

@@ -69,7 +69,9 @@ export function* reviewHolds({ history, count }, run) {
   const freesConfig = history.changes.some(
     ({ at, key }) => at >= diff.startedAt && at <= run.endedAt && /^(Pod|Job)\//.test(key),
   );
-  const unexplained = run.result.errors.slice(0, -1).find(({ message }) => !freesConfig || !/would prune it/.test(message));
+  const unexplained = run.result.errors
+    .slice(0, -1)
+    .find(({ message }) => !freesConfig || !/would prune it/.test(message));
   if (unexplained) yield unexplained.message;
 }
 
