@@ -12,14 +12,15 @@ import { until } from '../support/until.js';
 const ARN = 'arn:aws:eks:eu-west-1:123456789012:cluster/shop';
 const ODD = 'my $(touch ran) `touch ran` it\'s "a" \\ *!';
 
+// None keeps a history, which it would write while its directory is being removed.
 const START = {
   bash: 'bash --noprofile --rcfile bashrc -i',
   zsh: 'env ZDOTDIR=. zsh -d -i',
-  fish: "fish --no-config -i -C 'source config.fish'",
+  fish: "fish --no-config --private -i -C 'source config.fish'",
 };
 
 const FILES = {
-  bashrc: 'eval "$(davit completion bash)"; PS1="ready> "',
+  bashrc: 'unset HISTFILE; eval "$(davit completion bash)"; PS1="ready> "',
   '.zshrc': 'autoload -U compinit; compinit -D -u; eval "$(davit completion zsh)"; PS1="ready> "',
   'config.fish': 'davit completion fish | source; function fish_prompt; echo "ready> "; end',
   // It completes as davit, and records any other command line in place of running it.
