@@ -23,11 +23,14 @@ async function deploySet(run: Run): Promise<void> {
   const { loaded, recorder, context } = await prepareDeploy(run);
   const { plan, lock } = context;
   announce(run, plan, loaded.namespaceLabels);
-  const { occasion, idSeed } = loaded;
+  const { occasion, idSeed, source } = loaded;
+  const { resumes } = loaded.session.settings;
   const body = bodyOf(loaded, homeNamespaceOf(loaded.session));
   const withHistory: ExecutionContext = {
     ...context,
     findEarlierRelease: async (applied) => findEarlierRelease(loaded, plan, applied, await recorder.before()),
   };
-  await recorder.around({ body, plan, holder: lock.identity, occasion, idSeed }, () => execute(withHistory));
+  await recorder.around({ body, plan, holder: lock.identity, occasion, idSeed, source, resumes }, () =>
+    execute(withHistory),
+  );
 }

@@ -16,6 +16,8 @@ export interface InputOptions {
   image?: readonly string[];
   /** The stream that `-` reads. Defaults to the process's standard input. */
   stdin?: AsyncIterable<Uint8Array | string>;
+  /** What has been read from each pipe, if several inputs share them. */
+  pipes?: Map<string, Promise<Buffer | undefined>>;
   /** Template variables. */
   bindings?: JsonObject;
   /** The values of `bindings` that were encrypted. */

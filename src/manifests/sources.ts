@@ -71,12 +71,19 @@ async function decrypted(sources: SourceText[], options: InputOptions, findings:
 export async function readBytes(
   path: string,
   room: number,
-  { stdin, signal }: InputOptions,
+  { stdin, pipes, signal }: InputOptions,
 ): Promise<Buffer | undefined> {
-  if (path === '-') return collect(stdin ?? (signal ? addAbortSignal(signal, process.stdin) : process.stdin), room);
-  const stats = statSync(path);
-  if (stats.isFile()) return stats.size > room ? undefined : readFileSync(path);
-  return collect(createReadStream(path, { signal }), room);
+  const stats = path === '-' ? undefined : statSync(path);
+  if (stats?.isFile()) return stats.size > room ? undefined : readFileSync(path);
+  // One input's failure must not cut a shared pipe short for the others.
+  const stop = pipes ? undefined : signal;
+  const open = () =>
+    stats
+      ? createReadStream(path, { signal: stop })
+      : (stdin ?? (stop ? addAbortSignal(stop, process.stdin) : process.stdin));
+  const bytes = pipes?.get(path) ?? collect(open(), room);
+  pipes?.set(path, bytes);
+  return bytes;
 }
 
 async function collect(stream: AsyncIterable<Uint8Array | string>, room: number): Promise<Buffer | undefined> {

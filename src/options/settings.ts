@@ -27,8 +27,8 @@ export type GlobalOptions = Omit<
 interface InternalOptions {
   bindingSecrets?: readonly SecretValue[];
   idSeed?: string;
-  /** The target has this release already, so `tasks` is off. */
-  isResumed?: boolean;
+  /** The revision under which the target has this release already. `tasks` is then off. */
+  resumes?: number;
   /** For `--plan`. */
   reviewedPlan?: ReviewedPlan;
   /** For `--save-plan`. */

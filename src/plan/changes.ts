@@ -102,7 +102,7 @@ export function planChanges(input: DeployInput, snapshot: ResourceSnapshot, opti
     missingPermissions,
     problems: [...problems, ...recreated.problems, ...order.problems.map(atDependsOn), ...unfinished.problems],
     notices: [
-      ...skipNotices(skipped, kept),
+      ...(options.resumes === undefined ? skipNotices(skipped, kept) : []),
       ...notices,
       ...order.warnings.map((warning): Notice => ({ level: 'warning', ...atDependsOn(warning) })),
       ...unfinished.notices,

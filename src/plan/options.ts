@@ -22,6 +22,8 @@ export interface PlanOptions {
   /** Set if the input has a chart. */
   helm?: HelmState;
   takeOverHelm?: boolean;
+  /** Set if `tasks` is off because they have run, in this revision. */
+  resumes?: number;
   /** As `KIND/NAME`. */
   recreate?: readonly string[];
   restartOnConfigChange: boolean;

@@ -14,6 +14,10 @@ export interface Header extends Omit<Release, 'stored'> {
   firstDeploy?: boolean;
   /** If it had templates: what their `deployment_id` was derived from. */
   idSeed?: string;
+  /** If it succeeded: a keyed digest of its whole input, by which a deploy that is run again knows it. */
+  sourceDigest?: string;
+  /** The revision of which it is a repetition without tasks. */
+  resumes?: number;
   /** Where its objects are, or were going to be. Releases with the same input share a body. */
   body: BodyRef;
 }
@@ -62,6 +66,8 @@ const isHeader = fields({
   sample: optional(texts),
   firstDeploy: optional(boolean),
   idSeed: optional(text),
+  sourceDigest: optional(text),
+  resumes: optional(whole),
   digests: fields({ input: text, lasting: text }),
   body: fields({ id: (value) => typeof value === 'string' && /^[0-9a-z]{1,32}$/.test(value), parts: whole }),
 } satisfies Record<keyof Header, Check>);

@@ -82,7 +82,7 @@ export function listedParts({ parts }: History): readonly KubeObject[] {
 }
 
 /** The Secrets of a release's body, if all of them exist. */
-export function storedParts(history: History, { body }: Header): KubeObject[] | undefined {
+export function storedParts(history: History, { body }: Pick<Header, 'body'>): KubeObject[] | undefined {
   const listed = listedParts(history);
   if (body.parts === 0 || body.parts > listed.length) return undefined;
   const found = partNames(history, body).flatMap((name) => listed.find(({ metadata }) => metadata.name === name) ?? []);
@@ -107,15 +107,8 @@ export function damageWarning(history: History): string | undefined {
  */
 export function releasesOf(history: History, lock: { holder?: string } | undefined): Release[] {
   return history.headers.map((header) => {
-    const {
-      holder,
-      sample: _sample,
-      firstDeploy: _firstDeploy,
-      idSeed: _idSeed,
-      digests: _digests,
-      body: _body,
-      ...release
-    } = header;
+    const { holder, sample: _sample, firstDeploy: _firstDeploy, digests: _digests, body: _body, ...rest } = header;
+    const { idSeed: _idSeed, sourceDigest: _sourceDigest, resumes: _resumes, ...release } = rest;
     const mayBeRunning = lock ? lock.holder === holder : header === newestOf(history);
     return {
       ...release,

@@ -1,39 +1,29 @@
 // Whether an input is the release that a set has already.
-import type { Connection } from '../kube/cluster.js';
+import { createHmac } from 'node:crypto';
 import { stringifyJson } from '../model/json.js';
-import { type KubeObject, refKey, refOf } from '../model/object.js';
-import { dependsOnOccasion } from '../plan/hooks/read.js';
-import { type Body, digestsOf } from './body.js';
-import { isGood } from './choose.js';
-import { bounded, type Header } from './header.js';
-import { type History, newestOf, secretsDigestOf } from './history.js';
-import { readBody } from './read.js';
+import { headerOf, isGood } from './choose.js';
+import { type BodyRef, bounded, type Header } from './header.js';
+import { type History, newestOf, storedParts } from './history.js';
 
-/** The newest release, if it is of this commit, and has succeeded with the tasks that are asked for. */
+/** The newest release, or the one that it was resuming, if that is of this commit and has succeeded with its tasks. */
 export function finishedRelease(
   history: History,
   { sha, tasks }: { sha?: string; tasks: boolean },
 ): Header | undefined {
   const newest = newestOf(history);
-  if (!newest || !isGood(newest) || newest.rollback || (tasks && newest.options.tasks === false)) return undefined;
-  return newest.sha === bounded({ ...newest, sha }).sha ? newest : undefined;
+  const header = newest && isGood(newest) ? newest : headerOf(history, newest?.resumes);
+  if (!header || header.rollback || (tasks && header.options.tasks === false)) return undefined;
+  return header.sha === bounded({ ...header, sha }).sha ? header : undefined;
 }
 
-export async function hasBody(connection: Connection, history: History, header: Header, body: Body): Promise<boolean> {
-  const { input, secrets } = digestsOf(body);
-  if (input === header.digests.input) return secrets === secretsDigestOf(history, header);
-  if (!header.firstDeploy) return false;
-  const stored = await readBody(connection, history, header);
-  return 'objects' in stored && differOnlyInDueHooks(stored.objects, body.objects);
-}
-
-/** The input of a first deploy has other hooks when it is read again, as an upgrade. */
-export function differOnlyInDueHooks(first: readonly KubeObject[], again: readonly KubeObject[]): boolean {
-  const without = (objects: readonly KubeObject[], others: readonly KubeObject[]) => {
-    const texts = new Set(others.map(stringifyJson));
-    return objects.filter((object) => !texts.has(stringifyJson(object)));
-  };
-  const differing = [...without(first, again), ...without(again, first)];
-  const names = new Set(differing.map((object) => refKey(refOf(object)) + (object.metadata.generateName ?? '')));
-  return names.size === differing.length && differing.every(dependsOnOccasion);
+/**
+ * A digest of all that was rendered. Unlike a body, that has the hooks that were not due or are deleted after use. It has
+ * Secrets too, so the key is one that only those who may list Secrets can learn. Undefined if the body is not stored.
+ */
+export function sourceDigest(history: History, body: BodyRef, source: readonly unknown[]): string | undefined {
+  const key = storedParts(history, { body })?.[0]?.metadata.uid;
+  if (!key) return undefined;
+  const hmac = createHmac('sha256', key);
+  for (const item of source) hmac.update(stringifyJson(item));
+  return hmac.digest('hex').slice(0, 32);
 }

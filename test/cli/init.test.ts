@@ -11,7 +11,11 @@ import { parseConfigDocument, readConfigDocument } from '../../src/commands/targ
 import { tempDir } from '../support/cleanup.js';
 
 const starter = readStarter();
-const contexts = (current, server = 'https://example.com') => ({ current, servers: new Map([[current, server]]) });
+const contexts = (current, server = 'https://example.com') => ({
+  current,
+  servers: new Map([[current, server]]),
+  routes: new Map(),
+});
 const hostWith = (current) => ({ contexts: async () => contexts(current) });
 const host = hostWith('dev');
 const choose = (document, names, from = host) => chooseTargets(document, { command: 'deploy', names, flags: {} }, from);

@@ -74,6 +74,8 @@ describe('davit.yaml', () => {
     const refused = exits(1, await run('deploy', '--all-targets'));
     assert.match(refused.stderr, /deploy\/k8s\/settings.yaml.ejs:\d+ .*region/);
     assert.match(exits(1, await run('deploy', '--target', 'ue')).stderr, /deploy\/davit.yaml:\d+ .*Did you mean "eu"/);
+    const contradictory = exits(1, await run('deploy', '--target', 'eu', '--set', 'a=b'));
+    assert.match(contradictory.stderr, /^deploy\/davit.yaml:\d+ .*--set needs --chart/);
     for (const it of [eu, us]) {
       const names = await it.names('configmaps,leases');
       assert.deepEqual([names.filter((name) => name !== 'kube-root-ca.crt'), await it.records()], [[], []]);

@@ -224,7 +224,7 @@ describe('a reviewed plan', () => {
       const release = (n) => [...shop(n), migration('migrate-', { image: `shop:${n}` })];
       const plan = await save(sim, release(2));
       ends('success', await sim.deploy(release(2), plan));
-      const resumed = { ...plan, tasks: false, isResumed: true };
+      const resumed = { ...plan, tasks: false, resumes: 1 };
       ends('success', await sim.deploy(release(2), resumed));
       assert.match(`${await refused(sim, [...shop(2), release(3).at(-1)], resumed)}`, /^Pod\/migrate-: its manifest/);
       edit(sim, 'ConfigMap', 'settings', ({ data }) => Object.assign(data, { VERSION: 'hotfix' }));

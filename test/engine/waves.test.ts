@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { ApiError } from '../../src/kube/errors.js';
 import { simulateFleet } from '../sim/fleet.js';
-import { configMap, deployment, headersIn, hookJob, isRecord, migration, secret } from '../sim/harness.js';
+import { asHook, configMap, deployment, headersIn, hookJob, isRecord, migration, secret } from '../sim/harness.js';
 import { concurrencyOf, ends, errorsOf, writeLog } from './support.js';
 
 const WAVES = [['staging'], ['eu', 'us'], ['asia']];
@@ -14,6 +14,7 @@ const release =
   (n, ...broken) =>
   ({ target, id }) => [
     migration(`migrate-${id}`, { image: `shop:${n}` }),
+    migration('seed-', { runMs: 10 }),
     deployment('web', { image: `shop:${n}`, ...(broken.includes(target) && { runMs: 100, exitCode: 1 }) }),
   ];
 const mapValues = (object, map) => Object.fromEntries(Object.entries(object).map(([key, it]) => [key, map(it)]));
@@ -95,11 +96,15 @@ describe('waves', () => {
       assert.deepEqual(migrations(), { staging: 2, eu: 4, us: 2, asia: 2 });
     }));
 
-  it('still repairs and judges a target that has the release', () =>
+  it('still repairs and judges a target that has the release, also if that is interrupted', () =>
     inFleet(async (fleet) => {
       ends('success', await fleet.deploy([['staging']], release(1)));
       fleet.clusters.staging.delete('Deployment', 'web', 'someone');
       const migrations = countMigrations(fleet);
+      const repair = fleet.start('deploy', WAVES, release(1), { stableForMs: 60_000 });
+      await fleet.until(() => imagesIn(fleet).staging);
+      repair.interrupt();
+      ends('interrupted', await repair.done);
       ends('failure', await fleet.deploy(WAVES, release(1, 'eu')));
       ends('success', await fleet.deploy(WAVES, release(1)));
       assert.deepEqual(imagesIn(fleet), everywhere('shop:1'));
@@ -107,9 +112,15 @@ describe('waves', () => {
     }));
 
   const withSecret = (value) => (target) => [...release(1)(target), secret('database', { PASSWORD: value })];
+  const withScript = (text) => (target) => [
+    ...release(1)(target),
+    asHook(secret('script', { text }), 'pre-install,pre-upgrade', { policy: 'hook-succeeded' }),
+  ];
   const OTHER_RELEASES = {
     'another task': [(it) => [migration(`migrate-${it.id}`, { image: 'shop:0' }), release(1)(it)[1]], {}, release(1)],
     'another Secret': [withSecret('old-password'), {}, withSecret('new-password')],
+    'another script in a hook that was deleted after use': [withScript('one'), {}, withScript('two')],
+    'no hook for upgrades': [release(1), {}, (it) => [...release(1)(it), hookJob('upgrade', 'pre-upgrade')]],
     'another commit': [release(1), { currentSha: 'abcdef1' }, release(1)],
     '--no-tasks': [release(1), { tasks: false }, release(1)],
     '--history 0': [release(1), { history: 0 }, release(1)],
@@ -152,6 +163,21 @@ describe('waves', () => {
         assert.deepEqual(imagesIn(fleet), { staging: 'shop:2', eu: 'shop:3', us: 'shop:2', asia: 'shop:1' });
       }));
   }
+
+  it('neither revives nor overwrites a target that was deleted meanwhile', () =>
+    inFleet(async (fleet) => {
+      ends('success', await fleet.deploy(WAVES, release(1)));
+      const options = { createNamespace: true, each: { staging: { stableForMs: 300_000 }, asia: { lock: 'off' } } };
+      const older = fleet.start('deploy', [['staging'], ['eu', 'us', 'asia']], release(2), options);
+      await fleet.until(() => turnOf(older, 'staging', 'started'));
+      for (const name of ['eu', 'us']) fleet.clusters[name].delete('Namespace', 'shop', 'someone');
+      ends('success', await fleet.start('delete', [['asia']], [], { yes: true }).done);
+      await fleet.until(() => !fleet.clusters.eu.get('Namespace', 'shop'));
+      ends('success', await fleet.deploy([['eu', 'asia']], release(3), { createNamespace: true, lock: 'off' }));
+
+      assert.equal(errorsOf(ends('failure', await older.done)).match(/^Superseded/gm).length, 3);
+      assert.deepEqual(imagesIn(fleet), { staging: 'shop:2', eu: 'shop:3', us: undefined, asia: 'shop:3' });
+    }));
 
   it('gives way to a newer pipeline that changed nothing, and records no release', () =>
     inFleet(async (fleet) => {

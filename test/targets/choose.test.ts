@@ -108,6 +108,16 @@ describe('the targets of davit.yaml', () => {
     });
   }
 
+  it('may be clusters behind one gateway, whose URL then finds neither', async () => {
+    const text = 'name: a\ndefaults: { namespace: a }\ntargets:\n  a: { context: red }\n  b: { context: blue }';
+    assert.deepEqual(namesOf(await choose(text)), [['a'], ['b']]);
+    const pinned = text.replace('context: blue', 'server: "https://gateway.example.com"');
+    await assert.rejects(
+      choose(pinned, { current: 'red' }),
+      /several contexts reach: red, blue. Name one as "context"\./,
+    );
+  });
+
   it('need no context in the kubeconfig unless they are chosen', async () => {
     const text = `${withKeys()}\n  two: { context: theirs, namespace: shop }\n  three: { server: "https://x", namespace: shop }`;
     assert.deepEqual(namesOf(await choose(text, { names: ['one'] })), [['one']]);

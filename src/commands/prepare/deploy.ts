@@ -9,6 +9,7 @@ import { open } from './load.js';
 import { lockFor, planUnderLock } from './locked.js';
 import { afterRehearsal, rehearse } from './rehearse.js';
 import { type ClusterBasics, type Opened, readBasics, resolveInput } from './resolve.js';
+import { requireSameNamespace } from './superseded.js';
 import { validate } from './validate.js';
 
 export async function prepareDeploy(run: Run) {
@@ -20,9 +21,11 @@ export async function prepareDeploy(run: Run) {
     return { opened, lock, rehearsal: await rehearse(opened, basics, lock, turn) };
   });
   await turn.wait(rehearsal.place);
-  return inPhase(run, 'validate', async () =>
-    prepare({ opened, lock, basics: await readBasics(opened.session) }, () => afterRehearsal(rehearsal, lock, turn)),
-  );
+  return inPhase(run, 'validate', async () => {
+    const basics = await readBasics(opened.session);
+    requireSameNamespace(rehearsal.namespace, basics.namespace);
+    return prepare({ opened, basics, lock }, () => afterRehearsal(rehearsal, lock, turn));
+  });
 }
 
 async function openWithLock(run: Run): Promise<{ opened: Opened; basics: ClusterBasics; lock: SetLock }> {

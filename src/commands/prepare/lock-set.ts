@@ -5,7 +5,7 @@ import type { Session } from '../../engine/session.js';
 import type { Kinds } from '../../plan/kinds.js';
 import { readHistory } from '../../releases/read.js';
 import type { FoundSet } from './find-set.js';
-import { requireNoNewerRelease } from './rehearse.js';
+import { requireNoNewerRelease } from './superseded.js';
 
 export interface ConnectedSet {
   found: FoundSet;

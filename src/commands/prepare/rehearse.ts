@@ -6,16 +6,17 @@ import { homeNamespaceOf, type Session } from '../../engine/session.js';
 import type { Turn } from '../../engine/turn.js';
 import { DavitError } from '../../model/errors.js';
 import { setIdOf } from '../../model/scope.js';
-import { bodyOf } from '../../releases/body.js';
-import { type History, lastRevision } from '../../releases/history.js';
+import type { History } from '../../releases/history.js';
 import { readHistory } from '../../releases/read.js';
-import { finishedRelease, hasBody } from '../../releases/same-release.js';
+import { finishedRelease, sourceDigest } from '../../releases/same-release.js';
 import { reopen } from './load.js';
 import { type ClusterBasics, type Loaded, type Opened, resolveInput } from './resolve.js';
+import { isUnchanged, requireNoNewerRelease } from './superseded.js';
 import { validate } from './validate.js';
 
 export interface Rehearsal {
   opened: Opened;
+  namespace: ClusterBasics['namespace'];
   /** Undefined if it could not be read. */
   history?: History;
   /** Set if the deploy goes on where an earlier one stopped, and this target has the release. */
@@ -30,53 +31,45 @@ export async function rehearse(opened: Opened, basics: ClusterBasics, lock: SetL
   const place = input.problems.length === 0 ? await lock.enqueue() : undefined;
   const [loaded, history] = await Promise.all([resolveInput(opened, basics), tryReadHistory(session)]);
 
-  const released = history && loaded.problems.length === 0 && (await findRelease(opened, basics, loaded, history));
-  const resumed = released && (await turn.isRerun()) ? withoutTasks(released.opened) : undefined;
-  await validate(released && resumed ? { ...released.loaded, session: resumed.session } : loaded);
-  return { opened, history, resumed, place };
+  const found = history && loaded.problems.length === 0 && (await findRelease(opened, basics, loaded, history));
+  const resumed = found && (await turn.isRerun()) ? withoutTasks(found.opened, found.revision) : undefined;
+  await validate(found && resumed ? { ...found.loaded, session: resumed.session } : loaded);
+  return { opened, namespace: basics.namespace, history, resumed, place };
 }
 
 /** With the lock held: the input to deploy. It refuses if a newer release may have come since the rehearsal. */
 export async function afterRehearsal({ opened, history: before, resumed }: Rehearsal, lock: SetLock, turn: Turn) {
   const history = await tryReadHistory(opened.session);
-  if (history && before) requireNoNewerRelease(lock, before, history);
-  const revision = before && lastRevision(before);
-  if (!resumed || !history || lastRevision(history) !== revision) return opened;
+  if (!history || !before) return opened;
+  requireNoNewerRelease(lock, before, history);
+  if (!resumed || !isUnchanged(before, history)) return opened;
   turn.noteResumed();
   opened.session.notice(
     'info',
-    `This is release ${revision}, which the target has already, so its tasks do not run again. To run them, deploy this target alone.`,
+    `This is release ${resumed.session.settings.resumes}, which the target has already, so its tasks do not run again. To run them, deploy this target alone.`,
   );
   return resumed;
 }
 
-/** The lock refuses a command that a later one has overtaken. With no place in its queue, any new release may be later. */
-export function requireNoNewerRelease(lock: SetLock, before: History, now: History): void {
-  if (lock.hasKeptPlace() || lastRevision(now) <= lastRevision(before)) return;
-  throw new DavitError(
-    `Superseded: release ${lastRevision(now)} was deployed here after this command had started. To go on anyway, run it again.`,
-  );
-}
-
-/** The input as the target's newest release rendered it, if it is that release. */
+/** The input as the target's release rendered it, if it is that release. */
 async function findRelease(opened: Opened, basics: ClusterBasics, loaded: Loaded, history: History) {
-  const { session } = opened;
-  const { command, options, settings, host } = session;
+  const { command, options, settings, host } = opened.session;
   const header = finishedRelease(history, { sha: commitOf(command, options, host.env), tasks: settings.tasks });
-  if (!header) return undefined;
-  const isIt = (candidate: Loaded) =>
-    candidate.problems.length === 0 && hasBody(session, history, header, bodyOf(candidate, history.namespace));
-  if (await isIt(loaded)) return { opened, loaded };
+  if (!header?.sourceDigest) return undefined;
+  const { revision, idSeed } = header;
+  const isIt = ({ problems, source = [] }: Loaded) =>
+    problems.length === 0 && sourceDigest(history, header.body, source) === header.sourceDigest;
+  if (isIt(loaded)) return { opened, loaded, revision };
   // A reviewed plan has a deployment_id of its own.
-  if (!loaded.idSeed || !header.idSeed || settings.idSeed !== undefined) return undefined;
-  const again = await reopen(opened, header.idSeed);
+  if (!loaded.idSeed || !idSeed || settings.idSeed !== undefined) return undefined;
+  const again = await reopen(opened, idSeed);
   const reloaded = await resolveInput(again, basics);
-  return (await isIt(reloaded)) ? { opened: again, loaded: reloaded } : undefined;
+  return isIt(reloaded) ? { opened: again, loaded: reloaded, revision } : undefined;
 }
 
 /** The options stay as they are, so that the record does not say that the tasks never ran. */
-function withoutTasks({ session, ...opened }: Opened): Opened {
-  return { ...opened, session: { ...session, settings: { ...session.settings, tasks: false, isResumed: true } } };
+function withoutTasks({ session, ...opened }: Opened, resumes: number): Opened {
+  return { ...opened, session: { ...session, settings: { ...session.settings, tasks: false, resumes } } };
 }
 
 async function tryReadHistory(session: Session): Promise<History | undefined> {

@@ -27,6 +27,8 @@ export interface Loaded
   kinds: Kinds;
   blankInputs: Input['blank'];
   idSeed?: Input['idSeed'];
+  /** All that was rendered, and what filters it. It does not depend on which hooks are due. */
+  source?: readonly unknown[];
   /** Objects that a release says are the set's, for when a list or the inventory does not show them. */
   released?: readonly ObjectRef[];
   /** The target Namespace, if it does not exist yet and is to be created. It is one of the resources. */
@@ -115,8 +117,9 @@ export function resolveManifests(run: Run, input: Input, served?: Kinds, { rende
   });
   for (const notice of [...input.notices, ...(rendered?.notices ?? [])]) run.notice('warning', notice);
   for (const { level, ...notice } of notices) run.notice(level, notice);
+  const source = [settings.selectorAsFilter ? settings.scope.selector : {}, ...manifests.map(({ object }) => object)];
   // The image may be in the part that could not be read.
-  return { ...resolved, problems: [...unread, ...(isWhole ? unmatched : []), ...resolved.problems] };
+  return { ...resolved, source, problems: [...unread, ...(isWhole ? unmatched : []), ...resolved.problems] };
 }
 
 /** Masks the values of Secrets from here on. */

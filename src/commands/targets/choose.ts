@@ -68,7 +68,8 @@ export async function chooseTargets(
     else if (isGlobal(command)) continue;
 
     const url = server ?? contexts?.servers.get(located.context);
-    const place = `${url ? canonicalServer(url) : `${kubeconfig} ${context}`} ${namespace}`;
+    const cluster = url ? [canonicalServer(url), contexts?.routes.get(located.context)] : [kubeconfig, context];
+    const place = JSON.stringify([...cluster, namespace]);
     const other = places.get(place);
     if (other === undefined) places.set(place, name);
     else document.refuse(path, samePlace(target, other));

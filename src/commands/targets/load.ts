@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import type { Host } from '../../engine/host.js';
 import { DavitError, problemsOf } from '../../model/errors.js';
+import { settingsOf } from '../../options/settings.js';
 import { type Choice, chooseTargets, type Target } from './choose.js';
 import { readConfigDocument } from './document.js';
 import { CONCURRENT_READS, sharedHost } from './shared-host.js';
@@ -12,7 +13,7 @@ export interface ChosenTargets<Options> {
 }
 
 /** `complete` turns a target's keys into a command's options. A problem of its that names no file gets the target's line. */
-export async function loadTargets<Options>(
+export async function loadTargets<Options extends object>(
   file: string,
   choice: Choice,
   complete: (options: Layer) => Promise<Options>,
@@ -22,7 +23,12 @@ export async function loadTargets<Options>(
   const limit = pLimit(CONCURRENT_READS);
   async function completeTarget({ options, ...target }: Target): Promise<Target<Options>> {
     try {
-      return { ...target, options: await complete(options) };
+      const completed = await complete(options);
+      const { command } = choice;
+      // It finds the keys that do not go together.
+      if (command !== 'render')
+        settingsOf(command, { ...completed, namespace: target.namespace, context: target.context });
+      return { ...target, options: completed };
     } catch (error) {
       if (!(error instanceof DavitError)) throw error;
       throw new DavitError(

@@ -25,7 +25,7 @@ export function locate({ context = '', server }: Address, contexts: Contexts): L
   return { key: 'context', problem: `has the context "${context}", which your kubeconfig lacks. ${advice}` };
 }
 
-function pinned(context: string, server: string, { servers, current }: Contexts): Located {
+function pinned(context: string, server: string, { servers, routes, current }: Contexts): Located {
   const refusal = (cause: string): Located => ({ key: 'server', problem: `is pinned to ${server}, ${cause}` });
   const matches = [...servers].flatMap(([name, url]) => (url && canonicalServer(url) === server ? name : []));
   if (matches.includes(context)) return { context };
@@ -36,9 +36,9 @@ function pinned(context: string, server: string, { servers, current }: Contexts)
   }
   if (matches.length === 0)
     return refusal('which no context of your kubeconfig reaches. Add one, or correct "server".');
-  const chosen = matches.length === 1 ? matches[0] : matches.find((name) => name === current);
+  const isOneCluster = new Set(matches.map((name) => routes.get(name))).size === 1;
+  const chosen = matches.length === 1 ? matches[0] : matches.find((name) => isOneCluster && name === current);
   if (chosen !== undefined) return { context: chosen };
-  return refusal(
-    `which several contexts reach: ${listSome(matches)}. Name one as "context", or make it the current context.`,
-  );
+  const orCurrent = isOneCluster ? ', or make it the current context' : '';
+  return refusal(`which several contexts reach: ${listSome(matches)}. Name one as "context"${orCurrent}.`);
 }

@@ -1,26 +1,23 @@
-import { Readable } from 'node:stream';
 import pLimit from 'p-limit';
 import { type Host, hostWithOneKubeconfig } from '../../engine/host.js';
-import { MAX_BYTES, TOO_LARGE } from '../../manifests/limits.js';
-import { readBytes } from '../../manifests/sources.js';
-import { DavitError } from '../../model/errors.js';
+import type { InputOptions } from '../../manifests/options.js';
 
-/** Reading starts programs such as sops and kubectl, and fifty at once would only take memory. */
+/** Reading starts programs such as helm and sops, and fifty at once would only take memory. */
 export const CONCURRENT_READS = 4;
 
-/** The host of all the targets of one command. Each of them gets the whole of standard input. */
+/** The host of all the targets of one command. Each of them gets the whole of a pipe. */
 export function sharedHost(): Host {
   const host = hostWithOneKubeconfig();
   const limit = pLimit(CONCURRENT_READS);
-  let piped: Promise<Buffer | undefined> | undefined;
+  // helm asks the cluster while it renders, and a slow one must not keep the files of others from being read.
+  const limitHelm = pLimit(2 * CONCURRENT_READS);
+  const pipes: InputOptions['pipes'] = new Map();
   return {
     ...host,
-    async readManifests(options) {
-      if (!options.filenames?.includes('-')) return limit(() => host.readManifests(options));
-      piped ??= readBytes('-', MAX_BYTES, {});
-      const bytes = await piped;
-      if (!bytes) throw new DavitError(TOO_LARGE);
-      return limit(() => host.readManifests({ ...options, stdin: Readable.from([bytes]) }));
+    readManifests: (options) => limit(host.readManifests, { ...options, pipes }),
+    async openChart(options) {
+      const chart = await limit(host.openChart, { ...options, pipes });
+      return { ...chart, render: (how) => limitHelm(chart.render, how) };
     },
   };
 }

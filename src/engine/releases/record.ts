@@ -12,13 +12,15 @@ import { unfinishedInstall } from '../../releases/first-deploy.js';
 import type { BodyRef, Header } from '../../releases/header.js';
 import { type History, listedParts, newestOf, secretsDigestOf } from '../../releases/history.js';
 import { MAX_PARTS, roomIn, surplusParts } from '../../releases/retention.js';
+import { sourceDigest } from '../../releases/same-release.js';
 import { setNameOf } from '../../releases/set-name.js';
 import type { Session } from '../session.js';
 import { describeEnd, describeStart, hasOnlyPrepared, sampleOf } from './describe.js';
 import { ownHeader, putBody, putHeader, readQuotas, removeHeader, removeParts } from './store.js';
 
-export interface ReleaseInput extends Pick<Header, 'rollback' | 'sha' | 'idSeed'> {
+export interface ReleaseInput extends Pick<Header, 'rollback' | 'sha' | 'idSeed' | 'resumes'> {
   body: Body;
+  source?: readonly unknown[];
   plan: DeployPlan;
   /** The lock's identity. */
   holder: string;
@@ -44,7 +46,7 @@ export interface ReleaseRecord {
 
 export function createRecord(session: Session, before: History, input: ReleaseInput): ReleaseRecord {
   const { cluster, settings, journal } = session;
-  const { plan, holder, rollback, sha, idSeed } = input;
+  const { plan, holder, rollback, sha, idSeed, resumes, source } = input;
   const { secrets: digest, ...digests } = digestsOf(input.body);
   const sample = sampleOf(input.body.objects, settings);
   const firstDeploy = (!rollback && isFirstDeploy(input, unfinishedInstall(before, { sample }))) || undefined;
@@ -55,6 +57,7 @@ export function createRecord(session: Session, before: History, input: ReleaseIn
     sample,
     firstDeploy,
     idSeed,
+    resumes,
     digests,
   };
   const hasSameObjects = (header: Header) => header.digests.input === digests.input;
@@ -85,11 +88,12 @@ export function createRecord(session: Session, before: History, input: ReleaseIn
 
   async function put(signal: AbortSignal, end: Partial<Header>, keep: number): Promise<void> {
     const { body } = await compressOnce(signal);
+    const whole = source && end.status === 'success' ? sourceDigest(history, body, source) : undefined;
     history = await putHeader(
       { cluster, signal },
       history,
       setNameOf(settings.scope),
-      { ...start, body, ...end },
+      { ...start, body, ...end, sourceDigest: whole },
       keep,
     );
   }

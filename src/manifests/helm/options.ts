@@ -1,6 +1,6 @@
 import type { InputOptions } from '../options.js';
 
-export interface ChartOptions extends Pick<InputOptions, 'filenames' | 'stdin' | 'env' | 'signal'> {
+export interface ChartOptions extends Pick<InputOptions, 'filenames' | 'stdin' | 'pipes' | 'env' | 'signal'> {
   chart: string;
   release: string;
   namespace?: string;
