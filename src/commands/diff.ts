@@ -5,6 +5,7 @@ import type { DeployOptions } from '../options/options.js';
 import type { GlobalOptions } from '../options/settings.js';
 import { trafficHints } from '../plan/traffic.js';
 import { load } from './prepare/load.js';
+import { requireSomeAccess } from './prepare/read-only.js';
 import { validate } from './prepare/validate.js';
 import { preview } from './preview.js';
 import { fingerprintOf } from './review/review.js';
@@ -26,6 +27,7 @@ async function showPlan(run: Run): Promise<void> {
     const loaded = await load(run);
     if (loaded.newCrds?.length) run.notice('info', BEFORE_CRDS);
     const validated = await validate(loaded);
+    requireSomeAccess(run, validated);
     run.settings.onFingerprint?.(await fingerprintOf(loaded, validated));
     return { ...validated, namespaceLabels: loaded.namespaceLabels };
   });

@@ -50,6 +50,8 @@ export interface DeletionPrint {
   uid?: string;
   /** An earlier deploy's task. The deploy waits for it, and how it ends decides whether it is deleted. */
   isUnfinished?: boolean;
+  /** It may be gone by the time of the deploy, as after `ttlSecondsAfterFinished`. */
+  isTask?: boolean;
 }
 
 export interface Fingerprint {

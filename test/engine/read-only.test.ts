@@ -22,6 +22,21 @@ describe('diff --no-dry-run', () => {
       assert.deepEqual(warned(run), []);
     }));
 
+  it('fails if it may read nothing, so that a misspelt namespace passes no drift check', () =>
+    simulate(async (sim) => {
+      const stranger = (call, perform) => (call.kind ? Promise.reject(forbidden(call)) : perform());
+      const run = ends('failure', await sim.diff([configMap()], { ...VIEWER, intercept: stranger }));
+      assert.match(errorsOf(run), /may read none of the objects in the namespace "shop"/);
+    }));
+
+  it("shows what a takeover removes from Helm's objects", () =>
+    simulate(async (sim) => {
+      helmUpgrade(sim.cluster, [configMap('settings', { kept: '1', gone: '2' })]);
+      const options = { ...CHART, takeOverHelm: true, serverValidation: false };
+      const run = ends('success', await sim.diff([configMap('settings', { kept: '1' })], options));
+      assert.match(diffOf(run, 'settings').join('\n'), /^- +gone:/m);
+    }));
+
   it('names an unreadable object that has left an inventory', () =>
     simulate(async (sim) => {
       const set = { inventory: 'shop' };

@@ -95,6 +95,21 @@ describe('a reviewed plan', () => {
       ]);
     }));
 
+  it('outlasts the expiry of earlier tasks, and a pod that starts to use what it would prune', () => {
+    const tasks = ['migrate', 'seed-'].map((name) => migration(name, { kind: 'Job' }));
+    return afterFirst([...shop(1), ...tasks, configMap('old')], {}, async (sim) => {
+      const plan = await save(sim, [...shop(2), ...tasks]);
+      for (const { metadata } of sim.cluster.list('Job')) sim.cluster.delete('Job', metadata.name, 'ttl');
+      sim.cluster.create(migration('report', { runMs: 600_000, configMaps: ['old'] }), 'cron');
+      await sim.sleep(5000);
+      const run = ends('success', await sim.deploy([...shop(2), ...tasks], plan));
+      assert.deepEqual(
+        ['Job/migrate', 'ConfigMap/old'].map((ref) => resultFor(run, ref).action),
+        ['created', 'prune-skipped'],
+      );
+    });
+  });
+
   it('names the flags that differ, and not what follows from them', () =>
     afterFirst([...shop(1), configMap('old')], {}, async (sim) => {
       const plan = await save(sim, shop(2), { canary: '10%' });
@@ -254,6 +269,24 @@ describe('a reviewed plan', () => {
         runs.map(({ started }) => started),
         [1, 1],
       );
+    }));
+
+  it('is carried out in a target that had the release before it, and is not stale there once that has scaled', () =>
+    simulateFleet(['eu', 'us'], async (fleet) => {
+      const [waves, { eu: cluster }] = [[['eu'], ['us']], fleet.clusters];
+      const release = [...shop(1, { replicas: 2 }), autoscaler('web'), migration()];
+      ends('success', await fleet.deploy([['eu']], release));
+      const [eu, us] = [planFile(), planFile()];
+      ends('success', await fleet.start('diff', waves, release, { each: { eu: eu.saving, us: us.saving } }).done);
+      const runs = concurrencyOf({ cluster }, 'migrate');
+      const deploy = (inUs) =>
+        fleet.deploy(waves, release, { each: { eu: eu.deploying(), us: { ...us.deploying(), ...inUs } } });
+      ends('failure', await deploy({ intercept: refusing(() => runs.started > 0) }));
+
+      cluster.demand('web', 4);
+      await fleet.until(() => cluster.get('Deployment', 'web').spec.replicas === 4);
+      ends('success', await deploy());
+      assert.equal(runs.started, 1);
     }));
 
   describe('of the view role', () => {

@@ -57,6 +57,8 @@ async function findRelease(opened: Opened, basics: ClusterBasics, loaded: Loaded
   const header = finishedRelease(history, { sha: commitOf(command, options, host.env), tasks: settings.tasks });
   if (!header?.sourceDigest) return undefined;
   const { revision, idSeed } = header;
+  // A plan that was made after the release is still to be carried out, with its tasks.
+  if (revision <= (settings.reviewedPlan?.fingerprint.revision ?? 0)) return undefined;
   const isIt = ({ problems, source = [] }: Loaded) =>
     problems.length === 0 && sourceDigest(history, header.body, source) === header.sourceDigest;
   if (isIt(loaded)) return { opened, loaded, revision };

@@ -40,9 +40,10 @@ export async function openReview(loaded: Loaded, reviewed: ReviewedPlan) {
   return async (validated: Validated): Promise<void> => {
     const printed = printPlan(await plannedFrom(loaded, validated), keying, fingerprint);
     const created = new Set(appliedObjects(journal.entries).keys());
-    const differences = differencesFrom(fingerprint, printed, { isResumed: settings.resumes !== undefined, created });
+    const [isResumed, isRecorded] = [settings.resumes !== undefined, settings.history > 0];
+    const differences = differencesFrom(fingerprint, printed, { isResumed, isRecorded, created });
     if (differences.length > 0) throw new DavitError([...differences, stale]);
-    for (const { level, ...notice } of remarksOnDeploying(fingerprint, printed.fingerprint, settings.history > 0))
+    for (const { level, ...notice } of remarksOnDeploying(fingerprint, printed.fingerprint, isRecorded))
       session.notice(level, notice);
   };
 }

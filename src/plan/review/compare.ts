@@ -4,13 +4,15 @@ import type { Fingerprint } from '../../model/fingerprint.js';
 import { groupKind, type ObjectRef, refKey, refOf } from '../../model/object.js';
 import { listSome } from '../../model/text.js';
 import { runsOnce } from '../rollback-scope.js';
-import { effectDifference, inputDifference } from './compare-object.js';
+import { effectDifference, inputDifference, laterDifference } from './compare-object.js';
 import type { Printed } from './fingerprint.js';
 import { NO_TASKS, SET_FLAGS } from './flags.js';
 
 export interface Progress {
   /** The target has this release already, so the plan has been carried out there. */
   isResumed?: boolean;
+  /** Its deploys are in the release history. */
+  isRecorded?: boolean;
   /** By `refKey`: what this deploy has had to create before it could be planned in full. */
   created?: ReadonlySet<string>;
 }
@@ -58,8 +60,13 @@ function laterRelease({ revision: before }: Fingerprint, { revision }: Fingerpri
   return revision > before ? `Release ${revision} has been deployed` : 'The release history has been deleted';
 }
 
-function objectDifferences(reviewed: Fingerprint, { objects, filtered }: Printed, progress: Progress): Problem[] {
-  const { isResumed, created = new Set() } = progress;
+function objectDifferences(
+  reviewed: Fingerprint,
+  { fingerprint, objects, filtered }: Printed,
+  progress: Progress,
+): Problem[] {
+  const { isResumed, isRecorded = false, created = new Set() } = progress;
+  const isUnused = isRecorded && Boolean(reviewed.revision) && reviewed.revision === fingerprint.revision;
   const remaining = new Map(reviewed.objects.map((print) => [print.id, print]));
   const unfinished = new Set(reviewed.deletions.flatMap(({ uid, isUnfinished }) => (isUnfinished && uid) || []));
   const isNewNamespace = ({ namespace }: ObjectRef) =>
@@ -73,10 +80,10 @@ function objectDifferences(reviewed: Fingerprint, { objects, filtered }: Printed
       if (!before) return isResumed && now.action === 'none' ? undefined : 'it is in the input, and not in the plan.';
       const input = inputDifference(before, now);
       if (input || created.has(refKey(ref))) return input;
-      if (isResumed) return now.isUnchanged || now.action === 'none' ? undefined : CHANGED_SINCE;
+      if (isResumed) return laterDifference(now);
       // Controllers furnish a new namespace, with its default ServiceAccount for one.
       if (isNewNamespace(ref) && before.action === 'create' && !runsOnce(object)) return undefined;
-      return effectDifference(before, now, unfinished);
+      return effectDifference(before, now, { unfinished, isUnused });
     };
     const message = find();
     return message ? { ...manifest.source, resource: refOf(object), message } : [];
@@ -88,9 +95,7 @@ function objectDifferences(reviewed: Fingerprint, { objects, filtered }: Printed
   ];
 }
 
-const CHANGED_SINCE = 'the plan has been deployed here already, and this deploy would write it again.';
-
-function deletionDifferences(reviewed: Fingerprint, { deletions }: Printed): Problem[] {
+function deletionDifferences(reviewed: Fingerprint, { deletions, inUse }: Printed): Problem[] {
   const remaining = new Map(reviewed.deletions.map((print) => [print.id, print]));
   const unreviewed = [...deletions].flatMap(([object, { id, uid, isUnfinished }]) => {
     const before = remaining.get(id);
@@ -104,7 +109,10 @@ function deletionDifferences(reviewed: Fingerprint, { deletions }: Printed): Pro
       cause = `the diff could not list the kind ${kind}. Delete it by hand, or save the plan with an account that can`;
     return { resource: refOf(object), message: `this deploy would ${act}, but ${cause}.` };
   });
-  const spared = [...remaining.values()].filter(({ uid, isUnfinished }) => uid && !isUnfinished);
+  // Tasks expire, and pods come and go, by themselves.
+  const spared = [...remaining.values()].filter(
+    ({ id, uid, isUnfinished, isTask }) => uid && !isUnfinished && !isTask && !inUse.has(id),
+  );
   return [
     ...unreviewed,
     ...spared.map(({ name }) => ({ message: `${name}: the plan prunes it, but this deploy would not.` })),

@@ -3,6 +3,7 @@ import { uniqueBy } from '../../model/collections.js';
 import type { DeletionPrint } from '../../model/fingerprint.js';
 import { describeRef, groupKind, type KubeObject, type ObjectRef, refOf } from '../../model/object.js';
 import type { DeployPlan } from '../build-plan.js';
+import { runsOnce } from '../rollback-scope.js';
 import type { OwnedSnapshot } from '../snapshot.js';
 import { type Digest, idOf, type Mask } from './digests.js';
 
@@ -19,7 +20,7 @@ export function printDeletions(
     uniqueBy(all, ({ object }) => object.metadata.uid).map(({ object, isUnfinished }) => {
       const ref = refOf(object);
       const [id, uid] = [idOf(ref, digest), digest('uid', object.metadata.uid ?? '')];
-      return [object, { id, name: mask(describeRef(ref)), uid, isUnfinished }];
+      return [object, { id, name: mask(describeRef(ref)), uid, isUnfinished, isTask: runsOnce(object) || undefined }];
     }),
   );
 }

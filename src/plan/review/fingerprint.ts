@@ -1,6 +1,6 @@
 // A plan's fingerprint is the same for two plans that would do the same.
 import type { DeletionPrint, Fingerprint, KeyRecipe, ObjectPrint } from '../../model/fingerprint.js';
-import { type KubeObject, type ObjectRef, refKey } from '../../model/object.js';
+import { type KubeObject, type ObjectRef, refKey, refOf } from '../../model/object.js';
 import type { Resource } from '../../model/resource.js';
 import type { DeployPlan } from '../build-plan.js';
 import type { ClusterSnapshot } from '../snapshot.js';
@@ -33,6 +33,8 @@ export interface Printed {
   deletions: ReadonlyMap<KubeObject, DeletionPrint>;
   /** The ids of what the input has and this deploy leaves out, such as the hooks of a first deploy. */
   filtered: ReadonlySet<string>;
+  /** The ids of what is not pruned because pods use it. */
+  inUse: ReadonlySet<string>;
 }
 
 /** To be compared with a `reviewed` one, it has to be made with that one's key. */
@@ -54,5 +56,7 @@ export function printPlan(planned: Planned, { key, digest, mask }: Keying, revie
     deletions: [...deletions.values(), ...printUnread(unread, digest, mask)],
     unlisted: unlistedKinds(snapshot.owned),
   };
-  return { fingerprint, objects, deletions, filtered: new Set(planned.filtered.map((ref) => idOf(ref, digest))) };
+  const idsOf = (refs: readonly ObjectRef[]) => new Set(refs.map((ref) => idOf(ref, digest)));
+  const inUse = plan.prunes.flatMap(({ object, skip }) => (skip?.guard === 'InUse' ? refOf(object) : []));
+  return { fingerprint, objects, deletions, filtered: idsOf(planned.filtered), inUse: idsOf(inUse) };
 }

@@ -51,7 +51,7 @@ const isFingerprint = fields({
   revision: optional(whole),
   objects: listOf(isObjectPrint),
   deletions: listOf(
-    fields({ id: text, name: text, uid: optional(text), isUnfinished: flag } satisfies Record<
+    fields({ id: text, name: text, uid: optional(text), isUnfinished: flag, isTask: flag } satisfies Record<
       keyof DeletionPrint,
       Check
     >),

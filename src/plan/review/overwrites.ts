@@ -1,12 +1,9 @@
 // The live values that a write would change. It uses no dry run, so a diff with and without one finds the same.
-import { builtInSchema, clientSideTarget, migrateToClientSide } from '../../apply/merge/client-side.js';
+import { builtInSchema } from '../../apply/merge/client-side.js';
 import { describeField } from '../../apply/merge/describe-field.js';
 import { changedFields, differences } from '../../apply/merge/differences.js';
-import { handedOver } from '../../apply/merge/helm.js';
-import { LAST_APPLIED, lastAppliedOf, QBEC_LAST_APPLIED, readLastApplied } from '../../apply/merge/last-applied.js';
-import { DEFAULT_MANAGER } from '../../apply/merge/managers.js';
+import { LAST_APPLIED, QBEC_LAST_APPLIED, readLastApplied } from '../../apply/merge/last-applied.js';
 import { replacementBody } from '../../apply/merge/replacement.js';
-import { serverSideBody, serverSideTarget, takeoverOf } from '../../apply/merge/server-side.js';
 import { isEmpty, without } from '../../apply/merge/values.js';
 import { dig, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
 import type { FieldPath } from '../../model/manifest.js';
@@ -14,6 +11,7 @@ import type { KubeObject } from '../../model/object.js';
 import { CONFIG_DIGESTS } from '../../model/stored-keys.js';
 import type { Write } from '../../model/write.js';
 import { digestsAnnotationOf } from '../config/stamps.js';
+import { appliedLocally } from '../predict.js';
 
 export interface Overwrite {
   path: FieldPath;
@@ -25,11 +23,12 @@ export interface Overwrite {
 
 const DIGESTS_PATH = ['spec', 'template', 'metadata', 'annotations', CONFIG_DIGESTS];
 
-export function overwritesOf(write: Write, manager = DEFAULT_MANAGER): Overwrite[] {
+export function overwritesOf(write: Write, manager?: string): Overwrite[] {
   const { live, type } = write;
   if (!live || write.method === 'create') return [];
   const schema = builtInSchema(type);
-  const [before, after] = [contentOf(live, write), contentOf(targetOf(write, live, manager), write)];
+  const target = appliedLocally(write, live, manager) ?? replaced(write, live);
+  const [before, after] = [contentOf(live, write), contentOf(target, write)];
   const at = (object: JsonObject, path: FieldPath, value: Json) => ({
     path,
     place: describeField(object, path),
@@ -50,14 +49,7 @@ export function overwritesOf(write: Write, manager = DEFAULT_MANAGER): Overwrite
   ];
 }
 
-function targetOf(write: Write, live: KubeObject, manager: string): KubeObject {
-  const schema = builtInSchema(write.type);
-  if (write.method === 'server-side')
-    return serverSideTarget(serverSideBody(write, schema), takeoverOf(write, live, manager)?.object ?? live, manager);
-  if (write.method === 'client-side') {
-    const taken = write.fromHelm ? handedOver(live, write.fromHelm, schema) : live;
-    return clientSideTarget(write, migrateToClientSide(write, taken, manager), lastAppliedOf(write.object), schema);
-  }
+function replaced(write: Write, live: KubeObject): KubeObject {
   // A replace also drops the annotations of controllers, which they put back.
   const body = replacementBody(write, live);
   const applied = Object.keys(dig(readLastApplied(live), 'metadata', 'annotations') ?? {});
