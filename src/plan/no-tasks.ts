@@ -6,25 +6,30 @@ import { listSome } from '../model/text.js';
 import { isConfig } from '../workloads/config-values.js';
 import { podSpecOf } from '../workloads/pod-spec.js';
 import { runsToCompletion } from '../workloads/tasks.js';
-import { type ChangeContext, planChange, type ResourceChange } from './change.js';
+import { type ChangeContext, planChange } from './change.js';
 import { familyOf, hasHashedName } from './family.js';
 import { buildGraph, type Graph } from './graph/graph.js';
 import { isBinding } from './graph/references.js';
+import type { PlanOptions } from './options.js';
 import type { Notice } from './plan.js';
 import { runsOnce } from './rollback-scope.js';
 
 const MAX_NAMED = 20;
 
 /** Splits off what runs once, and the objects that exist only for that. */
-export function splitTasks(resources: readonly Resource[], { tasks = true }: { tasks?: boolean }) {
+export function splitTasks(
+  resources: readonly Resource[],
+  { tasks = true, canaryRequest }: Pick<PlanOptions, 'tasks' | 'canaryRequest'>,
+) {
   if (tasks) return { kept: resources, skipped: [] };
   const graph = buildGraph(resources.map(({ object }) => object));
   const rest = resources.filter((resource) => !isWork(resource));
   const bindings = rest.flatMap(({ object }) => (isBinding(object) ? object : []));
   const forTasks = neededBy(resources.filter(isWork), bindings, graph);
   const isForTasks = (resource: Resource) => forTasks.has(resource.object) && mayServeOnlyTasks(resource);
+  const checks = canaryRequest?.checks ?? [];
   const lasting = neededBy(
-    rest.filter((resource) => !isForTasks(resource) && !isFleeting(resource)),
+    [...rest.filter((resource) => !isForTasks(resource) && !isFleeting(resource)), ...checks],
     bindings,
     graph,
   );
@@ -76,7 +81,7 @@ export function unlessRepeated(resource: Resource, live: KubeObject | undefined,
   const plain = [context.serverSide, false].map((serverSide) =>
     planChange({ ...resource, directives }, live, { ...context, serverSide }),
   );
-  return plain.find(({ action }: ResourceChange) => action === 'keep') ?? change;
+  return plain.find(({ action }) => action === 'keep') ?? change;
 }
 
 export function skipNotices(skipped: readonly Resource[], kept: readonly Resource[]): Notice[] {

@@ -160,9 +160,12 @@ describe('--no-tasks', () => {
       assert.ok(sim.cluster.get('Pod', 'task'));
     }));
 
-  it("still runs a canary's checks", () =>
+  it("still runs a canary's checks, with what they share with a task", () =>
     simulate(async (sim) => {
-      const objects = (n) => [...release(n), migration('check', { kind: 'Job', phase: 'canary', exitCode: 1 })];
+      const objects = (n) => [
+        ...release(n),
+        migration('check', { kind: 'Job', phase: 'canary', exitCode: 1, configMaps: [`script-${idOf(n)}`] }),
+      ];
       ends('success', await sim.deploy(objects(1)));
       const [tasks, checks] = [concurrencyOf(sim, 'task-'), concurrencyOf(sim, 'check')];
       ends('failure', await sim.deploy(objects(2), { ...NO_TASKS, canary: '1' }));

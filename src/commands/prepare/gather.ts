@@ -83,7 +83,10 @@ function explain({ notice, settings }: Session, found: FoundOccasion, helm: Helm
   if (hasHooks && occasion === 'install' && settings.tasks)
     notice('info', 'This is a first deploy, so install hooks run.');
   else if (hasHooks && occasion === 'install')
-    notice('warning', 'This is a first deploy, and --no-tasks skips its install tasks. No later deploy runs them.');
+    notice(
+      'warning',
+      'This is a first deploy, and --no-tasks skips its install tasks. If it succeeds, they never run.',
+    );
   // A chart that is rendered for an upgrade may not show its install hooks. With no history, every upgrade is in doubt.
   if (doubt)
     notice(settings.history === 0 ? 'info' : 'warning', `This counts as an upgrade, because ${doubt}. ${effect}`);

@@ -14,7 +14,9 @@ export interface RunRecord {
   parts: Part[];
   /** One for each part. */
   manifests;
-  /** The manifests of the hooks that were not due. They are not among its parts. */
+  /** Its manifests, and those of the tasks that `--no-tasks` skipped. */
+  released?;
+  /** The manifests of the hooks that were not due, and of those tasks. They are not among its parts. */
   skipped?;
   /** The canary's checks. They are not among its parts either. */
   checks: Part[];

@@ -13,6 +13,7 @@ import { hookDeletion, hookOrder } from './checks/hooks.js';
 import { calmStatus, trueHistory } from './checks/inspection.js';
 import { lateFailure } from './checks/late-failure.js';
 import { exactTimeout } from './checks/limits.js';
+import { touchedTask } from './checks/no-tasks.js';
 import { dependencyOrder, deployOrder, phaseOrder, twoMigrations } from './checks/order.js';
 import { orphan, prunedIsGone } from './checks/orphan.js';
 import { convergence, diffPredicts, reviewHolds, truthfulActions } from './checks/prediction.js';
@@ -27,6 +28,7 @@ const CHECKS = {
   'bad ending': ending,
   'install hook on a live application': seedOnLiveApplication,
   'missed install hook': missedInstallHook,
+  'task in spite of --no-tasks': touchedTask,
   'hooks out of order': hookOrder,
   'wrong deletion of a hook': hookDeletion,
   "Helm's records retired too soon": earlyRetirement,

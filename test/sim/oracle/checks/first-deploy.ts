@@ -40,6 +40,7 @@ export function* seedOnLiveApplication({ history, count }, run) {
 /** A deploy that is surely the first to succeed has run every install hook. */
 export function* missedInstallHook({ history, count }, run) {
   if (run.command !== 'deploy' || !succeeded(run)) return;
+  if (deploysOf(history).some(({ flags, startedAt }) => flags.tasks === false && startedAt <= run.endedAt)) return;
   const hooks = [...run.manifests, ...(run.skipped ?? [])].filter(isInstallOnly);
   const attempts = deploysOf(history).filter((it) => it !== run && changesBy(history, it)[0]?.at < decidedAt(run));
   if (hooks.length === 0 || !isSurelyFirst(history, run, attempts)) return;

@@ -40,6 +40,8 @@ export function* orphan({ history, count }, run) {
 
 function isSpared(history, run, object): boolean {
   if (run.skipped?.some((it) => keyOf(it) === keyOf(object))) return true;
+  if (run.flags.tasks === false && (isTask(object) || run.skipped.some((task) => uses(task, keyOf(object)))))
+    return true;
   if (run.command === 'deploy' && isInstallOnly(object)) return true;
   if (run.command !== 'deploy' && hasMovedToSelector(history, run, object)) return true;
   if (run.command === 'rollback') return isTask(object) || (run.flags.keepSecrets && object.kind === 'Secret');

@@ -69,7 +69,11 @@ export function* unchangedDeploy({ history, count }, run) {
   const isSame =
     newest &&
     isDeepStrictEqual(
-      ...[newest.run, run].map((it) => [inputOf(it).manifests, inputOf(it).checkManifests, it.flags.prune !== false]),
+      ...[newest.run, run].map((it) => [
+        inputOf(it).released ?? inputOf(it).manifests,
+        inputOf(it).checkManifests,
+        it.flags.prune !== false,
+      ]),
     );
   const isRecorded = ownIn(headerChangesBy(history, run).at(-1)?.object, run).length > 0;
   if (isSame && isGood(newest)) {

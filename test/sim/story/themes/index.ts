@@ -8,6 +8,7 @@ import { helm } from './helm.js';
 import { lateFailures } from './late-failures.js';
 import { lostNode } from './lost-node.js';
 import { noPods } from './no-pods.js';
+import { noTasks } from './no-tasks.js';
 import { releases } from './releases.js';
 
 const THEMES = [
@@ -20,6 +21,7 @@ const THEMES = [
   [helm, 0.16],
   [canary, 0.15],
   [canaryFlag, 0.04],
+  [noTasks, 0.08],
 ] as const;
 
 export function addThemes(dice: Dice, story: Story): void {
