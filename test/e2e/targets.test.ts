@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { stringify } from 'yaml';
 import { afterTest, tempDir } from '../support/cleanup.js';
 import { davit, exits, startDavit } from '../support/davit.js';
@@ -82,6 +83,16 @@ describe('davit.yaml', () => {
     }
   });
 
+  it('gives each target all of a named pipe', async () => {
+    const { cwd, run } = await project({ 'piped.yaml': toYaml(configMap('piped')) });
+    await execa('mkfifo', ['pipe'], { cwd });
+    const [{ stdout }] = await Promise.all([
+      run('diff', '--all-targets', '-f', 'pipe'),
+      execa('cp', ['piped.yaml', 'pipe'], { cwd }),
+    ]);
+    assert.equal(stdout.match(/create ConfigMap\/piped/g).length, 2);
+  });
+
   it('gives each target all of standard input, and the words of a task', async () => {
     const { eu, us, cwd } = await project();
     const template = { spec: podSpec(container('task-runner', 'exit 1'), { restartPolicy: 'Never' }) };
@@ -136,8 +147,9 @@ describe('davit.yaml', () => {
     });
     afterTest(() => kubectl(['delete', 'clusterrole', name, '--ignore-not-found']));
     const run = (...args) => davit([...args, '--all-targets'], { cwd });
-    assert.match(exits(2, await run('global-diff', '--exit-code')).stdout, new RegExp(`create ClusterRole/${name}`));
-    exits(0, await run('global-deploy'));
+    const preview = exits(2, await run('global-diff', '--exit-code', '--save-plan', 'plan.json'));
+    assert.match(preview.stdout, new RegExp(`create ClusterRole/${name}`));
+    exits(0, await run('global-deploy', '--plan', 'plan.json'));
     exits(0, await run('global-diff', '--exit-code'));
   });
 

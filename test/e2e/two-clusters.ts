@@ -40,4 +40,13 @@ export async function deployToTwoClusters(second) {
   assert.deepEqual(await first.list('pods'), migrations);
   assert.equal(await inSecond('get', 'pods', '--output=jsonpath={..phase}'), 'Succeeded');
   assert.match(again.stderr, /staging +success .*already had this release/);
+
+  // The context, the namespace and the input are the same in both.
+  const cwd = await tempDir({ ...files, 'davit.yaml': stringify({ ...config, targets: { staging: {} } }) });
+  const inStaging = (command, ...flags) => davit([command, '--target', 'staging', '--no-tasks', ...flags], { cwd });
+  exits(0, await inStaging('diff', '--exit-code', '--save-plan', 'plan.json'));
+  const elsewhere = exits(1, await inStaging('deploy', '--plan', 'plan.json', '--kubeconfig', 'production'));
+  assert.match(elsewhere.stderr, /this plan was made for another cluster/);
+  exits(0, await inStaging('deploy', '--plan', 'plan.json'));
+  assert.deepEqual(await first.list('pods'), migrations);
 }
