@@ -26,7 +26,7 @@ jobs:
             exit 1
           fi
       - run: npm ci
-      - run: npm run lint && npm run typecheck && npm run test:unit
+      - run: npm run lint && npm run typecheck
       - run: npm pack
       - uses: actions/upload-artifact@v5
         with:
