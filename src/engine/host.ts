@@ -1,6 +1,6 @@
 import type { Cluster, ConnectOptions } from '../kube/cluster.js';
 import { type Contexts, contextsOf } from '../kube/config/contexts.js';
-import { type Kubeconfig, loadKubeconfig } from '../kube/config/kubeconfig.js';
+import { loadKubeconfig } from '../kube/config/kubeconfig.js';
 import { connect } from '../kube/connect.js';
 import type { Chart } from '../manifests/helm/chart.js';
 import type { ChartOptions } from '../manifests/helm/options.js';
@@ -20,7 +20,7 @@ export interface Host {
   turn?: Turn;
 }
 
-export function systemHost(load: typeof loadKubeconfig = loadKubeconfig): Host {
+function systemHost(load: typeof loadKubeconfig = loadKubeconfig): Host {
   const { env } = process;
   return {
     connect: (options) => connect({ ...options, loadKubeconfig: load }),
@@ -35,10 +35,15 @@ export const SYSTEM = systemHost();
 
 /** It reads each kubeconfig once, because a file with a context for each target grows with their number. */
 export function hostWithOneKubeconfig(): Host {
-  const loaded = new Map<string | undefined, Promise<Kubeconfig>>();
-  return systemHost((path, env) => {
-    const config = loaded.get(path) ?? loadKubeconfig(path, env);
-    loaded.set(path, config);
-    return config;
-  });
+  const host = systemHost(oncePerPath((path) => loadKubeconfig(path, process.env)));
+  return { ...host, contexts: oncePerPath(host.contexts) };
+}
+
+function oncePerPath<T>(read: (path?: string) => Promise<T>): (path?: string) => Promise<T> {
+  const results = new Map<string | undefined, Promise<T>>();
+  return (path) => {
+    const result = results.get(path) ?? read(path);
+    results.set(path, result);
+    return result;
+  };
 }

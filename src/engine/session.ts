@@ -1,7 +1,9 @@
 import { createWriter } from '../apply/create-writer.js';
 import type { Writer } from '../apply/writer.js';
 import type { Cluster } from '../kube/cluster.js';
+import { setIdOf } from '../model/scope.js';
 import { type RunOptions, settingsOf } from '../options/settings.js';
+import type { HistoryAddress } from '../releases/history.js';
 import { createWaiter } from '../wait/create-waiter.js';
 import type { Waiter } from '../wait/waiter.js';
 import { deleteObject } from './delete-gate.js';
@@ -74,4 +76,8 @@ function logLineLimit(text = ''): number {
 /** The namespace of the lock, the inventory and the history. */
 export function homeNamespaceOf({ settings, cluster }: Session): string {
   return settings.namespace || cluster.defaultNamespace;
+}
+
+export function historyAddressOf(session: Session): HistoryAddress {
+  return { namespace: homeNamespaceOf(session), setId: setIdOf(session.settings.scope) };
 }

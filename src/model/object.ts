@@ -60,6 +60,11 @@ export function describeRef({ kind, name }: Pick<ObjectRef, 'kind' | 'name'>): s
   return `${kind}/${name}`;
 }
 
+/** As `describeRef`, with the object's namespace if that is not the given one. */
+export function describeFrom(namespace: string, ref: ObjectRef): string {
+  return describeRef(ref) + (ref.namespace && ref.namespace !== namespace ? ` in ${ref.namespace}` : '');
+}
+
 export function controllerOf(object: KubeObject): OwnerReference | undefined {
   return object.metadata.ownerReferences?.find((owner) => owner.controller);
 }

@@ -75,10 +75,7 @@ function planLines(
 
 function uncomparedLines(changes: readonly ChangeEvent[], start: StartEvent, notCompared: NotCompared): Line[] {
   const { sign, tone } = STYLES['not-compared'];
-  const objects = changes.flatMap((it) =>
-    it.action === 'not-compared' ? { subject: subjectOf(it, start), cause: causeOf(it) } : [],
-  );
-  const lines = [...objects, ...uncomparedParts(notCompared)].map(({ subject, cause }) => ({
+  const lines = uncomparedParts(changes, start, notCompared).map(({ subject, cause }) => ({
     text: `${subject}: ${cause}`,
     margin: `${sign} `,
     tone,

@@ -1,7 +1,7 @@
 // The words of a preview, for text and Markdown alike.
 import { groupBy } from '../model/collections.js';
 import type { ChangeEvent, NotCompared, StartEvent } from '../model/events.js';
-import { describeRef } from '../model/object.js';
+import { describeFrom } from '../model/object.js';
 import { count, listSome } from '../model/text.js';
 
 const VERBS: Record<ChangeEvent['action'], string> = {
@@ -26,8 +26,7 @@ export function verbOf({ action, runs }: ChangeEvent, { command }: StartEvent): 
 }
 
 export function subjectOf({ resource }: ChangeEvent, { namespace }: StartEvent): string {
-  const elsewhere = resource.namespace && resource.namespace !== namespace ? ` in ${resource.namespace}` : '';
-  return describeRef(resource) + elsewhere;
+  return describeFrom(namespace, resource);
 }
 
 export function causeOf({ reason, message, temporary }: ChangeEvent): string {
@@ -55,11 +54,18 @@ function countUncompared({ objects, kinds, helmRelease }: NotCompared): string {
     .join(', ');
 }
 
-/** What was not compared, apart from single objects. */
-export function uncomparedParts({ kinds = [], helmRelease }: Partial<NotCompared> = {}) {
+/** What was not compared, and why. */
+export function uncomparedParts(
+  changes: readonly ChangeEvent[],
+  start: StartEvent,
+  { kinds = [], helmRelease }: Partial<NotCompared> = {},
+) {
   // Of these, Secrets are what a set is likely to have.
   const likelyFirst = kinds.toSorted((a, b) => a.length - b.length);
   return [
+    ...changes
+      .filter(({ action }) => action === 'not-compared')
+      .map((change) => ({ subject: subjectOf(change, start), cause: causeOf(change) })),
     ...(kinds.length > 0
       ? [
           {

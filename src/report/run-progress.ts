@@ -1,5 +1,5 @@
 import type { Action, CanaryEvent, DavitEvent, Phase, PlanEvent, StartEvent, Verdict } from '../model/events.js';
-import { describeRef, type ObjectRef, refKey } from '../model/object.js';
+import { describeFrom, type ObjectRef, refKey } from '../model/object.js';
 
 export interface Wait {
   resource: ObjectRef;
@@ -53,10 +53,8 @@ export class RunProgress {
     }
   }
 
-  /** Formats a name like `Deployment/web`, adding the namespace if it differs from the run's. */
   name(resource: ObjectRef): string {
-    const elsewhere = resource.namespace && resource.namespace !== this.start.namespace;
-    return describeRef(resource) + (elsewhere ? ` in ${resource.namespace}` : '');
+    return describeFrom(this.start.namespace, resource);
   }
 
   /** The current waits: those in trouble first, then the oldest. */

@@ -1,11 +1,10 @@
 // Finds out whether a deploy is the first of its set. plan/hooks/first-deploy.ts has the rule.
 
 import { sampleOf } from '../../engine/releases/describe.js';
-import { homeNamespaceOf, type Session } from '../../engine/session.js';
+import { historyAddressOf, homeNamespaceOf, type Session } from '../../engine/session.js';
 import { DavitError } from '../../model/errors.js';
 import { describeRef, type ObjectRef, refOf } from '../../model/object.js';
 import type { Resource } from '../../model/resource.js';
-import { setIdOf } from '../../model/scope.js';
 import { mayRunCode, showsLiveApplication, signOfUpgrade } from '../../plan/hooks/first-deploy.js';
 import type { Occasion } from '../../plan/hooks/read.js';
 import type { Situation } from '../../plan/hooks/schedule.js';
@@ -96,7 +95,7 @@ function formerObjects(history: History | undefined, resources: readonly Resourc
 
 /** Undefined if it cannot be read. */
 async function historyOf(session: Session): Promise<History | undefined> {
-  const address = { namespace: homeNamespaceOf(session), setId: setIdOf(session.settings.scope) };
+  const address = historyAddressOf(session);
   try {
     return parseHistory(address, await readHeaders(session, address), []);
   } catch (error) {

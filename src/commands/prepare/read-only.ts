@@ -1,5 +1,6 @@
 // `diff --no-dry-run`, which needs only the right to read, and does without what it may not read.
 import type { Run } from '../../engine/run.js';
+import { isDiff } from '../../model/commands.js';
 import { DavitError, type Problem } from '../../model/errors.js';
 import type { DeployPlan } from '../../plan/build-plan.js';
 import type { ClusterSnapshot } from '../../plan/snapshot.js';
@@ -9,17 +10,14 @@ const HINT =
   'To preview with read access only, pass --no-dry-run. What it may not read is then marked as not compared.';
 
 /** The previews of `rollback` and `delete` have no such flag. */
-function isDiff({ isPreview, settings }: Run): boolean {
-  return isPreview && !settings.dryRun;
-}
-
 export function isReadOnly(run: Run): boolean {
-  return isDiff(run) && !run.settings.serverValidation;
+  return isDiff(run.command) && !run.settings.serverValidation;
 }
 
 /** Points to the flag once, after the last problem that it may solve. */
 export function withReadOnlyHint(run: Run, problems: readonly Problem[]): Problem[] {
-  const last = isDiff(run) && !isReadOnly(run) && problems.findLast(({ message }) => LACKS_RIGHTS.test(message));
+  const last =
+    isDiff(run.command) && !isReadOnly(run) && problems.findLast(({ message }) => LACKS_RIGHTS.test(message));
   return problems.map((it) => (it === last ? { ...it, message: `${it.message}\n${HINT}` } : it));
 }
 

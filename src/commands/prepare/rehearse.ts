@@ -2,10 +2,9 @@
 import { commitOf } from '../../engine/ci.js';
 import type { Place } from '../../engine/lock/lease.js';
 import type { SetLock } from '../../engine/lock/lock.js';
-import { homeNamespaceOf, type Session } from '../../engine/session.js';
+import { historyAddressOf, type Session } from '../../engine/session.js';
 import type { Turn } from '../../engine/turn.js';
 import { DavitError } from '../../model/errors.js';
-import { setIdOf } from '../../model/scope.js';
 import type { History } from '../../releases/history.js';
 import { readHistory } from '../../releases/read.js';
 import { finishedRelease, sourceDigest } from '../../releases/same-release.js';
@@ -75,9 +74,8 @@ function withoutTasks({ session, ...opened }: Opened, resumes: number): Opened {
 }
 
 async function tryReadHistory(session: Session): Promise<History | undefined> {
-  const address = { namespace: homeNamespaceOf(session), setId: setIdOf(session.settings.scope) };
   try {
-    return await readHistory(session, address);
+    return await readHistory(session, historyAddressOf(session));
   } catch (error) {
     session.signal.throwIfAborted();
     if (error instanceof DavitError) return undefined;

@@ -1,10 +1,9 @@
 // Makes the fingerprint of a diff's plan, and holds a deploy to one.
 import { appliedObjects } from '../../engine/journal.js';
 import { sampleOf } from '../../engine/releases/describe.js';
-import { homeNamespaceOf } from '../../engine/session.js';
+import { historyAddressOf } from '../../engine/session.js';
 import { DavitError } from '../../model/errors.js';
 import type { Fingerprint, ReviewedPlan } from '../../model/fingerprint.js';
-import { setIdOf } from '../../model/scope.js';
 import { differencesFrom, setDifferences } from '../../plan/review/compare.js';
 import { type Planned, printPlan } from '../../plan/review/fingerprint.js';
 import { flagsOf } from '../../plan/review/flags.js';
@@ -65,8 +64,7 @@ async function plannedFrom(loaded: Loaded, { plan, snapshot }: Validated): Promi
 /** Undefined if the account may not read the history. */
 async function revisionOf({ session, resources }: Loaded): Promise<number | undefined> {
   const { settings } = session;
-  const address = { namespace: homeNamespaceOf(session), setId: setIdOf(settings.scope) };
-  const history = await readHeadersIfAllowed(session, address);
+  const history = await readHeadersIfAllowed(session, historyAddressOf(session));
   const objects = resources.map(({ object }) => object);
   const own = sampleOf(objects, settings);
   if (!history || !own) return history && lastRevision(history);

@@ -42,8 +42,7 @@ export function readConfig(document: ConfigDocument): Config {
 }
 
 export function unknownTarget(name: string, known: readonly string[]): string {
-  const match = closest(name, known);
-  const advice = match === undefined ? `The targets are ${listSome(known, 20)}.` : `Did you mean "${match}"?`;
+  const advice = suggest(name, known, `The targets are ${listSome(known, 20)}.`);
   return `there is no target "${name}". ${advice}`;
 }
 

@@ -2,14 +2,13 @@
 import { hasStatus } from '../../kube/errors.js';
 import { onAbort, unlessAborted } from '../../model/abort.js';
 import { clauseOf, messageOf } from '../../model/errors.js';
-import { setIdOf } from '../../model/scope.js';
 import { currentOf, isGood } from '../../releases/choose.js';
 import { forgetCommand } from '../../releases/first-deploy.js';
 import { damageWarning, type History, type HistoryAddress } from '../../releases/history.js';
 import { readHistory } from '../../releases/read.js';
 import { withDeadline } from '../deadline.js';
 import { resultOf } from '../result.js';
-import { homeNamespaceOf, type Session } from '../session.js';
+import { historyAddressOf, type Session } from '../session.js';
 import { hasOnlyPrepared, isFullyUndone } from './describe.js';
 import { createRecord, type ReleaseInput, type ReleaseRecord } from './record.js';
 import { ownHeader } from './store.js';
@@ -38,7 +37,7 @@ export function createRecorder(session: Session, known?: History): Recorder {
   // Unlike the run's own signal, this one lets a header that is in flight arrive, so that it can be closed.
   const stop = new AbortController();
   session.atEnd(() => stop.abort(new Error('the deploy has ended')));
-  const address = { namespace: homeNamespaceOf(session), setId: setIdOf(settings.scope) };
+  const address = historyAddressOf(session);
   const reading = known ? Promise.resolve(known) : readHistory({ cluster, signal: stop.signal }, address);
   reading.catch(() => {});
 

@@ -8,7 +8,6 @@ export interface ReviewedOptions
   canary?: string;
   canaryForMs: number;
   forceConflicts?: boolean;
-  takeOverHelm?: boolean;
   history: number;
 }
 

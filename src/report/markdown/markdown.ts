@@ -1,8 +1,7 @@
-import { appendFileSync } from 'node:fs';
-import { messageOf } from '../../model/errors.js';
 import type { DavitEvent } from '../../model/events.js';
 import type { TargetsEvent, TargetsResult } from '../../model/targets.js';
 import { count } from '../../model/text.js';
+import { appendSummary } from '../github/github.js';
 import { oneLine } from '../plain-text.js';
 import type { Reporter } from '../reporter.js';
 import { createSink } from '../sink.js';
@@ -73,9 +72,6 @@ function ofTargets(sections: ReadonlyMap<string, Section>, whole: Section): [str
 }
 
 function append(path: string, markdown: string): void {
-  try {
-    appendFileSync(path, `\n${markdown}\n`);
-  } catch (error) {
-    process.stderr.write(`${oneLine(`Could not write the step summary: ${messageOf(error)}`)}\n`);
-  }
+  const warning = appendSummary(path, `\n${markdown}\n`);
+  if (warning) process.stderr.write(`${oneLine(warning)}\n`);
 }

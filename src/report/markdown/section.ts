@@ -72,10 +72,7 @@ export class Section {
     const said = (text: string) => ({ text: `- ${code(text, MAX_NOTICE_CHARACTERS)}` });
     const noticed = (wanted: NoticeEvent['level']) =>
       this.#notices.flatMap((notice) => (notice.level === wanted ? said(formatProblem(notice)) : []));
-    const uncompared = [
-      ...having('not-compared').map((change) => ({ subject: subjectOf(change, start), cause: causeOf(change) })),
-      ...uncomparedParts(notCompared),
-    ];
+    const uncompared = uncomparedParts(changes, start, notCompared);
 
     return [
       ...list(
