@@ -9,6 +9,7 @@ export function median(values: number[]): number {
 /** Runs the commands in turn. Peak memory is the kernel's high-water mark, so it is NaN where there is no /proc. */
 export async function measure(commands: string[][], env: Record<string, string>) {
   let megabytes = Number.NaN;
+  const cpuBefore = cpuSecondsOf('self', 'children');
   const began = performance.now();
   for (const [file, ...args] of commands) {
     const child = execa(file, args, { env, stdin: 'ignore' });
@@ -18,20 +19,22 @@ export async function measure(commands: string[][], env: Record<string, string>)
     }, 20);
     await child.finally(() => clearInterval(sampler));
   }
-  return { seconds: (performance.now() - began) / 1000, megabytes };
+  const seconds = (performance.now() - began) / 1000;
+  return { seconds, megabytes, cpuSeconds: cpuSecondsOf('self', 'children') - cpuBefore };
 }
 
 /** The share of one core that a process uses over this time. */
 export async function cpuShare(pid: number, ms: number): Promise<number> {
-  const ticks = () =>
-    proc(`${pid}/stat`)
-      .split(') ')[1]
-      .split(' ')
-      .slice(11, 13)
-      .reduce((sum, field) => sum + Number(field), 0);
-  const before = ticks();
+  const before = cpuSecondsOf(pid, 'own');
   await setTimeout(ms);
-  return ((ticks() - before) * 10) / ms;
+  return ((cpuSecondsOf(pid, 'own') - before) * 1000) / ms;
+}
+
+/** User and system time. That of `children` counts those that have ended. */
+function cpuSecondsOf(pid: number | 'self', whose: 'own' | 'children'): number {
+  const fields = proc(`${pid}/stat`).split(') ').at(-1).split(' ');
+  const first = whose === 'own' ? 11 : 13;
+  return (Number(fields[first]) + Number(fields[first + 1])) / 100;
 }
 
 /** Waits until the controllers have caught up with the last run, so that it does not slow the next. */

@@ -9,25 +9,11 @@ import { toYaml } from '../test/support/sandbox.js';
 import { openTerminal } from '../test/support/tmux.js';
 import { until } from '../test/support/until.js';
 import { cpuShare, measure, median, waitForIdleCpu } from './measure.js';
-import { inNamespace, RUNS, repeatedly, series, summarize } from './series.js';
+import { inNamespace, RUNS, repeatedly, STEPS, series, summarize } from './series.js';
+import { limit, table } from './table.js';
 import { targetSeries } from './targets.js';
 import { toolsWith, writeChart } from './tools.js';
 import { application, many } from './workloads.js';
-
-const STEPS = ['first deploy', 'unchanged', 'changed'];
-
-function table(...headings: string[]) {
-  const row = (...cells: unknown[]) => console.log(`| ${cells.join(' | ')} |`);
-  console.log('');
-  row(...headings);
-  row(...headings.map(() => '---'));
-  return row;
-}
-
-function limit(value: number, most: number, digits = 2): string {
-  if (!(value <= most)) process.exitCode = 1;
-  return `${value.toFixed(digits)} (limit ${most}${value <= most ? '' : ', MISSED'})`;
-}
 
 async function proxied<T>({ env, context }: Workspace, options, work: (proxy) => Promise<T>): Promise<T> {
   const proxy = await startProxy({ kubeconfig: env.KUBECONFIG, context, ...options });

@@ -10,6 +10,7 @@ import { type Tool, writeChart } from './tools.js';
 export const RUNS = Number(process.env.RUNS ?? 3);
 /** The release that each step deploys: the first deploy, an unchanged one, and a change. */
 export const RELEASES = [1, 1, 2];
+export const STEPS = ['first deploy', 'unchanged', 'changed'];
 
 export async function inNamespace<T>({ kubectl }: Workspace, work: (namespace: string) => Promise<T>): Promise<T> {
   const namespace = uniqueName('bench');
