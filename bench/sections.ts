@@ -4,54 +4,23 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Workspace } from '../scripts/workspace.js';
 import { configMap, crd, deployment } from '../test/support/objects.js';
-import { startProxy } from '../test/support/proxy-server.js';
 import { toYaml } from '../test/support/sandbox.js';
 import { openTerminal } from '../test/support/tmux.js';
 import { until } from '../test/support/until.js';
+import { compare } from './compare.js';
+import { lag } from './lag.js';
 import { cpuShare, measure, median, waitForIdleCpu } from './measure.js';
-import { inNamespace, RUNS, repeatedly, STEPS, series, summarize } from './series.js';
+import { inNamespace, proxied, RUNS, repeatedly, STEPS, series } from './series.js';
 import { limit, table } from './table.js';
 import { targetSeries } from './targets.js';
 import { toolsWith, writeChart } from './tools.js';
-import { application, many } from './workloads.js';
-
-async function proxied<T>({ env, context }: Workspace, options, work: (proxy) => Promise<T>): Promise<T> {
-  const proxy = await startProxy({ kubeconfig: env.KUBECONFIG, context, ...options });
-  return work(proxy).finally(proxy.close);
-}
-
-async function compare(workspace: Workspace, bin: string, name: string, workload, limits: number[], runs = RUNS) {
-  const tools = Object.values(toolsWith(bin));
-  const timed = tools.map(() => []);
-  for (let run = 0; run < runs; run++) {
-    for (const [i, tool] of tools.entries()) timed[i].push(await series(workspace, tool, workload));
-  }
-  // Separate from the timed runs, because the proxy adds latency.
-  const counted = [];
-  for (const tool of tools)
-    counted.push(await proxied(workspace, {}, (proxy) => series(workspace, tool, workload, proxy)));
-
-  const row = table(name, 'davit', 'kubectl', 'Helm', 'davit to the faster', 'Requests', 'Peak MB');
-  for (const [step, label] of STEPS.entries()) {
-    const results = timed.map((all) => summarize(all)[step]);
-    const [ours, ...theirs] = results.map(({ seconds }) => seconds);
-    const requests = counted.map((steps) => steps[step].requests).join(' / ');
-    const memory = results.map(({ megabytes }) => megabytes.toFixed(0)).join(' / ');
-    row(
-      label,
-      ...[ours, ...theirs].map((seconds) => `${seconds.toFixed(2)} s`),
-      limit(ours / Math.min(...theirs), limits[step]),
-      requests,
-      memory,
-    );
-  }
-}
+import { application, many, withMigration } from './workloads.js';
 
 async function scale(workspace: Workspace, bin: string) {
   const { davit } = toolsWith(bin);
   const measured = async (amount: number) => ({
     timed: await repeatedly(() => series(workspace, davit, many(amount))),
-    counted: await proxied(workspace, {}, (proxy) => series(workspace, davit, many(amount), proxy)),
+    counted: await proxied(workspace, {}, (proxy) => series(workspace, davit, many(amount), { proxy })),
   });
   const [small, large] = [await measured(200), await measured(2000)];
   const row = table('davit', '200 objects', '2,000 objects', 'Ratio', 'Peak MB', 'Requests');
@@ -111,8 +80,8 @@ async function highLatency(workspace: Workspace, bin: string) {
   );
   try {
     await proxied(workspace, { latencyMs: 100 }, async (proxy) => {
-      const [, unchanged] = await repeatedly(() => series(workspace, davit, application, proxy, clutter));
-      const [, , changed] = await repeatedly(() => series(workspace, davit, many(200), proxy, clutter));
+      const [, unchanged] = await repeatedly(() => series(workspace, davit, application, { proxy, prepare: clutter }));
+      const [, , changed] = await repeatedly(() => series(workspace, davit, many(200), { proxy, prepare: clutter }));
       const row = table('100 ms away, among 200 CRDs and 500 ConfigMaps', 'Seconds');
       row('Application, unchanged', limit(unchanged.seconds, 3));
       row('200 objects, changed', limit(changed.seconds, 8));
@@ -169,9 +138,11 @@ export async function versions({ env, kubectl }: Workspace): Promise<string> {
 
 export const SECTIONS: Record<string, (workspace: Workspace, bin: string) => Promise<void>> = {
   start: startUp,
-  // The time that pods take to start varies by a second or two, so this takes more runs.
-  application: (workspace, bin) => compare(workspace, bin, 'Application', application, [1, 0.6, 1], 3 * RUNS),
-  many: (workspace, bin) => compare(workspace, bin, '200 objects', many(200), [0.7, 0.3, 0.3]),
+  // The time that pods take to start varies by a second or two, so these two take more runs.
+  application: compare('Application', application, { 'first deploy': 0.9, unchanged: 0.3, changed: 1 }, 3 * RUNS),
+  migration: compare('With a migration', withMigration, { 'first deploy': 0.7, changed: 0.7 }, 3 * RUNS),
+  many: compare('200 objects', many(200), { 'first deploy': 0.4, unchanged: 0.13, changed: 0.1 }, RUNS),
+  lag,
   scale,
   targets,
   idle,

@@ -1,4 +1,4 @@
-import { configMap, container, deployment, podSpec, role, secret, service } from '../test/support/objects.js';
+import { configMap, container, deployment, job, podSpec, role, secret, service } from '../test/support/objects.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
@@ -36,6 +36,12 @@ export function application(release: number) {
       spec: { schedule: '0 0 29 2 *', jobTemplate },
     },
   ];
+}
+
+/** The application, and a Job that has to succeed before its Deployments change. For Helm that is a hook. */
+export function withMigration(release: number) {
+  const annotations = { 'davit/phase': 'predeploy', 'helm.sh/hook': 'pre-install,pre-upgrade' };
+  return [...application(release), job('migrate', `echo migrated to ${release}`, { metadata: { annotations } })];
 }
 
 /** Equal numbers of ConfigMaps, Secrets, headless Services and Deployments of zero replicas. A release changes all. */
