@@ -1,9 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { digString, isJsonObject, type Json } from './json.js';
+import { CUT_MARK, withCutMark } from './long-line.js';
 import type { KubeObject } from './object.js';
 import { COMMON_WORDS, MIN_VALUE_LENGTH, type Secrecy, secrecyOf, urlPasswordIn } from './secrecy.js';
 import { CONFIG_KEY } from './stored-keys.js';
-import { withoutEscapes } from './text.js';
+import { StringIndex } from './string-index.js';
+import { withoutEscapes, withoutUnfinishedEscape } from './text.js';
 
 /** A fragment, such as one line of a value or part of its base64, must be longer to be distinctive. */
 const MIN_FRAGMENT_LENGTH = 8;
@@ -32,7 +34,7 @@ export interface Masker {
 /** `onValue` is called once for each new value, so that another masker can learn it too. */
 export function createMasker(onValue?: (value: string) => void): Masker {
   const values = new Map<string, Secrecy>();
-  const byPrefix = new Map<string, Set<string>>();
+  const forms = new StringIndex();
   const names = new Set(COMMON_WORDS);
   /** The forms that come only from values that may be names. Names are checked late, because they can arrive later. */
   const mayBeNames = new Set<string>();
@@ -46,11 +48,9 @@ export function createMasker(onValue?: (value: string) => void): Masker {
     values.set(value, secrecy);
     if (!known) onValue?.(value);
     for (const form of formsFor(value)) {
-      const prefix = form.slice(0, MIN_VALUE_LENGTH);
-      const forms = byPrefix.get(prefix) ?? new Set();
+      const isNew = forms.add(form);
       if (secrecy === 'always' || (form !== value.trim() && form !== value)) mayBeNames.delete(form);
-      else if (!forms.has(form)) mayBeNames.add(form);
-      byPrefix.set(prefix, forms.add(form));
+      else if (isNew) mayBeNames.add(form);
     }
   }
 
@@ -70,6 +70,7 @@ export function createMasker(onValue?: (value: string) => void): Masker {
   const isName = (form: string) => mayBeNames.has(form) && names.has(form.trim());
 
   function maskText(text: string): string {
+    if (text.endsWith(CUT_MARK)) return withCutMark(maskCutText(text.slice(0, -CUT_MARK.length)));
     const masked = maskForms(settings ? text.replace(REFUSED_VALUE, settings.maskText) : text);
     // Colour codes inside a value hide it from the search, but a terminal or a reporter would show it whole.
     const shown = withoutEscapes(masked);
@@ -77,17 +78,34 @@ export function createMasker(onValue?: (value: string) => void): Masker {
     return maskedAsShown === shown ? masked : maskedAsShown;
   }
 
-  function maskForms(text: string): string {
-    let masked = '';
-    let hiddenUntil = 0;
-    for (let at = 0; at < text.length; at++) {
-      const wasHidden = at < hiddenUntil;
-      for (const form of byPrefix.get(text.slice(at, at + MIN_VALUE_LENGTH)) ?? []) {
-        if (text.startsWith(form, at) && !isName(form)) hiddenUntil = Math.max(hiddenUntil, at + form.length);
-      }
-      if (!wasHidden) masked += at < hiddenUntil ? MASK : text[at];
+  /** Each pass drops the end of the text, as far as that could be the start of a value. */
+  function maskCutText(text: string): string {
+    const maskRefused = (value: string, at: number) => {
+      const mark = at + value.length === text.length ? CUT_MARK : '';
+      const masked = settings?.maskText(value + mark) ?? '';
+      return masked.slice(0, masked.length - mark.length);
+    };
+    const masked = maskForms(settings ? text.replace(REFUSED_VALUE, maskRefused) : text, true);
+    return maskForms(withoutEscapes(withoutUnfinishedEscape(masked)), true);
+  }
+
+  function maskForms(text: string, isCut = false): string {
+    const hidden: { start: number; end: number }[] = [];
+    const openFrom = forms.search(text, (form, start) => {
+      if (isName(form)) return;
+      const last = hidden.at(-1);
+      if (last && start < last.end) last.end = Math.max(last.end, start + form.length);
+      else hidden.push({ start, end: start + form.length });
+    });
+    const shownUntil = isCut ? openFrom : text.length;
+    const pieces: string[] = [];
+    let from = 0;
+    for (const { start, end } of hidden) {
+      if (start > shownUntil) break;
+      pieces.push(text.slice(from, start));
+      from = end;
     }
-    return masked;
+    return [...pieces, text.slice(from, shownUntil)].join(MASK);
   }
 
   function maskValue(value: unknown, free: boolean): unknown {
@@ -108,7 +126,7 @@ export function createMasker(onValue?: (value: string) => void): Masker {
       for (const name of added) names.add(name);
     },
     maskText,
-    mask: <T>(event: T) => (byPrefix.size > 0 ? (maskValue(event, false) as T) : event),
+    mask: <T>(event: T) => (forms.isEmpty ? event : (maskValue(event, false) as T)),
   };
 }
 
@@ -136,7 +154,7 @@ function asWritten(value: string): string[] {
 }
 
 /** The encodings in which a value may appear in a log or an error. */
-function formsOf(value: string): string[] {
+export function formsOf(value: string): string[] {
   const bytes = Buffer.from(value);
   const base64 = bytes.toString('base64');
   const quoted = JSON.stringify(value).slice(1, -1);

@@ -16,3 +16,11 @@ const ESCAPE_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1
 export function withoutEscapes(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, '');
 }
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
+const UNFINISHED_ESCAPE = /\x1b(?:\[[0-?]*[ -/]*|\][^\x07\x1b\n]*\x1b?)?$/;
+
+/** For a text that was cut, perhaps in the middle of an escape sequence. */
+export function withoutUnfinishedEscape(text: string): string {
+  return text.replace(UNFINISHED_ESCAPE, '');
+}

@@ -3,6 +3,7 @@ import { watch } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
+import { CUT_MARK, MAX_LINE_LENGTH } from '../../src/model/long-line.js';
 import { afterTest, tempDir } from '../support/cleanup.js';
 import { exits } from '../support/davit.js';
 import { configMap, container, deployment, secret, taskPod } from '../support/objects.js';
@@ -58,6 +59,18 @@ describe("a Secret's values", () => {
       assert.match(exits(1, run).stderr, reason);
     });
   }
+
+  it('stay out of a very long line, which is cut in the middle of one', async () => {
+    const box = await sandbox();
+    const script = `head -c ${MAX_LINE_LENGTH - 15} /dev/zero | tr '\\0' x; echo "$password and the rest"; echo next`;
+    const task = taskPod('migrate', '', { pod: { containers: [container('main', script, from('database'))] } });
+    const run = await loudly(box, 'deploy', [secret('database', { password: MARKER }), task]);
+    const lines = exits(0, run).stderr.match(/(?<=│ ).*/g);
+    assert.deepEqual(
+      lines.map((line) => line.replace(/^x+/, 'x')),
+      [`x${CUT_MARK}`, 'next'],
+    );
+  });
 
   it('stay out of a diff, which names the keys that change', async () => {
     const box = await sandbox();

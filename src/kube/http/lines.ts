@@ -7,15 +7,17 @@ export interface LineSplitter {
   rest(): string;
 }
 
-export function splitLines(): LineSplitter {
+/** Keeps only the first `most` characters of each line. */
+export function splitLines(most = Number.POSITIVE_INFINITY): LineSplitter {
   const decoder = new StringDecoder('utf8');
   let pending = '';
   return {
     push(chunk) {
       const lines = decoder.write(chunk).split('\n');
-      lines[0] = pending + lines[0];
-      pending = lines.pop() ?? '';
-      return lines;
+      lines[0] = pending.length < most ? pending + lines[0] : pending;
+      const kept = lines.map((line) => (line.length > most ? line.slice(0, most) : line));
+      pending = kept.pop() ?? '';
+      return kept;
     },
     rest: () => pending,
   };

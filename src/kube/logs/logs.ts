@@ -1,4 +1,5 @@
 import { DavitError } from '../../model/errors.js';
+import { cutLongLine, MAX_LINE_LENGTH } from '../../model/long-line.js';
 import { TYPES } from '../../model/resource-type.js';
 import { sleep } from '../../model/time.js';
 import type { FollowedLog, LogAddress } from '../cluster.js';
@@ -14,8 +15,10 @@ import { currentRun, hasContainer, hasEnded, mayRestart, type RunState, runState
 
 const ATTEMPTS_AFTER_END = 8;
 /** The kubelet rotates a log at 10 MiB by default. A log below this size is not worth a request to find out. */
-const MAY_ROTATE_FROM_BYTES = 1024 * 1024;
+const MAY_ROTATE_FROM_BYTES = 1_000_000;
 const STAMP_BYTES = 64;
+/** Enough of a timestamped line to tell whether its text is too long. */
+const KEPT_LENGTH = MAX_LINE_LENGTH + STAMP_BYTES;
 
 export function logPath(address: LogAddress, query: Parameters<typeof withQuery>[1]): string {
   const { container, previous } = address;
@@ -26,7 +29,12 @@ export async function readLog(client: Client, address: LogAddress, tailLines: nu
   const text = await client.text({ path: logPath(address, { tailLines }), accept: '*/*', signal });
   // The kubelet sends this with status 200 for a container that it has just garbage-collected.
   if (text.startsWith('unable to retrieve container logs')) return [];
-  return text ? text.replace(/\r?\n$/, '').split(/\r?\n/) : [];
+  return text
+    ? text
+        .replace(/\r?\n$/, '')
+        .split(/\r?\n/)
+        .map(cutLongLine)
+    : [];
 }
 
 export async function followLog(
@@ -53,7 +61,7 @@ export async function followLog(
       if (hasStatus(error, 400)) return '';
       throw error;
     });
-    return previous.split('\n').some(cursor.knows);
+    return previous.split('\n').some((line) => cursor.knows(line.slice(0, KEPT_LENGTH)));
   }
 
   /** Returns false if the container has restarted, because the response may then be another instance's log. */
@@ -63,7 +71,7 @@ export async function followLog(
     const response = await client.stream({ path: logPath(address, query), accept: '*/*', signal });
     try {
       if (run?.mayRestart && (await hasRestarted(state, sinceTime))) return false;
-      const lines = splitLines();
+      const lines = splitLines(KEPT_LENGTH);
       const deliver = (line: string) => {
         signal.throwIfAborted();
         const text = accept(line);
@@ -71,7 +79,7 @@ export async function followLog(
         delivered++;
         deliveredBytes += line.length;
         flush = undefined;
-        onLine(text);
+        onLine(cutLongLine(text));
       };
       let bytes = 0;
       for await (const chunk of response.body) {
