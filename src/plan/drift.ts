@@ -9,7 +9,7 @@ import { groupKind, type KubeObject } from '../model/object.js';
 import { changedKeys, configValuesOf } from '../workloads/config-values.js';
 import type { ResourceChange } from './change.js';
 import type { DryRunResult } from './snapshot.js';
-import { unifiedDiff } from './unified-diff.js';
+import { looksSame } from './unified-diff.js';
 
 const MAX_FIELDS = 20;
 
@@ -18,7 +18,7 @@ export function driftOf({ action, type, object, write }: ResourceChange, dryRun:
   const { live } = write;
   if (!live) return { drift: 'missing' };
   const stored = dryRun?.state === 'accepted' ? dryRun.written : undefined;
-  if (action === 'keep' || (stored && unifiedDiff(write, stored.object) === '')) return {};
+  if (action === 'keep' || (stored && looksSame(write, stored.object))) return {};
 
   const schema = builtInSchema(type);
   const [wanted, found] = [contentOf(stored?.object ?? object), contentOf(live)];

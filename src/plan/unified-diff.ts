@@ -1,4 +1,3 @@
-import { structuredPatch } from 'diff';
 import { stringify } from 'yaml';
 import { LAST_APPLIED, readLastApplied } from '../apply/merge/last-applied.js';
 import { isEmpty, withValue } from '../apply/merge/values.js';
@@ -9,6 +8,7 @@ import { CONFIG_DIGESTS } from '../model/stored-keys.js';
 import type { Write } from '../model/write.js';
 import { runsToCompletion } from '../workloads/tasks.js';
 import { hideDecrypted } from './hide-decrypted.js';
+import { hunksBetween } from './hunks.js';
 
 const SERVER_METADATA = ['managedFields', 'resourceVersion', 'generation', 'uid', 'creationTimestamp', 'selfLink'];
 const TEMPLATE_METADATA = ['spec', 'template', 'metadata'];
@@ -20,24 +20,24 @@ const BOOKKEEPING = new RegExp(
  * The hunks from the live object to the one that the server would store, as YAML without noise.
  * If that is unknown, from last-applied to this manifest. Empty if they look the same.
  */
-export function unifiedDiff(
-  { live, object }: Write,
-  stored: KubeObject | undefined,
-  secrets?: ManifestSecrets,
-): string {
+export function unifiedDiff(write: Write, stored: KubeObject | undefined, secrets?: ManifestSecrets): string {
+  return hunksBetween(...textsOf(write, stored, secrets));
+}
+
+/** Whether `unifiedDiff` would be empty. */
+export function looksSame(write: Write, stored: KubeObject): boolean {
+  const [before, after] = textsOf(write, stored);
+  return before === after;
+}
+
+function textsOf({ live, object }: Write, stored: KubeObject | undefined, secrets?: ManifestSecrets): [string, string] {
   // Each new Job differs from the last in generated labels, and each new Pod in its node and its token's volume.
   const byManifests = !stored || (runsToCompletion(object) && (!live || stored.metadata.uid !== live.metadata.uid));
   const [before, after] = byManifests ? [live && lastManifest(live), object] : [live, stored];
   const [left, right] = groupKind(after) === 'Secret' ? withoutValues(before, after) : [before, after];
   const shown = [left, right].map((side) => side && withoutNoise(side));
   const [from, to] = secrets ? hideDecrypted(shown[0], shown[1], secrets) : shown;
-  const { hunks } = structuredPatch('', '', toYaml(from), toYaml(to), '', '', { context: 3 });
-  return hunks
-    .flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-      `@@ -${oldLines ? oldStart : oldStart - 1},${oldLines} +${newStart},${newLines} @@`,
-      ...lines,
-    ])
-    .join('\n');
+  return [toYaml(from), toYaml(to)];
 }
 
 function lastManifest(live: KubeObject): KubeObject {
