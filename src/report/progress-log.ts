@@ -29,21 +29,31 @@ export function createProgressLog(
   isPaced: boolean,
 ): ProgressLog {
   const logged = new Map<string, Wait>();
+  /** Logged since the last update. Among many pods, the worst trouble can change back and forth with each of them. */
+  const recentTroubles = new Set<string>();
   const tasksWithLogs = new Set<string>();
   let timers: { update?: NodeJS.Timeout; countdown?: NodeJS.Timeout } = {};
   let updatedAt: number | undefined;
 
   const hasChanged = ({ resource, message }: Wait) => logged.get(refKey(resource))?.message !== message;
   const markLogged = (wait: Wait) => logged.set(refKey(wait.resource), wait);
+  const troubleKey = ({ resource, reason }: Wait) => `${refKey(resource)} ${reason}`;
+
+  function isNewTrouble(wait: Wait, last: Wait | undefined): boolean {
+    if (!wait.trouble) return false;
+    return !last?.trouble || (last.reason !== wait.reason && !recentTroubles.has(troubleKey(wait)));
+  }
 
   function logWait(wait: Wait) {
     markLogged(wait);
+    if (wait.trouble) recentTroubles.add(troubleKey(wait));
     const text = `${progress.name(wait.resource)}: ${describeWait(wait)}`;
     log(wait.trouble ? 'warn' : 'info', [{ text, tone: wait.trouble ? 'warning' : undefined }]);
   }
 
   function logUpdates() {
     timers.update = undefined;
+    recentTroubles.clear();
     const changed = progress.waits().filter(hasChanged);
     if (changed.length > 0) updatedAt = Date.now();
     const rest = changed.slice(MOST_WAITS);
@@ -65,7 +75,7 @@ export function createProgressLog(
       if (!wait) {
         logged.delete(refKey(resource));
         log('info', [{ text: `${progress.name(resource)}: ${message}` }]);
-      } else if (!isPaced || (wait.trouble && !(last?.trouble && last.reason === wait.reason))) {
+      } else if (!isPaced || isNewTrouble(wait, last)) {
         logWait(wait);
       } else if (wait.until !== undefined && last?.until === undefined) {
         markLogged(wait);
@@ -89,6 +99,7 @@ export function createProgressLog(
       timers = {};
       updatedAt = undefined;
       logged.clear();
+      recentTroubles.clear();
       tasksWithLogs.clear();
     },
   };

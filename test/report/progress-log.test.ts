@@ -71,6 +71,19 @@ describe('progress in a log', () => {
     ]);
   });
 
+  it('paces troubles that take turns, but has a third at once', async () => {
+    const reasons = ['Unschedulable', 'ImagePull'];
+    const script = Array.from({ length: 1000 }, (_, i) => [
+      i / 50,
+      web(`pod ${i}`, 'trouble', { reason: reasons[i % 2] }),
+    ]);
+    const lines = await logged([...script, [9.01, web('exited', 'trouble', { reason: 'CrashLoop' })]], 28);
+    assert.deepEqual(lines.slice(0, 2), ['0 Deployment/web: pod 0', '0 Deployment/web: pod 1']);
+    assert(lines.includes('9 Deployment/web: exited'));
+    assert.equal(lines.at(-1), '27 Deployment/web: pod 999');
+    assert(lines.length < 10, lines.join('\n'));
+  });
+
   it('has no state after the verdict', async () => {
     const script = [
       [0, web('0/2 ready')],
