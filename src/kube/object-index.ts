@@ -1,5 +1,6 @@
 import { digString } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
+import { compareText } from '../model/text.js';
 import { podLabelsOf } from '../workloads/rollout.js';
 
 /** The keys by which objects are indexed. */
@@ -25,7 +26,7 @@ function keysOf(object: KubeObject): string[] {
 export function laterOf(known: KubeObject, offered: KubeObject): KubeObject {
   const [a = '', b = ''] = [known.metadata.resourceVersion, offered.metadata.resourceVersion];
   if (a === b && known.apiVersion === offered.apiVersion) return known;
-  const isOlder = /^\d+$/.test(a + b) && (b.length - a.length || b.localeCompare(a)) < 0;
+  const isOlder = /^\d+$/.test(a + b) && (b.length - a.length || compareText(b, a)) < 0;
   return isOlder || (offered.metadata.generation ?? 0) < (known.metadata.generation ?? 0) ? known : offered;
 }
 

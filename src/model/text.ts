@@ -9,6 +9,11 @@ export function listSome(items: readonly string[], most = 5): string {
   return rest > 0 ? `${items.slice(0, most).join(', ')} and ${rest} more` : items.join(', ');
 }
 
+/** Orders by code unit, which suits timestamps. The first `localeCompare` takes milliseconds to load a collator. */
+export function compareText(a = '', b = ''): number {
+  return a < b ? -1 : Number(a > b);
+}
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
 const ESCAPE_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
 

@@ -1,6 +1,7 @@
 import { refKey } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
 import { isCustomGroup, TYPES } from '../model/resource-type.js';
+import { compareText } from '../model/text.js';
 import { crdNameOf, isCrd, type Kinds } from '../plan/kinds.js';
 import type { Lookup, ResourceSnapshot } from '../plan/snapshot.js';
 import type { Reader } from './reader.js';
@@ -40,7 +41,7 @@ export async function readNewestGenerated(reader: Reader, { type, ref, object }:
   if (listing.state === 'unreadable') return listing;
   const newest = listing.objects
     .filter(({ metadata }) => metadata.generateName === object.metadata.generateName)
-    .sort((a, b) => (a.metadata.creationTimestamp ?? '').localeCompare(b.metadata.creationTimestamp ?? ''))
+    .sort((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp))
     .at(-1);
   return newest ? { state: 'found', object: newest } : { state: 'absent' };
 }

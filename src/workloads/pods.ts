@@ -1,3 +1,4 @@
+import { compareText } from '../model/text.js';
 import { condition } from './conditions.js';
 import type { ContainerSpec, ContainerStatus, Pod } from './types.js';
 
@@ -100,9 +101,7 @@ export function hasStarted({ runningSince, exit, previousExit }: Container): boo
 }
 
 export function sortNewestFirst(pods: readonly Pod[]): Pod[] {
-  return pods.toSorted((a, b) =>
-    (b.metadata.creationTimestamp ?? '').localeCompare(a.metadata.creationTimestamp ?? ''),
-  );
+  return pods.toSorted((a, b) => compareText(b.metadata.creationTimestamp, a.metadata.creationTimestamp));
 }
 
 export function phaseOf(pod: Pod): string {
