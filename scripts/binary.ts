@@ -1,11 +1,11 @@
 // Makes the single executable: a copy of the running Node with the bundled command inside it.
 import { existsSync } from 'node:fs';
-import { chmod, copyFile, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { chmod, copyFile, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { bundleCli, bundleExecutableMain } from './bundle.js';
+import { bundleCli, bundleExecutableMain, programFiles } from './bundle.js';
 import { RULE } from './bundle-licences.js';
 
 const own = (path: string) => fileURLToPath(new URL(path, import.meta.url));
@@ -51,7 +51,7 @@ async function nodeLicence(): Promise<string> {
 async function prepareBlob(work: string): Promise<string> {
   const [cli, main, output, config] = ['cli', 'main.js', 'blob', 'sea.json'].map((name) => join(work, name));
   await Promise.all([bundleCli(cli), bundleExecutableMain(main)]);
-  const scripts = (await readdir(cli)).filter((name) => name.endsWith('.js') && name !== 'davit.js');
+  const scripts = await programFiles(cli);
   // Stack traces show the name under which a file was compiled.
   await node([own('code-cache.cjs'), ...scripts], cli);
   const assets = scripts.flatMap((name) => [name, `${name}.cache`]).map((name) => [name, join(cli, name)]);

@@ -1,57 +1,70 @@
-import { writeFile } from 'node:fs/promises';
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { type BuildOptions, build, transform } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
 import { licenceNotices } from './bundle-licences.js';
+import { coreInOneFile, loadedOnFirstCall, separately, sourcePath } from './bundle-plugins.js';
 import { readStarter } from './starter.js';
 
-const source = (name: string) => [fileURLToPath(new URL(`../src/cli/${name}`, import.meta.url))];
+const TARGET = { platform: 'node', target: 'node20.19', logLevel: 'warning' } as const;
+const COMMON: BuildOptions = { ...TARGET, bundle: true, define: { DAVIT_VERSION: JSON.stringify(manifest.version) } };
 
-// CommonJS, because some dependencies call require. A module that is imported lazily is still evaluated lazily.
-const COMMON: BuildOptions = {
-  bundle: true,
-  format: 'cjs',
-  platform: 'node',
-  target: 'node20.19',
-  define: { DAVIT_VERSION: JSON.stringify(manifest.version) },
-  logLevel: 'warning',
-};
+/** What a plain deploy imports lazily. */
+const CORE = ['cli/execute.ts', 'commands/deploy.ts'];
 
-/** Large packages that a plain deploy never loads. Each gets a file, so that Node does not parse it at every start. */
+/** Large packages that a plain deploy never loads. */
 const SEPARATE = ['execa', 'listr2', 'socks', 'tweetnacl', 'yaml'];
 
-/** Bundles the program, and the launcher that starts it. Returns the launcher's path. */
+/** Large packages that synchronous code calls, and a plain deploy does not. */
+const RARELY_CALLED = ['diff', 'jsonpath-rfc9535'];
+
+/**
+ * Bundles the program, and the launcher that starts it. Returns the launcher's path. Node parses the whole of a file
+ * that it loads, so whatever a plain deploy does not need is in other files.
+ */
 export async function bundleCli(outdir: string) {
   const launcher = join(outdir, 'davit.js');
   // Names are kept for stack traces.
-  const compact = { ...COMMON, metafile: true, minifyWhitespace: true, lineLimit: 200 } as const;
+  const compact = { minifyWhitespace: true, minifySyntax: true, lineLimit: 200 };
+  const single = { ...COMMON, format: 'cjs' } as const;
   const [program, packages] = await Promise.all([
     build({
-      ...compact,
-      entryPoints: source('main.ts'),
+      ...COMMON,
+      entryPoints: { program: sourcePath('cli/main.ts') },
       define: { ...COMMON.define, DAVIT_STARTER: JSON.stringify(JSON.stringify(readStarter())) },
-      outfile: join(outdir, 'program.js'),
-      supported: { 'dynamic-import': false },
-      plugins: [separately(SEPARATE)],
+      outdir,
+      format: 'esm',
+      splitting: true,
+      write: false,
+      metafile: true,
+      plugins: [separately(SEPARATE), coreInOneFile(CORE), loadedOnFirstCall(RARELY_CALLED)],
     }),
-    build({ ...compact, entryPoints: SEPARATE.map((name) => ({ in: name, out: name })), outdir }),
-    build({ ...COMMON, entryPoints: source('launcher.ts'), outfile: launcher, external: ['./program.js'] }),
+    build({
+      ...single,
+      ...compact,
+      entryPoints: [...SEPARATE, ...RARELY_CALLED].map((name) => ({ in: name, out: name })),
+      outdir,
+      metafile: true,
+    }),
+    build({ ...single, entryPoints: [sourcePath('cli/launcher.ts')], outfile: launcher, external: ['./program.js'] }),
   ]);
+  await mkdir(outdir, { recursive: true });
+  // esbuild splits only ES modules. Node starts CommonJS sooner, and the single executable can run nothing else.
+  const toCommonJs = { ...TARGET, ...compact, format: 'cjs', supported: { 'dynamic-import': false } } as const;
+  await Promise.all(
+    program.outputFiles.map(async ({ path, text }) => writeFile(path, (await transform(text, toCommonJs)).code)),
+  );
   await writeFile(join(outdir, 'package.json'), '{"type":"commonjs"}\n');
   await writeFile(join(outdir, 'THIRD-PARTY-NOTICES.txt'), await licenceNotices([program.metafile, packages.metafile]));
   return launcher;
 }
 
-/** Bundles what starts the program in the single executable. */
-export async function bundleExecutableMain(outfile: string) {
-  await build({ ...COMMON, entryPoints: source('executable.ts'), outfile });
+/** The names of the files that the launcher may load. */
+export async function programFiles(outdir: string): Promise<string[]> {
+  return (await readdir(outdir)).filter((name) => name.endsWith('.js') && name !== 'davit.js');
 }
 
-function separately(names: string[]): Plugin {
-  const filter = new RegExp(`^(${names.join('|')})$`);
-  return {
-    name: 'separate packages',
-    setup: ({ onResolve }) => onResolve({ filter }, ({ path }) => ({ path: `./${path}.js`, external: true })),
-  };
+/** Bundles what starts the program in the single executable. */
+export async function bundleExecutableMain(outfile: string) {
+  await build({ ...COMMON, format: 'cjs', entryPoints: [sourcePath('cli/executable.ts')], outfile });
 }

@@ -10,7 +10,7 @@ declare const DAVIT_VERSION: string;
 
 async function main(): Promise<void> {
   try {
-    const program = createProgram(DAVIT_VERSION);
+    const program = createProgram(DAVIT_VERSION, process.argv[2]);
     await program.parseAsync(normalizeArgv(program, process.argv.slice(2)), { from: 'user' });
   } catch (error) {
     if (error instanceof DavitError) await printProblems(error.problems);

@@ -18,10 +18,24 @@ import { DavitCommand } from './usage.js';
 
 /** By the headings of `--help`, and in its order. */
 const COMMANDS = {
-  'Start:': [addInit],
-  'Deploy:': [addDeploy, addDiff, addRender, addGlobalDeploy, addGlobalDiff],
-  'Operate:': [addStatus, addHistory, addRollback, addRestart, addRun, addWatch, addDelete],
-  'Other commands:': [addService, addCompletion],
+  'Start:': { init: addInit },
+  'Deploy:': {
+    deploy: addDeploy,
+    diff: addDiff,
+    render: addRender,
+    'global-deploy': addGlobalDeploy,
+    'global-diff': addGlobalDiff,
+  },
+  'Operate:': {
+    status: addStatus,
+    history: addHistory,
+    rollback: addRollback,
+    restart: addRestart,
+    run: addRun,
+    watch: addWatch,
+    delete: addDelete,
+  },
+  'Other commands:': { service: addService, completion: addCompletion },
 };
 
 const USAGE = `<command> <namespace> <context> [options]
@@ -41,8 +55,12 @@ const EXIT_CODES = `
 Exit codes:
   0 success; 1 failure; 70 timed out with nothing failed; 130 and 143 interrupted`;
 
-/** The commands and their flags. Each command loads the engine only when it runs. */
-export function createProgram(version: string): Command {
+/**
+ * The commands and their flags. Each command loads the engine only when it runs. If the `first` word names a command,
+ * the others are left out, because declaring their flags would slow every start.
+ */
+export function createProgram(version: string, first = ''): Command {
+  const isAlone = first !== 'completion' && Object.values(COMMANDS).some((group) => Object.hasOwn(group, first));
   const program = new DavitCommand('davit')
     .usage(USAGE)
     .description(DESCRIPTION)
@@ -55,7 +73,7 @@ export function createProgram(version: string): Command {
     .exitOverride();
   for (const [heading, commands] of Object.entries(COMMANDS)) {
     program.commandsGroup(heading);
-    for (const add of commands) add(program);
+    for (const [name, add] of Object.entries(commands)) if (!isAlone || name === first) add(program);
   }
   program
     .command('version')

@@ -42,3 +42,20 @@ describe('abbreviations of commands', () => {
     assert.equal(findCommand(programWith('delete', 'delta'), 'del'), undefined);
   });
 });
+
+describe('the program for a first word', () => {
+  const all = createProgram('').commands;
+  const namesFor = (first) => createProgram('', first).commands.map((command) => command.name());
+
+  for (const command of all.filter((it) => !['completion', 'version'].includes(it.name()))) {
+    it(`declares only ${command.name()} when that is named, with the same help`, () => {
+      assert.deepEqual(namesFor(command.name()), [command.name(), 'version']);
+      assert.equal(createProgram('', command.name()).commands[0].helpInformation(), command.helpInformation());
+    });
+  }
+
+  it('declares every command for an abbreviation, help and completion', () => {
+    for (const first of ['dep', 'help', '--help', 'completion', 'toString'])
+      assert.deepEqual(namesFor(first), namesFor(undefined));
+  });
+});

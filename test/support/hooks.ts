@@ -3,7 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { bundleCli } from '../../scripts/bundle.js';
+import { bundleCli, programFiles } from '../../scripts/bundle.js';
 import { provideCluster } from '../cluster/provider.js';
 import { CODE_CACHE } from './davit.js';
 import { deleteSandboxes } from './sandbox.js';
@@ -14,7 +14,8 @@ let buildDir;
 export async function mochaGlobalSetup() {
   buildDir = await mkdtemp(join(tmpdir(), 'davit-build-'));
   const bin = await bundleCli(buildDir);
-  await execa(process.execPath, [CODE_CACHE, join(buildDir, 'program.js')]);
+  const files = (await programFiles(buildDir)).map((name) => join(buildDir, name));
+  await execa(process.execPath, [CODE_CACHE, ...files]);
   cluster = await provideCluster();
   // Node parses all its CAs at every start if this is set, and a cluster that the tests started has a CA of its own.
   if (cluster.provider !== 'context') delete process.env.NODE_EXTRA_CA_CERTS;
