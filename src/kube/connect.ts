@@ -27,9 +27,11 @@ export async function connect(options: ConnectOptions): Promise<Cluster> {
   const closed = closing.signal;
   const timing = { ...TIMING, ...options.timing };
   const client = createClient({ target, env, masker, timing, closed }, options.onNotice);
-  const signalOf = ({ signal }: CallOptions = {}) => {
-    const either = AbortSignal.any(signal ? [signal, closed] : [closed]);
-    // One call may make many concurrent requests, and Node prints a warning above ten listeners.
+  const combined = new WeakMap<AbortSignal, AbortSignal>();
+  const signalOf = ({ signal = closed }: CallOptions = {}) => {
+    const either = combined.get(signal) ?? AbortSignal.any([signal, closed]);
+    combined.set(signal, either);
+    // Many requests share it, and Node prints a warning above ten listeners.
     setMaxListeners(0, either);
     return either;
   };

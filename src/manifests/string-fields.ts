@@ -3,8 +3,22 @@ import { dig, isJsonObject, type Json, type JsonObject } from '../model/json.js'
 import type { FieldPath } from '../model/manifest.js';
 import { formatFieldPath } from './field-path.js';
 
-/** Paths in which `*` is every key of a mapping, and `[]` every item of a list. */
-const patterns = (...paths: string[]) => paths.map((path) => path.split('.'));
+/** A tree of paths, whose leaves are strings. `*` is every key of a mapping, and `[]` every item of a list. */
+type Patterns = Map<string, Patterns>;
+
+function patterns(...paths: string[]): Patterns {
+  const root: Patterns = new Map();
+  for (const path of paths) {
+    let node = root;
+    for (const step of path.split('.')) {
+      const child: Patterns = node.get(step) ?? new Map();
+      node.set(step, child);
+      node = child;
+    }
+  }
+  return root;
+}
+
 const under = (prefix: string, paths: string[]) => paths.map((path) => `${prefix}.${path}`);
 
 const METADATA = ['metadata.labels.*', 'metadata.annotations.*'];
@@ -50,34 +64,33 @@ export function findNonStrings(object: JsonObject, builtIn: boolean): FieldError
     });
   };
 
-  function check(value: Json | undefined, pattern: string[], at: number, path: FieldPath): void {
+  function check(value: Json | undefined, tree: Patterns, path: FieldPath): void {
     if (value === undefined || value === null) return;
-    const step = pattern[at];
-    if (step === undefined) {
-      if (typeof value !== 'string') report(path, value, 'a string', ' Put it in quotes.');
-    } else if (step === '[]') {
-      if (Array.isArray(value))
-        for (const [index, item] of value.entries()) check(item, pattern, at + 1, [...path, index]);
-    } else if (step !== '*') {
-      const child = dig(value, step);
-      if (child !== undefined) check(child, pattern, at + 1, [...path, step]);
-    } else if (isJsonObject(value)) {
-      for (const key of Object.keys(value)) check(value[key], pattern, at + 1, [...path, key]);
-    } else report(path, value, 'a mapping', ' Write one "key: value" per line.');
+    if (tree.size === 0 && typeof value !== 'string') report(path, value, 'a string', ' Put it in quotes.');
+    for (const [step, rest] of tree) {
+      if (step === '[]') {
+        if (Array.isArray(value)) for (const [index, item] of value.entries()) check(item, rest, [...path, index]);
+      } else if (step !== '*') {
+        const child = dig(value, step);
+        if (child !== undefined) check(child, rest, [...path, step]);
+      } else if (isJsonObject(value)) {
+        for (const key of Object.keys(value)) check(value[key], rest, [...path, key]);
+      } else report(path, value, 'a mapping', ' Write one "key: value" per line.');
+    }
   }
 
   function checkPods(value: Json | undefined, path: FieldPath): void {
     if (typeof value !== 'object' || value === null) return;
     if (Array.isArray(dig(value, 'spec', 'containers'))) {
-      for (const pattern of IN_POD) check(value, pattern, 0, path);
+      check(value, IN_POD, path);
     } else {
       for (const [step, child] of Array.isArray(value) ? value.entries() : Object.entries(value))
         checkPods(child, [...path, step]);
     }
   }
 
-  const own = builtIn ? (IN_KIND.get(String(object.kind)) ?? IN_WORKLOAD) : [];
-  for (const pattern of [...IN_ANY, ...own]) check(object, pattern, 0, []);
+  check(object, IN_ANY, []);
+  if (builtIn) check(object, IN_KIND.get(String(object.kind)) ?? IN_WORKLOAD, []);
   if (object.kind !== 'CustomResourceDefinition') checkPods(object, []);
   return [...errors.values()];
 }

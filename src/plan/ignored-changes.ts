@@ -61,8 +61,9 @@ export function ignoredRemovals(
 
   return differences(live, declared, schema).flatMap(({ path, other }) => {
     const reason = (other ?? '') === '' && wasDeclared(live, path) && reasonFor(path);
+    if (!reason) return [];
     const field = isAccount(live, path) ? path.at(-1) : describeField(live, path);
-    return reason ? { message: `dropping ${field} has no effect, since ${reason}`, path: [] } : [];
+    return { message: `dropping ${field} has no effect, since ${reason}`, path: [] };
   });
 }
 

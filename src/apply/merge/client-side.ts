@@ -34,8 +34,11 @@ export function clientSideTarget(
   lastApplied: string,
   schema: MergeSchema | undefined,
 ): KubeObject {
-  const { merged, displaced } = merge(write, live, lastApplied, schema);
-  return withoutPaths(merged, displaced);
+  const { declared, merged } = merge(write, live, lastApplied, schema);
+  return withoutPaths(
+    merged,
+    displacedFields(declared, merged, schema).map(({ path }) => path),
+  );
 }
 
 /** Whether kubectl would be refused for a field that it leaves behind, or would empty one that the cluster filled in. */
@@ -46,13 +49,13 @@ export function needsOwnMerge(
   schema: MergeSchema | undefined,
 ): boolean {
   const manifests = [write.object, readLastApplied(live) ?? {}];
-  return (
-    manifests.some((manifest) => placeholdersIn(manifest, write.type).length > 0) ||
-    merge(write, live, lastApplied, schema).displaced.length > 0
-  );
+  if (manifests.some((manifest) => placeholdersIn(manifest, write.type).length > 0)) return true;
+  const { declared, merged } = merge(write, live, lastApplied, schema);
+  return displacedFields(declared, merged, schema).length > 0;
 }
 
-function merge(write: Write, live: KubeObject, lastApplied: string, schema: MergeSchema | undefined) {
+/** `merged` may still have fields that the declared ones exclude. */
+export function merge(write: Write, live: KubeObject, lastApplied: string, schema: MergeSchema | undefined) {
   const isReapply = live.metadata.annotations?.[LAST_APPLIED] === lastApplied;
   let declared = withReplicas(declaredObject(write, lastApplied), replicasToKeep(write, live));
   if (isReapply && groupKind(write.type) === 'Pod') declared = { ...declared, spec: imagesOf(declared.spec) };
@@ -68,7 +71,7 @@ function merge(write: Write, live: KubeObject, lastApplied: string, schema: Merg
     ];
   }
   const merged = threeWayMerge(base, declared, withoutAnnotations(live, QBEC_LAST_APPLIED), schema);
-  return { merged, displaced: displacedFields(declared, merged, schema).map(({ path }) => path) };
+  return { declared, merged };
 }
 
 function withoutSharedNulls<T extends JsonObject>(object: T, other: Json | undefined): T {

@@ -1,6 +1,6 @@
 // The last-applied annotation: kubectl's, or the one that qbec wrote.
 import { gunzipSync } from 'node:zlib';
-import { isJsonObject, type JsonObject, parseJson } from '../../model/json.js';
+import { isJsonObject, type JsonObject, parseJson, stringifyJson } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
 import { canonicalJson } from './canonical-json.js';
 import { without } from './values.js';
@@ -43,6 +43,8 @@ export function hasCorruptLastApplied(live: KubeObject): boolean {
 
 /** Whether last-applied fits within the size limit, together with the object's other annotations. */
 export function fitsInLastApplied(object: KubeObject, live?: KubeObject): boolean {
+  // Measuring is slow, and few objects come near the limit. No character takes more than six bytes once it is escaped.
+  if (6 * stringifyJson([object, live?.metadata.annotations]).length < MAX_ANNOTATION_BYTES / 4) return true;
   const all = { ...live?.metadata.annotations, ...object.metadata.annotations, [LAST_APPLIED]: lastAppliedOf(object) };
   const entries = Object.entries(without(all, QBEC_LAST_APPLIED));
   const bytes = entries.reduce((sum, [key, value]) => sum + Buffer.byteLength(key + value), 0);

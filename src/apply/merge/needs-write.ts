@@ -4,7 +4,7 @@ import type { KubeObject } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import { OWNING_INVENTORY } from '../../model/stored-keys.js';
 import type { Write } from '../../model/write.js';
-import { builtInSchema, clientSideTarget } from './client-side.js';
+import { builtInSchema, merge } from './client-side.js';
 import { equivalent } from './equivalent.js';
 import { covers, type PathElement, touches } from './field-set.js';
 import { LAST_APPLIED, lastAppliedOf, QBEC_LAST_APPLIED } from './last-applied.js';
@@ -40,9 +40,10 @@ function matchesLastApplied(write: Write, live: KubeObject): boolean {
   const lastApplied = lastAppliedOf(write.object);
   const { [LAST_APPLIED]: previous, [QBEC_LAST_APPLIED]: qbec } = live.metadata.annotations ?? {};
   if (previous !== lastApplied || qbec !== undefined) return false;
-  const target = clientSideTarget(write, live, lastApplied, builtInSchema(write.type));
+  // The server has accepted the live object, so one that is equivalent has no fields that exclude each other.
+  const { merged } = merge(write, live, lastApplied, builtInSchema(write.type));
   const builtIn = !isCustomGroup(write.type.group);
-  return equivalent(target, live, { builtIn, isDefault: (path) => isServerDefault(live, path) });
+  return equivalent(merged, live, { builtIn, isDefault: (path) => isServerDefault(live, path) });
 }
 
 /**
