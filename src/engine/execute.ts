@@ -19,7 +19,7 @@ import { handOver, retire } from './stages/helm.js';
 import { prune } from './stages/prune.js';
 import { record } from './stages/record.js';
 import { replacePods } from './stages/replace-pods.js';
-import { wait, waitForStability } from './stages/wait.js';
+import { confirmTasks, wait, waitForStability } from './stages/wait.js';
 import { waitIfReady } from './stages/wait-if-ready.js';
 import { planUndoing } from './undo.js';
 
@@ -35,6 +35,8 @@ export async function execute(context: ExecutionContext): Promise<void> {
       await (phase ? inPhase(context, phase, runStages) : runStages());
     } catch (error) {
       if (!signal.aborted) await removeTemporaries(context);
+      // The failure is reported as it is. A task that turns out to have failed too has its own verdict.
+      if (phase && !signal.aborted) await context.waiter.confirmTasks(phase);
       const remaining = groups.slice(index).flatMap((group) => group.stages);
       for (const stage of remaining)
         if (stage.type === 'delete-hooks' && !signal.aborted) await deleteHooks(context, stage, true);
@@ -62,6 +64,8 @@ export function runStage(context: ExecutionContext, stage: Stage): Promise<void>
       return awaitKinds(context, stage);
     case 'wait':
       return wait(context, stage);
+    case 'confirm-tasks':
+      return confirmTasks(context, stage);
     case 'wait-if-ready':
       return waitIfReady(context, stage);
     case 'stability':

@@ -27,6 +27,8 @@ export interface WaitTarget {
   created?: boolean;
   /** Whether it must run to completion, with its log streamed. */
   task: boolean;
+  /** A task passes once its success is certain. The caller has to confirm it later. */
+  mayGoAhead?: boolean;
   /** It is only scaled between its verdicts, so each pod is held to how it was when it first passed. */
   isOnlyScaled?: boolean;
   caveat?: Caveat;

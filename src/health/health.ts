@@ -59,6 +59,8 @@ export interface Waiting {
   remainingMs?: number;
   /** Running out of time leaves the object unverified, and does not fail the deploy. */
   optional?: boolean;
+  /** A task has done its work, and only the cluster's record of that is missing. */
+  isCertain?: boolean;
 }
 
 export type Outcome = Passed | Failed;

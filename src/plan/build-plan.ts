@@ -11,6 +11,7 @@ import type { PlannedChanges } from './changes.js';
 import { missingConfigNotices } from './config/missing.js';
 import { applyDryRuns } from './dry-runs.js';
 import { afterRollout, afterWrites, deletedObjects, pendingDeletions, projectedObject } from './end-state.js';
+import { withGoingAhead } from './going-ahead.js';
 import { buildLiveGraph } from './graph/live.js';
 import { massPruneProblem } from './guards/mass-prune.js';
 import { guardPrunes } from './guards/prune.js';
@@ -113,7 +114,7 @@ export function buildPlan(planned: PlannedChanges, read: ClusterSnapshot, option
     changes,
     prunes: [...prunes, ...(helm?.release?.records ?? [])],
     guards,
-    stages: canary ? withCanaryStages(stages, canary) : stages,
+    stages: withGoingAhead(canary ? withCanaryStages(stages, canary) : stages, changes),
     endState: { objects, pendingDeletion: pendingDeletions(deletedObjects(changes, prunes), graph) },
     rollbackOnFailure: options.rollbackOnFailure,
     inventory,

@@ -121,6 +121,7 @@ export type Stage =
   | AwaitBackendsStage
   | AwaitKindsStage
   | WaitStage
+  | ConfirmTasksStage
   | WaitIfReadyStage
   | StabilityStage
   | ConfirmStage
@@ -183,10 +184,18 @@ export interface WaitStage {
   readonly phase: Phase;
   readonly resources: readonly ObjectRef[];
   readonly requireVerified?: boolean;
+  /** A task passes as soon as its success is certain. A `confirm-tasks` stage follows. */
+  readonly goesAhead?: boolean;
+}
+
+/** Waits until the cluster has recorded the result of each task that passed early. It also runs after a failure. */
+export interface ConfirmTasksStage {
+  readonly type: 'confirm-tasks';
+  readonly phase: Phase;
 }
 
 /** Gives Deployments that may need a later migration a short time, and waits for verdicts on those that get ready. */
-export interface WaitIfReadyStage extends Omit<WaitStage, 'type' | 'resources'> {
+export interface WaitIfReadyStage extends Omit<WaitStage, 'type' | 'resources' | 'goesAhead'> {
   readonly type: 'wait-if-ready';
   readonly migration: ObjectRef;
   readonly deployments: readonly {
@@ -199,13 +208,13 @@ export interface WaitIfReadyStage extends Omit<WaitStage, 'type' | 'resources'> 
 }
 
 /** Goes on judging these objects, which have passed, for a fixed time. */
-export interface StabilityStage extends Omit<WaitStage, 'type'> {
+export interface StabilityStage extends Omit<WaitStage, 'type' | 'goesAhead'> {
   readonly type: 'stability';
   readonly durationMs: number;
 }
 
 /** The last look at objects that passed earlier. `resources` only have to exist. */
-export interface ConfirmStage extends Omit<WaitStage, 'type'> {
+export interface ConfirmStage extends Omit<WaitStage, 'type' | 'goesAhead'> {
   readonly type: 'confirm';
   /** Workloads and custom resources, which are judged again. */
   readonly running: readonly ObjectRef[];

@@ -13,6 +13,10 @@ import type { WaiterContext } from './waiter-context.js';
 export interface RunningWait {
   /** Undefined if the wait was stopped first. */
   result: Promise<WaitResult | undefined>;
+  /** Resolves if the success of a task that `mayGoAhead` becomes certain before there is a result. */
+  certain: Promise<void>;
+  /** Whether that success is still certain. If so, the wait goes on to its result without reporting progress. */
+  goAhead(): boolean;
   stop(): void;
   /** Runs the rule again, for one that depends on more than the cluster. */
   reassess(): void;
@@ -44,6 +48,11 @@ export function startWait(
     [resolve, reject] = settlers;
   });
 
+  let announceCertainty: () => void;
+  const certain = new Promise<void>((announce) => {
+    announceCertainty = announce;
+  });
+
   function dispatch(input: Input) {
     if (state.mode === 'ended') return;
     try {
@@ -68,6 +77,9 @@ export function startWait(
           { type: 'progress', phase, resource: refOf(target.object), ...effect.progress },
           effect.quotes,
         );
+        break;
+      case 'certain':
+        announceCertainty();
         break;
       case 'finish':
         release();
@@ -96,6 +108,8 @@ export function startWait(
         return { type: 'listed', ok: await refresh(effect.kinds, spec.startedAt) };
       case 'confirm':
         return { type: 'confirmed', ok: await refresh(effect.kinds) };
+      case 'verify':
+        return { type: 'verified', ok: await refresh(effect.kinds) };
       case 'read-last-version':
         return { type: 'last-version', object: await cluster.lastVersion(target.type, target.object, { signal }) };
       case 'list-pods':
@@ -163,6 +177,11 @@ export function startWait(
   dispatch({ type: 'start' });
   return {
     result,
+    certain,
+    goAhead() {
+      dispatch({ type: 'go-ahead' });
+      return state.isAhead === true;
+    },
     stop: () => dispatch({ type: 'stop' }),
     reassess: queueChange,
     hasReported: () => state.lastProgress !== undefined,

@@ -1,9 +1,10 @@
 // Runs one wait for each target, and reports the verdicts.
 import type { WaitTarget } from '../health/context.js';
 import { type Health, hasPassed, type Outcome, type Passed, waiting } from '../health/health.js';
+import { COMPLETED } from '../health/pods/task.js';
 import { kindsReadFor } from '../health/rules.js';
 import { limitFor } from '../health/time/limit.js';
-import { unlessAborted } from '../model/abort.js';
+import { onAbort, unlessAborted } from '../model/abort.js';
 import type { Judgement, Phase } from '../model/events.js';
 import { refOf } from '../model/object.js';
 import { type RunningWait, startWait } from './driver.js';
@@ -55,11 +56,17 @@ export async function judge(shared: WaiterContext, phase: Phase, checks: Check[]
     };
     const wait = startWait(shared, phase, spec, logs?.observe);
     waits.set(wait, { mustEnd: target.task && !runsBeside });
+    const resource = refOf(target.object);
+    if (logs && (await goesAhead(wait, logs))) {
+      waits.delete(wait);
+      shared.unconfirmed.add(target, followToEnd(shared, target, wait, logs));
+      shared.events.emit({ type: 'verdict', phase, resource, ...judgementOf(COMPLETED) });
+      return judgementOf(COMPLETED);
+    }
     const result = await wait.result;
     if (runsBeside && --beside === 0) for (const other of waits.keys()) other.reassess();
     if (!result) return void (await logs?.finish());
     const { outcome, pods } = result;
-    const resource = refOf(target.object);
     if (outcome.state === 'failed') linger ??= setTimeout(stopAllButTasks, LINGER_MS);
     if (hasPassed(outcome)) shared.passes.record(target, outcome, pods);
 
@@ -83,6 +90,20 @@ export async function judge(shared: WaiterContext, phase: Phase, checks: Check[]
     clearTimeout(linger);
     for (const wait of waits.keys()) wait.stop();
   }
+}
+
+/** Whether a task's success is certain, and its log complete, before its wait has a result. */
+function goesAhead(wait: RunningWait, logs: TaskLogs): Promise<boolean> {
+  const isReady = wait.certain.then(logs.caughtUp).then(() => true);
+  return Promise.race([isReady, wait.result.then(() => false)]).then((isEarly) => isEarly && wait.goAhead());
+}
+
+async function followToEnd(shared: WaiterContext, target: WaitTarget, wait: RunningWait, logs: TaskLogs) {
+  const known = new Set(logs.pods().map(({ metadata }) => metadata.uid));
+  const result = await wait.result.finally(onAbort(shared.signal, wait.stop));
+  if (!result) return void (await logs.finish());
+  const judgement = await withEvidence(shared, target, result, logs);
+  return { judgement, hasRunAgain: logs.pods().some(({ metadata }) => !known.has(metadata.uid)) };
 }
 
 export function judgementOf({ state: verdict, reason, message, exitCode }: Outcome): Judgement {

@@ -13,6 +13,10 @@ import type { WaiterContext } from './waiter-context.js';
 export interface TaskLogs {
   /** Takes a version of the task that the informer may lack, as when the account may get pods but not list them. */
   observe(task: KubeObject): void;
+  /** Resolves once every run that has started has ended, and all of its lines have been emitted. */
+  caughtUp(): Promise<void>;
+  /** The pods that have been seen so far. */
+  pods(): KubeObject[];
   /** Resolves once every line so far has been emitted, with the last lines of each run that printed any. */
   finish(): Promise<Explanation['logs']>;
 }
@@ -92,6 +96,11 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
     observe(task) {
       if (type.kind === 'Pod' && !isFinishing && informer.state !== 'live') startRuns(task);
     },
+    async caughtUp() {
+      update();
+      await Promise.all([...pods.values()].flatMap(({ streams }) => streams.map(({ done }) => done)));
+    },
+    pods: () => [...pods.values()].map(({ latest }) => latest),
     async finish() {
       isFinishing = true;
       unsubscribe();

@@ -8,6 +8,7 @@ import { createInformerFactory, type InformerFactory } from './informer-factory.
 import { createNodeReads, type NodeReads } from './node-reads.js';
 import { createPasses, type Passes } from './passes.js';
 import { createReread, type Reread } from './read-target.js';
+import { createUnconfirmed, type Unconfirmed } from './unconfirmed.js';
 import type { WaiterOptions } from './waiter.js';
 /** What all the waits of one run share. Nothing is requested until a wait needs it. */
 export interface WaiterContext {
@@ -18,6 +19,7 @@ export interface WaiterContext {
   /** Whether this run wrote any of the targets so far. */
   hasWritten: boolean;
   passes: Passes;
+  unconfirmed: Unconfirmed;
   informers: InformerFactory;
   clock: ClusterClock;
   containerChecks: ContainerChecks;
@@ -52,6 +54,7 @@ export function createWaiterContext(cluster: Cluster, options: WaiterOptions, si
     signal,
     hasWritten: false,
     passes: createPasses(informers),
+    unconfirmed: createUnconfirmed(events, signal),
     informers,
     clock: createClusterClock(cluster, signal),
     containerChecks: createContainerChecks(cluster, options.failureLogLines > 0, signal),

@@ -31,6 +31,8 @@ export interface Waiter {
    * and those still undecided then have no judgement.
    */
   waitForHealth(phase: Phase, targets: WaitTarget[]): Promise<(Judgement | undefined)[]>;
+  /** Waits for the results of the tasks that passed early. It emits a `verdict` only for one that did not succeed. */
+  confirmTasks(phase: Phase): Promise<Confirmation[]>;
   /** Judges targets that passed more than a second ago once more. It emits a `verdict` only if that has changed. */
   lookAgain(phase: Phase, targets: WaitTarget[]): Promise<(Judgement | undefined)[]>;
   /**
@@ -50,6 +52,11 @@ export interface Waiter {
   /** Waits until the object of this UID is gone, or passes the test. Rejects with a TimeoutError. */
   until(phase: Phase, type: ResourceType, object: KubeObject, wait: Wait): Promise<KubeObject | undefined>;
   close(): void;
+}
+
+export interface Confirmation {
+  target: WaitTarget;
+  judgement: Judgement | undefined;
 }
 
 /** It has either a verdict or a `state`. */

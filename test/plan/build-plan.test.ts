@@ -34,12 +34,13 @@ describe('buildPlan', () => {
 
   const predeploy = ['predeploy:apply', 'predeploy:wait', 'predeploy:apply', 'predeploy:wait'];
   const postdeploy = ['drain', 'confirm', 'apply', 'wait', 'confirm'].map((type) => `postdeploy:${type}`);
-  const verify = ['rollout:wait', ...postdeploy];
   it('prunes only after everything has been verified', () =>
     assert.deepEqual(outline(planOf(release, live)), [
       ...predeploy,
       'apply:apply',
-      ...verify,
+      'rollout:wait',
+      'rollout:confirm-tasks',
+      ...postdeploy,
       'prune:prune',
       'prune:confirm',
     ]));
@@ -48,8 +49,10 @@ describe('buildPlan', () => {
     assert.deepEqual(outline(planOf(release, live, {}, { pruneEarly: true })), [
       ...predeploy,
       'apply:apply',
+      'apply:confirm-tasks',
       'prune:prune',
-      ...verify,
+      'rollout:wait',
+      ...postdeploy,
     ]));
 
   it('records objects in the inventory before it writes any', () => {

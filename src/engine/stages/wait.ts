@@ -3,7 +3,7 @@ import { DavitError } from '../../model/errors.js';
 import type { Judgement, Phase } from '../../model/events.js';
 import { type ObjectRef, refKey, refOf } from '../../model/object.js';
 import { liveOf } from '../../plan/change.js';
-import type { StabilityStage, WaitStage } from '../../plan/plan.js';
+import type { ConfirmTasksStage, StabilityStage, WaitStage } from '../../plan/plan.js';
 import { hasEnded, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
 import { caveatOf } from '../caveat.js';
 import { type ExecutionContext, isStale } from '../context.js';
@@ -12,9 +12,19 @@ import { Halted } from '../run.js';
 import type { Session } from '../session.js';
 import { stopSidecars } from '../tasks.js';
 
-export function wait(context: ExecutionContext, { phase, resources, requireVerified }: WaitStage): Promise<void> {
-  const targets = targetsOf(context, resources, ({ judged }) => !judged);
+export function wait(context: ExecutionContext, stage: WaitStage): Promise<void> {
+  const { phase, resources, requireVerified, goesAhead } = stage;
+  const unjudged = targetsOf(context, resources, ({ judged }) => !judged);
+  const targets = unjudged.map((target) => ({ ...target, mayGoAhead: goesAhead && target.task }));
   return awaitVerdicts(context, phase, targets, requireVerified);
+}
+
+export async function confirmTasks({ waiter }: ExecutionContext, { phase }: ConfirmTasksStage): Promise<void> {
+  const confirmations = await waiter.confirmTasks(phase);
+  requirePassed(
+    confirmations.map(({ target }) => target),
+    confirmations.map(({ judgement }) => judgement),
+  );
 }
 
 export async function waitForStability(context: ExecutionContext, stage: StabilityStage): Promise<void> {

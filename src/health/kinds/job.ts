@@ -1,4 +1,5 @@
 import { TYPES } from '../../model/resource-type.js';
+import { isCertainToSucceed } from '../../workloads/certain-success.js';
 import { isActive, phaseOf, sortNewestFirst } from '../../workloads/pods.js';
 import { completionsOf, taskEnding } from '../../workloads/task-ending.js';
 import type { Job, Pod } from '../../workloads/types.js';
@@ -57,7 +58,13 @@ function running(job: Job, pods: Pod[], context: HealthContext): Health {
     ...describeStages(states.map(({ stage }) => stage)),
     ...(failures > 0 ? [`${failures} failed`] : []),
   ].join(', ');
-  return { ...waiting(message), ...stuck, troubles, progress: succeeded };
+  return {
+    ...waiting(message),
+    ...stuck,
+    troubles,
+    progress: succeeded,
+    ...(isCertainToSucceed(job, pods) && { isCertain: true }),
+  };
 }
 
 /** backoffLimit decides how many crashes are too many, so the failure grace does not apply. */

@@ -1,3 +1,4 @@
+import { isCertainToSucceed } from '../../workloads/certain-success.js';
 import { containersIn } from '../../workloads/pods.js';
 import { taskEnding } from '../../workloads/task-ending.js';
 import type { Pod } from '../../workloads/types.js';
@@ -16,7 +17,7 @@ export function podHealth(pod: Pod, context: HealthContext): Health {
   if (!mayFinish) return waiting(stage, { troubles, hint: stageHint({ pod, stage, troubles }) });
   const stuck = stillRunning(pod, context);
   const all: Trouble[] = [...troubles, ...(stuck?.troubles ?? [])];
-  return { ...waiting(stage), ...stuck, troubles: all };
+  return { ...waiting(stage), ...stuck, troubles: all, ...(isCertainToSucceed(pod, []) && { isCertain: true }) };
 }
 
 // A pod whose image was changed in place stays Ready until the old container has stopped. The status may name an

@@ -9,6 +9,8 @@ import { type Cause, failed, type Outcome, ready, type Waiting, waiting } from '
 import { exitCause } from './causes.js';
 import { rejectionOf } from './rejection.js';
 
+export const COMPLETED = ready('completed', { exitCode: 0 });
+
 const PAST_DEADLINE: Cause = {
   reason: 'DeadlineExceeded',
   message: 'it ran past its activeDeadlineSeconds',
@@ -19,7 +21,7 @@ const PAST_DEADLINE: Cause = {
 export function endingHealth(ending: TaskEnding, pods: Pod[] = []): Outcome {
   switch (ending.by) {
     case 'completion':
-      return ready('completed', { exitCode: 0 });
+      return COMPLETED;
     case 'record':
       return ending.state === 'succeeded'
         ? ready('its main container completed', { exitCode: 0 })

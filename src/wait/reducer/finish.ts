@@ -4,7 +4,9 @@
 import { evaluate } from '../../health/evaluate.js';
 import { hasPassed } from '../../health/health.js';
 import type { KubeObject } from '../../model/object.js';
+import { isTerminal, phaseOf } from '../../workloads/pods.js';
 import { deletesItself, hasFinished, isJob } from '../../workloads/task-ending.js';
+import type { Job, Pod } from '../../workloads/types.js';
 import { currentPods } from './assess.js';
 import type { ClusterView, Input, Provisional, Transition, WaitSpec, WaitState } from './types.js';
 
@@ -32,8 +34,18 @@ export function resumeFinishing(spec: WaitSpec, state: WaitState, input: Input, 
 /** A Job's status can arrive before that of its last pod, which has the log and the exit code. */
 function listPods(spec: WaitSpec, state: WaitState, result: Provisional, view: ClusterView): Transition {
   const { object, task } = spec.target;
-  const needsPods = result.outcome.state === 'failed' || (task && hasPassed(result.outcome));
-  return isJob(object) && needsPods ? postpone(state, result, 'list-pods') : end(spec, state, result, view);
+  if (!isJob(object)) return end(spec, state, result, view);
+  const needsPods =
+    result.outcome.state === 'failed' ||
+    (task && hasPassed(result.outcome) && !areAllOf(result.live, currentPods(spec, result.live, view)));
+  return needsPods ? postpone(state, result, 'list-pods') : end(spec, state, result, view);
+}
+
+/** Whether these are the last versions of all the pods that a complete Job has counted. */
+function areAllOf(job: Job | undefined, pods: Pod[]): boolean {
+  const { succeeded, failed = 0 } = job?.status ?? {};
+  const successes = pods.filter((pod) => phaseOf(pod) === 'Succeeded').length;
+  return pods.every(isTerminal) && successes === succeeded && pods.length === succeeded + failed;
 }
 
 function judgeAgain(spec: WaitSpec, result: Provisional, live: KubeObject | undefined, view: ClusterView): Provisional {

@@ -5,7 +5,7 @@ import type { ClusterView, Progress, Transition, WaitSpec } from './types.js';
 
 /** Reports a waiting target's state, if it differs from the last report. */
 export function reportProgress(spec: WaitSpec, { state, health, live }: Assessment, view: ClusterView): Transition {
-  if (!health) return { state, effects: [] };
+  if (!health || state.isAhead) return { state, effects: [] };
   const trouble = worstTrouble(health);
   const { reason, message } = trouble ?? health;
   const progress: Progress = {

@@ -2,6 +2,7 @@
 import { type Needs, NO_MEMORY } from '../../health/evaluate.js';
 import { hasPassed } from '../../health/health.js';
 import { type Assessment, assess, expectedNeeds, noAnswer, provenBy } from './assess.js';
+import { trackCertainty } from './certainty.js';
 import { finish, resumeFinishing } from './finish.js';
 import { catchUp, isTargetFresh, kindsIn } from './freshness.js';
 import { reportProgress } from './progress.js';
@@ -39,6 +40,12 @@ export function step(spec: WaitSpec, state: WaitState, input: Input, view: Clust
     }
     case 'listed':
       return advance(spec, { ...state, nextListAt: input.ok ? undefined : retryAt }, view);
+    case 'verified': {
+      const certainty = state.certainty && (input.ok ? 'verified' : 'unverifiable');
+      return advance(spec, { ...state, certainty }, view);
+    }
+    case 'go-ahead':
+      return { state: { ...state, isAhead: state.mode === 'watching' && state.certainty === 'verified' }, effects: [] };
     case 'container-checked':
       // The node vouches for one container. That the pod is still there is confirmed like any outcome that took time.
       if (state.mode !== 'watching') return { state, effects: [] };
@@ -101,12 +108,14 @@ function judge(spec: WaitSpec, before: WaitState, view: ClusterView, occasion: O
 function keepWaiting(spec: WaitSpec, assessment: Assessment, view: ClusterView): Transition {
   const { needs } = assessment;
   const reported = reportProgress(spec, assessment, view);
-  const { state, effects, wakeAt } = catchUp(spec, reported.state, needs, view);
+  const tracked = trackCertainty(spec, { ...assessment, state: reported.state }, view);
+  const { state, effects, wakeAt } = catchUp(spec, tracked.state, needs, view);
   return {
     state,
     effects: [
       { type: 'observe', needs },
       ...reported.effects,
+      ...tracked.effects,
       ...effects,
       { type: 'wake', at: Math.min(state.dueAt, wakeAt) },
     ],

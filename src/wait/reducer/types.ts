@@ -67,18 +67,22 @@ export interface WaitState {
   nextGetAt?: number;
   nextListAt?: number;
   nextConfirmAt?: number;
+  /** Set while a task's success looks certain: how far fresh lists have borne that out. */
+  certainty?: 'verifying' | 'verified' | 'unverifiable';
+  /** The caller has gone on, so the wait reports no more progress. */
+  isAhead?: boolean;
   /** Set while `finishing`. */
   result?: Provisional;
 }
 
 export type Input =
-  | { type: 'start' | 'stop' }
+  | { type: 'start' | 'stop' | 'go-ahead' }
   /** Something that was observed has changed, or the timer has fired. */
   | { type: 'changed' }
   | { type: 'container-checked' }
   /** `object` is undefined if the request failed. */
   | { type: 'fetched'; object: Fetched | undefined }
-  | { type: 'listed' | 'confirmed'; ok: boolean }
+  | { type: 'listed' | 'confirmed' | 'verified'; ok: boolean }
   | { type: 'last-version'; object: KubeObject | undefined }
   | { type: 'pods-listed' };
 
@@ -94,8 +98,8 @@ export type Request =
   | { type: 'get' | 'reread' }
   /** Bring these informers up to the start of the wait. Answered by `listed`. */
   | { type: 'list'; kinds: ResourceType[] }
-  /** Bring these informers up to now. Answered by `confirmed`. */
-  | { type: 'confirm'; kinds: ResourceType[] }
+  /** Bring these informers up to now. Answered by `confirmed` and `verified`. */
+  | { type: 'confirm' | 'verify'; kinds: ResourceType[] }
   /** Answered by `last-version` and `pods-listed`. */
   | { type: 'read-last-version' | 'list-pods' };
 
@@ -107,6 +111,8 @@ export type Effect =
   | Request
   /** `quotes` are the objects whose status or events the message may quote. */
   | { type: 'progress'; progress: Progress; quotes: KubeObject[] }
+  /** The task's success is certain. */
+  | { type: 'certain' }
   /** `result` is undefined if the wait was stopped. */
   | { type: 'finish'; result: WaitResult | undefined };
 
