@@ -102,6 +102,8 @@ export function createSimCluster({ namespace = 'shop', random, id = 0 }) {
         api.update(live, withSpec(live, { replicas }), { actor, manager: actor, subresource: 'scale' }),
       ),
     evict: (name, actor = 'drain') => ifPresent('Pod', name, (pod) => evict(parts, pod, actor, BY_API)),
+    /** The kubelet stops a pod to relieve its node. The pod is not deleted. */
+    evictByKubelet: (name) => ifPresent('Pod', name, nodes.evict),
     /** Ends a running container once, as the kernel does when it is out of memory. Gives whether one was running. */
     oomKill: (name, container = 'main') =>
       ifPresent('Pod', name, (pod) => nodes.containerOf(pod, container)?.oomKill()),

@@ -8,6 +8,7 @@ import { ending, secrecy, status } from './checks/ending.js';
 import { falseFailure } from './checks/false-failure.js';
 import { falseSuccess } from './checks/false-success.js';
 import { missedInstallHook, seedOnLiveApplication } from './checks/first-deploy.js';
+import { prematurePass, unconfirmedTask } from './checks/going-ahead.js';
 import { rollbackScope, rollbackTarget } from './checks/going-back.js';
 import { hookDeletion, hookOrder } from './checks/hooks.js';
 import { calmStatus, trueHistory } from './checks/inspection.js';
@@ -41,6 +42,8 @@ const CHECKS = {
   'remains of a canary': canaryRemains,
   'canary taken away': canaryTaken,
   'false success': falseSuccess,
+  'task passed too soon': prematurePass,
+  'task not confirmed': unconfirmedTask,
   'missed late failure': lateFailure,
   'stale configuration': staleConfiguration,
   'needless restart': needlessRestart,

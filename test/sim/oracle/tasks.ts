@@ -28,7 +28,8 @@ export function completionsOf(history: History, task, time: number): number {
 }
 
 export function hasSucceeded(history: History, task, time: number): boolean {
-  return completionsOf(history, task, time) >= (task.spec.completions ?? 1);
+  const { successPolicy, completions = 1 } = task.spec;
+  return completionsOf(history, task, time) >= (successPolicy?.rules[0].succeededCount ?? completions);
 }
 
 export function isRunning(history: History, task, time: number): boolean {

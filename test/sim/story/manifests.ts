@@ -112,10 +112,16 @@ function specOf({ paused, deadlineSeconds }: Part) {
   return { ...(paused && { paused }), ...(deadlineSeconds && { progressDeadlineSeconds: deadlineSeconds }) };
 }
 
-function task({ kind, name, flaw, postdeploy, onChange, sidecar, completions, exitsCleanly }: Part, options) {
+function task(part: Part, options) {
+  const { kind, name, flaw, postdeploy, onChange, sidecar, completions, enough, retries, exitsCleanly } = part;
   // A pod that its sidecar keeps alive never makes way for the next.
-  const parallelism = sidecar ? completions : 1;
-  const spec = { ...(completions && { completions, parallelism }), ...(flaw === 'crash-loop' && { backoffLimit: 6 }) };
+  const parallelism = sidecar ? completions : enough ? 2 : 1;
+  const spec = {
+    ...(completions && { completions, parallelism }),
+    ...(enough && { completionMode: 'Indexed', successPolicy: { rules: [{ succeededCount: enough }] } }),
+    ...(retries && { backoffLimit: retries }),
+    ...(flaw === 'crash-loop' && { backoffLimit: 6 }),
+  };
   return migration(name, {
     ...options,
     kind,

@@ -22,6 +22,10 @@ export function act(cluster, { what, target, replicas, ms, evictMs }: Disturbanc
     update(({ spec: { template } }) => {
       template.metadata.annotations = { ...template.metadata.annotations, [key]: new Date().toISOString() };
     });
+  const onPod = (action) => {
+    const pod = kind === 'Pod' ? object : podOf(cluster, object);
+    return pod && (action(pod.metadata.name) ?? true);
+  };
 
   const actions = {
     edit: () => update(({ data }) => Object.assign(data, hotfixOf(kind, serial))),
@@ -39,9 +43,12 @@ export function act(cluster, { what, target, replicas, ms, evictMs }: Disturbanc
     scale: () => cluster.scale(kind, name, replicas, PERSON),
     demand: () => cluster.demand(name, replicas) ?? true,
     delete: () => cluster.delete(kind, name, PERSON) ?? true,
-    evict() {
-      const pod = kind === 'Pod' ? object : podOf(cluster, object);
-      return pod && (cluster.evict(pod.metadata.name, PERSON) ?? true);
+    evict: () => onPod((pod) => cluster.evict(pod, PERSON)),
+    'delete-pod': () => onPod((pod) => cluster.delete('Pod', pod, PERSON)),
+    'node-pressure': () => onPod(cluster.evictByKubelet),
+    deadline() {
+      const activeDeadlineSeconds = Math.ceil((Date.now() + ms - Date.parse(object.status.startTime)) / 1000);
+      return activeDeadlineSeconds > 0 && update(({ spec }) => Object.assign(spec, { activeDeadlineSeconds }));
     },
     'oom-kill': () => cluster.oomKill(podOf(cluster, object)?.metadata.name),
     'lose-node': () => cluster.loseNode(name, { noticeMs: ms, evictMs }) ?? true,

@@ -69,6 +69,10 @@ export function startStep(
   }
 
   reach(({ afterMs: _, ...moment }) => !Object.values(moment).some(Boolean));
+  const stopListening = sim.cluster.onContainer(({ type, pod }) => {
+    const { kind, name } = pod.metadata.ownerReferences?.[0] ?? { kind: 'Pod', name: pod.metadata.name };
+    reach(({ startOf, exitOf }) => (type === 'started' ? startOf : exitOf) === `${kind}/${name}`);
+  });
   run = sim.start(command, [...manifests, ...checkManifests], {
     ...options,
     name,
@@ -91,5 +95,8 @@ export function startStep(
       if (event.type === 'phase') reach(({ phase }) => phase === event.phase);
     },
   });
-  return run.done.then(({ result }) => Object.assign(record, { result, endedAt: sim.now() }, asScheduled(record)));
+  return run.done.then(({ result }) => {
+    stopListening();
+    return Object.assign(record, { result, endedAt: sim.now() }, asScheduled(record));
+  });
 }

@@ -85,6 +85,9 @@ export interface Part {
   onChange?: boolean;
   sidecar?: boolean;
   completions?: number;
+  /** A success policy: this many of its completions will do. */
+  enough?: number;
+  retries?: number;
   /** It exits 0 on SIGTERM, with its work not done. */
   exitsCleanly?: boolean;
 
@@ -104,6 +107,9 @@ export interface Moment {
   recordRequest?: number;
   recordWrite?: number;
   phase?: Phase;
+  /** When a container of this task, given as `Kind/name`, first starts or exits. */
+  startOf?: string;
+  exitOf?: string;
   afterMs?: number;
 }
 
@@ -112,7 +118,7 @@ export interface Disturbance {
   what: string;
   when: Moment;
   target?: string;
-  /** How long a fault lasts, or how long a lost node goes unnoticed. */
+  /** How long a fault lasts, how long a lost node goes unnoticed, or how soon a deadline passes. */
   ms?: number;
   evictMs?: number;
   replicas?: number;

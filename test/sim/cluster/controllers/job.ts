@@ -19,6 +19,8 @@ import {
 const actor = 'controller:job';
 /** Keeps a pod until the Job has counted it. */
 const TRACKING = 'batch.kubernetes.io/job-tracking';
+/** The controller collects the changes of a Job's pods for this long. Only their end is held back here. */
+const BATCH_MS = 1000;
 const OUTCOMES = { SuccessCriteriaMet: 'Complete', FailureTarget: 'Failed' };
 
 const isTracked = (pod) => pod.metadata.finalizers?.includes(TRACKING);
@@ -26,14 +28,20 @@ const restartsOf = ({ status }) =>
   sum([...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])], (it) => it.restartCount);
 
 export function runJobController(cluster) {
-  const { api, store } = cluster;
+  const { api, store, scheduler } = cluster;
   const backoffs = new Map();
   const podsOf = (job) => dependentsOf(store, job, 'Pod').filter(controllerOf);
   const release = (pod) => (isTracked(pod) ? removeFinalizer(api, pod, TRACKING, actor) : pod);
 
-  control(cluster, 'Job', 'Pod', (job) => {
+  const enqueue = control(cluster, 'Job', undefined, (job) => {
     const finished = conditionOf(job.status, 'Complete') ?? conditionOf(job.status, 'Failed');
     return finished ? expire(job, finished) : sync(job);
+  });
+  store.subscribe('Pod', ({ object: pod }) => {
+    const owner = controllerOf(pod);
+    if (owner?.kind !== 'Job') return;
+    if (hasEnded(pod) && isTracked(pod)) scheduler.after(BATCH_MS, () => enqueue(owner.uid));
+    else enqueue(owner.uid);
   });
   const releaseOrphan = createQueue(cluster, (pod) => void release(pod));
   store.subscribe('Job', ({ type, object }) => {
@@ -132,6 +140,8 @@ function judge({ spec }, { succeeded = 0, failed = 0 }, active, deadline) {
       message: 'Job was active longer than specified deadline',
     };
   }
+  if (spec.successPolicy?.rules.some(({ succeededCount }) => succeeded >= succeededCount))
+    return { type: 'SuccessCriteriaMet', reason: 'SuccessPolicy', message: 'Matched rules at index 0' };
   if (succeeded < (spec.completions ?? 1) || active.length > 0) return undefined;
   return {
     type: 'SuccessCriteriaMet',

@@ -4,6 +4,7 @@ import { startPodWorker } from './pod-worker.js';
 
 export const FIRST_NODE = 'node';
 const READY = { type: 'Ready', status: 'True', reason: 'KubeletReady' };
+const PRESSURE = { reason: 'Evicted', message: 'The node was low on resource: memory.' };
 
 export function runNodes(parts) {
   const { api, store, warn } = parts;
@@ -54,6 +55,7 @@ export function runNodes(parts) {
     runs,
     isCutOff,
     containerOf: (pod, name) => workers.get(pod.metadata.uid)?.containers.find((container) => container.name === name),
+    evict: (pod) => workers.get(pod.metadata.uid)?.stop(PRESSURE),
     onContainer(listener) {
       listeners.add(listener);
       return () => void listeners.delete(listener);

@@ -14,7 +14,7 @@ const NEVER_RAN = {
 };
 
 /** What the kubelet reports of its containers. `ending` is set once all of them have stopped for good. */
-export function podStatus(before, containers, { ending, isMounted }) {
+export function podStatus(before, containers, { ending, withholdsPhase, hasSandbox }) {
   const apps = containers.filter(({ role }) => role === 'app');
   const inits = containers.filter(({ role }) => role !== 'app');
   const isInitialized = inits.every(hasInitialized);
@@ -28,7 +28,7 @@ export function podStatus(before, containers, { ending, isMounted }) {
   const set = (type, holds, reason) => {
     conditions = withCondition(conditions, holds ? { type, status: 'True' } : { type, status: 'False', reason });
   };
-  set('PodReadyToStartContainers', isMounted && !ending);
+  set('PodReadyToStartContainers', hasSandbox);
   set('Initialized', isInitialized, 'ContainersNotInitialized');
   set('Ready', isReady, whyUnready);
   set('ContainersReady', isReady, whyUnready);
@@ -40,8 +40,7 @@ export function podStatus(before, containers, { ending, isMounted }) {
     return { ...status, state: isCutShort ? (status.lastState.terminated ? status.lastState : NEVER_RAN) : state };
   };
   return {
-    phase,
-    ...ending,
+    ...(withholdsPhase ? { phase: before.phase } : { phase, ...ending }),
     conditions,
     startTime: before.startTime ?? timestamp(),
     initContainerStatuses: inits.length > 0 ? inits.map(statusOf) : undefined,

@@ -5,6 +5,8 @@ import { mountProblem } from './environment.js';
 import { exitCodeOf, hasInitialized, podStatus } from './pod-status.js';
 
 const actor = 'controller:kubelet';
+/** How long the kubelet takes from seeing that the containers have ended to having stopped the sandbox. */
+const TEARDOWN_MS = 1000;
 const DEADLINE = {
   reason: 'DeadlineExceeded',
   message: 'Pod was active on the node longer than the specified deadline',
@@ -20,6 +22,8 @@ export function startPodWorker(cluster, first) {
   let isReporting = false;
   /** Set when the pod begins to stop, with the `reason` and `message` for its status if there are any. */
   let stopping;
+  let isTornDown = false;
+  let hasEndedByItself = false;
   let cancelDeadline;
   let cancelMount = scheduler.after(scheduler.lag(300, 1500) + 100, () => mount(500));
 
@@ -54,7 +58,10 @@ export function startPodWorker(cluster, first) {
     const isOver = (container) => exitCodeOf(container) !== undefined && !restarts(container);
     const blocker = containers.find((container) => container.role !== 'app' && !hasInitialized(container));
     const due = blocker ? [blocker] : containers.filter(({ role }) => role === 'app');
-    if (due.every(isOver)) stop({});
+    if (due.every(isOver)) {
+      hasEndedByItself = true;
+      stop({});
+    }
     for (const container of due) if (!container.begun && !stopping) container.start();
   }
 
@@ -66,15 +73,22 @@ export function startPodWorker(cluster, first) {
     report();
   }
 
-  function report() {
+  function report(delayMs = scheduler.lag(600, 2000)) {
     if (isReporting) return;
     isReporting = true;
-    scheduler.after(scheduler.lag(600, 2000), () => {
+    scheduler.after(delayMs, () => {
       isReporting = false;
       if (!store.byUid(uid) || isCutOff(object)) return;
       const ending = hasStopped() ? stopping : undefined;
-      saveStatus(store, object, podStatus(object.status, containers, { ending, isMounted }), actor);
-      if (ending && object.metadata.deletionGracePeriodSeconds) api.delete(object, actor, { gracePeriodSeconds: 0 });
+      // The exits are reported before the phase. If the kubelet stopped them, that is only a matter of moments.
+      const withholdsPhase = Boolean(ending && !isTornDown && (hasEndedByItself || ending.reason));
+      const hasSandbox = isMounted && (!ending || (withholdsPhase && hasEndedByItself));
+      saveStatus(store, object, podStatus(object.status, containers, { ending, withholdsPhase, hasSandbox }), actor);
+      if (withholdsPhase) {
+        isTornDown = true;
+        report(hasEndedByItself ? TEARDOWN_MS : scheduler.lag(200, 1000));
+      } else if (ending && object.metadata.deletionGracePeriodSeconds)
+        api.delete(object, actor, { gracePeriodSeconds: 0 });
     });
   }
 

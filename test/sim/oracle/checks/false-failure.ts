@@ -24,6 +24,7 @@ import { belongsTo } from './wrong-delete.js';
 const OVERHEAD_MS = 6000;
 /** The autoscaler looks every 15 s, and its first look may only correct the count. */
 const AUTOSCALER_MS = 32_000;
+const STOPS_TASK = ['evict', 'delete-pod', 'node-pressure', 'deadline'];
 
 export function* falseFailure({ history, count }, run) {
   if (isPreview(run) || run.command === 'status' || !run.result) return;
@@ -94,7 +95,8 @@ const EXCUSES = {
 
   'object deleted': (history, run) =>
     actionsDuring(history, run).some(
-      ({ what, object }) => declares(run, object) && (what === 'delete' || (what === 'evict' && isTask(object))),
+      ({ what, object }) =>
+        declares(run, object) && (what === 'delete' || (STOPS_TASK.includes(what) && isTask(object))),
     ),
 
   'Helm changed its release': (history, run, said) =>

@@ -10,6 +10,7 @@ import { lostNode } from './lost-node.js';
 import { noPods } from './no-pods.js';
 import { noTasks } from './no-tasks.js';
 import { releases } from './releases.js';
+import { taskEndings } from './task-endings.js';
 
 const THEMES = [
   [changedConfiguration, 0.2],
@@ -22,6 +23,7 @@ const THEMES = [
   [canary, 0.15],
   [canaryFlag, 0.04],
   [noTasks, 0.08],
+  [taskEndings, 0.15],
 ] as const;
 
 export function addThemes(dice: Dice, story: Story): void {
