@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { SCHEMA } from '../options/schema.js';
 import { addFlags, type ParsedOptions } from './flags.js';
 import { type Invocation, readInvocation } from './invocation.js';
+import { parseRootCertificatesEarly } from './root-certificates.js';
 import { usageOf } from './usage.js';
 
 type Name = keyof typeof SCHEMA;
@@ -25,6 +26,8 @@ export function addCommand<Own extends Name>(parent: Command, definition: Defini
   const command = addFlags(parent.command(name.replace(/.* /, '')).description(description), schema);
   command.usage(usageOf(command));
   addExamples(command, examples).action(async () => {
+    // It only saves time, so it may fail.
+    if ('kubeconfig' in schema) await parseRootCertificatesEarly().catch(() => {});
     await before?.(command);
     await action(await readInvocation(command, name, schema), command);
   });

@@ -24,7 +24,8 @@ export async function open(
   onSlowInput?: (session: Session) => Promise<unknown>,
 ): Promise<{ opened: Opened; basics: ClusterBasics }> {
   const inputRead = new AbortController();
-  const connecting = connect(run).then(
+  const opening = openSession(run);
+  const connecting = opening.then(withBasics).then(
     async (connected) => {
       const isSlow =
         onSlowInput &&
@@ -37,7 +38,9 @@ export async function open(
     },
     (error: unknown) => ({ problems: problemsOf(error) }),
   );
-  const [{ input, chart }, connected] = await Promise.all([read(run).finally(() => inputRead.abort()), connecting]);
+  // Parsing keeps the thread busy, so it starts once there is a handshake to overlap with.
+  const reading = Promise.allSettled([opening]).then(() => read(run));
+  const [{ input, chart }, connected] = await Promise.all([reading.finally(() => inputRead.abort()), connecting]);
   if ('problems' in connected) throw new DavitError([...connected.problems, ...resolveManifests(run, input).problems]);
 
   const { session, ...basics } = connected;
@@ -69,8 +72,7 @@ async function read({ host, settings, signal, masker }: Run, opened?: Chart): Pr
   return { input: { ...input, problems: [...input.problems, ...problems] }, chart };
 }
 
-async function connect(run: Run) {
-  const session = await openSession(run);
+async function withBasics(session: Session) {
   return { session, ...(await readBasics(session)) };
 }
 
