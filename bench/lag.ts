@@ -7,7 +7,7 @@ import { connectUpstream } from '../test/support/proxy-upstream.js';
 import { median } from './measure.js';
 import { RUNS, series } from './series.js';
 import { limit, table } from './table.js';
-import { toolsWith } from './tools.js';
+import { type Tool, toolsWith } from './tools.js';
 import { application, withMigration } from './workloads.js';
 
 const LIMIT_MS = 100;
@@ -26,63 +26,78 @@ function isRolledOut({ object: { metadata, spec, status } }) {
   return status.observedGeneration === metadata.generation && counts.every((count) => count === spec.replicas);
 }
 
+/** Not a lag, but with the last one it is all that a tool adds to the time that the pods take. */
+const START = "From the start to the last Deployment's write";
+
 /** The lags of one deploy, by their names. An end that was not seen gives NaN, which misses the limit. */
-function lagsOf(changes, exitedAt: number): Record<string, number> {
+function lagsOf(changes, startedAt: number, exitedAt: number): Record<string, number> {
   const firstAt = (among, test) => among.find(test)?.at ?? Number.NaN;
   const [jobs, deployments] = [changes.filter(isJob), changes.filter(isDeployment)];
+  const whenBoth = (test) =>
+    Math.max(
+      ...['web', 'worker'].map((name) => firstAt(deployments, (it) => it.object.metadata.name === name && test(it))),
+    );
+  const rolledOutAt = whenBoth(isRolledOut);
+  if (jobs.length === 0)
+    return {
+      [START]: whenBoth(() => true) - startedAt,
+      'From the end of the rollout to the exit': exitedAt - rolledOutAt,
+    };
+
   const createdAt = firstAt(jobs, ({ type }) => type === 'ADDED');
   const ofNewJob = (test) => (change) => change.at >= createdAt && test(change);
-  const rolledOutAt = ['web', 'worker'].map((name) =>
-    firstAt(deployments, (change) => change.object.metadata.name === name && isRolledOut(change)),
-  );
-  if (jobs.length === 0) return { 'The rollout is complete, to the exit': exitedAt - Math.max(...rolledOutAt) };
-
   const deleted = jobs.find(({ type }) => type === 'DELETED');
-  const doneAt = Math.max(...rolledOutAt, firstAt(jobs, ofNewJob(isComplete)));
   return {
-    ...(deleted && { 'The earlier Job is gone, to the new one': createdAt - deleted.at }),
-    "The migration's container has exited, to the first Deployment's write":
+    ...(deleted && { "From the earlier Job's deletion to the new Job": createdAt - deleted.at }),
+    "From the migration's exit to the first Deployment's write":
       firstAt(deployments, () => true) - firstAt(changes, ofNewJob(hasExited)),
-    'The rollout and the Job are complete, to the exit': exitedAt - doneAt,
+    'From the end of both the rollout and the Job to the exit':
+      exitedAt - Math.max(rolledOutAt, firstAt(jobs, ofNewJob(isComplete))),
   };
+}
+
+/** The lags of a first deploy and of a new release. */
+async function watchSeries(workspace: Workspace, upstream, tool: Tool, workload) {
+  const changes = [];
+  const watches = [];
+  const lags: Record<string, number>[] = [];
+  const prepare = async (namespace: string) => {
+    for (const kind of ['pods', 'jobs', 'deployments']) {
+      const url = `${pathOf(namespace, kind)}?watch=true&resourceVersion=0`;
+      const input = await upstream.send({ method: 'GET', url, headers: {} });
+      createInterface({ input }).on('line', (line) => changes.push({ at: performance.now(), ...JSON.parse(line) }));
+      watches.push(input);
+    }
+  };
+  const afterStep = (began: number) => {
+    const own = changes.filter(({ at }) => at >= began);
+    lags.push(lagsOf(own, began, performance.now()));
+  };
+  await series(workspace, tool, workload, { releases: [1, 2], prepare, afterStep });
+  for (const watch of watches) watch.close();
+  return lags;
 }
 
 export async function lag(workspace: Workspace, bin: string) {
   const upstream = await connectUpstream({ kubeconfig: workspace.env.KUBECONFIG, context: workspace.context });
-  const lags = new Map<string, number[]>();
-
-  async function run(workload) {
-    const changes = [];
-    const watches = [];
-    const prepare = async (namespace: string) => {
-      for (const kind of ['pods', 'jobs', 'deployments']) {
-        const input = await upstream.send({
-          method: 'GET',
-          url: `${pathOf(namespace, kind)}?watch=true&resourceVersion=0`,
-          headers: {},
-        });
-        const lines = createInterface({ input });
-        lines.on('line', (line) => changes.push({ at: performance.now(), ...JSON.parse(line) }));
-        watches.push(input);
-      }
-    };
-    const afterStep = (began: number) => {
-      const own = changes.filter(({ at }) => at >= began);
-      for (const [name, ms] of Object.entries(lagsOf(own, performance.now())))
-        lags.set(name, [...(lags.get(name) ?? []), ms]);
-    };
-    await series(workspace, toolsWith(bin).davit, workload, { releases: [1, 2], prepare, afterStep });
-    for (const watch of watches) watch.close();
-  }
-
+  const tools = Object.values(toolsWith(bin));
+  const measured = tools.map(() => []);
   try {
-    for (let i = 0; i < 2 * RUNS; i++) for (const workload of [application, withMigration]) await run(workload);
+    for (let run = 0; run < RUNS; run++) {
+      for (const workload of [application, withMigration]) {
+        for (const [i, tool] of tools.entries())
+          measured[i].push(...(await watchSeries(workspace, upstream, tool, workload)));
+      }
+    }
   } finally {
     upstream.close();
   }
-  const row = table('Lag', 'Median ms', 'Greatest ms', 'Times measured');
-  for (const [name, all] of lags) {
-    const greatest = Math.max(...all);
-    row(name, limit(Number.isNaN(greatest) ? greatest : median(all), LIMIT_MS, 0), greatest.toFixed(0), all.length);
+
+  const row = table('Median milliseconds', 'davit', 'kubectl', 'Helm', "davit's greatest");
+  for (const name of new Set(measured[0].flatMap(Object.keys))) {
+    const [ours, ...theirs] = measured.map((all) => all.flatMap((lags) => lags[name] ?? []));
+    const [typical, greatest] = [median(ours), Math.max(...ours)];
+    const own = name === START ? typical.toFixed(0) : limit(Number.isNaN(greatest) ? greatest : typical, LIMIT_MS, 0);
+    row(name, own, ...theirs.map((all) => median(all).toFixed(0)), greatest.toFixed(0));
   }
 }

@@ -1,12 +1,13 @@
 // Deleting an object so that a new one can take its name.
 
 import { ApiError, hasStatus, isAdmissionDenial } from '../kube/errors.js';
+import { pollOnChanges } from '../kube/poll-on-changes.js';
 import { DavitError, messageOf, TimeoutError } from '../model/errors.js';
 import { parseJson, stringifyJson } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import { randomSuffix } from '../model/random.js';
-import { poll, retryWhile } from '../model/time.js';
-import { type Attempt, readLive, updateOptions } from './attempt.js';
+import { retryWhile } from '../model/time.js';
+import { type Attempt, addressOf, readLive, updateOptions } from './attempt.js';
 import { creationBody, withoutAllocatedAddresses } from './merge/replacement.js';
 import { threeWayMerge } from './merge/three-way.js';
 
@@ -50,7 +51,7 @@ export async function dryRunCreate(attempt: Attempt, old: KubeObject): Promise<K
 
 /** Deletes this object, unless it is already terminating, and waits until it is gone. */
 export async function deleteAndWait(attempt: Attempt, old: KubeObject): Promise<void> {
-  const { write, signal, timeoutMs } = attempt;
+  const { write, timeoutMs } = attempt;
   if (!old.metadata.deletionTimestamp) await attempt.deleteLive(write);
   const isGone = async (isLast: boolean) => {
     const live = await readLive(attempt);
@@ -58,7 +59,8 @@ export async function deleteAndWait(attempt: Attempt, old: KubeObject): Promise<
     if (isLast) throw new TimeoutError(stillTerminating(live, timeoutMs));
     return undefined;
   };
-  await poll(isGone, { signal, timeoutMs, intervalMs: 25, maxIntervalMs: MAX_INTERVAL_MS });
+  const pace = { timeoutMs, intervalMs: 25, maxIntervalMs: MAX_INTERVAL_MS };
+  await pollOnChanges(attempt, [{ type: write.type, ...addressOf(write) }], isGone, pace);
 }
 
 /** A quota keeps counting a deleted object until its controller notices. */

@@ -35,13 +35,14 @@ export interface PollOptions {
 export async function poll<T>(
   check: (isLast: boolean) => Promise<T | undefined>,
   { signal, timeoutMs, intervalMs, maxIntervalMs = intervalMs }: PollOptions,
+  pause = sleep,
 ): Promise<T | undefined> {
   const deadline = performance.now() + timeoutMs;
   for (let ms = intervalMs; ; ms = Math.min(ms * 2, maxIntervalMs)) {
     const isLast = performance.now() >= deadline;
     const value = await check(isLast);
     if (value !== undefined || isLast) return value;
-    await sleep(Math.ceil(Math.min(ms, deadline - performance.now())), signal);
+    await pause(Math.ceil(Math.min(ms, deadline - performance.now())), signal);
   }
 }
 

@@ -1,8 +1,8 @@
 import { hasStatus } from '../../kube/errors.js';
+import { pollOnChanges } from '../../kube/poll-on-changes.js';
 import { TimeoutError } from '../../model/errors.js';
 import { type KubeObject, refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
-import { poll } from '../../model/time.js';
 import type { EndpointSlice } from '../../workloads/types.js';
 import type { Session } from '../session.js';
 
@@ -23,7 +23,9 @@ export async function awaitEndpoints(session: Session, service: KubeObject): Pro
   }
 
   try {
-    if (!(await poll(check, { signal, timeoutMs: settings.globalTimeoutMs, intervalMs: 50, maxIntervalMs: 1000 }))) {
+    const slices = { type: TYPES.endpointSlice, namespace: resource.namespace, labelSelector };
+    const pace = { timeoutMs: settings.globalTimeoutMs, intervalMs: 50, maxIntervalMs: 1000 };
+    if (!(await pollOnChanges(session, [slices], check, pace))) {
       const message =
         "it has no endpoints, so the checks cannot start. Compare its ports with those of the canary's pods.";
       throw new TimeoutError([{ resource, message }]);

@@ -1,11 +1,11 @@
 // Waits for the pods of deleted twins. Each wait has a limit, a failed read ends it, and neither is an error.
 import type { Connection } from '../../kube/cluster.js';
+import { pollOnChanges } from '../../kube/poll-on-changes.js';
 import { groupBy } from '../../model/collections.js';
 import { dig } from '../../model/json.js';
 import { type KubeObject, refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { formatSelector } from '../../model/selector.js';
-import { poll } from '../../model/time.js';
 import { TRACK } from '../../plan/canary/objects.js';
 import { isPodOfDeployment } from '../../workloads/owners.js';
 import { podSpecOf } from '../../workloads/pod-spec.js';
@@ -32,12 +32,14 @@ async function awaitPods(
   remains: (pod: KubeObject) => boolean,
 ): Promise<void> {
   const all = deleted.filter(isDeployment);
+  const labelSelector = formatSelector(TRACK);
   const waits = [...groupBy(all, (twin) => refOf(twin).namespace)].map(([namespace, twins]) => {
     const check = async () => {
-      const pods = await cluster.list(TYPES.pod, namespace, { labelSelector: formatSelector(TRACK), signal });
+      const pods = await cluster.list(TYPES.pod, namespace, { labelSelector, signal });
       return !pods.some((pod) => remains(pod) && twins.some((twin) => isPodOfDeployment(pod, twin))) || undefined;
     };
-    return poll(check, { signal, timeoutMs, intervalMs: 50, maxIntervalMs: 500 });
+    const pace = { timeoutMs, intervalMs: 50, maxIntervalMs: 500 };
+    return pollOnChanges({ cluster, signal }, [{ type: TYPES.pod, namespace, labelSelector }], check, pace);
   });
   await Promise.allSettled(waits);
 }

@@ -1,11 +1,13 @@
 import { retryOnConflict } from '../../apply/retry.js';
 import { hasStatus, LostAnswerError } from '../../kube/errors.js';
+import { pollOnChanges } from '../../kube/poll-on-changes.js';
 import { formatDuration } from '../../model/duration.js';
 import { DavitError, TimeoutError } from '../../model/errors.js';
 import { digString } from '../../model/json.js';
 import type { KubeObject } from '../../model/object.js';
+import { TYPES } from '../../model/resource-type.js';
 import { LAST_TICKET } from '../../model/stored-keys.js';
-import { poll, sleep } from '../../model/time.js';
+import { sleep } from '../../model/time.js';
 import {
   createLease,
   heldBy,
@@ -95,7 +97,10 @@ export async function acquire(
     }
   }
 
-  const held = await poll(tryToAcquire, { signal, timeoutMs, intervalMs: POLL_MS });
+  const held = await pollOnChanges({ ...lock, signal }, [{ type: TYPES.lease, ...lock.address }], tryToAcquire, {
+    timeoutMs,
+    intervalMs: POLL_MS,
+  });
   if (held) return held;
   throw new TimeoutError(
     `Another deploy still holds the lock after ${formatDuration(timeoutMs)}: ${holder}. Wait for it, or raise --lock-timeout.`,

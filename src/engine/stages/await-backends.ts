@@ -1,6 +1,6 @@
+import { pollOnChanges } from '../../kube/poll-on-changes.js';
 import { TYPES } from '../../model/resource-type.js';
 import { formatSelector } from '../../model/selector.js';
-import { poll } from '../../model/time.js';
 import type { AwaitBackendsStage, Backend } from '../../plan/plan.js';
 import { createReader } from '../../snapshot/reader.js';
 import { hasCrashed, isActive, isReady } from '../../workloads/pods.js';
@@ -11,9 +11,8 @@ const MAX_WAIT_MS = 30_000;
 
 /** Gives the pods behind webhooks and APIServices time to start, before the API server is told to call them. */
 export async function awaitBackends(context: ExecutionContext, { phase, backends }: AwaitBackendsStage): Promise<void> {
-  const { settings, signal, emit } = context;
+  const { settings, emit } = context;
   const options = {
-    signal,
     timeoutMs: Math.min(MAX_WAIT_MS, settings.globalTimeoutMs),
     intervalMs: 100,
     maxIntervalMs: 500,
@@ -29,7 +28,12 @@ export async function awaitBackends(context: ExecutionContext, { phase, backends
     const check = async () => (await Promise.all(services.map(isUp))).every(Boolean) || undefined;
     if (await check()) return;
     emit({ type: 'progress', phase, resource, state: 'waiting', message: 'waiting for the pods that serve it' });
-    if (await poll(check, options)) return;
+    const pods = services.map(({ namespace, selector }) => ({
+      type: TYPES.pod,
+      namespace,
+      labelSelector: formatSelector(selector),
+    }));
+    if (await pollOnChanges(context, pods, check, options)) return;
     context.notice('info', {
       resource,
       message: 'no pod that serves it is ready yet. They may need it, so it is written now',

@@ -1,9 +1,9 @@
 // A delete only starts a deletion. An object is reported as pruned once it is known to be gone.
 import pLimit from 'p-limit';
+import { pollOnChanges } from '../../kube/poll-on-changes.js';
 import { DavitError } from '../../model/errors.js';
 import { groupKind, type KubeObject, refOf } from '../../model/object.js';
 import { isCustomResource } from '../../model/resource-type.js';
-import { poll } from '../../model/time.js';
 import { namespaceNameOf } from '../../plan/graph/aliases.js';
 import { stillTerminating } from '../../plan/guards/terminating.js';
 import { isCrd } from '../../plan/kinds.js';
@@ -54,7 +54,8 @@ export async function awaitGone(
     );
     let skip: Skip;
     try {
-      if (await poll(isGone, { signal, timeoutMs, intervalMs: 25, maxIntervalMs: 1000 })) {
+      const pace = { timeoutMs, intervalMs: 25, maxIntervalMs: 1000 };
+      if (await pollOnChanges(context, [{ type: prune.type, ...resource }], isGone, pace)) {
         reportPruned(context, prune.object);
         return [];
       }
