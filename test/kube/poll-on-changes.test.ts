@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { setMaxListeners } from 'node:events';
 import FakeTimers from '@sinonjs/fake-timers';
 import { pollOnChanges } from '../../src/kube/poll-on-changes.js';
 import { TYPES } from '../../src/model/resource-type.js';
@@ -22,8 +23,9 @@ describe('a poll that follows changes', () => {
       },
     };
     const interrupt = new AbortController();
-    function start() {
-      const run = { isDone: false, checkedAt: [] };
+    setMaxListeners(0, interrupt.signal);
+    function start({ isDone = false } = {}) {
+      const run = { isDone, checkedAt: [] };
       const check = async () => {
         run.checkedAt.push(performance.now());
         return run.isDone || undefined;
@@ -34,12 +36,8 @@ describe('a poll that follows changes', () => {
   }
 
   it('opens no watch if the first check passes', async () => {
-    const { watches } = setUp();
-    const cluster = { watch: () => watches.push({}) };
-    assert.equal(
-      await pollOnChanges({ cluster, signal: new AbortController().signal }, [LOCK], async () => 1, PACE),
-      1,
-    );
+    const { start, watches } = setUp();
+    assert.equal(await start({ isDone: true }).result, true);
     assert.deepEqual(watches, []);
   });
 
