@@ -1,4 +1,5 @@
 // Finds the same field in two versions of an object, in which a list item may have different indexes.
+import { oncePer } from '../../model/collections.js';
 import { dig, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
 import type { FieldPath } from '../../model/manifest.js';
 import { indexByIdentity } from './list-items.js';
@@ -61,6 +62,12 @@ function matchItems(list: Json[], other: Json[], rule: MergeRule | undefined): n
   return ours.map((identity) => positions.get(identity) ?? -1);
 }
 
+/** A caller converts a path for each item that differs, and matching the lists anew each time would be quadratic. */
+const matchesOf = oncePer((list: Json[]) =>
+  oncePer((other: Json[]) => oncePer((rule: MergeRule) => matchItems(list, other, rule))),
+);
+const NO_RULE: MergeRule = {};
+
 /** Converts a path in `from` to the path of the same field in `to`. Undefined if `to` lacks a list item on the way. */
 export function samePathIn(
   to: JsonObject,
@@ -77,7 +84,8 @@ export function samePathIn(
       continue;
     }
     const [list, other] = [dig(from, ...path.slice(0, depth)), dig(to, ...result)];
-    const index = Array.isArray(list) && Array.isArray(other) ? (matchItems(list, other, rule)[step] ?? -1) : -1;
+    const index =
+      Array.isArray(list) && Array.isArray(other) ? (matchesOf(list)(other)(rule ?? NO_RULE)[step] ?? -1) : -1;
     if (index < 0) return undefined;
     result.push(index);
   }

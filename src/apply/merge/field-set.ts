@@ -1,5 +1,6 @@
 // FieldsV1 is the tree in which managedFields lists what a manager owns. `f:name` is a field, `k:{...}` is a list item
 // by its keys, `v:...` is a scalar item, and `.` is the node itself. A node with no children owns its whole value.
+import { groupBy, oncePer, uniqueBy } from '../../model/collections.js';
 import {
   dig,
   isJsonObject,
@@ -32,7 +33,36 @@ function keyOf(set: FieldSet, step: PathElement): string {
   if (typeof step === 'string') return `f:${step}`;
   // Most lists are keyed by name, so a direct lookup avoids parsing every sibling's key.
   const byName = `k:{"name":${stringifyJson(field(step.item, 'name'))}}`;
-  return set[byName] ? byName : (Object.keys(set).find((name) => selectsItem(name, step.item)) ?? byName);
+  return set[byName] ? byName : (itemFinder(set)(step.item) ?? byName);
+}
+
+interface ItemKey {
+  step: string;
+  position: number;
+  /** Undefined for a scalar item. */
+  names: string[] | undefined;
+  hash: string;
+}
+
+/** Finds the first key of a list's node that selects an item. It parses each key once, since a list may be long. */
+const itemFinder = oncePer((set: FieldSet) => {
+  const entries = Object.keys(set).flatMap((step, position): ItemKey | [] => {
+    if (step.startsWith('v:')) return { step, position, names: undefined, hash: hashOf([parseJson(step.slice(2))]) };
+    const keys = keysIn(step);
+    return keys ? { step, position, names: Object.keys(keys), hash: hashOf(Object.values(keys)) } : [];
+  });
+  const byHash = groupBy(entries, ({ hash }) => hash);
+  const shapes = uniqueBy(entries, ({ names }) => names?.join()).map(({ names }) => names);
+  return (item: Json) =>
+    shapes
+      .flatMap((names) => byHash.get(hashOf(names?.map((name) => keyValue(item, name)) ?? [item])) ?? [])
+      .sort((a, b) => a.position - b.position)
+      .find(({ step }) => selectsItem(step, item))?.step;
+});
+
+/** Equal values have the same hash. */
+function hashOf(values: (Json | undefined)[]): string {
+  return values.map((value) => (typeof value === 'object' ? '' : value)).join();
 }
 
 function selectsItem(step: string, item: Json): boolean {
@@ -56,11 +86,15 @@ export function listKeysOf(set: FieldSet | undefined): string[] | undefined {
 export function touches(set: FieldSet | undefined, path: readonly PathElement[]): boolean {
   let node = set;
   for (const [depth, step] of path.entries()) {
-    if (depth > 0 && isEmpty(node)) return true;
-    node = childOf(node, step);
+    const child = childOf(node, step);
+    if (!child) return depth > 0 && node !== undefined && isLeaf(node);
+    node = child;
   }
   return node !== undefined;
 }
+
+/** Counting the keys of a long list's node takes as long as the list. */
+const isLeaf = oncePer((set: FieldSet) => isEmpty(set));
 
 /** Whether the set owns every field of the value. */
 export function covers(set: FieldSet | undefined, value: Json | undefined): boolean {

@@ -1,4 +1,5 @@
 // Simulates server-side apply locally. managedFields is used in place of the schema.
+import { groupBy } from '../../model/collections.js';
 import { isJsonObject, type Json, type JsonObject, setField } from '../../model/json.js';
 import { childOf, type FieldSet, listKeysOf, type PathElement } from './field-set.js';
 import { fullKeyOf } from './list-items.js';
@@ -20,13 +21,10 @@ export function clearEmptiedMappings<T extends Json>(live: T, target: Json | und
 export function clearEmptiedMappings(live: Json, target: Json | undefined, ours: FieldSet | undefined): Json {
   if (!ours || isEmpty(ours)) return live;
   if (Array.isArray(live) && Array.isArray(target)) {
+    const targets = groupBy(target, (item) => childOf(ours, { item }));
     return live.map((item) => {
       const owned = childOf(ours, { item });
-      return clearEmptiedMappings(
-        item,
-        target.find((other) => childOf(ours, { item: other }) === owned),
-        owned,
-      );
+      return clearEmptiedMappings(item, targets.get(owned)?.[0], owned);
     });
   }
   if (!isJsonObject(live) || !isJsonObject(target)) return live;
@@ -79,25 +77,30 @@ function applyList(declared: Json[], live: Json[], keys: string[], owners: Owner
   const [wanted, present] = [byKey(declared), byKey(live)];
   const waiting = [...wanted];
   const result: Json[] = [];
-  const take = (count: number) => {
-    for (const [key, item] of waiting.splice(0, count)) {
+  let taken = 0;
+  const takeUntil = (end: number) => {
+    for (const [key, item] of waiting.slice(taken, end)) {
       const inner = within(owners, { item });
       const was = present.get(key);
       result.push(isJsonObject(item) && isJsonObject(was) ? applyMapping(item, was, inner) : item);
     }
+    taken = end;
   };
+  const existing = waiting.flatMap(([key], index) => (present.has(key) ? { key, index } : [])).reverse();
 
   // The live order is kept, but declared items follow the declared order. A new item goes just before the next existing
   // one.
   for (const [key, item] of present) {
     if (wanted.has(key)) {
-      const next = waiting.findIndex(([other]) => present.has(other));
-      if (waiting[next]?.[0] === key) take(next + 1);
+      const next = existing.at(-1);
+      if (next?.key !== key) continue;
+      takeUntil(next.index + 1);
+      existing.pop();
     } else {
       const { ours, theirs } = within(owners, { item });
       if (!ours || theirs?.['.'] || isEmpty(theirs)) result.push(item);
     }
   }
-  take(waiting.length);
+  takeUntil(waiting.length);
   return result;
 }

@@ -64,8 +64,9 @@ function remainderOf(base: Maybe, live: Maybe, rule: MergeRule | undefined, name
 function mergeList(base: Json[], declared: Json[], live: Json[], rule: MergeRule, keys: readonly string[]): Json[] {
   const [was = new Map(), wanted = new Map(), is = new Map()] = indexByIdentity([base, declared, live], keys);
   const positions = new Map([...is.keys()].map((identity, index) => [identity, index]));
+  const declaredKeys = new Set(declared.map((item) => fullKeyOf(item, keys)));
   // A second entry for a declared environment variable would override it, so it counts as drift.
-  const repeats = (item: Json) => declared.some((other) => fullKeyOf(other, keys) === fullKeyOf(item, keys));
+  const repeats = (item: Json) => declaredKeys.has(fullKeyOf(item, keys));
   const foreign = [...is].filter(([identity, item]) => !wanted.has(identity) && !was.has(identity) && !repeats(item));
 
   // Declared items follow the declared order. An item that someone else added stays before the items that it preceded.

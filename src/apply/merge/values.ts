@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/collections.js';
 import { isJsonObject, type Json, type JsonObject, setField } from '../../model/json.js';
 import type { FieldPath } from '../../model/manifest.js';
 
@@ -40,8 +41,9 @@ export function withValue(object: Json | undefined, [step, ...rest]: FieldPath, 
 export function withoutPaths<T extends Json>(value: T, paths: readonly FieldPath[]): T;
 export function withoutPaths(value: Json, paths: readonly FieldPath[]): Json {
   if (paths.length === 0) return value;
+  const byStep = groupBy(paths, ([first]) => first);
   const rest = (step: string | number, member: Json | undefined) => {
-    const inner = paths.filter(([first]) => first === step).map((path) => path.slice(1));
+    const inner = (byStep.get(step) ?? []).map((path) => path.slice(1));
     return member === undefined || inner.some((path) => path.length === 0) ? undefined : withoutPaths(member, inner);
   };
   if (Array.isArray(value)) return value.map((item, index) => rest(index, item)).filter((item) => item !== undefined);
