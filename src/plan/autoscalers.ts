@@ -18,10 +18,14 @@ export function mayAutoscale({ kind }: Pick<ObjectRef, 'kind'>): boolean {
   return /scale/i.test(kind);
 }
 
+export function scaledNameOf(autoscaler: KubeObject): string | undefined {
+  return digString(autoscaler, 'spec', 'scaleTargetRef', 'name');
+}
+
 /** Also works for KEDA's ScaledObject, whose target is a Deployment by default. */
 export function scales(autoscaler: KubeObject, { ref }: Pick<Resource, 'ref'>): boolean {
   const target = dig(autoscaler, 'spec', 'scaleTargetRef');
-  const named = (digString(target, 'kind') ?? 'Deployment') === ref.kind && digString(target, 'name') === ref.name;
+  const named = (digString(target, 'kind') ?? 'Deployment') === ref.kind && scaledNameOf(autoscaler) === ref.name;
   return named && autoscaler.metadata.namespace === ref.namespace;
 }
 

@@ -1,7 +1,8 @@
 // When a release drops an autoscaler and declares `replicas`, the deploy has to end at the declared count.
+import { groupBy } from '../model/collections.js';
 import { dig } from '../model/json.js';
 import { type KubeObject, refOf } from '../model/object.js';
-import { declaresReplicas, isAutoscaler, scales, wasAutoscaled } from './autoscalers.js';
+import { declaresReplicas, isAutoscaler, scaledNameOf, scales, wasAutoscaled } from './autoscalers.js';
 import type { ResourceChange } from './change.js';
 import type { Prune } from './plan.js';
 import { foundIn, type Listing } from './snapshot.js';
@@ -23,12 +24,13 @@ export function planReplicaHandover(
   // A prune may hold only the object's metadata.
   const inFull = (object: KubeObject) => live.find(({ metadata }) => metadata.uid === object.metadata.uid) ?? object;
   const pruned = scalers(prunes.flatMap(({ object, skip }) => (skip ? [] : inFull(object))));
-  const declared = scalers(changes.map(({ object }) => object));
+  const declared = groupBy(scalers(changes.map(({ object }) => object)), scaledNameOf);
   const rescales: ResourceChange[] = [];
 
   const handOver = (change: ResourceChange): ResourceChange => {
     const { ref, write } = change;
-    if (!declaresReplicas(change.object) || declared.some((autoscaler) => scales(autoscaler, change))) return change;
+    const isScaled = declared.get(ref.name)?.some((autoscaler) => scales(autoscaler, change));
+    if (!declaresReplicas(change.object) || isScaled) return change;
     const former = pruned.filter((autoscaler) => scales(autoscaler, change));
     const isLongGone =
       write.live !== undefined &&

@@ -1,19 +1,25 @@
 // What a Deployment behind a Service lacks for a rollout that loses no request.
+import { groupBy } from '../model/collections.js';
 import { dig, digObjects } from '../model/json.js';
 import { describeRef } from '../model/object.js';
 import { containersOf, podSpecOf } from '../workloads/pod-spec.js';
-import { desiredReplicas, isDeployment, isService, podsIn, selectsPodsOf } from '../workloads/rollout.js';
+import { desiredReplicas, isDeployment, isService, podsIn } from '../workloads/rollout.js';
 import type { Deployment } from '../workloads/types.js';
 import type { ResourceChange } from './change.js';
+import { buildGraph } from './graph/graph.js';
 import type { Notice } from './plan.js';
 
 /** One hint for each served Deployment that the deploy writes. */
 export function trafficHints(changes: readonly ResourceChange[]): Notice[] {
-  const services = changes.filter(({ ref }) => isService(ref));
+  const graph = buildGraph(changes.map(({ object }) => object));
+  const routes = changes
+    .filter(({ ref }) => isService(ref))
+    .flatMap((service) => graph.backendsOf(service.object).map((backend) => ({ service, backend })));
+  const routesTo = groupBy(routes, ({ backend }) => backend);
   return changes.flatMap((change): Notice[] => {
     const { ref, object, action, source } = change;
     if (!isDeployment(ref) || action === 'keep' || desiredReplicas(object) === 0) return [];
-    const service = services.find((it) => it.ref.namespace === ref.namespace && selectsPodsOf(it.object, object));
+    const service = routesTo.get(object)?.[0]?.service;
     const lacks = service ? lacksOf(object) : [];
     if (!service || lacks.length === 0) return [];
     const message = `a rollout can lose requests to ${describeRef(service.ref)}. It lacks ${lacks.join('; ')}.`;

@@ -2,6 +2,7 @@
 
 import { hasCorruptLastApplied } from '../apply/merge/last-applied.js';
 import { isAggregatedRole } from '../apply/merge/placeholders.js';
+import { groupBy } from '../model/collections.js';
 import type { Problem } from '../model/errors.js';
 import { dig, digObjects } from '../model/json.js';
 import type { FieldPath } from '../model/manifest.js';
@@ -11,7 +12,7 @@ import { isWorkload } from '../workloads/rollout.js';
 import { isJob } from '../workloads/task-ending.js';
 import { runsToCompletion } from '../workloads/tasks.js';
 import { isWorkflow, workflowState } from '../workloads/workflow.js';
-import { isAutoscaler, scales } from './autoscalers.js';
+import { isAutoscaler, scaledNameOf, scales } from './autoscalers.js';
 import type { ResourceChange } from './change.js';
 import { isRecreatedImmutable } from './config/consumers.js';
 import { SYNC_WAVE } from './hooks/read.js';
@@ -32,9 +33,9 @@ export function changeWarnings(
   { fieldManager, dryRuns, ...options }: Evidence,
   locate: Locate,
 ): Problem[] {
-  const autoscalers = changes.filter(isAutoscaler);
+  const autoscalers = groupBy(changes.filter(isAutoscaler), ({ object }) => scaledNameOf(object));
   return changes.flatMap((change) => {
-    const autoscaler = autoscalers.find(({ object }) => scales(object, change));
+    const autoscaler = autoscalers.get(change.ref.name)?.find(({ object }) => scales(object, change));
     const dryRun = dryRuns[refKey(change.ref)];
     const stored = dryRun?.state === 'accepted' ? dryRun.written.object : undefined;
     return [

@@ -1,11 +1,14 @@
 // A release's body: its rendered objects as lines of JSON, compressed, and split to fit in Secrets.
 import { createHash, type Hash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { groupBy, oncePer } from '../model/collections.js';
 import { parseJson, stringifyJson } from '../model/json.js';
 import type { ManifestSecrets } from '../model/manifest.js';
 import { groupKind, type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
+import type { SecretValue } from '../model/secrecy.js';
 import { HISTORY_OF, SECRETS_DIGEST } from '../model/stored-keys.js';
+import { StringIndex, WINDOW } from '../model/string-index.js';
 import { sleep } from '../model/time.js';
 import type { DeployInput } from '../plan/changes.js';
 import { runsOnce } from '../plan/rollback-scope.js';
@@ -51,10 +54,26 @@ export function bodyOf({ resources, filtered }: DeployInput, homeNamespace: stri
 /** Only the values that the object has, so that the body holds no further secret. */
 function secretsIn({ object, manifest: { secrets } }: Resource): [string, ManifestSecrets][] {
   if (!secrets || groupKind(object) === 'Secret') return [];
-  const text = stringifyJson(object);
-  const values = secrets.values.filter(({ value }) => text.includes(JSON.stringify(value).slice(1, -1)));
+  const values = valueFinder(secrets.values)(stringifyJson(object));
   return secrets.isWhole || values.length > 0 ? [[refKey(refOf(object)), { ...secrets, values }]] : [];
 }
+
+/** Finds the values that a JSON text holds, in their own order. Many objects share one list. */
+const valueFinder = oncePer((values: readonly SecretValue[]) => {
+  const byForm = groupBy(values.entries(), ([, { value }]) => JSON.stringify(value).slice(1, -1));
+  const index = new StringIndex();
+  const short: string[] = [];
+  for (const form of byForm.keys()) {
+    if (form.length < WINDOW) short.push(form);
+    else index.add(form);
+  }
+  return (text: string) => {
+    const forms = new Set(short.filter((form) => text.includes(form)));
+    index.search(text, (form) => forms.add(form));
+    const found = [...forms].flatMap((form) => byForm.get(form) ?? []);
+    return found.sort(([a], [b]) => a - b).map(([, value]) => value);
+  };
+});
 
 export function digestsOf({ objects, filtered }: Body): Digests {
   const [input, lasting, secrets] = [createHash('sha256'), createHash('sha256'), createHash('sha256')];

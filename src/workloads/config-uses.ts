@@ -39,9 +39,10 @@ function envUses(container: JsonObject): ConfigUse[] {
 
 function envFromUses(container: JsonObject): ConfigUse[] {
   const env = digObjects(container, 'env');
+  const names = new Set(env.map(({ name }) => name));
   // An entry of `env` wins over `envFrom`, but its value may be built from the one that it replaces.
   const isOverridden = (variable: string) =>
-    env.some(({ name }) => name === variable) && !env.some((it) => digString(it, 'value')?.includes(`$(${variable})`));
+    names.has(variable) && !env.some((it) => digString(it, 'value')?.includes(`$(${variable})`));
   return digObjects(container, 'envFrom').flatMap((entry) =>
     sourcesIn(entry, 'configMapRef', 'secretRef').map(({ selector: _selector, ...source }) => {
       const prefix = digString(entry, 'prefix') ?? '';

@@ -1,4 +1,5 @@
 // What the ConfigMaps and Secrets that a stopped command has changed mean for the workloads of the set.
+import { groupBy, oncePer } from '../../model/collections.js';
 import type { Aftermath, Serving } from '../../model/events.js';
 import { jsonEqual } from '../../model/json.js';
 import { type KubeObject, type ObjectRef, refKey } from '../../model/object.js';
@@ -40,13 +41,23 @@ export function configAftermath(
 
 /** Whether all that made this workload's configuration stale has been rolled back. */
 export function isConfigRestored({ change: { staleSources } }: History, all: readonly History[]): boolean {
-  const isRolledBack = (ref: ObjectRef) =>
-    all.some(({ result }) => result.rolledBack && refKey(result) === refKey(ref));
-  return staleSources?.every(({ ref }) => isRolledBack(ref)) ?? false;
+  return staleSources?.every(({ ref }) => rolledBackAmong(all).has(refKey(ref))) ?? false;
 }
 
+const rolledBackAmong = oncePer(
+  (all: readonly History[]) => new Set(all.flatMap(({ result }) => (result.rolledBack ? refKey(result) : []))),
+);
+
+// Each workload is asked about each changed ConfigMap and Secret.
+const usesByName = oncePer((workload: KubeObject) => groupBy(configUsesOf(podSpecOf(workload)), ({ name }) => name));
+const dependenciesIn = oncePer((workload: KubeObject) => dependenciesOf(podSpecOf(workload)));
+
 function usesOf(workload: KubeObject, config: ObjectRef) {
-  return configUsesOf(podSpecOf(workload)).filter(({ kind, name }) => kind === config.kind && name === config.name);
+  return (
+    usesByName(workload)
+      .get(config.name)
+      ?.filter(({ kind }) => kind === config.kind) ?? []
+  );
 }
 
 function reads(workload: KubeObject | undefined, config: ObjectRef, keys: readonly string[]): boolean {
@@ -54,7 +65,7 @@ function reads(workload: KubeObject | undefined, config: ObjectRef, keys: readon
   const uses = usesOf(workload, config);
   if (uses.length > 0) return uses.some((use) => keys.some(use.reads));
   // Other uses, such as a pull secret, name no keys.
-  return dependenciesOf(podSpecOf(workload)).some(({ kind, name }) => kind === config.kind && name === config.name);
+  return dependenciesIn(workload).some(({ kind, name }) => kind === config.kind && name === config.name);
 }
 
 /** Whether it may still start a pod of the version from before the command. */

@@ -1,4 +1,5 @@
 // Plans the canary of a deploy: who gets a twin, what is held back until it has passed, and each step.
+import { groupBy } from '../../model/collections.js';
 import type { Problem } from '../../model/errors.js';
 import { dig } from '../../model/json.js';
 import { describeRef, refKey, refOf } from '../../model/object.js';
@@ -58,7 +59,13 @@ export function planCanary(
   const copies = changes
     .filter((change) => read.has(refKey(change.ref)) && needsCopy(change, dryRuns))
     .map((change) => configCopy(change, newValuesOf(change, dryRuns), marks));
-  const copiesFor = ({ ref }: Pick<Resource, 'ref'>) => copyNamesIn(copies, ref.namespace);
+  const namesIn = new Map(
+    [...groupBy(copies, ({ origin }) => origin.namespace)].map(([namespace, here]) => [
+      namespace,
+      copyNamesIn(here, namespace),
+    ]),
+  );
+  const copiesFor = ({ ref }: Pick<Resource, 'ref'>) => namesIn.get(ref.namespace) ?? {};
 
   const twins = chosen.map(({ change, after }) => deploymentTwin(change, after, copiesFor(change), marks));
   const declared = changes.filter(({ ref }) => isService(ref));
@@ -120,7 +127,8 @@ function copyNamesIn(copies: readonly Temporary[], namespace: string): CopyNames
 }
 
 function withCopies(change: ResourceChange, copies: readonly Temporary[]): ResourceChange {
-  const read = usedBy(takesCopies(change) ? [change.object] : []);
+  if (!takesCopies(change)) return change;
+  const read = usedBy([change.object]);
   const own = copies.filter(({ origin }) => read.has(refKey(origin)));
   if (own.length === 0) return change;
   const stamps = { ...change.write.stamps, copies: copyNamesIn(own, change.ref.namespace) };

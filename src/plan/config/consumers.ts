@@ -1,5 +1,5 @@
 // Pairs each long-running workload with the ConfigMaps and Secrets of the set that it reads.
-import { groupBy } from '../../model/collections.js';
+import { groupBy, oncePer } from '../../model/collections.js';
 import { dig, digString } from '../../model/json.js';
 import { describeRef, groupKind, type KubeObject, type ObjectRef, refKey } from '../../model/object.js';
 import { listSome } from '../../model/text.js';
@@ -100,8 +100,11 @@ function keysChangedBy(config: ResourceChange, dryRuns: DryRuns): string[] {
 /** A pod does not start while something that it requires is missing, so that leaves it with no old value. */
 function canStartNow(use: ConfigUse, key: string, live: KubeObject | undefined): boolean {
   if (use.optional) return true;
-  return live !== undefined && (!use.namedKeys.includes(key) || configValuesOf(live).has(key));
+  return live !== undefined && (!use.namedKeys.includes(key) || keysIn(live).has(key));
 }
+
+/** A pod may name each of thousands of keys. */
+export const keysIn = oncePer((config: KubeObject): ReadonlySet<string> => new Set(configValuesOf(config).keys()));
 
 /** Leaves out Jobs, CronJobs and PodTemplates, whose next pods read the new values. */
 export function isLongRunning(object: KubeObject): boolean {

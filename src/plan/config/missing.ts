@@ -1,18 +1,17 @@
 // The ConfigMaps, Secrets and keys that a pod needs in order to start, and that exist nowhere.
-import { uniqueBy } from '../../model/collections.js';
+import { oncePer, uniqueBy } from '../../model/collections.js';
 import { type Json, stringifyJson } from '../../model/json.js';
 import { describeRef, type ObjectRef, refKey } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import { listSome } from '../../model/text.js';
 import { configUsesOf } from '../../workloads/config-uses.js';
-import { configValuesOf } from '../../workloads/config-values.js';
 import { containersOf, podSpecOf } from '../../workloads/pod-spec.js';
 import { runsToCompletion } from '../../workloads/tasks.js';
 import type { ResourceChange } from '../change.js';
 import type { PlannedChanges } from '../changes.js';
 import type { Notice } from '../plan.js';
 import { locateIn } from '../problems.js';
-import { configAfter, type DryRuns, refUsedBy } from './consumers.js';
+import { configAfter, type DryRuns, keysIn, refUsedBy } from './consumers.js';
 
 /** Kubernetes puts it in every namespace, a moment after creating that. */
 const ROOT_CA = 'kube-root-ca.crt';
@@ -43,9 +42,9 @@ export function missingConfigNotices(
     if (absentKeys.has(refKey(ref))) return [`${describeRef(ref)}, which is neither in the set nor in the namespace`];
     const config = declared.get(refKey(ref));
     // One that is declared with no values is there for a controller to fill.
-    if (!config || configValuesOf(config.object).size === 0) return [];
-    const values = configValuesOf(configAfter(config, dryRuns));
-    const lacking = keys.filter((key) => !values.has(key));
+    if (!config || keysIn(config.object).size === 0) return [];
+    const stored = keysIn(configAfter(config, dryRuns));
+    const lacking = keys.filter((key) => !stored.has(key));
     if (lacking.length === 0 || mayBeProduced(ref, changes)) return [];
     return lacking.map((key) => `the key "${key}", which ${describeRef(ref)} lacks`);
   }
@@ -69,17 +68,26 @@ function requirementsOf(change: ResourceChange) {
  * or is named in it, as in a Certificate. Annotations, an Ingress and a task's command can ask for an object too.
  */
 function mayBeProduced({ name, namespace }: ObjectRef, changes: readonly ResourceChange[]): boolean {
-  const wordsIn = (value: Json | undefined) => stringifyJson(value ?? '').split(/\\.|[^\w.-]+/);
-  return changes.some(({ ref, object }) => {
-    if (ref.namespace !== '' && ref.namespace !== namespace) return false;
-    if (runsToCompletion(object)) {
-      return containersOf(podSpecOf(object)).some(({ command, args }) => wordsIn({ command, args }).includes(name));
-    }
-    if (ref.kind === 'Service') return wordsIn(object.metadata.annotations).includes(name);
-    if (ref.kind === 'Ingress') return wordsIn(object.spec).includes(name);
-    if (!isCustomGroup(ref.group) || podSpecOf(object)) return false;
-    // A policy of Kyverno can generate any object.
-    if (PRODUCES_NONE.test(ref.kind) && !ref.group.endsWith('kyverno.io')) return false;
-    return name.includes(ref.name) || wordsIn(object.spec).includes(name);
-  });
+  return producersAmong(changes).some(
+    ({ ref, words, isNamesake }) =>
+      (ref.namespace === '' || ref.namespace === namespace) &&
+      (words.has(name) || (isNamesake && name.includes(ref.name))),
+  );
 }
+
+const producersAmong = oncePer((changes: readonly ResourceChange[]) =>
+  changes.flatMap(({ ref, object }) => {
+    const naming = (value: Json | undefined, isNamesake = false) => {
+      const words = new Set(stringifyJson(value ?? '').split(/\\.|[^\w.-]+/));
+      return { ref, words, isNamesake };
+    };
+    if (runsToCompletion(object))
+      return containersOf(podSpecOf(object)).map(({ command, args }) => naming({ command, args }));
+    if (ref.kind === 'Service') return naming(object.metadata.annotations);
+    if (ref.kind === 'Ingress') return naming(object.spec);
+    if (!isCustomGroup(ref.group) || podSpecOf(object)) return [];
+    // A policy of Kyverno can generate any object.
+    if (PRODUCES_NONE.test(ref.kind) && !ref.group.endsWith('kyverno.io')) return [];
+    return naming(object.spec, true);
+  }),
+);

@@ -1,4 +1,5 @@
 // Guards that look at what else a delete would remove.
+import { oncePer } from '../../model/collections.js';
 import { describeRef, type KubeObject, refOf } from '../../model/object.js';
 import type { ResourceType } from '../../model/resource-type.js';
 import { liveOf } from '../change.js';
@@ -35,6 +36,9 @@ export function holdsTheSetGuard(
 ): Skip | undefined {
   const owned = new Set(graph.deletedWith(object).map(({ metadata }) => metadata.uid));
   if (owned.size === 0 && object.metadata.namespace) return undefined;
+  // Most candidates own a few objects, and those need no pass over the whole set.
+  const isContainer = namespaceNameOf(object) !== undefined || isCrd(object);
+  if (!isContainer && ![...owned].some((uid) => liveUidsOf(changes).has(uid))) return undefined;
   const held = changes.find((change) => {
     const live = liveOf(change);
     return contains(object, change.type, change.ref.namespace) || (live && owned.has(live.metadata.uid));
@@ -43,6 +47,11 @@ export function holdsTheSetGuard(
   const isHome = namespaceNameOf(object) === homeNamespace;
   return isHome ? { guard: 'HoldsTheSet', message: "it holds this set's inventory or lock" } : undefined;
 }
+
+const liveUidsOf = oncePer(
+  (changes: readonly Change[]) =>
+    new Set(changes.flatMap((change) => liveOf(change) ?? []).map(({ metadata }) => metadata.uid)),
+);
 
 /** Skipping an object would be useless if its Namespace, CRD or owner were deleted, so those are skipped too. */
 export function holdsSkippedGuard(object: KubeObject, prunes: readonly Prune[], graph: Graph): Skip | undefined {

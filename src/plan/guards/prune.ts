@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/collections.js';
 import { controllerOf, groupKind, type KubeObject } from '../../model/object.js';
 import type { DeletePermit } from '../../model/permit.js';
 import { isWorkload } from '../../workloads/rollout.js';
@@ -34,7 +35,8 @@ export function guardPrunes(
   if (candidates.length === 0) return [];
   const { related, changes, inventoryId, graph } = context;
   const caller = callerGuard(related.caller, graph, changes);
-  const runningTask = (object: KubeObject) => runningTaskGuard(object, related.objects);
+  const byController = groupBy(related.objects, (object) => controllerOf(object)?.uid);
+  const runningTask = (object: KubeObject) => runningTaskGuard(object, byController.get(object.metadata.uid) ?? []);
   // A Job's pods are judged with their Job. A CronJob that stayed for its Job would go on starting others.
   const isOwnTask = (object: KubeObject) =>
     object.spec !== undefined && !['Job', 'CronJob'].includes(controllerOf(object)?.kind ?? '');

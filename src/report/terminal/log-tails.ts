@@ -5,6 +5,8 @@ import type { RunProgress } from '../run-progress.js';
 import { createLogFormat } from '../task-logs.js';
 
 const TAIL_LINES = 6;
+/** More than a window shows of a line, even with its colours. Every frame sanitizes the tail anew. */
+const SHOWN_LENGTH = 4000;
 
 /** Keeps the last log lines of each running task for the task list. Older lines move to the scrollback. */
 export function createLogTails(progress: RunProgress, print: (lines: Line[]) => void) {
@@ -21,7 +23,7 @@ export function createLogTails(progress: RunProgress, print: (lines: Line[]) => 
       const key = refKey(event.resource);
       const tail = held.get(key) ?? [];
       held.set(key, tail);
-      tail.push({ text: event.text, lines: format(event) });
+      tail.push({ text: event.text.slice(0, SHOWN_LENGTH), lines: format(event) });
       release(key, progress.current.waits.has(key) ? TAIL_LINES : 0);
     },
     release,
