@@ -88,6 +88,11 @@ export interface Connection {
   signal: AbortSignal;
 }
 
+export interface FollowOptions extends CallOptions {
+  /** Fires when the caller has seen the container exit, which the log itself may take a second longer to show. */
+  exited?: AbortSignal;
+}
+
 export interface FollowedLog {
   /** The kubelet moved on to a new file meanwhile, so lines may be missing. */
   wasRotated: boolean;
@@ -135,7 +140,7 @@ export interface Cluster {
   lastVersion(type: ResourceType, object: KubeObject, options?: CallOptions): Promise<KubeObject | undefined>;
 
   /** Streams each log line of one container instance exactly once, across reconnects, until that instance exits. */
-  followLog(address: LogAddress, onLine: (line: string) => void, options?: CallOptions): Promise<FollowedLog>;
+  followLog(address: LogAddress, onLine: (line: string) => void, options?: FollowOptions): Promise<FollowedLog>;
   /** Reads the log so far, or its last `tailLines` lines. */
   readLog(address: LogAddress, options?: CallOptions & { tailLines?: number }): Promise<string[]>;
   /**

@@ -48,7 +48,7 @@ export async function connect(options: ConnectOptions): Promise<Cluster> {
     watch: (type, namespace, handlers, call) =>
       watch({ client, type, namespace, handlers, selection: { ...call, signal: signalOf(call) } }),
     lastVersion: (type, object, call) => lastVersion(client, type, object, signalOf(call)),
-    followLog: (address, onLine, call) => followLog(client, address, onLine, signalOf(call)),
+    followLog: (address, onLine, call) => followLog(client, address, onLine, signalOf(call), call?.exited),
     readLog: (address, call) => readLog(client, address, call?.tailLines, signalOf(call)),
     keepsRunning: (address, ms, call) => keepsRunning(client, address, ms, signalOf(call)),
     query: (path, call) =>

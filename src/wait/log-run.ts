@@ -13,6 +13,8 @@ export interface Run {
   number: number;
   /** Fires to stop following a run that has not ended. The lines that it has printed so far are still read. */
   leave: AbortSignal;
+  /** Fires once the pod's status shows that the run has ended. */
+  exited: AbortSignal;
 }
 
 /** The kubelet keeps the logs of two runs and drops the others. Of a rotated log, it serves only the newest file. */
@@ -51,7 +53,7 @@ export async function readRun(shared: WaiterContext, run: Run, onLine: (line: st
       confirmation ??= confirm();
     };
     const stop = AbortSignal.any([signal, run.leave, overtaken.signal]);
-    const followed = await cluster.followLog(address, receive, { signal: stop }).catch((error) => {
+    const followed = await cluster.followLog(address, receive, { signal: stop, exited: run.exited }).catch((error) => {
       if (!stop.aborted) throw error;
     });
     await confirmation;

@@ -26,6 +26,7 @@ interface Stream extends Run {
   tail: string[];
   done: Promise<void>;
   abandon(): void;
+  noteExit(): void;
 }
 
 /** Emits the log of every run of every container of a Pod, or of a Job's pods. */
@@ -56,6 +57,7 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
         const ready = Promise.all([readSecrets(pod), ...earlier.map(({ done }) => done)]);
         known.streams.push(open(() => known.latest, container, number, ready));
       }
+      if (container.exit) known.streams.findLast((stream) => stream.container === container.name)?.noteExit();
     }
   }
 
@@ -66,7 +68,8 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
     ready: Promise<unknown>,
   ): Stream {
     const leaving = new AbortController();
-    const run = { pod, container: name, number, leave: leaving.signal };
+    const exiting = new AbortController();
+    const run = { pod, container: name, number, leave: leaving.signal, exited: exiting.signal };
     const tail: string[] = [];
     const onLine = (text: string) => {
       if (tail.push(text) > options.failureLogLines) tail.shift();
@@ -85,7 +88,14 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
         else if (!shared.signal.aborted && !(hasStatus(error, 400, 404) && tail.length > 0))
           incomplete(messageOf(error));
       });
-    return { ...run, isInit: role === 'init', tail, done, abandon: () => leaving.abort() };
+    return {
+      ...run,
+      isInit: role === 'init',
+      tail,
+      done,
+      abandon: () => leaving.abort(),
+      noteExit: () => exiting.abort(),
+    };
   }
 
   const update = () => informer.find(key).forEach(startRuns);

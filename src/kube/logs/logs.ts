@@ -1,3 +1,4 @@
+import { onAbort } from '../../model/abort.js';
 import { DavitError } from '../../model/errors.js';
 import { cutLongLine, MAX_LINE_LENGTH } from '../../model/long-line.js';
 import { TYPES } from '../../model/resource-type.js';
@@ -42,6 +43,7 @@ export async function followLog(
   address: LogAddress,
   onLine: (line: string) => void,
   signal: AbortSignal,
+  exited?: AbortSignal,
 ): Promise<FollowedLog> {
   const run = await startedRun(client, address, signal);
   if (!run) return { wasRotated: false };
@@ -65,10 +67,10 @@ export async function followLog(
   }
 
   /** Returns false if the container has restarted, because the response may then be another instance's log. */
-  async function read(state: RunState): Promise<boolean> {
+  async function read(state: RunState, stop: AbortSignal): Promise<boolean> {
     const { sinceTime, accept } = cursor.resume();
     const query = { timestamps: true, sinceTime, follow: state === 'running', previous: state === 'previous' };
-    const response = await client.stream({ path: logPath(address, query), accept: '*/*', signal });
+    const response = await client.stream({ path: logPath(address, query), accept: '*/*', signal: stop });
     try {
       if (run?.mayRestart && (await hasRestarted(state, sinceTime))) return false;
       const lines = splitLines(KEPT_LENGTH);
@@ -102,13 +104,22 @@ export async function followLog(
     return client.text({ path, accept: '*/*', signal }).then(cursor.beginsElsewhere, () => false);
   }
 
+  // A log that may have been rotated is followed to its end, since only the open stream still has the older file.
+  const hurry = new AbortController();
+  if (exited) onAbort(exited, () => deliveredBytes < MAY_ROTATE_FROM_BYTES && hurry.abort());
+  let hasHurried = false;
+
   let { state } = run;
   // A stream can end early without an error, so the log is complete only after a full read that began after the exit.
   for (let idle = 0, failures = 0; state !== 'gone'; state = await locate()) {
     const before = delivered;
+    const stop: AbortSignal = state === 'running' && !hasHurried ? AbortSignal.any([signal, hurry.signal]) : signal;
     try {
-      if ((await read(state)) && state !== 'running') break;
+      if ((await read(state, stop)) && state !== 'running') break;
     } catch (error) {
+      signal.throwIfAborted();
+      hasHurried ||= stop.aborted;
+      if (stop.aborted) continue;
       if (!(error instanceof TransportError || error instanceof ApiError) || hasStatus(error, 403)) throw error;
       client.debug(`The log of ${address.name} was interrupted: ${error.message}`);
       if (state !== 'running' && delivered === before && ++failures >= ATTEMPTS_AFTER_END) {
@@ -117,7 +128,9 @@ export async function followLog(
     }
     idle = delivered > before ? 0 : idle + 1;
     // Poll quickly: the pod's status lags about a second behind the end of its log, and the deploy is waiting.
-    await sleep(failures > 0 ? backoff(failures) : Math.min(idle * 50, client.timing.pollMs), signal);
+    const pauseMs = failures > 0 ? backoff(failures) : Math.min(idle * 50, client.timing.pollMs);
+    await sleep(pauseMs, stop).catch(() => signal.throwIfAborted());
+    hasHurried ||= stop.aborted;
   }
   // An unterminated line is held back until the log is known to be complete.
   flush?.();

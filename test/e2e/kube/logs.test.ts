@@ -42,6 +42,21 @@ describe('logs', () => {
     await Promise.all([task('a', false), task('b', true)]);
   });
 
+  it('leaves its stream when it is told of an exit, and still gives each line once', async () => {
+    const box = await sandbox();
+    await box.apply(taskPod('a', `echo one; ${AWAIT_GO}; printf two`));
+    const { proxy, cluster } = await proxied();
+    const [lines, exit] = [[], new AbortController()];
+    const address = { namespace: box.namespace, name: 'a', container: 'main' };
+    const done = cluster.followLog(address, (line) => lines.push(line), { exited: exit.signal });
+    await until(() => lines.length > 0);
+    proxy.decide = inTurn(isLog, { status: 500 });
+    exit.abort();
+    await until(() => proxy.decide.left() === 0);
+    await release(box, 'a');
+    assert.deepEqual([await done, lines], [{ wasRotated: false }, ['one', 'two']]);
+  });
+
   it('tells whether the kubelet has rotated a log', async () => {
     const box = await sandbox();
     await box.apply([taskPod('small', `echo one; ${AWAIT_GO}`), taskPod('large', 'yes $(seq 300) | head -1100')]);
