@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Cluster } from '../kube/cluster.js';
 import { glance } from './glance.js';
 import { lookAgain, waitForHealth, waitForStability } from './wait-for-health.js';
-import { drained, until } from './wait-until.js';
+import { drained, getsReady, until } from './wait-until.js';
 import type { Waiter, WaiterOptions } from './waiter.js';
 import { createWaiterContext } from './waiter-context.js';
 
@@ -19,6 +19,7 @@ export function createWaiter(cluster: Cluster, options: WaiterOptions): Waiter {
     lookAgain: (...args) => flushing(lookAgain(shared, ...args)),
     waitForStability: (...args) => flushing(waitForStability(shared, ...args)),
     glance: (...args) => flushing(glance(shared, ...args)),
+    getsReady: (...args) => flushing(getsReady(shared, ...args)),
     drained: (...args) => flushing(drained(shared, ...args)),
     until: (...args) => flushing(until(shared, ...args)),
     close: () => closing.abort(),

@@ -4,6 +4,7 @@ import type { Timeouts } from '../health/time/limit.js';
 import type { Emit, Finding, Judgement, Phase } from '../model/events.js';
 import type { KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
+import type { Labels } from '../model/selector.js';
 
 export type { WaitTarget };
 
@@ -47,6 +48,8 @@ export interface Waiter {
   ): Promise<(Judgement | undefined)[]>;
   /** How the targets are now, in their order. It waits for none of them, and emits no verdict. */
   glance(targets: WaitTarget[], rollout: RolloutState): Promise<Glimpse[]>;
+  /** Whether the pods that have these labels all get ready in this time, before any of them crashes. */
+  getsReady(phase: Phase, workload: WaitTarget, labels: Labels, limitMs: number): Promise<boolean>;
   /** Waits until these workloads have no terminating pod left. Rejects with a TimeoutError. */
   drained(phase: Phase, targets: WaitTarget[]): Promise<void>;
   /** Waits until the object of this UID is gone, or passes the test. Rejects with a TimeoutError. */
