@@ -18,6 +18,19 @@ describe('tasks', () => {
     assert.deepEqual(await box.names('deployments'), []);
   });
 
+  it("writes after a migration's whole log, and ends only once its Job is complete", async () => {
+    const box = await sandbox();
+    const migrate = job('migrate', 'echo first; sleep 1; printf last', { metadata: predeploy });
+    const run = exits(0, await box.deploy([migrate, deployment('web', { spec: { replicas: 0 } })]));
+    const [{ status }] = await box.list('jobs');
+    assert.equal(status.conditions?.at(-1).type, 'Complete');
+    const told = run.events.filter(({ type }) => ['action', 'log', 'verdict'].includes(type));
+    assert.deepEqual(
+      told.map(({ resource, action, text, verdict }) => `${resource.name} ${action ?? text ?? verdict}`),
+      ['migrate created', 'migrate first', 'migrate last', 'migrate ready', 'web created', 'web ready'],
+    );
+  });
+
   it('runs a task of a fixed name on every deploy', async () => {
     const box = await sandbox();
     const pod = taskPod('migrate', 'echo pod');
