@@ -26,6 +26,7 @@ import { explainForbidden, missingPermissions } from '../../snapshot/permissions
 import { readSnapshot } from '../../snapshot/read-snapshot.js';
 import { createReader } from '../../snapshot/reader.js';
 import { findHolders } from '../../snapshot/sets.js';
+import { openReview } from '../review/review.js';
 import { isReadOnly, withReadOnlyHint } from './read-only.js';
 import type { Loaded } from './resolve.js';
 
@@ -45,7 +46,7 @@ export interface Validated {
 export async function validate(loaded: Loaded): Promise<Validated> {
   const { session, resources, kinds } = loaded;
   const { reviewedPlan } = session.settings;
-  const holdToReview = reviewedPlan && (await (await import('../review/review.js')).openReview(loaded, reviewedPlan));
+  const holdToReview = reviewedPlan && (await openReview(loaded, reviewedPlan));
   const options = planOptionsOf(loaded);
   const findMissing = (required: readonly Permission[]) => missingPermissions(session, checkable(loaded, required));
 
