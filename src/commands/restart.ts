@@ -6,6 +6,7 @@ import { runCommand, validateInTurn } from '../engine/run.js';
 import type { Session } from '../engine/session.js';
 import { DavitError, type Problem } from '../model/errors.js';
 import type { ResultEvent } from '../model/events.js';
+import type { KubeObject } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
 import { formatSelector } from '../model/selector.js';
 import type { ConnectionOptions, WaitOptions } from '../options/options.js';
@@ -76,10 +77,10 @@ async function findWorkloads(
   }
 
   const labelSelector = formatSelector(settings.scope.selector) || undefined;
+  const keep = (object: KubeObject) =>
+    object.metadata.annotations?.[RESTART_ANNOTATION] === undefined ? undefined : object;
   const listAnnotated = async (type: ResourceType) =>
-    (await cluster.list(type, namespace, { labelSelector, signal }))
-      .filter(({ metadata }) => metadata.annotations?.[RESTART_ANNOTATION] !== undefined)
-      .map((object) => ({ type, object }));
+    (await cluster.list(type, namespace, { labelSelector, keep, signal })).map((object) => ({ type, object }));
   const types = Object.values(KINDS);
   const required = types.map((type) => ({ verb: 'list', type, namespace, name: '' }));
   const workloads = (await explainForbidden(session, required, Promise.all(types.map(listAnnotated)))).flat();

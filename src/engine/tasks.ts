@@ -9,7 +9,7 @@ import { TASK_OUTCOME } from '../model/stored-keys.js';
 import { poll } from '../model/time.js';
 import { deleteCommand, unfinishedTaskGuard } from '../plan/guards/tasks.js';
 import type { UnfinishedTask } from '../plan/unfinished-tasks.js';
-import { JOB_PODS } from '../snapshot/tasks.js';
+import { JOB_NAME } from '../snapshot/tasks.js';
 import { controlledBy } from '../workloads/owners.js';
 import { hasFinished, isJob, taskEnding } from '../workloads/task-ending.js';
 import { deleteObject } from './delete-gate.js';
@@ -25,7 +25,9 @@ export async function awaitUnfinishedTask(session: Session, task: UnfinishedTask
   async function check(): Promise<true | undefined> {
     const [object, pods] = await Promise.all([
       cluster.get(type, resource, { signal }),
-      isJob(task.object) ? cluster.list(TYPES.pod, resource.namespace, { labelSelector: JOB_PODS, signal }) : [],
+      isJob(task.object)
+        ? cluster.list(TYPES.pod, resource.namespace, { labelSelector: `${JOB_NAME}=${resource.name}`, signal })
+        : [],
     ]);
     if (!object || object.metadata.uid !== task.object.metadata.uid) return true;
     // Its main container can exit just after the timeout, and its sidecars then still have to be stopped.

@@ -43,6 +43,17 @@ export interface ListOptions extends CallOptions {
   /** Items then have only `apiVersion`, `kind` (the real ones) and `metadata`. */
   metadataOnly?: boolean;
   pageSize?: number;
+  /**
+   * Gives what to keep of each item as it arrives, or undefined for nothing. If it throws, the rest is not downloaded
+   * and the call rejects. After a retry it sees items again.
+   */
+  keep?(object: KubeObject): KubeObject | undefined;
+}
+
+export interface WatchOptions extends Omit<ListOptions, 'keep'> {
+  signal: AbortSignal;
+  /** Gives what to keep of each version of an object. */
+  keep?(object: KubeObject): KubeObject;
 }
 
 export interface WriteOptions extends CallOptions {
@@ -129,12 +140,7 @@ export interface Cluster {
    * Lists and then watches, and resolves when the signal aborts. It resumes, relists and falls back to polling by
    * itself, and rejects only if the kind cannot be listed.
    */
-  watch(
-    type: ResourceType,
-    namespace: string,
-    handlers: WatchHandlers,
-    options: ListOptions & { signal: AbortSignal },
-  ): Promise<void>;
+  watch(type: ResourceType, namespace: string, handlers: WatchHandlers, options: WatchOptions): Promise<void>;
 
   /** The final state of a deleted object, if the server can still replay events from this resourceVersion. */
   lastVersion(type: ResourceType, object: KubeObject, options?: CallOptions): Promise<KubeObject | undefined>;

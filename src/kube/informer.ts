@@ -1,11 +1,11 @@
 import type { KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import { sleep } from '../model/time.js';
-import type { Cluster } from './cluster.js';
+import type { Cluster, WatchOptions } from './cluster.js';
 import { hasStatus } from './errors.js';
 import { createIndex, KEYS, type ObjectIndex } from './object-index.js';
 
-/** The live objects of one kind in one namespace. */
+/** The live objects of one kind in one namespace, or a selection of them. */
 export interface Informer extends Pick<ObjectIndex, 'find' | 'count' | 'wasDeleted'> {
   /** `failing` is tried again; `denied` is final. */
   readonly state: 'loading' | 'live' | 'failing' | 'denied';
@@ -22,9 +22,12 @@ export interface Informer extends Pick<ObjectIndex, 'find' | 'count' | 'wasDelet
   refresh(since?: number): Promise<void>;
 }
 
+export type InformerSelection = Pick<WatchOptions, 'labelSelector' | 'fieldSelector' | 'keep'>;
+
 export interface InformerOptions {
   signal: AbortSignal;
-  fieldSelector?: string;
+  /** It is first called once the starter's code has run to its end, and must give the same from then on. */
+  select(): InformerSelection;
   onError(error: unknown, denied: boolean): void;
 }
 
@@ -37,7 +40,7 @@ export function startInformer(
   namespace: string,
   options: InformerOptions,
 ): Informer {
-  const { signal, fieldSelector } = options;
+  const { signal, select } = options;
   const index = createIndex();
   const listeners = new Map<string, Set<() => void>>();
   let state: Informer['state'] = 'loading';
@@ -57,6 +60,9 @@ export function startInformer(
     notify(keys);
   };
 
+  /** An object that stops matching a label selector looks deleted, and may come to match again. */
+  const leave = (object: KubeObject) => (select().labelSelector ? index.dismiss(object) : index.delete(object));
+
   async function keepWatching() {
     // The watch does not say when it sent a list, only that it was after the previous one. That list replaces what a
     // later `relist` added, so `listedAt` may move back.
@@ -66,11 +72,11 @@ export function startInformer(
         [listedAt, previousSyncAt] = [previousSyncAt, performance.now()];
         enter('live', index.replaceAll(objects));
       },
-      onChange: (object: KubeObject, deleted: boolean) => notify(deleted ? index.delete(object) : index.put(object)),
+      onChange: (object: KubeObject, deleted: boolean) => notify(deleted ? leave(object) : index.put(object)),
     };
     while (!signal.aborted && state !== 'denied') {
       previousSyncAt = performance.now();
-      await cluster.watch(type, namespace, handlers, { signal, fieldSelector }).catch(async (error) => {
+      await cluster.watch(type, namespace, handlers, { ...select(), signal }).catch(async (error) => {
         const denied = hasStatus(error, 403, 405);
         options.onError(error, denied);
         enter(denied ? 'denied' : 'failing');
@@ -79,18 +85,15 @@ export function startInformer(
     }
     markLoaded();
   }
-  void keepWatching();
+  void Promise.resolve().then(keepWatching);
 
   async function relist(startedAt: number) {
     // An object that the watch adds meanwhile may be newer than the list, so only earlier objects can count as deleted.
     const known = index.find(KEYS.all);
-    const listed = await cluster.list(type, namespace, { signal, fieldSelector });
+    const listed = await cluster.list(type, namespace, { ...select(), signal });
     listedAt = Math.max(listedAt, startedAt);
     const present = new Set(listed.map(KEYS.uid));
-    notify([
-      ...known.filter((object) => !present.has(KEYS.uid(object))).flatMap(index.delete),
-      ...listed.flatMap(index.put),
-    ]);
+    notify([...known.filter((object) => !present.has(KEYS.uid(object))).flatMap(leave), ...listed.flatMap(index.put)]);
   }
 
   let running: { startedAt: number; done: Promise<void> } | undefined;

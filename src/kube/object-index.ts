@@ -37,6 +37,8 @@ export interface ObjectIndex {
   /** Each change returns the keys that it touched. An outdated version touches none. */
   put(object: KubeObject): string[];
   delete(object: KubeObject): string[];
+  /** Like `delete`, but a later version brings the object back. */
+  dismiss(object: KubeObject): string[];
   replaceAll(objects: KubeObject[]): string[];
 }
 
@@ -44,6 +46,7 @@ export function createIndex(): ObjectIndex {
   const objects = new Map<string, KubeObject>();
   const byKey = new Map<string, Set<KubeObject>>();
   const deleted = new Set<string>();
+  const dismissed = new Map<string, KubeObject>();
 
   const drop = (uid: string) => {
     const old = objects.get(uid);
@@ -56,7 +59,7 @@ export function createIndex(): ObjectIndex {
 
   const put = (object: KubeObject) => {
     const uid = KEYS.uid(object);
-    const old = objects.get(uid);
+    const old = objects.get(uid) ?? dismissed.get(uid);
     if (deleted.has(uid) || (old && laterOf(old, object) === old)) return [];
     const [before, after] = [drop(uid), keysOf(object)];
     objects.set(uid, object);
@@ -72,6 +75,12 @@ export function createIndex(): ObjectIndex {
     delete(object) {
       deleted.add(KEYS.uid(object));
       return [KEYS.uid(object), ...drop(KEYS.uid(object))];
+    },
+    dismiss(object) {
+      const uid = KEYS.uid(object);
+      const { apiVersion, kind, metadata } = laterOf(objects.get(uid) ?? dismissed.get(uid) ?? object, object);
+      dismissed.set(uid, { apiVersion, kind, metadata: { resourceVersion: metadata.resourceVersion } });
+      return [uid, ...drop(uid)];
     },
     replaceAll(listed) {
       const present = new Set(listed.map(KEYS.uid));

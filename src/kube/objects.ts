@@ -4,12 +4,15 @@ import type { KubeObject } from '../model/object.js';
 import { apiVersionOf, type ResourceType } from '../model/resource-type.js';
 import type { Address, ListOptions } from './cluster.js';
 import { hasStatus } from './errors.js';
+import { readChunks } from './http/body.js';
 import type { Client } from './http/client.js';
+import type { HttpResponse } from './http/exchange.js';
+import { parseList } from './list-parser.js';
 import { collectionPath, objectPath, withQuery } from './paths.js';
 
-export type Selection = ListOptions & { signal: AbortSignal };
+type Selection = ListOptions & { signal: AbortSignal };
 
-/** Pages are large because each costs a round trip, and the whole list is kept in memory anyway. */
+/** Pages are large because each costs a round trip, and one is never held in memory as a whole. */
 const PAGE_SIZE = 2000;
 
 /** Sets apiVersion and kind. Items of a built-in list have none, and metadata-only items have the wrong ones. */
@@ -50,19 +53,37 @@ export async function listObjects(
   const objects: KubeObject[] = [];
   for (let token = ''; ; ) {
     const path = withQuery(collectionPath(type, namespace), { labelSelector, fieldSelector, limit, continue: token });
-    let page: Json;
+    let read: Page;
     try {
-      page = await client.json({ path, accept, signal });
+      read = await client.read({ path, accept, signal }, (response) => readPage(response, type, selection));
     } catch (error) {
       if (!token || !hasStatus(error, 410)) throw error;
       // The continue token expired. Resuming from a newer snapshot could miss objects, so list again without paging.
       return listObjects(client, type, namespace, selection, false);
     }
+    const { page, kept } = read;
     // A response that is not a list must never count as an empty list. Go serializes an empty list as null.
     const items = dig(page, 'items');
     if (items !== null && !Array.isArray(items)) throw notKubernetes(`a list of ${type.plural}`);
-    for (const item of items ?? []) objects.push(toObject(type, item, metadataOnly));
+    for (const object of kept) objects.push(object);
     token = String(dig(page, 'metadata', 'continue') ?? '');
     if (!token) return { objects, resourceVersion: String(dig(page, 'metadata', 'resourceVersion') ?? '') };
   }
+}
+
+interface Page {
+  /** The response, with its items taken out. */
+  page: Json;
+  kept: KubeObject[];
+}
+
+async function readPage(response: HttpResponse, type: ResourceType, { metadataOnly, keep }: Selection): Promise<Page> {
+  const kept: KubeObject[] = [];
+  const parser = parseList((item) => {
+    const whole = toObject(type, item, metadataOnly);
+    const object = keep ? keep(whole) : whole;
+    if (object) kept.push(object);
+  });
+  await readChunks(response, parser.push);
+  return { page: parser.end(), kept };
 }

@@ -2,14 +2,14 @@ import { dig } from '../model/json.js';
 import type { KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import { sleep } from '../model/time.js';
-import type { WatchHandlers } from './cluster.js';
+import type { WatchHandlers, WatchOptions } from './cluster.js';
 import { ApiError, hasStatus, UnreachableError } from './errors.js';
 import { type Client, parseResponse } from './http/client.js';
 import { TransportError } from './http/exchange.js';
 import { splitLines } from './http/lines.js';
 import { backoff } from './http/retry.js';
 import { statusError } from './http/status.js';
-import { acceptMetadata, listObjects, type Selection, toObject } from './objects.js';
+import { acceptMetadata, listObjects, toObject } from './objects.js';
 import { collectionPath, withQuery } from './paths.js';
 
 export interface Watch {
@@ -17,7 +17,7 @@ export interface Watch {
   type: ResourceType;
   namespace: string;
   handlers: WatchHandlers;
-  selection: Selection;
+  selection: WatchOptions;
 }
 
 /** Why a watch ended, and whether it had worked until then. */
@@ -111,7 +111,7 @@ async function watchFrom(spec: Watch, from: string): Promise<WatchOutcome> {
 
 async function readEvents(spec: Watch, resourceVersion: string, onVersion: (version: string) => void) {
   const { client, type, namespace, handlers } = spec;
-  const { labelSelector, fieldSelector, metadataOnly, signal } = spec.selection;
+  const { labelSelector, fieldSelector, metadataOnly, keep, signal } = spec.selection;
   const path = withQuery(collectionPath(type, namespace), {
     watch: true,
     allowWatchBookmarks: true,
@@ -132,7 +132,7 @@ async function readEvents(spec: Watch, resourceVersion: string, onVersion: (vers
       if (!change) throw new TransportError('broken', 'its response is not a stream of events');
       const object = toObject(type, dig(event, 'object'), metadataOnly);
       onVersion(object.metadata.resourceVersion ?? resourceVersion);
-      if (change !== 'BOOKMARK') handlers.onChange(object, change === 'DELETED');
+      if (change !== 'BOOKMARK') handlers.onChange(keep?.(object) ?? object, change === 'DELETED');
     }
   }
 }

@@ -28,7 +28,7 @@ export interface ResourceSnapshot {
   crds: Record<string, Lookup>;
   /** The Pods and Jobs that earlier deploys ran as tasks. */
   tasks: readonly Listing[];
-  /** The pods of Jobs. */
+  /** The pods of those Jobs and of the declared ones, and the unfinished pods of all others. */
   jobPods: readonly Listing[];
 }
 

@@ -1,5 +1,6 @@
 // The reads and dry runs of a canary.
 
+import { UNFINISHED_PODS } from '../kube/selection.js';
 import { uniqueBy } from '../model/collections.js';
 import type { Problem } from '../model/errors.js';
 import { describeRef, groupKind, type ObjectRef, refKey, refOf } from '../model/object.js';
@@ -18,16 +19,15 @@ import type { Kinds } from '../plan/kinds.js';
 import type { PlanOptions } from '../plan/options.js';
 import type { LiveObject } from '../plan/plan.js';
 import { type CanarySnapshot, foundIn } from '../plan/snapshot.js';
-import { isTerminal } from '../workloads/pods.js';
 import { isDeployment } from '../workloads/rollout.js';
 import { type DryRunContext, dryRun } from './dry-run.js';
-import type { Reader } from './reader.js';
+import type { Reader, Selection } from './reader.js';
 
 const MADE_FROM_THE_SET = [TYPES.deployment, TYPES.service, TYPES.configMap, TYPES.secret];
 
 /**
- * The temporary objects of earlier canaries. They are made from objects of the set, whose kinds the reader has listed
- * already, so a deploy without --canary that finds none makes no request for this.
+ * The temporary objects of earlier canaries. They are made from objects of the set, whose kinds the reader has usually
+ * listed already. A deploy without --canary that finds none then makes no request for this.
  */
 export async function readLeftovers(
   reader: Reader,
@@ -61,11 +61,14 @@ export async function readCanary(reader: Reader, { changes }: PlannedChanges): P
     ...deployments.flatMap(({ object }) => claimsOf(object)).map((ref) => ({ type: TYPES.pvc, ref })),
   ];
   const namespaces = [...new Set(deployments.map(({ ref }) => ref.namespace))];
-  const listIn = async (type: LiveObject['type'], some: readonly string[]) =>
-    foundIn(await Promise.all(some.map((namespace) => reader.list(type, namespace)))).map(({ object }) => object);
+  const listIn = async (type: LiveObject['type'], some: readonly string[], selection: Selection = {}) =>
+    foundIn(await Promise.all(some.map((it) => reader.select(type, it, selection)))).map(({ object }) => object);
   const [live, quotas] = await Promise.all([reader.lookUp(wanted), listIn(TYPES.resourceQuota, namespaces)]);
-  const pods = await listIn(TYPES.pod, [...new Set(quotas.map((quota) => refOf(quota).namespace))]);
-  return { live, quotas, stoppingPods: pods.filter((pod) => pod.metadata.deletionTimestamp && !isTerminal(pod)) };
+  const stoppingPods = await listIn(TYPES.pod, [...new Set(quotas.map((quota) => refOf(quota).namespace))], {
+    fieldSelector: UNFINISHED_PODS,
+    keep: (pod) => (pod.metadata.deletionTimestamp ? pod : undefined),
+  });
+  return { live, quotas, stoppingPods };
 }
 
 /** What the server would refuse of the first step, so that no migration runs for a canary that cannot start. */

@@ -46,6 +46,9 @@ export function readSnapshot(reader: Reader, request: SnapshotRequest): Snapshot
   const readingOwned = readOwned(reader, request, forChanges);
   // It is awaited in forDeletes, unless the caller fails first.
   readingOwned.catch(() => {});
+  // The reader keeps these lists, so that forDeletes need not wait for them.
+  const declared = resources.map(({ ref }) => ref);
+  readLeftovers(reader, declared, [], options).catch(() => {});
 
   return {
     forChanges,

@@ -1,11 +1,14 @@
 import type { Cluster, ListOptions } from '../kube/cluster.js';
 import { hasStatus } from '../kube/errors.js';
+import { isOftenCrowded, nameSelector } from '../kube/selection.js';
 import { groupBy } from '../model/collections.js';
 import { DavitError } from '../model/errors.js';
+import { stringifyJson } from '../model/json.js';
 import type { Masker } from '../model/masking.js';
 import { groupKind, type KubeObject, type ObjectRef, refKey, refOf } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import { HISTORY_OF } from '../model/stored-keys.js';
+import { briefMetadata } from '../plan/brief-metadata.js';
 import type { Listing, Lookup, Unreadable } from '../plan/snapshot.js';
 
 export interface ReadContext {
@@ -20,21 +23,36 @@ export interface Wanted {
   ref: ObjectRef;
 }
 
-/** One look at the cluster, in which nothing is listed twice. */
+export type Selection = Omit<ListOptions, 'signal'>;
+
+/** One look at the cluster, in which nothing is read twice. */
 export interface Reader extends ReadContext {
   list(type: ResourceType, namespace: string, labelSelector?: string): Promise<Listing>;
   /** If the whole kind has been listed already, that list is returned, whatever the selector. */
   listMetadata(type: ResourceType, namespace: string, labelSelector?: string): Promise<Listing>;
+  /** Gives up, and returns undefined, as soon as the list turns out to be mostly of objects with other names. */
+  listUnlessCrowded(type: ResourceType, namespace: string, names?: ReadonlySet<string>): Promise<Listing | undefined>;
+  /** A list for one purpose, which is not shared. */
+  select(type: ResourceType, namespace: string, selection: Selection): Promise<Listing>;
   /** The result has an entry for each wanted object, by `refKey`. */
   lookUp(wanted: readonly Wanted[], options?: { metadataOnly: boolean }): Promise<Record<string, Lookup>>;
 }
 
 /** For kinds whose lists tend to be large, up to this many objects are fetched by name instead. */
 const MAX_BY_NAME = 8;
+/** How much of others' objects a list may bring, before requests by name would cost less. */
+const OTHERS_BYTES = { base: 2 ** 20, perWanted: 50_000 };
 
-export function createReader({ cluster, signal, masker, notice }: ReadContext): Reader {
-  const lists = new Map<string, Promise<Listing>>();
+class CrowdedError extends Error {}
+
+/** `abridge` gives what is kept of an object whose metadata is listed. */
+export function createReader({ cluster, signal, masker, notice }: ReadContext, abridge = briefMetadata): Reader {
+  /** Undefined stands for a list that was given up. */
+  const lists = new Map<string, Promise<Listing | undefined>>();
+  const gets = new Map<string, Promise<Lookup>>();
   const keyOf = (type: ResourceType, namespace: string) => `${groupKind(type)}/${type.version}/${namespace}`;
+  // The bodies of releases are large, and part of no set.
+  const wholeOf = (type: ResourceType) => (groupKind(type) === 'Secret' ? `!${HISTORY_OF}` : undefined);
 
   function unreadable(error: unknown): Unreadable {
     signal.throwIfAborted();
@@ -42,32 +60,50 @@ export function createReader({ cluster, signal, masker, notice }: ReadContext): 
     return { state: 'unreadable', forbidden: hasStatus(error, 403), message: error.message };
   }
 
-  async function fetchList(type: ResourceType, namespace: string, options: ListOptions): Promise<Listing> {
+  const select: Reader['select'] = async (type, namespace, selection) => {
     try {
-      return { type, namespace, state: 'found', objects: await cluster.list(type, namespace, { ...options, signal }) };
+      const objects = await cluster.list(type, namespace, { ...selection, signal });
+      return { type, namespace, state: 'found', objects };
     } catch (error) {
       // The kind itself is not served: its CRD has not been created yet, or was just deleted.
       if (hasStatus(error, 404)) return { type, namespace, state: 'found', objects: [] };
       return { type, namespace, ...unreadable(error) };
     }
-  }
-
-  const list: Reader['list'] = (type, namespace, labelSelector) => {
-    const key = keyOf(type, namespace) + (labelSelector ? `?${labelSelector}` : '');
-    // The bodies of releases are large, and part of no set.
-    const fallback = groupKind(type) === 'Secret' ? `!${HISTORY_OF}` : undefined;
-    const listing = lists.get(key) ?? fetchList(type, namespace, { labelSelector: labelSelector || fallback });
-    lists.set(key, listing);
-    return listing;
   };
 
-  const listMetadata: Reader['listMetadata'] = (type, namespace, labelSelector) => {
-    const key = `${keyOf(type, namespace)}/metadata?${labelSelector ?? ''}`;
-    const listing =
-      lists.get(keyOf(type, namespace)) ??
-      lists.get(key) ??
-      fetchList(type, namespace, { metadataOnly: true, labelSelector: labelSelector || undefined });
+  function shared(key: string, fetch: () => Promise<Listing>): Promise<Listing> {
+    const listing = lists.get(key)?.then((earlier) => earlier ?? fetch()) ?? fetch();
     lists.set(key, listing);
+    return listing;
+  }
+
+  const list: Reader['list'] = (type, namespace, labelSelector) =>
+    shared(keyOf(type, namespace) + (labelSelector ? `?${labelSelector}` : ''), () =>
+      select(type, namespace, { labelSelector: labelSelector || wholeOf(type) }),
+    );
+
+  const listMetadata: Reader['listMetadata'] = (type, namespace, labelSelector = '') => {
+    const keyFor = (selector: string) => `${keyOf(type, namespace)}/metadata?${selector}`;
+    const selection = { metadataOnly: true, labelSelector: labelSelector || undefined, keep: abridge };
+    const own = () =>
+      shared(keyFor(lists.has(keyFor('')) ? '' : labelSelector), () => select(type, namespace, selection));
+    return lists.get(keyOf(type, namespace))?.then((whole) => whole ?? own()) ?? own();
+  };
+
+  const listUnlessCrowded: Reader['listUnlessCrowded'] = (type, namespace, names = new Set()) => {
+    const begun = lists.get(keyOf(type, namespace));
+    if (begun) return begun;
+    let allowance = OTHERS_BYTES.base + OTHERS_BYTES.perWanted * names.size;
+    const keep = (object: KubeObject) => {
+      if (!names.has(refOf(object).name)) allowance -= stringifyJson(object).length;
+      if (allowance < 0) throw new CrowdedError();
+      return object;
+    };
+    const listing = select(type, namespace, { labelSelector: wholeOf(type), keep }).catch((error) => {
+      if (!(error instanceof CrowdedError)) throw error;
+      return undefined;
+    });
+    lists.set(keyOf(type, namespace), listing);
     return listing;
   };
 
@@ -77,32 +113,58 @@ export function createReader({ cluster, signal, masker, notice }: ReadContext): 
     return { state: 'found', object };
   }
 
+  function finderIn(listing: Listing): (ref: ObjectRef) => Lookup {
+    if (listing.state === 'unreadable')
+      return () => ({ state: 'unreadable', forbidden: listing.forbidden, message: listing.message });
+    const objects = new Map(listing.objects.map((object) => [refOf(object).name, object]));
+    return ({ name }) => toLookup(objects.get(name));
+  }
+
+  function get({ type, ref }: Wanted): Promise<Lookup> {
+    const key = `${keyOf(type, ref.namespace)}/${ref.name}`;
+    const lookup = gets.get(key) ?? cluster.get(type, ref, { signal }).then(toLookup, unreadable);
+    gets.set(key, lookup);
+    return lookup;
+  }
+
+  /** A Role may allow list and not get. */
+  async function getOrSelect(wanted: Wanted): Promise<Lookup> {
+    const { type, ref } = wanted;
+    const lookup = await get(wanted);
+    if (lookup.state !== 'unreadable' || !lookup.forbidden) return lookup;
+    const listing = await select(type, ref.namespace, { fieldSelector: nameSelector(ref.name) });
+    return listing.state === 'unreadable' && listing.forbidden ? lookup : finderIn(listing)(ref);
+  }
+
+  /** How to look up objects of one kind and namespace. */
+  async function chooseRead(
+    group: readonly Wanted[],
+    metadataOnly: boolean | undefined,
+  ): Promise<(wanted: Wanted) => Lookup | Promise<Lookup>> {
+    const [{ type, ref }] = group as [Wanted];
+    const { namespace } = ref;
+    const isFew = group.length <= MAX_BY_NAME;
+    if (!type.verbs.includes('list') || (isFew && (!type.namespaced || type.kind === 'Pod'))) return get;
+    if (isFew && isOftenCrowded(type) && !lists.has(keyOf(type, namespace))) return getOrSelect;
+    const names = new Set(group.map(({ ref }) => ref.name));
+    const listing = await (metadataOnly ? listMetadata(type, namespace) : listUnlessCrowded(type, namespace, names));
+    if (!listing) return getOrSelect;
+    // A Role may allow get and not list.
+    if (listing.state === 'unreadable' && listing.forbidden) return get;
+    const find = finderIn(listing);
+    return ({ ref }) => find(ref);
+  }
+
   const lookUp: Reader['lookUp'] = async (wanted, options) => {
-    const result: Record<string, Lookup> = {};
-    const get = async ({ type, ref }: Wanted) => {
-      result[refKey(ref)] = await cluster.get(type, ref, { signal }).then(toLookup, unreadable);
-    };
-    const lookUpKind = async (group: Wanted[]) => {
-      const [{ type, ref }] = group as [Wanted];
-      const byName =
-        !type.verbs.includes('list') || (group.length <= MAX_BY_NAME && (!type.namespaced || type.kind === 'Pod'));
-      const listing = byName ? undefined : await (options?.metadataOnly ? listMetadata : list)(type, ref.namespace);
-      if (listing?.state === 'found') {
-        const objects = new Map(listing.objects.map((object) => [refOf(object).name, object]));
-        for (const { ref } of group) result[refKey(ref)] = toLookup(objects.get(ref.name));
-      } else if (!listing || listing.forbidden) {
-        // A Role may allow get and not list.
-        await Promise.all(group.map(get));
-      } else {
-        for (const { ref } of group)
-          result[refKey(ref)] = { state: 'unreadable', forbidden: false, message: listing.message };
-      }
-    };
-    await Promise.all([...groupBy(wanted, ({ type, ref }) => keyOf(type, ref.namespace)).values()].map(lookUpKind));
-    return result;
+    const groups = [...groupBy(wanted, ({ type, ref }) => keyOf(type, ref.namespace)).values()];
+    const entries = groups.map(async (group) => {
+      const read = await chooseRead(group, options?.metadataOnly);
+      return Promise.all(group.map(async (it) => [refKey(it.ref), await read(it)] as const));
+    });
+    return Object.fromEntries((await Promise.all(entries)).flat());
   };
 
-  return { cluster, signal, masker, notice, list, listMetadata, lookUp };
+  return { cluster, signal, masker, notice, list, listMetadata, listUnlessCrowded, select, lookUp };
 }
 
 /** The objects that exist, by `refKey`. Throws if any of them cannot be read. */

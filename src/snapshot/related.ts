@@ -1,19 +1,22 @@
+import { withoutManagedFields } from '../kube/selection.js';
 import { uniqueBy } from '../model/collections.js';
 import { controllerOf, groupOf, type KubeObject, refKey, refOf } from '../model/object.js';
-import { TYPES } from '../model/resource-type.js';
+import { type ResourceType, TYPES } from '../model/resource-type.js';
 import { liveKeyOf } from '../plan/graph/live.js';
 import { isEphemeral } from '../plan/guards/data.js';
 import { keepMarkerGuard } from '../plan/guards/ownership.js';
 import type { Kinds } from '../plan/kinds.js';
 import type { Change } from '../plan/plan.js';
-import { foundIn, type RelatedSnapshot } from '../plan/snapshot.js';
+import { foundIn, type Listing, type RelatedSnapshot } from '../plan/snapshot.js';
 import { isConfig } from '../workloads/config-values.js';
 import { isWorkflow, WORKFLOW } from '../workloads/workflow.js';
 import { readContents } from './contents.js';
+import { listEndedPods, listPods } from './ended-pods.js';
 import type { Reader } from './reader.js';
 import { listReferrers, readCaller, readDependents } from './referrers.js';
 
 const WORKLOADS = [TYPES.deployment, TYPES.statefulSet, TYPES.daemonSet, TYPES.replicaSet, TYPES.job, TYPES.cronJob];
+const PILE_UP: ResourceType[] = [TYPES.replicaSet, TYPES.job];
 
 /** Reads what the guards need to know before these objects may be deleted. */
 export async function readRelated(
@@ -25,35 +28,40 @@ export async function readRelated(
   // Only its status shows whether a Workflow has ended.
   const workflows = (deleted.some(isWorkflow) && kinds.find(WORKFLOW)) || [];
   // A cluster-scoped object may own a PVC in any namespace.
-  const typesIn = (namespace: string) =>
-    namespace ? [TYPES.pvc, TYPES.pod, ...WORKLOADS, workflows].flat() : [TYPES.pvc];
+  const typesIn = (namespace: string) => (namespace ? [TYPES.pvc, ...WORKLOADS, workflows].flat() : [TYPES.pvc]);
   const namespaces = [...new Set(deleted.map(({ metadata }) => metadata.namespace ?? ''))];
   // What is skipped for good must not cost every deploy these reads.
   const likely = deleted.filter((object) => !controllerOf(object) && !keepMarkerGuard(object));
   const namespacesOfSet = [...new Set(changes.flatMap(({ ref }) => ref.namespace || []))];
-  const [users, referrers, inFull, owned, caller] = await Promise.all([
-    Promise.all(namespaces.flatMap((namespace) => typesIn(namespace).map((type) => reader.list(type, namespace)))),
+  const uids = new Set(deleted.map(({ metadata }) => metadata.uid));
+  const keep = (object: KubeObject) => (uids.has(object.metadata.uid) ? object : withoutManagedFields(object));
+  const list = (type: ResourceType, namespace: string) =>
+    PILE_UP.includes(type) ? reader.select(type, namespace, { keep }) : reader.list(type, namespace);
+  const [pods, users, referrers, inFull, owned, caller] = await Promise.all([
+    Promise.all(namespaces.filter(Boolean).map((namespace) => listPods(reader, namespace))),
+    Promise.all(namespaces.flatMap((namespace) => typesIn(namespace).map((type) => list(type, namespace)))),
     listReferrers(reader, kinds, likely, homeNamespace),
     readInFull(reader, kinds, deleted),
     readDependents(reader, kinds, likely, namespacesOfSet),
     readCaller(reader, likely),
   ]);
-  const listings = [...users, ...referrers];
+  const listings = [...pods.map(({ listing }) => listing), ...users, ...referrers];
+  const objectsIn = (some: readonly Listing[]) => foundIn(some).map(({ object }) => object);
+  const read = [...objectsIn(listings), ...inFull];
+  const { owners, unknownIn } = await readClaimOwners(reader, kinds, uniqueBy(read, liveKeyOf), deleted);
+  const ended = await listEndedPods(reader, pods, deleted, [...read, ...owners, ...(owned.owned ?? [])]);
 
   const podsUnknownIn: string[] = [];
   const claimsUnknownIn: string[] = [];
-  for (const listing of listings) {
+  for (const listing of [...listings, ...ended]) {
     if (listing.state === 'found') continue;
     if (listing.type === TYPES.pvc) claimsUnknownIn.push(listing.namespace);
     // A forbidden workload is not part of the set, and its pods still count. Any other failure may hide a user.
     else if (listing.type === TYPES.pod || !listing.forbidden) podsUnknownIn.push(listing.namespace);
   }
 
-  const read = [...foundIn(listings).map(({ object }) => object), ...inFull];
-  const objects = uniqueBy(read, liveKeyOf);
-  const { owners, unknownIn } = await readClaimOwners(reader, kinds, objects, deleted);
   return {
-    objects: [...objects, ...owners],
+    objects: [...uniqueBy([...read, ...objectsIn(ended)], liveKeyOf), ...owners],
     ...owned,
     caller,
     podsUnknownIn,

@@ -37,11 +37,12 @@ async function readCrds(reader: Reader, resources: readonly Resource[]): Promise
 
 /** For `watch`: a resource with a `generateName` stands for the newest object that was created from it. */
 export async function readNewestGenerated(reader: Reader, { type, ref, object }: Resource): Promise<Lookup> {
-  const listing = await reader.list(type, ref.namespace);
+  const listing = await reader.select(type, ref.namespace, {
+    keep: (live) => (live.metadata.generateName === object.metadata.generateName ? live : undefined),
+  });
   if (listing.state === 'unreadable') return listing;
   const newest = listing.objects
-    .filter(({ metadata }) => metadata.generateName === object.metadata.generateName)
-    .sort((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp))
+    .toSorted((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp))
     .at(-1);
   return newest ? { state: 'found', object: newest } : { state: 'absent' };
 }

@@ -1,17 +1,22 @@
+import { isLabelValue, UNFINISHED_PODS } from '../kube/selection.js';
+import { uniqueBy } from '../model/collections.js';
+import { refOf } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
 import { TYPES } from '../model/resource-type.js';
 import { type Scope, setIdOf } from '../model/scope.js';
 import { TASK_OF_SET } from '../model/stored-keys.js';
 import type { Inventory } from '../plan/inventory.js';
 import type { Kinds } from '../plan/kinds.js';
-import { foundIn, type ResourceSnapshot } from '../plan/snapshot.js';
+import { foundIn, type Listing, type ResourceSnapshot } from '../plan/snapshot.js';
 import { isJob } from '../workloads/task-ending.js';
 import { isTask } from '../workloads/tasks.js';
 import { WORKFLOW } from '../workloads/workflow.js';
 import type { Reader } from './reader.js';
 
-/** The label selector for the pods of all Jobs. */
-export const JOB_PODS = 'job-name';
+/** The label by which a Job's pods name it. */
+export const JOB_NAME = 'job-name';
+/** Beyond this, a selector would make too long a URL. */
+const MAX_NAMES = 50;
 
 /** Reads the tasks of earlier deploys, in every namespace where the set has had one. */
 export async function readTasks(
@@ -36,13 +41,30 @@ export async function readTasks(
       reader.list(TYPES.job, namespace, selector),
       ...(workflow ? [reader.list(workflow, namespace, selector)] : []),
     ]);
-    const hasJobs =
-      foundIn([jobs]).length > 0 || resources.some(({ ref, object }) => ref.namespace === namespace && isJob(object));
+    const names = [
+      ...foundIn([jobs]).map(({ object }) => refOf(object).name),
+      ...resources.flatMap(({ ref, object }) => (ref.namespace === namespace && isJob(object) ? ref.name : [])),
+    ];
     return {
       tasks: [pods, jobs, ...workflows],
-      jobPods: hasJobs ? [await reader.list(TYPES.pod, namespace, JOB_PODS)] : [],
+      jobPods: names.length > 0 ? [await listJobPods(reader, namespace, new Set(names))] : [],
     };
   };
   const read = await Promise.all([...new Set([scope.namespace, ...namespaces])].filter(Boolean).map(readIn));
   return { tasks: read.flatMap(({ tasks }) => tasks), jobPods: read.flatMap(({ jobPods }) => jobPods) };
+}
+
+/** All pods of these Jobs, and the unfinished pods of any Job, since one of the set may have been deleted. */
+async function listJobPods(reader: Reader, namespace: string, jobs: ReadonlySet<string>): Promise<Listing> {
+  const names = [...jobs].filter(isLabelValue);
+  const [own, unfinished] = await Promise.all([
+    reader.select(TYPES.pod, namespace, {
+      labelSelector: names.length > 0 && names.length <= MAX_NAMES ? `${JOB_NAME} in (${names.join()})` : JOB_NAME,
+      keep: (pod) => (jobs.has(pod.metadata.labels?.[JOB_NAME] ?? '') ? pod : undefined),
+    }),
+    reader.select(TYPES.pod, namespace, { labelSelector: JOB_NAME, fieldSelector: UNFINISHED_PODS }),
+  ]);
+  if (own.state === 'unreadable') return own;
+  if (unfinished.state === 'unreadable') return unfinished;
+  return { ...own, objects: uniqueBy([...own.objects, ...unfinished.objects], ({ metadata }) => metadata.uid) };
 }

@@ -1,20 +1,13 @@
-import type { WaitTarget } from '../health/context.js';
 import type { Query } from '../health/evaluate.js';
 import type { Informer } from '../kube/informer.js';
 import { KEYS } from '../kube/object-index.js';
-import type { ResourceType } from '../model/resource-type.js';
 import { podLabelsOf } from '../workloads/rollout.js';
 import type { ClusterView, WaitSpec } from './reducer/types.js';
 import type { WaiterContext } from './waiter-context.js';
 
-/** The namespace of a target's pods and events. Events about a cluster-scoped object are kept in `default`. */
-export function namespaceOf({ object }: WaitTarget): string {
-  return object.metadata.namespace ?? 'default';
-}
-
 /** Shows the reducer what the informers, the clock and the container checks hold now. */
 export function viewOf(shared: WaiterContext, { target, startedAt }: WaitSpec): ClusterView {
-  const informer = (type: ResourceType) => shared.informers.existing(type, namespaceOf(target));
+  const { existing: informer, include } = shared.informers.of(target);
   const own = informer(target.type);
   return {
     now: performance.now(),
@@ -27,6 +20,7 @@ export function viewOf(shared: WaiterContext, { target, startedAt }: WaitSpec): 
     containerCheck: shared.containerChecks.resultFor,
     node: shared.nodes.resultFor,
     find(query) {
+      include(query);
       const cache = informer(query.type);
       if (cache?.state === 'denied') return undefined;
       const found = cache?.find(keyFor(query, cache)) ?? [];

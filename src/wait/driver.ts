@@ -4,7 +4,7 @@ import { KEYS } from '../kube/object-index.js';
 import type { Phase } from '../model/events.js';
 import { type KubeObject, refOf } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
-import { keyFor, namespaceOf, viewOf } from './cluster-view.js';
+import { keyFor, viewOf } from './cluster-view.js';
 import { getTarget } from './read-target.js';
 import { INITIAL_STATE, step } from './reducer/step.js';
 import type { Effect, Input, Request, WaitResult, WaitSpec } from './reducer/types.js';
@@ -36,11 +36,10 @@ export function startWait(
 ): RunningWait {
   const { cluster, signal } = shared;
   const { target } = spec;
-  const informer = (type: ResourceType) => shared.informers.get(type, namespaceOf(target));
+  const { get: informer, include } = shared.informers.of(target);
   let state = INITIAL_STATE;
   let timer: { at: number; handle: NodeJS.Timeout } | undefined;
   let isQueued = false;
-  let unsubscribeFromTarget: (() => void) | undefined;
   let subscriptions: (() => void)[] = [];
   let resolve: (result: WaitResult | undefined) => void;
   let reject: (error: unknown) => void;
@@ -119,15 +118,16 @@ export function startWait(
   }
 
   function observe({ queries, containerChecks, nodes, clusterTime }: Needs) {
-    // Each version of the target is judged at once, because a Job can complete and be deleted within one packet.
-    unsubscribeFromTarget ??= informer(target.type).subscribe(KEYS.uid(target.object), () =>
-      dispatch({ type: 'changed' }),
-    );
+    queries.forEach(include);
     for (const unsubscribe of subscriptions) unsubscribe();
-    subscriptions = queries.map((query) => {
-      const cache = informer(query.type);
-      return cache.subscribe(keyFor(query, cache), queueChange);
-    });
+    subscriptions = [
+      // Each version of the target is judged at once, because a Job can complete and be deleted within one packet.
+      informer(target.type).subscribe(KEYS.uid(target.object), () => dispatch({ type: 'changed' })),
+      ...queries.map((query) => {
+        const cache = informer(query.type);
+        return cache.subscribe(keyFor(query, cache), queueChange);
+      }),
+    ];
     for (const check of containerChecks) {
       const unsubscribe = shared.containerChecks.start(check, () => dispatch({ type: 'container-checked' }));
       if (unsubscribe) subscriptions.push(unsubscribe);
@@ -164,7 +164,6 @@ export function startWait(
 
   function release() {
     clearTimeout(timer?.handle);
-    unsubscribeFromTarget?.();
     for (const unsubscribe of subscriptions) unsubscribe();
   }
 

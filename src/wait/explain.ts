@@ -14,7 +14,6 @@ import { QUEUE_PROXY } from '../workloads/knative.js';
 import { controlledBy } from '../workloads/owners.js';
 import { containersIn } from '../workloads/pods.js';
 import type { Pod } from '../workloads/types.js';
-import { namespaceOf } from './cluster-view.js';
 import { WITHHELD, withEvidenceTimeout } from './event-queue.js';
 import { failureMayQuote, quotable } from './quoting.js';
 import type { WaitResult } from './reducer/types.js';
@@ -50,14 +49,12 @@ export async function explain(
 }
 
 async function warningEvents(shared: WaiterContext, target: WaitTarget, { live, pods }: Failure) {
-  const informer = shared.informers.get(TYPES.event, namespaceOf(target));
+  const informer = shared.informers.of(target).get(TYPES.event);
   await withEvidenceTimeout(shared.signal, () => (informer.state === 'live' ? informer.refresh() : informer.loaded));
 
   // When a Deployment's pods are refused, the event is on its ReplicaSet.
   const replicaSets =
-    groupKind(target.type) === 'Deployment.apps'
-      ? shared.informers.existing(TYPES.replicaSet, namespaceOf(target))
-      : undefined;
+    groupKind(target.type) === 'Deployment.apps' ? shared.informers.of(target).existing(TYPES.replicaSet) : undefined;
   const creators = (replicaSets?.find(KEYS.ownedBy(target.object)) ?? []).filter(
     (replicaSet) => condition(replicaSet, 'ReplicaFailure') || controlledBy(replicaSet, pods).length > 0,
   );

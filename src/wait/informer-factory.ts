@@ -1,13 +1,37 @@
+import type { WaitTarget } from '../health/context.js';
+import type { Query } from '../health/evaluate.js';
 import type { Cluster } from '../kube/cluster.js';
-import { type Informer, startInformer } from '../kube/informer.js';
-import { groupKind } from '../model/object.js';
+import { type Informer, type InformerSelection, startInformer } from '../kube/informer.js';
+import { isOftenCrowded, labelsOfOwned, withoutManagedFields } from '../kube/selection.js';
+import { groupKind, type KubeObject, refOf } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
-/** Keeps one informer for each kind and namespace. */
+import { isTerminal } from '../workloads/pods.js';
+import {
+  covers,
+  EVERYTHING,
+  type Interest,
+  joined,
+  type Scope,
+  scopeOf,
+  selectorsOf,
+  widened,
+} from './informer-scope.js';
+
+/** Keeps a few informers for each kind and namespace, which all waits share. */
 export interface InformerFactory {
-  /** Starts the informer if there is none yet. */
-  get(type: ResourceType, namespace: string): Informer;
-  existing(type: ResourceType, namespace: string): Informer | undefined;
+  of(target: Target): TargetInformers;
 }
+
+/** For each kind, an informer that has all that the waits for one target have asked about. */
+export interface TargetInformers {
+  /** Starts the informer if there is none yet. */
+  get(type: ResourceType): Informer;
+  existing(type: ResourceType): Informer | undefined;
+  /** From now on, the informer of this kind has the query's matches too. That may take another informer. */
+  include(query: Query): void;
+}
+
+type Target = Pick<WaitTarget, 'type' | 'object'>;
 
 interface ListFailure {
   type: ResourceType;
@@ -15,6 +39,18 @@ interface ListFailure {
   error: unknown;
   isDenied: boolean;
 }
+
+interface Entry {
+  scope: Scope;
+  /** Until its first request, its scope can still be widened. */
+  hasBegun: boolean;
+  informer: Informer;
+}
+
+/** With this many for one kind and namespace, the next is for the whole kind, and so the last. */
+const MAX_NARROW_INFORMERS = 8;
+
+const SELECTED_BY_OWNERS = ['Pod', 'ReplicaSet.apps'];
 
 /** These make up most of a namespace's events, and no rule needs them. */
 const ROUTINE_EVENTS = [
@@ -27,28 +63,89 @@ const ROUTINE_EVENTS = [
   'ScalingReplicaSet',
 ];
 
+/** The namespace of a target's pods and events. Events about a cluster-scoped object are kept in `default`. */
+function namespaceOf({ object }: Target): string {
+  return object.metadata.namespace ?? 'default';
+}
+
 export function createInformerFactory(
   cluster: Cluster,
   signal: AbortSignal,
   onFailure: (failure: ListFailure) => void,
 ): InformerFactory {
-  const informers = new Map<string, Informer>();
+  const entries = new Map<string, Entry[]>();
+  const byTarget = new Map<string, TargetInformers>();
   const keyOf = (type: ResourceType, namespace: string) =>
     `${groupKind(type)}/${type.version}/${type.namespaced ? namespace : ''}`;
-  const existing = (type: ResourceType, namespace: string) => informers.get(keyOf(type, namespace));
+  const find = (type: ResourceType, namespace: string, interest: Interest) =>
+    entries.get(keyOf(type, namespace))?.find(({ scope }) => covers(scope, interest))?.informer;
 
-  function start(type: ResourceType, namespace: string): Informer {
-    const informer = startInformer(cluster, type, namespace, {
-      signal,
-      fieldSelector: type === TYPES.event ? ROUTINE_EVENTS.map((reason) => `reason!=${reason}`).join() : undefined,
-      onError: (error, isDenied) => onFailure({ type, namespace, error, isDenied }),
-    });
-    informers.set(keyOf(type, namespace), informer);
-    return informer;
+  function start(type: ResourceType, namespace: string, interest: Interest): Informer {
+    const others = entries.get(keyOf(type, namespace)) ?? [];
+    for (const other of others) {
+      const scope = other.hasBegun ? undefined : widened(other.scope, interest);
+      if (scope) return Object.assign(other, { scope }).informer;
+    }
+    const entry: Entry = {
+      scope: scopeOf(others.length < MAX_NARROW_INFORMERS ? interest : EVERYTHING),
+      hasBegun: false,
+      informer: startInformer(cluster, type, namespace, {
+        signal,
+        select() {
+          entry.hasBegun = true;
+          return selectionFor(type, entry.scope);
+        },
+        onError: (error, isDenied) => onFailure({ type, namespace, error, isDenied }),
+      }),
+    };
+    entries.set(keyOf(type, namespace), [...others, entry]);
+    return entry.informer;
+  }
+
+  function informersOf(target: Target): TargetInformers {
+    const namespace = namespaceOf(target);
+    const interests = new Map<string, Interest>();
+    const labels = labelsOfOwned(target.object);
+    if (Object.keys(labels).length > 0) for (const kind of SELECTED_BY_OWNERS) interests.set(kind, { labels });
+    const own = isOftenCrowded(target.type) ? { name: refOf(target.object).name } : EVERYTHING;
+    interests.set(groupKind(target.type), own);
+    const interestIn = (type: ResourceType) => interests.get(groupKind(type)) ?? EVERYTHING;
+    const existing = (type: ResourceType) => find(type, namespace, interestIn(type));
+    return {
+      existing,
+      get: (type) => existing(type) ?? start(type, type.namespaced ? namespace : '', interestIn(type)),
+      include(query) {
+        const [known, added] = [interests.get(groupKind(query.type)), interestOf(query)];
+        interests.set(groupKind(query.type), known ? joined(known, added) : added);
+      },
+    };
   }
 
   return {
-    existing,
-    get: (type, namespace) => existing(type, namespace) ?? start(type, type.namespaced ? namespace : ''),
+    of(target) {
+      const key = `${keyOf(target.type, namespaceOf(target))}/${target.object.metadata.uid}`;
+      const informers = byTarget.get(key) ?? informersOf(target);
+      byTarget.set(key, informers);
+      return informers;
+    },
   };
+}
+
+function interestOf(query: Query): Interest {
+  const kind = groupKind(query.type);
+  if ('ownedBy' in query && SELECTED_BY_OWNERS.includes(kind)) return { labels: labelsOfOwned(query.ownedBy) };
+  // A query for workloads gives the labels of their pods, by which the server cannot select.
+  return 'labels' in query && kind === 'Pod' ? { labels: query.labels } : EVERYTHING;
+}
+
+function selectionFor(type: ResourceType, scope: Scope): InformerSelection {
+  if (type !== TYPES.event) return { ...selectorsOf(scope), keep: withoutUnused };
+  return { fieldSelector: ROUTINE_EVENTS.map((reason) => `reason!=${reason}`).join(), keep: withoutManagedFields };
+}
+
+/** No rule reads the managedFields of what piles up in a namespace. */
+function withoutUnused(object: KubeObject): KubeObject {
+  const kind = groupKind(object);
+  const pilesUp = kind === 'Pod' ? isTerminal(object) : kind === 'ReplicaSet.apps' || kind === 'Job.batch';
+  return pilesUp ? withoutManagedFields(object) : object;
 }

@@ -17,10 +17,10 @@ export function createPasses(informers: InformerFactory): Passes {
   const passes = new Map<string | undefined, Pass & { at: number; subscriptions: (() => void)[] }>();
 
   /** No wait runs between two looks, and a pod that crashes then may be deleted before the next. */
-  function follow(pods: Pod[]) {
+  function follow(target: WaitTarget, pods: Pod[]) {
+    const informer = informers.of(target).existing(TYPES.pod);
     const lastSeen = new Map<string | undefined, Pod>();
     const subscriptions = pods.flatMap((pod) => {
-      const informer = informers.existing(TYPES.pod, pod.metadata.namespace ?? '');
       const unsubscribe = informer?.subscribe(KEYS.uid(pod), () => {
         const [live] = informer.find(KEYS.uid(pod));
         if (live && isUndisturbed(live)) lastSeen.set(pod.metadata.uid, live);
@@ -31,12 +31,13 @@ export function createPasses(informers: InformerFactory): Passes {
   }
 
   return {
-    record({ object, isOnlyScaled }, outcome, current) {
+    record(target, outcome, current) {
+      const { object, isOnlyScaled } = target;
       const earlier = passes.get(object.metadata.uid);
       for (const unsubscribe of earlier?.subscriptions ?? []) unsubscribe();
       const first = new Map(isOnlyScaled ? earlier?.pods.map((pod) => [pod.metadata.uid, pod]) : []);
       const pods = current.map((pod) => first.get(pod.metadata.uid) ?? pod);
-      passes.set(object.metadata.uid, { outcome, pods, ...follow(pods), at: performance.now() });
+      passes.set(object.metadata.uid, { outcome, pods, ...follow(target, pods), at: performance.now() });
     },
     of({ object }) {
       const pass = passes.get(object.metadata.uid);

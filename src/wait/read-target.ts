@@ -27,24 +27,25 @@ export type Reread = (target: WaitTarget) => Promise<KubeObject | 'gone' | undef
 
 /** Targets of one kind that are requested in the same tick share one list. */
 export function createReread(cluster: Cluster, signal: AbortSignal): Reread {
-  const batches = new Map<string, { size: number; list?: Promise<Map<string, KubeObject> | undefined> }>();
+  const batches = new Map<string, { uids: Set<string>; list?: Promise<Map<string, KubeObject> | undefined> }>();
 
   return async (target) => {
     const { type, object } = target;
     const { namespace } = refOf(object);
     const metadataOnly = onlyHasToExist(target);
     const key = `${groupKind(type)}/${type.version}/${namespace}/${metadataOnly}`;
-    const batch = batches.get(key) ?? { size: 0 };
+    const batch = batches.get(key) ?? { uids: new Set<string>() };
     batches.set(key, batch);
-    batch.size++;
+    batch.uids.add(KEYS.uid(object));
     await Promise.resolve();
     batches.delete(key);
 
-    if (batch.size <= MAX_GETS) {
+    if (batch.uids.size <= MAX_GETS) {
       const fetched = await getTarget(cluster, target, signal);
       return fetched === 'forbidden' ? undefined : fetched;
     }
-    batch.list ??= cluster.list(type, namespace, { metadataOnly, signal }).then(
+    const keep = (listed: KubeObject) => (batch.uids.has(KEYS.uid(listed)) ? listed : undefined);
+    batch.list ??= cluster.list(type, namespace, { metadataOnly, keep, signal }).then(
       (objects) => new Map(objects.map((found) => [KEYS.uid(found), found])),
       () => undefined,
     );

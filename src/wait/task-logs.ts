@@ -33,7 +33,7 @@ interface Stream extends Run {
 export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarget): TaskLogs {
   const { options } = shared;
   const resource = refOf(object);
-  const informer = shared.informers.get(TYPES.pod, resource.namespace);
+  const informer = shared.informers.of({ type, object }).get(TYPES.pod);
   const key = type.kind === 'Pod' ? KEYS.uid(object) : KEYS.ownedBy(object);
   const pods = new Map<string, { latest: KubeObject; streams: Stream[] }>();
 

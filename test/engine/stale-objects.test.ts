@@ -73,7 +73,7 @@ describe('an object that changes while a migration runs', () => {
 });
 
 describe('a deploy that waits for nothing', () => {
-  it('reads each kind once, and writes nothing', () =>
+  it('reads nothing twice, and writes nothing', () =>
     simulate(async (sim) => {
       const objects = [configMap(), cronJob(), deployment('web', { probe: true })];
       await sim.deploy(objects);
@@ -85,7 +85,9 @@ describe('a deploy that waits for nothing', () => {
         return intercept(call, perform);
       };
       ends('success', await sim.deploy(objects, { intercept: counting }));
-      assert.deepEqual({ reads: reads.sort(), writes }, { reads: ['list ConfigMap', 'list CronJob'], writes: [] });
+      // The list of ConfigMaps is that of their metadata, for pruning.
+      assert.deepEqual(reads.sort(), ['get ConfigMap', 'list ConfigMap', 'list CronJob']);
+      assert.deepEqual(writes, []);
     }));
 });
 

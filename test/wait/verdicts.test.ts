@@ -163,8 +163,14 @@ describe('a waiter', () => {
     });
   });
 
+  /** Until the cluster has told its time, the node is asked about every container. */
+  async function slowWatches(call, perform) {
+    if (call.verb === 'watch') await new Promise((resolve) => setTimeout(resolve, 200));
+    return perform();
+  }
+
   it('does not wait again for a container that has long been up', () =>
-    withWaiter({}, async ({ sim, write, judge, calls, events }) => {
+    withWaiter({ intercept: slowWatches }, async ({ sim, write, judge, calls, events }) => {
       const target = write(deployment());
       await sim.sleep(20_000);
       assert.deepEqual(await judge({ ...target, written: false }), ['ready']);

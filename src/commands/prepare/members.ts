@@ -4,6 +4,7 @@ import { groupKind, type KubeObject, type ObjectRef, refKey, refOf } from '../..
 import type { Resource } from '../../model/resource.js';
 import { TASK_OF_SET } from '../../model/stored-keys.js';
 import { listSome } from '../../model/text.js';
+import { briefMetadata } from '../../plan/brief-metadata.js';
 import { appliedManifestOf, wasApplied } from '../../plan/candidates.js';
 import { notOursGuard } from '../../plan/guards/ownership.js';
 import type { Inventory } from '../../plan/inventory.js';
@@ -14,7 +15,7 @@ import { foundIn } from '../../plan/snapshot.js';
 import type { Body } from '../../releases/body.js';
 import type { Header } from '../../releases/header.js';
 import { listEveryKind, readRecorded } from '../../snapshot/owned.js';
-import type { Reader } from '../../snapshot/reader.js';
+import { createReader, type Reader } from '../../snapshot/reader.js';
 import { isTask } from '../../workloads/tasks.js';
 import { resolveStored } from './stored.js';
 
@@ -58,7 +59,9 @@ export async function liveMembers(
       if (lookup.state === 'unreadable') unseen.push({ ref, drift: 'unknown', message: whyUnread(lookup) });
     }
   } else {
-    const listings = await listEveryKind(reader, kinds, scope);
+    const abridge = (object: KubeObject) =>
+      wasApplied(object, fieldManager) && !notOursGuard(object, undefined) ? object : briefMetadata(object);
+    const listings = await listEveryKind(createReader(session, abridge), kinds, scope);
     objects = foundIn(listings).flatMap(({ object }) => (wasApplied(object, fieldManager) ? object : []));
     const unlisted = listings.flatMap(({ state, type }) => (state === 'found' ? [] : groupKind(type)));
     // Of these, Secrets are what a set is likely to have.

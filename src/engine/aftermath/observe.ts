@@ -28,7 +28,10 @@ async function observe(session: Session, signal: AbortSignal): Promise<void> {
   const all = historiesOf(session.journal.entries);
   const workloads = workloadsToRead(all);
   const tasks = all.filter(({ change }) => change.task);
-  const read = ({ change }: History) => readWithPods(reader, change, workloads.length + tasks.length);
+  const changes = [...workloads, ...tasks].map(({ change }) => change);
+  // Together they may be worth a list, which the reader then has for each of them.
+  reader.lookUp(changes).catch(() => {});
+  const read = ({ change }: History) => readWithPods(reader, change, changes.length);
   const record = ({ change }: History, aftermath: Aftermath) =>
     session.journal.append({ type: 'observed', resource: change.ref, aftermath });
 

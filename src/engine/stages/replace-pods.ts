@@ -1,8 +1,10 @@
+import { labelsOfOwned } from '../../kube/selection.js';
 import { formatDuration } from '../../model/duration.js';
 import { TimeoutError } from '../../model/errors.js';
 import { dig, digString } from '../../model/json.js';
 import { controllerOf, type KubeObject, refKey, refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
+import { formatSelector } from '../../model/selector.js';
 import { poll } from '../../model/time.js';
 import { podReplacementGuard } from '../../plan/guards/own-objects.js';
 import type { ReplacePodsStage } from '../../plan/plan.js';
@@ -22,8 +24,9 @@ export async function replacePods(
   const applied = appliedObjects(journal.entries).get(refKey(ref));
   if (!applied) throw new Error('pods are replaced only after their workload has been applied');
   const { change, object: workload } = applied;
+  const labelSelector = formatSelector(labelsOfOwned(workload));
   const listPods = async () =>
-    controlledBy(workload, await cluster.list(TYPES.pod, ref.namespace, { signal })).sort((a, b) =>
+    controlledBy(workload, await cluster.list(TYPES.pod, ref.namespace, { labelSelector, signal })).sort((a, b) =>
       refOf(a).name.localeCompare(refOf(b).name, 'en', { numeric: true }),
     );
 

@@ -1,5 +1,5 @@
 import { controllerOf, describeRef, type KubeObject } from '../../model/object.js';
-import { TYPES } from '../../model/resource-type.js';
+import { type ResourceType, TYPES } from '../../model/resource-type.js';
 import { count } from '../../model/text.js';
 import { isObserved } from '../../workloads/conditions.js';
 import { isActive } from '../../workloads/pods.js';
@@ -53,10 +53,13 @@ function selectionHealth(service: Service, context: HealthContext): Health {
   const staying = pods.filter((pod) => !leaving.has(pod) && (!losesServer || isServer(pod)));
   if (staying.length > 0) return ready(`selects ${count(staying.length, 'pod')}`);
 
-  const workloads = [TYPES.deployment, TYPES.statefulSet, TYPES.replicaSet, TYPES.daemonSet]
-    .flatMap((type) => context.withLabels(type, selector) ?? [])
-    // A Deployment's retired ReplicaSets have zero replicas too.
-    .filter((it) => (it.kind !== 'ReplicaSet' || !controllerOf(it)) && !deletedWith(it, context));
+  const selected = (type: ResourceType) =>
+    (context.withLabels(type, selector) ?? [])
+      // A Deployment's retired ReplicaSets have zero replicas too.
+      .filter((it) => (it.kind !== 'ReplicaSet' || !controllerOf(it)) && !deletedWith(it, context));
+  const workloads = [TYPES.deployment, TYPES.statefulSet, TYPES.daemonSet].flatMap(selected);
+  // ReplicaSets can be many, so they are listed only if they could change the answer.
+  if (workloads.every(wantsNoPods)) workloads.push(...selected(TYPES.replicaSet));
   if (workloads.length > 0 && workloads.every(wantsNoPods)) return ready('its workload is scaled to zero');
 
   const labels = Object.entries(selector).map(([key, value]) => `${key}=${value}`);

@@ -1,9 +1,10 @@
 import { dig, digObjects } from '../../model/json.js';
 import { controllerOf, type KubeObject } from '../../model/object.js';
 import { type ResourceType, TYPES } from '../../model/resource-type.js';
+import { matchesSelector } from '../../model/selector.js';
 import { findController } from '../../workloads/owners.js';
 import { keepsOldPods, templateLabels } from '../../workloads/rollout.js';
-import type { Pod } from '../../workloads/types.js';
+import type { Deployment, Pod } from '../../workloads/types.js';
 import type { HealthContext } from '../context.js';
 
 type Labels = Record<string, string>;
@@ -23,6 +24,11 @@ export function isBeingRelabeled(pod: Pod, selector: Labels, context: HealthCont
     if (!object || controllerOf(object)?.kind !== type.kind) return undefined;
     return findController(object, context.withLabels(type, {}) ?? []);
   };
+  // ReplicaSets can be many, so they are listed only if a Deployment may be relabeling this pod.
+  const mayRelabel = (deployment: Deployment) =>
+    matchesSelector(pod, deployment.spec?.selector?.matchLabels ?? {}) && droppedBy(deployment, selector).length > 0;
+  if (controllerOf(pod)?.kind === 'ReplicaSet' && !context.withLabels(TYPES.deployment, {})?.some(mayRelabel))
+    return false;
   const replicaSet = ownerOf(pod, TYPES.replicaSet);
   const workload =
     ownerOf(replicaSet, TYPES.deployment) ?? ownerOf(pod, TYPES.statefulSet) ?? ownerOf(pod, TYPES.daemonSet);
@@ -31,10 +37,13 @@ export function isBeingRelabeled(pod: Pod, selector: Labels, context: HealthCont
   // Whoever added a label later, as an operator does to mark the primary, will label the successor too.
   const cameFromTemplate = (key: string) =>
     replicaSet ? templateLabels(replicaSet)[key] === selector[key] : wasCreatedWith(pod, key);
+  return droppedBy(workload, selector).some(cameFromTemplate);
+}
+
+/** The labels of the selector that the workload's next pods will not match. */
+function droppedBy(workload: KubeObject, selector: Labels): string[] {
   const next = templateLabels(workload);
-  return Object.entries(selector).some(
-    ([key, value]) => next[key] !== value && !CONTROLLER_LABELS.includes(key) && cameFromTemplate(key),
-  );
+  return Object.keys(selector).filter((key) => next[key] !== selector[key] && !CONTROLLER_LABELS.includes(key));
 }
 
 // The template that made this pod is in a ControllerRevision, which a restricted account may not read.

@@ -31,6 +31,8 @@ export interface Client {
   timing: Timing;
   json(call: Call): Promise<Json>;
   text(call: Call): Promise<string>;
+  /** `read` is called again for each attempt. */
+  read<T>(call: Call, read: (response: HttpResponse) => Promise<T>): Promise<T>;
   /** Makes one attempt, and throws a TransportError or an ApiError. The caller knows how to resume its stream. */
   stream(call: Call): Promise<HttpResponse>;
   /** Whether the server has ever responded. */
@@ -88,14 +90,14 @@ export function createClient(context: AuthContext, onNotice: ConnectOptions['onN
     }
   }
 
-  async function sendWithRetries<T>(call: Call, parse: (text: string) => T): Promise<T> {
+  async function sendWithRetries<T>(call: Call, read: (response: HttpResponse) => Promise<T>): Promise<T> {
     const began = performance.now();
     let answerMs = call.urgent ? timing.urgentMs : call.once ? timing.writeMs : timing.readMs;
     let ready: boolean | undefined;
     for (let attempts = 1; ; attempts++) {
       await call.beforeAttempt?.();
       try {
-        const result = parse(await readText(await attempt(call, answerMs)));
+        const result = await read(await attempt(call, answerMs));
         known = true;
         return result;
       } catch (error) {
@@ -127,8 +129,9 @@ export function createClient(context: AuthContext, onNotice: ConnectOptions['onN
 
   return {
     timing,
-    json: (call) => sendWithRetries(call, parseResponse),
-    text: (call) => sendWithRetries(call, String),
+    json: (call) => sendWithRetries(call, (response) => readText(response).then(parseResponse)),
+    text: (call) => sendWithRetries(call, readText),
+    read: sendWithRetries,
     stream: (call) => attempt(call, timing.streamMs, true),
     hasResponded: () => known,
     debug,

@@ -5,15 +5,19 @@ const RELIST_MS = 1000;
 
 const metadataOf = ({ apiVersion, kind, metadata }) => Object.freeze({ apiVersion, kind, metadata });
 
+function served(object, { metadataOnly, keep = (it) => it }) {
+  return keep(metadataOnly ? metadataOf(object) : object);
+}
+
 export function listObjects({ api, store }, { kind }, namespace, options) {
   const objects = store.list(kind, api.typeOf(kind).namespaced ? namespace : '').filter(selectorOf(options));
-  return options.metadataOnly ? objects.map(metadataOf) : objects;
+  return objects.flatMap((object) => served(object, options) ?? []);
 }
 
 /** The list that opens a watch is its one request. Changes then arrive in order, each a little late. */
 export function watchObjects(cluster, transport, type, namespace, handlers, options) {
   const { store, scheduler } = cluster;
-  const { signal, metadataOnly } = options;
+  const { signal } = options;
 
   const watching = transport.operation(signal, (_resolve, reject, isOver) => {
     const selects = selectorOf(options);
@@ -28,7 +32,7 @@ export function watchObjects(cluster, transport, type, namespace, handlers, opti
         cancelTimer = undefined;
         try {
           for (const [object, deleted] of backlog.splice(0)) {
-            if (!isOver()) handlers.onChange(metadataOnly ? metadataOf(object) : object, deleted);
+            if (!isOver()) handlers.onChange(served(object, options), deleted);
           }
         } catch (error) {
           reject(error);
