@@ -48,6 +48,8 @@ export interface HealthContext extends WaitTarget {
   ownedBy(type: ResourceType, owner: KubeObject): KubeObject[] | undefined;
   /** The objects that have these labels, or for a workload, whose pods do. */
   withLabels(type: ResourceType, labels: Record<string, string>): KubeObject[] | undefined;
+  /** Until it is, a lookup of this kind finds nothing, and the rule's result does not count. */
+  isLoaded(type: ResourceType): boolean;
   eventsAbout(about: KubeObject): KubeObject[] | undefined;
   /** It is read once, and no wait depends on it: undefined until then, and if it may not be read. */
   node(name: string): Node | undefined;

@@ -98,6 +98,7 @@ export function evaluate<Result>(
     runWroteNothing: observations.runWroteNothing,
     ownedBy: (type, owner) => find({ type, ownedBy: owner }),
     withLabels: (type, labels) => find({ type, labels }),
+    isLoaded: observations.isLoaded,
     eventsAbout: (about) => find({ type: TYPES.event, about }),
     node(name) {
       needs.nodes.push(name);

@@ -60,6 +60,7 @@ export function contextOf(
     remember: (key, value) => remembered.set(key, remembered.get(key) ?? value).get(key),
     node: () => (denied.includes('Node') ? undefined : { status: { nodeInfo: { containerRuntimeVersion: runtime } } }),
     mayHaveExited: () => false,
+    isLoaded: () => true,
     ownedBy: ({ kind }, owner) => find(kind, (it) => it.metadata.ownerReferences?.[0].uid === owner.metadata.uid),
     eventsAbout: (about) => find('Event', (it) => it.involvedObject.uid === about.metadata.uid),
     withLabels: ({ kind }, labels) =>

@@ -57,9 +57,11 @@ function selectionHealth(service: Service, context: HealthContext): Health {
     (context.withLabels(type, selector) ?? [])
       // A Deployment's retired ReplicaSets have zero replicas too.
       .filter((it) => (it.kind !== 'ReplicaSet' || !controllerOf(it)) && !deletedWith(it, context));
-  const workloads = [TYPES.deployment, TYPES.statefulSet, TYPES.daemonSet].flatMap(selected);
+  const kinds = [TYPES.deployment, TYPES.statefulSet, TYPES.daemonSet];
+  const workloads = kinds.flatMap(selected);
   // ReplicaSets can be many, so they are listed only if they could change the answer.
-  if (workloads.every(wantsNoPods)) workloads.push(...selected(TYPES.replicaSet));
+  if ([TYPES.pod, ...kinds].every(context.isLoaded) && workloads.every(wantsNoPods))
+    workloads.push(...selected(TYPES.replicaSet));
   if (workloads.length > 0 && workloads.every(wantsNoPods)) return ready('its workload is scaled to zero');
 
   const labels = Object.entries(selector).map(([key, value]) => `${key}=${value}`);

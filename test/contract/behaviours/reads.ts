@@ -49,6 +49,17 @@ export const reads = {
     assert.equal(item.kind, 'ConfigMap');
   },
 
+  async 'a list keeps what the caller picks, and ends when the caller throws'({ create, list }) {
+    for (const name of ['a', 'b']) await create(configMap(name, { n: '1' }, { labels: { ours: 'yes' } }));
+    const keep = ({ data: _, ...rest }) => (rest.metadata.name === 'b' ? rest : undefined);
+    const kept = await list('ConfigMap', { labelSelector: 'ours', keep });
+    assert.deepEqual(
+      kept.map(({ metadata, data }) => [metadata.name, data]),
+      [['b', undefined]],
+    );
+    await assert.rejects(list('ConfigMap', { keep: () => assert.fail('enough') }), /enough/);
+  },
+
   async 'a watch gives changes in order, and an object that leaves its selector as deleted'(context) {
     const { cluster, type, namespace, create, merge, remove } = context;
     const labelled = (name) => configMap(name, { n: '1' }, { labels: { watched: 'yes' } });
