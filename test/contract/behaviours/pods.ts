@@ -58,6 +58,16 @@ export const pods = {
     assert.equal(conditionOf(ended, 'Ready').reason, 'PodCompleted');
   },
 
+  async 'an exit is reported before the phase, while the pod still has its sandbox'({ create, until, record }) {
+    const { versions } = await record('Pod');
+    await create(pod('p', container('main', { runMs: 1000 })));
+    const ended = await until('Pod', 'p', inPhase('Succeeded'));
+    const exited = versions.find((it) => exitOf(it));
+    assert.notEqual(exited.status.phase, 'Succeeded');
+    assert.equal(conditionOf(exited, 'Ready').reason, 'PodCompleted');
+    assert.deepEqual([exited, ended].map(holds('PodReadyToStartContainers')).map(Boolean), [true, false]);
+  },
+
   async 'a failed init container fails the pod before any other starts'({ cluster, at, create, until }) {
     await create(pod('p', container('main'), { initContainers: [container('init', { runMs: 0, exitCode: 2 })] }));
     const failed = await until('Pod', 'p', inPhase('Failed'));
