@@ -40,8 +40,11 @@ export function withGoingAhead(stages: readonly Stage[], changes: readonly Chang
 /** Whether a stage may run while the cluster has yet to record the success of these tasks. */
 function mayOverlap(stage: Stage, tasks: readonly Change[]): boolean {
   if (stage.phase === 'prune') return false;
-  if (stage.type === 'apply')
-    return stage.changes.every(({ action, object }) => action === 'keep' || !object || !collides(object, tasks));
+  if (stage.type === 'apply') {
+    const writes = stage.changes.filter(({ action }) => action !== 'keep');
+    // Hooks keep Helm's order, in which each follows the recorded success of the one before.
+    return !writes.some(({ object, directives }) => directives.hook || (object && collides(object, tasks)));
+  }
   return stage.type === 'wait' || stage.type === 'await-backends' || stage.type === 'await-kinds';
 }
 
