@@ -25,18 +25,14 @@ import { planUndoing } from './undo.js';
 
 /** Runs the stages in order, and stops at the first that fails. */
 export async function execute(context: ExecutionContext): Promise<void> {
-  const { plan, journal, signal } = context;
+  const { plan, signal } = context;
   const groups = byPhase(plan.stages);
   for (const [index, { phase, stages }] of groups.entries()) {
-    const runStages = async () => {
-      for (const stage of stages) await runStage(context, withResolved(stage, resolvedChanges(journal.entries)));
-    };
     try {
-      await (phase ? inPhase(context, phase, runStages) : runStages());
+      if (phase) await inPhase(context, phase, () => runPhase(context, phase, stages));
+      else for (const stage of stages) await runResolved(context, stage);
     } catch (error) {
       if (!signal.aborted) await removeTemporaries(context);
-      // The failure is reported as it is. A task that turns out to have failed too has its own verdict.
-      if (phase && !signal.aborted) await context.waiter.confirmTasks(phase);
       const remaining = groups.slice(index).flatMap((group) => group.stages);
       for (const stage of remaining)
         if (stage.type === 'delete-hooks' && !signal.aborted) await deleteHooks(context, stage, true);
@@ -44,6 +40,24 @@ export async function execute(context: ExecutionContext): Promise<void> {
       throw error;
     }
   }
+}
+
+async function runPhase(context: ExecutionContext, phase: Phase, stages: readonly Stage[]): Promise<void> {
+  try {
+    for (const stage of stages) {
+      await runResolved(context, stage);
+      // A stage may take long, and the next must not begin after a task that passed early has been seen to fail.
+      await confirmTasks(context, phase, 'changed');
+    }
+  } catch (error) {
+    // The failure is reported as it is. A task that turns out to have failed too has its own verdict.
+    if (!context.signal.aborted) await context.waiter.confirmTasks(phase, 'all');
+    throw error;
+  }
+}
+
+function runResolved(context: ExecutionContext, stage: Stage): Promise<void> {
+  return runStage(context, withResolved(stage, resolvedChanges(context.journal.entries)));
 }
 
 export function runStage(context: ExecutionContext, stage: Stage): Promise<void> {
@@ -65,7 +79,7 @@ export function runStage(context: ExecutionContext, stage: Stage): Promise<void>
     case 'wait':
       return wait(context, stage);
     case 'confirm-tasks':
-      return confirmTasks(context, stage);
+      return confirmTasks(context, stage.phase, 'all');
     case 'wait-if-ready':
       return waitIfReady(context, stage);
     case 'stability':

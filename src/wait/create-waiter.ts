@@ -15,7 +15,7 @@ export function createWaiter(cluster: Cluster, options: WaiterOptions): Waiter {
   const flushing = <T>(wait: Promise<T>) => wait.finally(shared.events.flush);
   return {
     waitForHealth: (...args) => flushing(waitForHealth(shared, ...args)),
-    confirmTasks: (phase) => flushing(shared.unconfirmed.confirm(phase)),
+    confirmTasks: (...args) => flushing(shared.unconfirmed.confirm(...args)),
     lookAgain: (...args) => flushing(lookAgain(shared, ...args)),
     waitForStability: (...args) => flushing(waitForStability(shared, ...args)),
     glance: (...args) => flushing(glance(shared, ...args)),

@@ -6,6 +6,7 @@ import { type KubeObject, refOf } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
 import { keyFor, viewOf } from './cluster-view.js';
 import { getTarget } from './read-target.js';
+import { isCertain } from './reducer/certainty.js';
 import { INITIAL_STATE, step } from './reducer/step.js';
 import type { Effect, Input, Request, WaitResult, WaitSpec } from './reducer/types.js';
 import type { WaiterContext } from './waiter-context.js';
@@ -17,6 +18,8 @@ export interface RunningWait {
   certain: Promise<void>;
   /** Whether that success is still certain. If so, the wait goes on to its result without reporting progress. */
   goAhead(): boolean;
+  /** Whether the task's success is still certain, and still not recorded. */
+  isCertain(): boolean;
   stop(): void;
   /** Runs the rule again, for one that depends on more than the cluster. */
   reassess(): void;
@@ -182,6 +185,7 @@ export function startWait(
       return state.isAhead === true;
     },
     stop: () => dispatch({ type: 'stop' }),
+    isCertain: () => isCertain(state),
     reassess: queueChange,
     hasReported: () => state.lastProgress !== undefined,
   };

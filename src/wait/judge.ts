@@ -59,7 +59,7 @@ export async function judge(shared: WaiterContext, phase: Phase, checks: Check[]
     const resource = refOf(target.object);
     if (logs && (await goesAhead(wait, logs))) {
       waits.delete(wait);
-      shared.unconfirmed.add(target, followToEnd(shared, target, wait, logs));
+      shared.unconfirmed.add(target, followToEnd(shared, target, wait, logs), wait.isCertain);
       shared.events.emit({ type: 'verdict', phase, resource, ...judgementOf(COMPLETED) });
       return judgementOf(COMPLETED);
     }

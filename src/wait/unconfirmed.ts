@@ -4,12 +4,19 @@ import { unlessAborted } from '../model/abort.js';
 import type { Judgement, Phase } from '../model/events.js';
 import { refOf } from '../model/object.js';
 import type { EventQueue } from './event-queue.js';
-import type { Confirmation } from './waiter.js';
+import type { Confirmation, Waiter } from './waiter.js';
 
 export interface Unconfirmed {
   /** `ending` is undefined if the wait was stopped. */
-  add(target: WaitTarget, ending: Promise<Ending | undefined>): void;
-  confirm(phase: Phase): Promise<Confirmation[]>;
+  add(target: WaitTarget, ending: Promise<Ending | undefined>, isCertain: () => boolean): void;
+  confirm: Waiter['confirmTasks'];
+}
+
+interface Task {
+  target: WaitTarget;
+  ending: Promise<Ending | undefined>;
+  hasEnded: boolean;
+  isCertain(): boolean;
 }
 
 interface Ending {
@@ -23,9 +30,9 @@ const WENT_AHEAD = 'the deploy went on when its containers exited with 0';
 const CAUSES = 'An eviction, a deletion, an edit or a lost node can keep Kubernetes from recording a success.';
 
 export function createUnconfirmed(events: EventQueue, signal: AbortSignal): Unconfirmed {
-  const tasks: { target: WaitTarget; ending: Promise<Ending | undefined>; hasEnded: boolean }[] = [];
+  const tasks = new Set<Task>();
 
-  async function confirmOne(phase: Phase, { target, ending, hasEnded }: (typeof tasks)[number]): Promise<Confirmation> {
+  async function confirmOne(phase: Phase, { target, ending, hasEnded }: Task): Promise<Confirmation> {
     const resource = refOf(target.object);
     if (!hasEnded) events.emit({ type: 'progress', phase, resource, state: 'waiting', message: WAITING });
     const { judgement, hasRunAgain } = (await ending) ?? {};
@@ -44,14 +51,18 @@ export function createUnconfirmed(events: EventQueue, signal: AbortSignal): Unco
   }
 
   return {
-    add(target, ending) {
-      const task = { target, ending, hasEnded: false };
+    add(target, ending, isCertain) {
+      const task = { target, ending, isCertain, hasEnded: false };
       const end = () => Object.assign(task, { hasEnded: true });
       // A rejection is reported by `confirm`.
       ending.then(end, end);
-      tasks.push(task);
+      tasks.add(task);
     },
-    confirm: (phase) => unlessAborted(Promise.all(tasks.splice(0).map((task) => confirmOne(phase, task))), signal),
+    confirm(phase, which) {
+      const chosen = [...tasks].filter((task) => which === 'all' || !task.isCertain());
+      for (const task of chosen) tasks.delete(task);
+      return unlessAborted(Promise.all(chosen.map((task) => confirmOne(phase, task))), signal);
+    },
   };
 }
 

@@ -32,8 +32,11 @@ export interface Waiter {
    * and those still undecided then have no judgement.
    */
   waitForHealth(phase: Phase, targets: WaitTarget[]): Promise<(Judgement | undefined)[]>;
-  /** Waits for the results of the tasks that passed early. It emits a `verdict` only for one that did not succeed. */
-  confirmTasks(phase: Phase): Promise<Confirmation[]>;
+  /**
+   * Waits for the results of the tasks that passed early: of all, or of those that have ended or come into doubt since.
+   * It emits a `verdict` only for one that did not succeed.
+   */
+  confirmTasks(phase: Phase, which: 'all' | 'changed'): Promise<Confirmation[]>;
   /** Judges targets that passed more than a second ago once more. It emits a `verdict` only if that has changed. */
   lookAgain(phase: Phase, targets: WaitTarget[]): Promise<(Judgement | undefined)[]>;
   /**

@@ -54,14 +54,16 @@ describe('going on once the success of a task is certain', () => {
   }
 
   const uncertain = {
-    'has a deadline that is near': [job({ spec: { activeDeadlineSeconds: 20 } }), web()],
-    'needs two completions': [job({ spec: { completions: 2 } }), web()],
+    'has a deadline that is near': [job({ spec: { activeDeadlineSeconds: 20 } })],
+    'needs two completions': [job({ spec: { completions: 2 } })],
+    'ends near its time limit': [job({ runMs: 24_000 }), { timeoutMs: 30_000 }],
+    'may hold its room for longer than the failure grace': [job(), { failureGraceMs: 1000 }],
   };
-  for (const [name, objects] of Object.entries(uncertain)) {
+  for (const [name, [task, options]] of Object.entries(uncertain)) {
     it(`waits for a Job that ${name}`, () =>
       simulate(async (sim) => {
         const at = timeline(sim);
-        ends('success', await sim.deploy(objects));
+        ends('success', await sim.deploy([task, web()], options));
         assert.ok(at['added Deployment/web'] >= at.complete);
       }));
   }
@@ -155,6 +157,31 @@ describe('going on once the success of a task is certain', () => {
       assert.match(warningsOf(run)[0].message, /ran it again/);
     }));
 
+  describe('if its pod is evicted while a slower task still runs', () => {
+    async function evictedBesideSeed(sim, task) {
+      const run = sim.start('deploy', [task, job({ runMs: 30_000 }, 'seed'), web()]);
+      await sim.until(() => verdictsOn(run, 'migrate').length > 0);
+      assert.notEqual(podOf(sim).status.phase, 'Succeeded');
+      sim.cluster.evict(podOf(sim).metadata.name);
+      return run.done;
+    }
+
+    it('fails in predeploy, and writes no workload', () =>
+      simulate(async (sim) => {
+        const run = ends('failure', await evictedBesideSeed(sim, job()));
+        assert.deepEqual(verdictsOn(run, 'migrate'), ['ready', 'failed']);
+        assert.equal(sim.cluster.get('Deployment', 'web'), undefined);
+        assert.deepEqual(run.events.findLast(({ type }) => type === 'phase').phase, 'predeploy');
+      }));
+
+    it('lets the second attempt end first', () =>
+      simulate(async (sim) => {
+        const at = timeline(sim);
+        ends('success', await evictedBesideSeed(sim, job({ runMs: 20_000, spec: { backoffLimit: 1 } })));
+        assert.ok(at['added Deployment/web'] >= at.complete);
+      }));
+  });
+
   it('confirms the Job although a later write has failed', () =>
     simulate(async (sim) => {
       const intercept = (call, perform) => {
@@ -164,6 +191,8 @@ describe('going on once the success of a task is certain', () => {
       };
       const run = ends('failure', await sim.deploy([job(), web()], { intercept }));
       assert.deepEqual(verdictsOn(run, 'migrate'), ['ready', 'failed']);
+      const lastOf = (wanted) => run.events.findLastIndex(({ type }) => type === wanted);
+      assert.ok(lastOf('verdict') < lastOf('phase'));
     }));
 
   it('stops at once on a signal, and the next deploy waits until the Job is complete', () =>

@@ -34,7 +34,7 @@ export function clientSideTarget(
   lastApplied: string,
   schema: MergeSchema | undefined,
 ): KubeObject {
-  const { declared, merged } = merge(write, live, lastApplied, schema);
+  const { declared, merged } = mergeDeclared(write, live, lastApplied, schema);
   return withoutPaths(
     merged,
     displacedFields(declared, merged, schema).map(({ path }) => path),
@@ -50,12 +50,12 @@ export function needsOwnMerge(
 ): boolean {
   const manifests = [write.object, readLastApplied(live) ?? {}];
   if (manifests.some((manifest) => placeholdersIn(manifest, write.type).length > 0)) return true;
-  const { declared, merged } = merge(write, live, lastApplied, schema);
+  const { declared, merged } = mergeDeclared(write, live, lastApplied, schema);
   return displacedFields(declared, merged, schema).length > 0;
 }
 
 /** `merged` may still have fields that the declared ones exclude. */
-export function merge(write: Write, live: KubeObject, lastApplied: string, schema: MergeSchema | undefined) {
+export function mergeDeclared(write: Write, live: KubeObject, lastApplied: string, schema: MergeSchema | undefined) {
   const isReapply = live.metadata.annotations?.[LAST_APPLIED] === lastApplied;
   let declared = withReplicas(declaredObject(write, lastApplied), replicasToKeep(write, live));
   if (isReapply && groupKind(write.type) === 'Pod') declared = { ...declared, spec: imagesOf(declared.spec) };

@@ -4,7 +4,7 @@ import type { KubeObject } from '../../model/object.js';
 import { isCustomGroup } from '../../model/resource-type.js';
 import { OWNING_INVENTORY } from '../../model/stored-keys.js';
 import type { Write } from '../../model/write.js';
-import { builtInSchema, merge } from './client-side.js';
+import { builtInSchema, mergeDeclared } from './client-side.js';
 import { equivalent } from './equivalent.js';
 import { covers, type PathElement, touches } from './field-set.js';
 import { LAST_APPLIED, lastAppliedOf, QBEC_LAST_APPLIED } from './last-applied.js';
@@ -41,7 +41,7 @@ function matchesLastApplied(write: Write, live: KubeObject): boolean {
   const { [LAST_APPLIED]: previous, [QBEC_LAST_APPLIED]: qbec } = live.metadata.annotations ?? {};
   if (previous !== lastApplied || qbec !== undefined) return false;
   // The server has accepted the live object, so one that is equivalent has no fields that exclude each other.
-  const { merged } = merge(write, live, lastApplied, builtInSchema(write.type));
+  const { merged } = mergeDeclared(write, live, lastApplied, builtInSchema(write.type));
   const builtIn = !isCustomGroup(write.type.group);
   return equivalent(merged, live, { builtIn, isDefault: (path) => isServerDefault(live, path) });
 }

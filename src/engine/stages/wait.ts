@@ -3,7 +3,7 @@ import { DavitError } from '../../model/errors.js';
 import type { Judgement, Phase } from '../../model/events.js';
 import { type ObjectRef, refKey, refOf } from '../../model/object.js';
 import { liveOf } from '../../plan/change.js';
-import type { ConfirmTasksStage, StabilityStage, WaitStage } from '../../plan/plan.js';
+import type { StabilityStage, WaitStage } from '../../plan/plan.js';
 import { hasEnded, runsToCompletion, taskStateOf } from '../../workloads/tasks.js';
 import { caveatOf } from '../caveat.js';
 import { type ExecutionContext, isStale } from '../context.js';
@@ -19,8 +19,12 @@ export function wait(context: ExecutionContext, stage: WaitStage): Promise<void>
   return awaitVerdicts(context, phase, targets, requireVerified);
 }
 
-export async function confirmTasks({ waiter }: ExecutionContext, { phase }: ConfirmTasksStage): Promise<void> {
-  const confirmations = await waiter.confirmTasks(phase);
+export async function confirmTasks(
+  { waiter }: ExecutionContext,
+  phase: Phase,
+  which: 'all' | 'changed',
+): Promise<void> {
+  const confirmations = await waiter.confirmTasks(phase, which);
   requirePassed(
     confirmations.map(({ target }) => target),
     confirmations.map(({ judgement }) => judgement),

@@ -104,7 +104,8 @@ export async function followLog(
     return client.text({ path, accept: '*/*', signal }).then(cursor.beginsElsewhere, () => false);
   }
 
-  // A log that may have been rotated is followed to its end, since only the open stream still has the older file.
+  // At the reported exit the stream is dropped, once, for a read of the rest. After enough lines for a rotation it is
+  // followed to its end instead, since only the open stream still has the older file.
   const hurry = new AbortController();
   if (exited) onAbort(exited, () => deliveredBytes < MAY_ROTATE_FROM_BYTES && hurry.abort());
   let hasHurried = false;

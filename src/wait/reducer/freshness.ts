@@ -52,6 +52,11 @@ export function kindsIn({ queries }: Needs): ResourceType[] {
   return [...new Set(queries.map(({ type }) => type))].filter((type) => type !== TYPES.event);
 }
 
+/** The kinds of the target and of these needs that can be listed again. */
+export function liveKindsOf(spec: WaitSpec, needs: Needs, view: ClusterView): ResourceType[] {
+  return [spec.target.type, ...kindsIn(needs)].filter((type) => view.informer(type)?.state === 'live');
+}
+
 /** An informer that an earlier wait started may lag, or its watch may have gone silent. */
 function isOutdated(spec: WaitSpec, type: ResourceType, view: ClusterView): boolean {
   const informer = view.informer(type);

@@ -2,9 +2,9 @@
 import { type Needs, NO_MEMORY } from '../../health/evaluate.js';
 import { hasPassed } from '../../health/health.js';
 import { type Assessment, assess, expectedNeeds, noAnswer, provenBy } from './assess.js';
-import { trackCertainty } from './certainty.js';
+import { isCertain, trackCertainty } from './certainty.js';
 import { finish, resumeFinishing } from './finish.js';
-import { catchUp, isTargetFresh, kindsIn } from './freshness.js';
+import { catchUp, isTargetFresh, liveKindsOf } from './freshness.js';
 import { reportProgress } from './progress.js';
 import {
   type ClusterView,
@@ -45,7 +45,7 @@ export function step(spec: WaitSpec, state: WaitState, input: Input, view: Clust
       return advance(spec, { ...state, certainty }, view);
     }
     case 'go-ahead':
-      return { state: { ...state, isAhead: state.mode === 'watching' && state.certainty === 'verified' }, effects: [] };
+      return { state: { ...state, isAhead: isCertain(state) }, effects: [] };
     case 'container-checked':
       // The node vouches for one container. That the pod is still there is confirmed like any outcome that took time.
       if (state.mode !== 'watching') return { state, effects: [] };
@@ -126,7 +126,7 @@ function keepWaiting(spec: WaitSpec, assessment: Assessment, view: ClusterView):
  * A long silence may only mean that a watch has died, so an outcome that rests on time is checked against fresh lists.
  */
 function confirm(spec: WaitSpec, state: WaitState, needs: Needs, view: ClusterView): Transition {
-  const kinds = [spec.target.type, ...kindsIn(needs)].filter((type) => view.informer(type)?.state === 'live');
+  const kinds = liveKindsOf(spec, needs, view);
   return {
     state: { ...state, mode: 'confirming' },
     effects: [

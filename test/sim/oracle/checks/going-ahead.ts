@@ -5,6 +5,8 @@ import { attemptsOf, hasSucceeded, isRunning, isTask } from '../tasks.js';
 
 /** How long it takes from the last look at a task to its verdict. */
 const LOOK_MS = 100;
+/** How long a change may take to reach davit. */
+const WATCH_MS = 1000;
 
 /** When the cluster first showed a task's success. */
 function recordedAt(history, task): number {
@@ -56,6 +58,10 @@ export function* unconfirmedTask({ history }, run) {
     if (next) yield `it started ${next.key} before the success of ${key} was recorded`;
     if (!isOverturned && meanwhile.some((change) => change.key === key))
       yield `it deleted ${key} before its success was recorded`;
+    const failedAt = lifeOf(history, task).find(({ object }) => holds(object, 'Failed'))?.at ?? Infinity;
+    const appliedAt = phaseTime(run, 'apply');
+    if (appliedAt > Math.max(at, failedAt) + WATCH_MS + delayOf(run))
+      yield `it began to apply long after ${key} had failed`;
     if (phaseTime(run, 'prune') < until) yield `it pruned before the success of ${key} was recorded`;
     if (succeeded(run) && run.endedAt < until) yield `it succeeded before the success of ${key} was recorded`;
   }

@@ -13,6 +13,7 @@ export function taskEndings(dice: Dice, { steps }: Story): void {
       kind === 'Job' ? pick([{}, {}, { retries: 1 }, { completions: 2 }, { enough: 1, completions: 3 }]) : {};
     const task: Part = { kind, name: 'schema', version: i + 1, runMs: 2000, exitsCleanly: chance(0.7), ...shape };
     include(step, task);
+    if (chance(0.3)) include(step, { kind: 'Job', name: 'backfill', version: i + 1, runMs: 12_000 });
     allowTime(step, 60_000);
     if (chance(0.8)) step.disturbances.push(drawInterference(dice, task));
   }
