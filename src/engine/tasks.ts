@@ -1,15 +1,16 @@
 import type { WaitTarget } from '../health/context.js';
 import { hasStatus } from '../kube/errors.js';
+import { pollOnChanges } from '../kube/poll-on-changes.js';
+import { labelsOfOwned } from '../kube/selection.js';
 import { DavitError, messageOf, TimeoutError } from '../model/errors.js';
 import type { Judgement, Phase } from '../model/events.js';
 import { refOf } from '../model/object.js';
 import type { DeletePermit } from '../model/permit.js';
 import { TYPES } from '../model/resource-type.js';
+import { formatSelector } from '../model/selector.js';
 import { TASK_OUTCOME } from '../model/stored-keys.js';
-import { poll } from '../model/time.js';
 import { deleteCommand, unfinishedTaskGuard } from '../plan/guards/tasks.js';
 import type { UnfinishedTask } from '../plan/unfinished-tasks.js';
-import { JOB_NAME } from '../snapshot/tasks.js';
 import { controlledBy } from '../workloads/owners.js';
 import { hasFinished, isJob, taskEnding } from '../workloads/task-ending.js';
 import { deleteObject } from './delete-gate.js';
@@ -20,14 +21,13 @@ export async function awaitUnfinishedTask(session: Session, task: UnfinishedTask
   const { cluster, waiter, journal, signal, settings } = session;
   const { type, directives } = task;
   const resource = refOf(task.object);
+  const labelSelector = formatSelector(labelsOfOwned(task.object));
   let judgement: Judgement | undefined;
 
   async function check(): Promise<true | undefined> {
     const [object, pods] = await Promise.all([
       cluster.get(type, resource, { signal }),
-      isJob(task.object)
-        ? cluster.list(TYPES.pod, resource.namespace, { labelSelector: `${JOB_NAME}=${resource.name}`, signal })
-        : [],
+      isJob(task.object) ? cluster.list(TYPES.pod, resource.namespace, { labelSelector, signal }) : [],
     ]);
     if (!object || object.metadata.uid !== task.object.metadata.uid) return true;
     // Its main container can exit just after the timeout, and its sidecars then still have to be stopped.
@@ -62,7 +62,8 @@ export async function awaitUnfinishedTask(session: Session, task: UnfinishedTask
 
   // The first check usually waits for a verdict, which has a time limit of its own.
   if (await check()) return;
-  if (!(await poll(check, { signal, timeoutMs: settings.globalTimeoutMs, intervalMs: 500 }))) throw stillRunning(task);
+  const pace = { timeoutMs: settings.globalTimeoutMs, intervalMs: 500 };
+  if (!(await pollOnChanges(session, [{ type, ...resource }], check, pace))) throw stillRunning(task);
 }
 
 function stillRunning({ object }: UnfinishedTask): TimeoutError {

@@ -63,6 +63,19 @@ export function startInformer(
   /** An object that stops matching a label selector looks deleted, and may come to match again. */
   const leave = (object: KubeObject) => (select().labelSelector ? index.dismiss(object) : index.delete(object));
 
+  /** By UID, the objects that the list in flight may show to have left. */
+  let awaitingList = new Set<string>();
+  /** Those that a list has shown to have left. Until the watch says so too, what it delivers of them is outdated. */
+  const awaitingWatch = new Set<string>();
+
+  function onChange(object: KubeObject, hasLeft: boolean) {
+    const uid = KEYS.uid(object);
+    if (!hasLeft) return notify(awaitingWatch.has(uid) ? [] : index.put(object));
+    awaitingList.delete(uid);
+    awaitingWatch.delete(uid);
+    notify(leave(object));
+  }
+
   async function keepWatching() {
     // The watch does not say when it sent a list, only that it was after the previous one. That list replaces what a
     // later `relist` added, so `listedAt` may move back.
@@ -70,9 +83,10 @@ export function startInformer(
     const handlers = {
       onSync(objects: KubeObject[]) {
         [listedAt, previousSyncAt] = [previousSyncAt, performance.now()];
+        awaitingWatch.clear();
         enter('live', index.replaceAll(objects));
       },
-      onChange: (object: KubeObject, deleted: boolean) => notify(deleted ? leave(object) : index.put(object)),
+      onChange,
     };
     while (!signal.aborted && state !== 'denied') {
       previousSyncAt = performance.now();
@@ -89,11 +103,16 @@ export function startInformer(
 
   async function relist(startedAt: number) {
     // An object that the watch adds meanwhile may be newer than the list, so only earlier objects can count as deleted.
-    const known = index.find(KEYS.all);
+    awaitingList = new Set(index.find(KEYS.all).map(KEYS.uid));
     const listed = await cluster.list(type, namespace, { ...select(), signal });
     listedAt = Math.max(listedAt, startedAt);
-    const present = new Set(listed.map(KEYS.uid));
-    notify([...known.filter((object) => !present.has(KEYS.uid(object))).flatMap(leave), ...listed.flatMap(index.put)]);
+    for (const uid of listed.map(KEYS.uid)) {
+      awaitingList.delete(uid);
+      awaitingWatch.delete(uid);
+    }
+    const gone = [...awaitingList].flatMap((uid) => index.find(uid));
+    for (const object of gone) awaitingWatch.add(KEYS.uid(object));
+    notify([...gone.flatMap(leave), ...listed.flatMap(index.put)]);
   }
 
   let running: { startedAt: number; done: Promise<void> } | undefined;

@@ -37,7 +37,7 @@ export interface ObjectIndex {
   /** Each change returns the keys that it touched. An outdated version touches none. */
   put(object: KubeObject): string[];
   delete(object: KubeObject): string[];
-  /** Like `delete`, but a later version brings the object back. */
+  /** Like `delete`, but a later version keeps the object, or brings it back. */
   dismiss(object: KubeObject): string[];
   replaceAll(objects: KubeObject[]): string[];
 }
@@ -78,7 +78,9 @@ export function createIndex(): ObjectIndex {
     },
     dismiss(object) {
       const uid = KEYS.uid(object);
-      const { apiVersion, kind, metadata } = laterOf(objects.get(uid) ?? dismissed.get(uid) ?? object, object);
+      const known = objects.get(uid) ?? dismissed.get(uid);
+      if (known && laterOf(object, known) !== object) return [];
+      const { apiVersion, kind, metadata } = object;
       dismissed.set(uid, { apiVersion, kind, metadata: { resourceVersion: metadata.resourceVersion } });
       return [uid, ...drop(uid)];
     },

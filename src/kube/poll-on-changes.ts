@@ -3,6 +3,7 @@ import { onAbort } from '../model/abort.js';
 import type { ResourceType } from '../model/resource-type.js';
 import { type PollOptions, poll, sleep } from '../model/time.js';
 import type { Cluster, Connection } from './cluster.js';
+import { nameSelector } from './selection.js';
 
 /** The objects that a check reads. */
 export type Watched = { type: ResourceType; namespace: string } & ({ name: string } | { labelSelector: string });
@@ -39,9 +40,7 @@ export async function pollOnChanges<T>(
     for (const objects of watched) {
       const { type, namespace } = objects;
       const selection =
-        'name' in objects
-          ? { fieldSelector: `metadata.name=${objects.name}` }
-          : { labelSelector: objects.labelSelector };
+        'name' in objects ? { fieldSelector: nameSelector(objects.name) } : { labelSelector: objects.labelSelector };
       cluster
         .watch(type, namespace, { onSync: wake, onChange: wake }, { ...selection, metadataOnly: true, signal })
         .catch(() => {});

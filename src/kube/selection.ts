@@ -14,7 +14,10 @@ export function isOftenCrowded(type: ResourceType): boolean {
 /** The field selector for the pods that are pending or running. */
 export const UNFINISHED_PODS = 'status.phase!=Succeeded,status.phase!=Failed';
 
-/** The server refuses a whole selector for one value that is not. */
+/** More values for one label would make too long a URL. */
+export const MAX_SELECTOR_VALUES = 50;
+
+/** The server refuses a whole selector if one of its values is invalid. */
 export function isLabelValue(value: string): boolean {
   return /^[a-z0-9]([\w.-]{0,61}[a-z0-9])?$/i.test(value);
 }
@@ -23,7 +26,7 @@ export function nameSelector(name: string): string {
   return `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
 }
 
-/** Labels that all that a workload controls has, since its controller releases what stops matching. There may be none. */
+/** The `matchLabels` of a built-in workload. Each of its pods has them, because its controller releases any other. */
 export function labelsOfOwned(owner: KubeObject): Labels {
   const isBuiltIn = /\.(apps|batch)$/.test(groupKind(owner));
   const labels = dig(owner, 'spec', 'selector', 'matchLabels');

@@ -11,6 +11,7 @@ import { backoff } from './http/retry.js';
 import { statusError } from './http/status.js';
 import { acceptMetadata, listObjects, toObject } from './objects.js';
 import { collectionPath, withQuery } from './paths.js';
+import { nameSelector } from './selection.js';
 
 export interface Watch {
   client: Client;
@@ -38,7 +39,7 @@ export async function watch(spec: Watch): Promise<void> {
 }
 
 export async function lastVersion(client: Client, type: ResourceType, object: KubeObject, signal: AbortSignal) {
-  const { namespace = '', name, uid, resourceVersion = '' } = object.metadata;
+  const { namespace = '', name = '', uid, resourceVersion = '' } = object.metadata;
   const done = new AbortController();
   const timer = setTimeout(() => done.abort(), client.timing.watchMs);
   let last: KubeObject | undefined;
@@ -47,7 +48,7 @@ export async function lastVersion(client: Client, type: ResourceType, object: Ku
     last = version;
     done.abort();
   };
-  const selection = { fieldSelector: `metadata.name=${name}`, signal: AbortSignal.any([signal, done.signal]) };
+  const selection = { fieldSelector: nameSelector(name), signal: AbortSignal.any([signal, done.signal]) };
   await watchFrom({ client, type, namespace, handlers: { onSync() {}, onChange }, selection }, resourceVersion)
     .catch(() => signal.throwIfAborted())
     .finally(() => clearTimeout(timer));

@@ -26,8 +26,8 @@ import type { Reader, Selection } from './reader.js';
 const MADE_FROM_THE_SET = [TYPES.deployment, TYPES.service, TYPES.configMap, TYPES.secret];
 
 /**
- * The temporary objects of earlier canaries. They are made from objects of the set, whose kinds the reader has usually
- * listed already. A deploy without --canary that finds none then makes no request for this.
+ * The temporary objects of earlier canaries. They are made from objects of the set, so their lists are often shared
+ * with those for pruning.
  */
 export async function readLeftovers(
   reader: Reader,

@@ -25,7 +25,7 @@ export interface Wanted {
 
 export type Selection = Omit<ListOptions, 'signal'>;
 
-/** One look at the cluster, in which nothing is read twice. */
+/** One look at the cluster, whose readers share their lists and lookups. */
 export interface Reader extends ReadContext {
   list(type: ResourceType, namespace: string, labelSelector?: string): Promise<Listing>;
   /** If the whole kind has been listed already, that list is returned, whatever the selector. */

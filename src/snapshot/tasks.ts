@@ -1,9 +1,11 @@
-import { isLabelValue, UNFINISHED_PODS } from '../kube/selection.js';
+import { isLabelValue, labelsOfOwned, MAX_SELECTOR_VALUES, UNFINISHED_PODS } from '../kube/selection.js';
 import { uniqueBy } from '../model/collections.js';
+import { dig } from '../model/json.js';
 import { refOf } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
 import { TYPES } from '../model/resource-type.js';
 import { type Scope, setIdOf } from '../model/scope.js';
+import { formatSelector } from '../model/selector.js';
 import { TASK_OF_SET } from '../model/stored-keys.js';
 import type { Inventory } from '../plan/inventory.js';
 import type { Kinds } from '../plan/kinds.js';
@@ -13,10 +15,8 @@ import { isTask } from '../workloads/tasks.js';
 import { WORKFLOW } from '../workloads/workflow.js';
 import type { Reader } from './reader.js';
 
-/** The label by which a Job's pods name it. */
-export const JOB_NAME = 'job-name';
-/** Beyond this, a selector would make too long a URL. */
-const MAX_NAMES = 50;
+/** The label by which a Job's pods name it, unless it has a `manualSelector`. */
+const JOB_NAME = 'job-name';
 
 /** Reads the tasks of earlier deploys, in every namespace where the set has had one. */
 export async function readTasks(
@@ -41,13 +41,13 @@ export async function readTasks(
       reader.list(TYPES.job, namespace, selector),
       ...(workflow ? [reader.list(workflow, namespace, selector)] : []),
     ]);
-    const names = [
-      ...foundIn([jobs]).map(({ object }) => refOf(object).name),
-      ...resources.flatMap(({ ref, object }) => (ref.namespace === namespace && isJob(object) ? ref.name : [])),
+    const owners = [
+      ...foundIn([jobs]).map(({ object }) => ({ ref: refOf(object), object })),
+      ...resources.filter(({ ref, object }) => ref.namespace === namespace && isJob(object)),
     ];
     return {
       tasks: [pods, jobs, ...workflows],
-      jobPods: names.length > 0 ? [await listJobPods(reader, namespace, new Set(names))] : [],
+      jobPods: owners.length > 0 ? [await listJobPods(reader, namespace, owners)] : [],
     };
   };
   const read = await Promise.all([...new Set([scope.namespace, ...namespaces])].filter(Boolean).map(readIn));
@@ -55,16 +55,28 @@ export async function readTasks(
 }
 
 /** All pods of these Jobs, and the unfinished pods of any Job, since one of the set may have been deleted. */
-async function listJobPods(reader: Reader, namespace: string, jobs: ReadonlySet<string>): Promise<Listing> {
-  const names = [...jobs].filter(isLabelValue);
-  const [own, unfinished] = await Promise.all([
+async function listJobPods(
+  reader: Reader,
+  namespace: string,
+  jobs: readonly Pick<Resource, 'ref' | 'object'>[],
+): Promise<Listing> {
+  const names = new Set(jobs.map(({ ref }) => ref.name).filter(isLabelValue));
+  const isShort = names.size > 0 && names.size <= MAX_SELECTOR_VALUES;
+  const manual = jobs.filter(({ object }) => dig(object, 'spec', 'manualSelector'));
+  const listings = await Promise.all([
     reader.select(TYPES.pod, namespace, {
-      labelSelector: names.length > 0 && names.length <= MAX_NAMES ? `${JOB_NAME} in (${names.join()})` : JOB_NAME,
-      keep: (pod) => (jobs.has(pod.metadata.labels?.[JOB_NAME] ?? '') ? pod : undefined),
+      labelSelector: isShort ? `${JOB_NAME} in (${[...names]})` : JOB_NAME,
+      keep: (pod) => (names.has(pod.metadata.labels?.[JOB_NAME] ?? '') ? pod : undefined),
     }),
     reader.select(TYPES.pod, namespace, { labelSelector: JOB_NAME, fieldSelector: UNFINISHED_PODS }),
+    ...manual.map(({ object }) => reader.list(TYPES.pod, namespace, formatSelector(labelsOfOwned(object)))),
   ]);
-  if (own.state === 'unreadable') return own;
-  if (unfinished.state === 'unreadable') return unfinished;
-  return { ...own, objects: uniqueBy([...own.objects, ...unfinished.objects], ({ metadata }) => metadata.uid) };
+  const pods = foundIn(listings).map(({ object }) => object);
+  const found: Listing = {
+    type: TYPES.pod,
+    namespace,
+    state: 'found',
+    objects: uniqueBy(pods, ({ metadata }) => metadata.uid),
+  };
+  return listings.find(({ state }) => state === 'unreadable') ?? found;
 }

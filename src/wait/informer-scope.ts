@@ -1,5 +1,5 @@
 // Which objects an informer asks the server for. One scope serves as many waits as a selector can express.
-import { isLabelValue, nameSelector } from '../kube/selection.js';
+import { isLabelValue, MAX_SELECTOR_VALUES, nameSelector } from '../kube/selection.js';
 import type { Labels } from '../model/selector.js';
 
 /** What a wait has to see of a kind: one object, or all that have these labels. */
@@ -9,9 +9,6 @@ export type Interest = { name: string } | { labels: Labels };
 export type Scope = { name: string } | { values: ReadonlyMap<string, ReadonlySet<string>> };
 
 export const EVERYTHING: Interest = { labels: {} };
-
-/** Beyond this, a label would make too long a URL. */
-const MAX_VALUES = 50;
 
 export function scopeOf(interest: Interest): Scope {
   if ('name' in interest) return interest;
@@ -33,7 +30,9 @@ export function widened(scope: Scope, interest: Interest): Scope | undefined {
     const more = added.values.get(key);
     return more ? [[key, new Set([...values, ...more])] as const] : [];
   });
-  return common.length > 0 ? { values: new Map(common.filter(([, { size }]) => size <= MAX_VALUES)) } : undefined;
+  return common.length > 0
+    ? { values: new Map(common.filter(([, { size }]) => size <= MAX_SELECTOR_VALUES)) }
+    : undefined;
 }
 
 /** An interest that includes both. */

@@ -33,7 +33,8 @@ interface Stream extends Run {
 export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarget): TaskLogs {
   const { options } = shared;
   const resource = refOf(object);
-  const informer = shared.informers.of({ type, object }).get(TYPES.pod);
+  // A rule that asks for more pods moves the task to another informer, and only that one is listed again.
+  const informer = () => shared.informers.of({ type, object }).get(TYPES.pod);
   const key = type.kind === 'Pod' ? KEYS.uid(object) : KEYS.ownedBy(object);
   const pods = new Map<string, { latest: KubeObject; streams: Stream[] }>();
 
@@ -98,13 +99,13 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
     };
   }
 
-  const update = () => informer.find(key).forEach(startRuns);
-  const unsubscribe = informer.subscribe(key, update);
+  const update = () => informer().find(key).forEach(startRuns);
+  const unsubscribe = informer().subscribe(key, update);
   update();
 
   return {
     observe(task) {
-      if (type.kind === 'Pod' && !isFinishing && informer.state !== 'live') startRuns(task);
+      if (type.kind === 'Pod' && !isFinishing && informer().state !== 'live') startRuns(task);
     },
     async caughtUp() {
       update();

@@ -225,6 +225,19 @@ describe("an earlier deploy's task that is still running", () => {
       ends('success', await sim.deploy([task('migrate', { kind: 'Job' })]));
     }));
 
+  for (const podLabels of [{ app: 'migrate' }, { 'job-name': 'other' }]) {
+    it(`is not deleted if it is a Job that selects its pods by ${JSON.stringify(podLabels)}`, () =>
+      simulate(async (sim) => {
+        const spec = { manualSelector: true, selector: { matchLabels: podLabels } };
+        const job = task('migrate', { kind: 'Job', runMs: undefined, spec });
+        job.spec.template.metadata = { ...job.spec.template.metadata, labels: podLabels };
+        await interrupted(sim, [job]);
+        const { uid } = sim.cluster.get('Job', 'migrate').metadata;
+        assert.match(errorsOf(ends('timeout', await sim.deploy([job], { timeoutMs: 5000 }))), /still running/);
+        assert.equal(sim.cluster.get('Job', 'migrate').metadata.uid, uid);
+      }));
+  }
+
   it('times the deploy out, with nothing written, if it does not end', () =>
     simulate(async (sim) => {
       await interrupted(sim, [task('migrate', { runMs: undefined })]);

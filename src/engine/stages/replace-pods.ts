@@ -1,3 +1,4 @@
+import { pollOnChanges } from '../../kube/poll-on-changes.js';
 import { labelsOfOwned } from '../../kube/selection.js';
 import { formatDuration } from '../../model/duration.js';
 import { TimeoutError } from '../../model/errors.js';
@@ -5,7 +6,6 @@ import { dig, digString } from '../../model/json.js';
 import { controllerOf, type KubeObject, refKey, refOf } from '../../model/object.js';
 import { TYPES } from '../../model/resource-type.js';
 import { formatSelector } from '../../model/selector.js';
-import { poll } from '../../model/time.js';
 import { podReplacementGuard } from '../../plan/guards/own-objects.js';
 import type { ReplacePodsStage } from '../../plan/plan.js';
 import { controlledBy } from '../../workloads/owners.js';
@@ -44,7 +44,7 @@ export async function replacePods(
     if (isOld(pod)) {
       await deleteObject(cluster, podReplacementGuard(pod, workload), { signal });
       await waiter.until(phase, TYPES.pod, pod, { what: 'the old pod to stop' });
-      pod = await awaitSuccessor(context, pod, listPods);
+      pod = await awaitSuccessor(context, pod, labelSelector, listPods);
     }
     // The pod is listed in the result, because a failure here is explained by this pod.
     journal.append({ type: 'planned', resource: { ...refOf(pod), phase, action: 'replaced' } });
@@ -55,18 +55,18 @@ export async function replacePods(
 }
 
 async function awaitSuccessor(
-  { settings: { globalTimeoutMs: timeoutMs }, signal }: ExecutionContext,
+  context: ExecutionContext,
   old: KubeObject,
+  labelSelector: string,
   listPods: () => Promise<KubeObject[]>,
 ): Promise<KubeObject> {
   const kind = controllerOf(old)?.kind;
   const slotOf = (pod: KubeObject) => (kind === 'DaemonSet' ? digString(pod, 'spec', 'nodeName') : pod.metadata.name);
   const isSuccessor = (pod: KubeObject) => pod.metadata.uid !== old.metadata.uid && slotOf(pod) === slotOf(old);
-  const successor = await poll(async () => (await listPods()).find(isSuccessor), {
-    signal,
-    timeoutMs,
-    intervalMs: 500,
-  });
+  const timeoutMs = context.settings.globalTimeoutMs;
+  const pods = { type: TYPES.pod, namespace: refOf(old).namespace, labelSelector };
+  const find = async () => (await listPods()).find(isSuccessor);
+  const successor = await pollOnChanges(context, [pods], find, { timeoutMs, intervalMs: 500 });
   if (successor) return successor;
   const message = `no pod replaced it within ${formatDuration(timeoutMs)}. See the events of its ${kind}.`;
   throw new TimeoutError([{ resource: refOf(old), message }]);

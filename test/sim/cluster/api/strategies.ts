@@ -26,6 +26,7 @@ const ON_CREATE = {
     withMetadata(claim, { finalizers: [...new Set([...(claim.metadata.finalizers ?? []), CLAIM_PROTECTION])] }),
   DaemonSet: (set) => withTemplateGeneration(set, 1),
   Job(job) {
+    if (job.spec.manualSelector) return job;
     const { name, uid } = job.metadata;
     const { metadata, spec } = job.spec.template;
     const selected = { 'batch.kubernetes.io/controller-uid': uid };
