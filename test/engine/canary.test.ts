@@ -40,10 +40,14 @@ describe('the canary of a good release', () => {
         ...ofCheck(2),
         ['modified ConfigMap/settings', 'modified Secret/database'],
         ['modified Deployment/web'],
-        temporaries.map((it) => `deleted ${it}`),
       ])
         assert.deepEqual(rest.splice(0, wave.length).sort(), wave.sort());
-      assert.deepEqual(rest, []);
+      // The Job owns the others, so the garbage collector may get to one of them first.
+      assert.ok(rest.includes('deleted Job/davit-canary-*'));
+      assert.deepEqual(
+        rest.filter((change) => !temporaries.some((it) => change === `deleted ${it}`)),
+        [],
+      );
       assert.deepEqual(stepsOf(run), ['started 1', 'passed 1', 'started 2', 'passed 2']);
       assert.deepEqual([running(sim), recorded(sim), warned(run)], [version(2), ['1 success', '2 success'], []]);
       await assertNothingRemains(sim);

@@ -50,6 +50,8 @@ describe('--no-tasks', () => {
         assert.deepEqual(headersIn(historyOf(sim)).at(-1).tasks, []);
 
         ends('success', await sim.deploy(release(3), options));
+        // A pruned Job's pod is left to the garbage collector.
+        await sim.sleep(5000);
         assert.deepEqual(
           tasksIn(sim).filter((key) => key.includes(idOf(1))),
           [],
