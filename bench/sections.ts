@@ -8,9 +8,11 @@ import { toYaml } from '../test/support/sandbox.js';
 import { openTerminal } from '../test/support/tmux.js';
 import { until } from '../test/support/until.js';
 import { compare } from './compare.js';
+import { crowded } from './crowded.js';
 import { lag } from './lag.js';
-import { cpuShare, measure, median, waitForIdleCpu } from './measure.js';
+import { cpuShare, waitForIdleCpu } from './measure.js';
 import { inNamespace, proxied, RUNS, repeatedly, STEPS, series } from './series.js';
+import { startUp } from './start-up.js';
 import { limit, table } from './table.js';
 import { targetSeries } from './targets.js';
 import { toolsWith, writeChart } from './tools.js';
@@ -117,19 +119,6 @@ async function idle(workspace: Workspace, bin: string) {
   });
 }
 
-async function startUp(_workspace: Workspace, bin: string) {
-  await waitForIdleCpu();
-  const extra = [];
-  for (let i = 0; i < 31; i++) {
-    const [bare, ours] = [
-      await measure([[process.execPath, '-e', '']], {}),
-      await measure([[process.execPath, bin, '--version']], {}),
-    ];
-    extra.push((ours.seconds - bare.seconds) * 1000);
-  }
-  table('Start-up', 'Milliseconds over bare node')('davit --version', limit(median(extra), 50, 0));
-}
-
 export async function versions({ env, kubectl }: Workspace): Promise<string> {
   const { clientVersion, serverVersion } = JSON.parse(await kubectl('version', '--output=json'));
   const helm = await execa('helm', ['version', '--short'], { env });
@@ -147,4 +136,6 @@ export const SECTIONS: Record<string, (workspace: Workspace, bin: string) => Pro
   targets,
   idle,
   far: highLatency,
+  // Last, because the API server keeps gigabytes of memory after it.
+  crowded,
 };

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { SCHEMA } from '../options/schema.js';
 import { addFlags, type ParsedOptions } from './flags.js';
 import { type Invocation, readInvocation } from './invocation.js';
-import { parseRootCertificatesEarly } from './root-certificates.js';
+import { parseRootCertificatesEarly } from './node-20.js';
 import { usageOf } from './usage.js';
 
 type Name = keyof typeof SCHEMA;

@@ -6,6 +6,7 @@ import type { ConnectionOptions } from '../options/options.js';
 import { createReporter, type ReporterOptions } from '../report/create-reporter.js';
 import type { Reporter } from '../report/reporter.js';
 import type { Invocation } from './invocation.js';
+import { optimizeLater } from './node-20.js';
 
 const EXIT_CODES = { success: 0, failure: 1, timeout: 70 };
 const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
@@ -100,7 +101,7 @@ async function report<Event>(
       data?.report(event);
       reporter.report(event);
     };
-    const result = await command({ signal: interrupt.signal, onEvent });
+    const [result] = await Promise.all([command({ signal: interrupt.signal, onEvent }), optimizeLater()]);
     process.exitCode = result.status === 'interrupted' ? signalExitCode : EXIT_CODES[result.status];
     return result;
   } finally {

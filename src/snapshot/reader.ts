@@ -34,6 +34,8 @@ export interface Reader extends ReadContext {
   listUnlessCrowded(type: ResourceType, namespace: string, names?: ReadonlySet<string>): Promise<Listing | undefined>;
   /** A list for one purpose, which is not shared. */
   select(type: ResourceType, namespace: string, selection: Selection): Promise<Listing>;
+  /** Whether a list has shown that this account may list the kind there. */
+  hasListed(type: ResourceType, namespace: string): boolean;
   /** The result has an entry for each wanted object, by `refKey`. */
   lookUp(wanted: readonly Wanted[], options?: { metadataOnly: boolean }): Promise<Record<string, Lookup>>;
 }
@@ -49,6 +51,7 @@ class CrowdedError extends Error {}
 export function createReader({ cluster, signal, masker, notice }: ReadContext, abridge = briefMetadata): Reader {
   /** Undefined stands for a list that was given up. */
   const lists = new Map<string, Promise<Listing | undefined>>();
+  const listed = new Set<string>();
   const gets = new Map<string, Promise<Lookup>>();
   const keyOf = (type: ResourceType, namespace: string) => `${groupKind(type)}/${type.version}/${namespace}`;
   // The bodies of releases are large, and part of no set.
@@ -63,6 +66,8 @@ export function createReader({ cluster, signal, masker, notice }: ReadContext, a
   const select: Reader['select'] = async (type, namespace, selection) => {
     try {
       const objects = await cluster.list(type, namespace, { ...selection, signal });
+      // A Role may allow a list only by name.
+      if (!selection.fieldSelector) listed.add(keyOf(type, namespace));
       return { type, namespace, state: 'found', objects };
     } catch (error) {
       // The kind itself is not served: its CRD has not been created yet, or was just deleted.
@@ -164,7 +169,8 @@ export function createReader({ cluster, signal, masker, notice }: ReadContext, a
     return Object.fromEntries((await Promise.all(entries)).flat());
   };
 
-  return { cluster, signal, masker, notice, list, listMetadata, listUnlessCrowded, select, lookUp };
+  const hasListed: Reader['hasListed'] = (type, namespace) => listed.has(keyOf(type, namespace));
+  return { cluster, signal, masker, notice, list, listMetadata, listUnlessCrowded, select, hasListed, lookUp };
 }
 
 /** The objects that exist, by `refKey`. Throws if any of them cannot be read. */

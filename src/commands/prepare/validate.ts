@@ -48,9 +48,11 @@ export async function validate(loaded: Loaded): Promise<Validated> {
   const { reviewedPlan } = session.settings;
   const holdToReview = reviewedPlan && (await openReview(loaded, reviewedPlan));
   const options = planOptionsOf(loaded);
-  const findMissing = (required: readonly Permission[]) => missingPermissions(session, checkable(loaded, required));
-
   const reader = createReader(session);
+  const isUnproven = ({ verb, type, namespace }: Permission) => verb !== 'list' || !reader.hasListed(type, namespace);
+  const findMissing = (required: readonly Permission[]) =>
+    missingPermissions(session, checkable(loaded, required.filter(isUnproven)));
+
   const reads = readSnapshot(reader, {
     resources,
     kinds,
