@@ -7,8 +7,14 @@ import { until } from './until.js';
 
 export const CODE_CACHE = fileURLToPath(new URL('../../scripts/code-cache.cjs', import.meta.url));
 
-/** Parsing Node's built-in CAs is a tenth of a run's CPU, and a cluster that the tests started has a CA of its own. */
-const NO_PUBLIC_CAS = { flags: ['--use-openssl-ca'], env: { SSL_CERT_FILE: '/dev/null' } };
+/**
+ * Parsing Node's built-in CAs is a tenth of a run's CPU, and a cluster that the tests started has a CA of its own. With
+ * the second variable, davit starts no thread to parse them either. The terminal tests still have that thread.
+ */
+const NO_PUBLIC_CAS = {
+  flags: ['--use-openssl-ca'],
+  env: { SSL_CERT_FILE: '/dev/null', NODE_EXTRA_CA_CERTS: '/dev/null' },
+};
 
 /**
  * Starts davit. `done` gives its exit code and output, and under `--output json` also `events`, `result` and
