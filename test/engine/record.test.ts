@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { ApiError, LostAnswerError } from '../../src/kube/errors.js';
-import { configMap, headersIn, migration, secret, simulate } from '../sim/harness.js';
+import { configMap, deployment, headersIn, migration, secret, simulate } from '../sim/harness.js';
 import { isWrite } from '../sim/story/faults.js';
 import {
   assertNoOrphans,
@@ -160,6 +160,17 @@ describe('a history that does not work', () => {
     'never answers for a Secret': [when((call) => isWrite(call) && isSecret(call), hang), 30_000, /not answer in time/],
     'loses every write': [when(isWrite, () => Promise.reject(new LostAnswerError('lost'))), 30_000, /not recorded/],
   };
+
+  it('still names the revision of a release whose record cannot be closed after an interrupt', () =>
+    simulate(async (sim) => {
+      let isInterrupted = false;
+      const intercept = (call, perform) => (isInterrupted && call.kind === 'ConfigMap' ? hang() : perform());
+      const run = sim.start('deploy', [deployment('web', { readyAfterMs: 60_000, probe: true })], { intercept });
+      await sim.until(() => sim.cluster.get('Deployment', 'web'));
+      isInterrupted = true;
+      run.interrupt();
+      assert.equal(ends('interrupted', await run.done).result.revision, 1);
+    }));
 
   for (const [what, [intercept, mostMs, warning]] of Object.entries(FAULTS)) {
     it(`costs the deploy one warning and under ${mostMs} ms if it ${what}`, () =>

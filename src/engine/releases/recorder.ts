@@ -48,7 +48,8 @@ export function createRecorder(session: Session, known?: History): Recorder {
     );
 
   async function around(input: ReleaseInput, work: () => Promise<void>): Promise<void> {
-    const creating = reading.then((history) => createRecord(session, history, input));
+    let created: ReleaseRecord | undefined;
+    const creating = reading.then((history) => (created = createRecord(session, history, input)));
     const preparing = creating.then((record) => (record.isDue ? record.prepare(stop.signal) : undefined));
     const opening = creating.then(async (record) => (await preparing) && record.open(stop.signal));
     const storing = opening.then(async () => (await creating).storeBody(session.signal));
@@ -61,6 +62,9 @@ export function createRecorder(session: Session, known?: History): Recorder {
         await settled;
         await finish(session, await creating, input, signal);
       }).catch((error) => {
+        // A record that stays open is still this release's.
+        const revision = created && ownHeader(created.history, input)?.revision;
+        if (revision) session.journal.append({ type: 'reported', fields: { revision } });
         warn(session, 'This release is not recorded in full', error);
         if (input.occasion === 'install') warnOfOpenInstall(session, address);
       }),
