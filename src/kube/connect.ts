@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { oncePer } from '../model/collections.js';
 import { DavitError } from '../model/errors.js';
 import { createMasker } from '../model/masking.js';
 import type { CallOptions, Cluster, ConnectOptions } from './cluster.js';
@@ -27,14 +28,13 @@ export async function connect(options: ConnectOptions): Promise<Cluster> {
   const closed = closing.signal;
   const timing = { ...TIMING, ...options.timing };
   const client = createClient({ target, env, masker, timing, closed }, options.onNotice);
-  const combined = new WeakMap<AbortSignal, AbortSignal>();
-  const signalOf = ({ signal = closed }: CallOptions = {}) => {
-    const either = combined.get(signal) ?? AbortSignal.any([signal, closed]);
-    combined.set(signal, either);
+  const orClosed = oncePer((signal: AbortSignal) => {
+    const either = AbortSignal.any([signal, closed]);
     // Many requests share it, and Node prints a warning above ten listeners.
     setMaxListeners(0, either);
     return either;
-  };
+  });
+  const signalOf = ({ signal = closed }: CallOptions = {}) => orClosed(signal);
 
   return {
     context: target.context,

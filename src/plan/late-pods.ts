@@ -26,7 +26,7 @@ export function podlessDirectives(service: Resource, resources: readonly Resourc
         // A migration or a smoke test often shares the application's labels, but is not what the Service is for.
         !isTask(resource.object, resource.directives),
     );
-  if (wanted.length === 0 || workloads.length === 0) return {};
+  if (workloads.length === 0) return {};
   const lasting = workloads.filter(({ object }) => !['CronJob.batch', 'Job.batch'].includes(groupKind(object)));
   if (lasting.length === 0) return { servesJobs: true };
   return lasting.every((workload) => startsAfter(workload, service)) ? { skipEndpointValidation: true } : {};

@@ -11,6 +11,7 @@ import { splitLines } from '../http/lines.js';
 import { backoff } from '../http/retry.js';
 import { listObjects } from '../objects.js';
 import { objectPath, withQuery } from '../paths.js';
+import { nameSelector } from '../selection.js';
 import { createLogCursor } from './cursor.js';
 import { currentRun, hasContainer, hasEnded, mayRestart, type RunState, runState } from './run.js';
 
@@ -160,7 +161,7 @@ async function startedRun(client: Client, address: LogAddress, signal: AbortSign
 /** Uses `list`, which watching a rollout already requires, so that users need not grant `get` as well. */
 async function findPod(client: Client, { namespace, name }: LogAddress, signal: AbortSignal) {
   const { objects } = await listObjects(client, TYPES.pod, namespace, {
-    fieldSelector: `metadata.name=${name}`,
+    fieldSelector: nameSelector(name),
     signal,
   });
   return objects[0];
