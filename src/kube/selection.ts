@@ -26,6 +26,24 @@ export function nameSelector(name: string): string {
   return `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
 }
 
+/**
+ * A label selector that matches all of these objects, and few others. Of the labels whose values differ, it has only
+ * the one that tells them apart best, to keep the URL short.
+ */
+export function selectorCovering(objects: readonly KubeObject[]): string {
+  const labels = Object.keys(objects[0]?.metadata.labels ?? {})
+    .map((key) => ({ key, values: [...new Set(objects.map(({ metadata }) => metadata.labels?.[key]))] }))
+    .filter(({ values }) => !values.includes(undefined));
+  const common = labels.filter(({ values }) => values.length === 1);
+  const differing = labels
+    .filter(({ values }) => values.length > 1 && values.length <= MAX_SELECTOR_VALUES && !values.includes(''))
+    .sort((a, b) => b.values.length - a.values.length);
+  return [
+    ...common.map(({ key, values }) => `${key}=${values}`),
+    ...differing.slice(0, 1).map(({ key, values }) => `${key} in (${values})`),
+  ].join();
+}
+
 /** The `matchLabels` of a built-in workload. Each of its pods has them, because its controller releases any other. */
 export function labelsOfOwned(owner: KubeObject): Labels {
   const isBuiltIn = /\.(apps|batch)$/.test(groupKind(owner));

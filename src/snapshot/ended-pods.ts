@@ -1,9 +1,8 @@
 // The pods that the guards have to see. A namespace may have thousands that have ended, and few of those matter.
-import { UNFINISHED_PODS, withoutManagedFields } from '../kube/selection.js';
+import { selectorCovering, UNFINISHED_PODS, withoutManagedFields } from '../kube/selection.js';
 import { groupBy } from '../model/collections.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import { TYPES } from '../model/resource-type.js';
-import { formatSelector, type Labels } from '../model/selector.js';
 import { namespaceNameOf } from '../plan/graph/aliases.js';
 import { referencesOf } from '../plan/graph/references.js';
 import { isCrd } from '../plan/kinds.js';
@@ -54,7 +53,7 @@ export async function listEndedPods(
     const holdsClaim = (pod: KubeObject) =>
       referencesOf(pod).some(({ kind, name }) => claims.some((it) => it.kind === kind && it.metadata.name === name));
     return reader.select(TYPES.pod, namespace, {
-      labelSelector: claims.length === 0 ? formatSelector(commonLabels(involved)) : undefined,
+      labelSelector: claims.length === 0 ? selectorCovering(involved) : undefined,
       keep: (pod) => (uids.has(uidOf(pod)) ? pod : holdsClaim(pod) ? withoutManagedFields(pod) : undefined),
     });
   });
@@ -76,11 +75,4 @@ function mayGoWith(deleted: readonly KubeObject[], objects: readonly KubeObject[
 
 function uidOf({ metadata }: KubeObject): string | undefined {
   return metadata.uid;
-}
-
-function commonLabels(objects: readonly KubeObject[]): Labels {
-  const labels = Object.entries(objects[0]?.metadata.labels ?? {});
-  return Object.fromEntries(
-    labels.filter(([key, value]) => objects.every((it) => it.metadata.labels?.[key] === value)),
-  );
 }
