@@ -39,7 +39,8 @@ export function startWait(
 ): RunningWait {
   const { cluster, signal } = shared;
   const { target } = spec;
-  const { get: informer, include } = shared.informers.of(target);
+  const { get: informer, include, hold } = shared.informers.of(target);
+  const releaseInformers = hold();
   let state = INITIAL_STATE;
   let timer: { at: number; handle: NodeJS.Timeout } | undefined;
   let isQueued = false;
@@ -168,6 +169,7 @@ export function startWait(
   function release() {
     clearTimeout(timer?.handle);
     for (const unsubscribe of subscriptions) unsubscribe();
+    releaseInformers();
   }
 
   function fail(error: unknown) {

@@ -6,10 +6,12 @@ import { isOftenCrowded, labelsOfOwned, withoutManagedFields } from '../kube/sel
 import { groupKind, type KubeObject, refOf } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
 import { isTerminal } from '../workloads/pods.js';
+import { runsToCompletion } from '../workloads/tasks.js';
 import {
   covers,
   EVERYTHING,
   type Interest,
+  isEverything,
   joined,
   type Scope,
   scopeOf,
@@ -29,6 +31,11 @@ export interface TargetInformers {
   existing(type: ResourceType): Informer | undefined;
   /** From now on, the informer of this kind has the query's matches too. That may take another informer. */
   include(query: Query): void;
+  /**
+   * Keeps the informers running until the returned function is called. After the last hold on a Job or a run-once Pod,
+   * those that select only such finished targets stop. Any other target may be judged again, so it keeps its informers.
+   */
+  hold(): () => void;
 }
 
 type Target = Pick<WaitTarget, 'type' | 'object'>;
@@ -45,9 +52,16 @@ interface Entry {
   /** Until its first request, its scope can still be widened. */
   hasBegun: boolean;
   informer: Informer;
+  users: Set<User>;
+  stop(): void;
 }
 
-/** With this many for one kind and namespace, the next is for the whole kind, and so the last. */
+/** A target that has read from an informer. */
+interface User {
+  isDone(): boolean;
+}
+
+/** With this many running for one kind and namespace, the next is for the whole kind, and so the last. */
 const MAX_NARROW_INFORMERS = 8;
 
 const SELECTED_BY_OWNERS = ['Pod', 'ReplicaSet.apps'];
@@ -78,19 +92,22 @@ export function createInformerFactory(
   const keyOf = (type: ResourceType, namespace: string) =>
     `${groupKind(type)}/${type.version}/${type.namespaced ? namespace : ''}`;
   const find = (type: ResourceType, namespace: string, interest: Interest) =>
-    entries.get(keyOf(type, namespace))?.find(({ scope }) => covers(scope, interest))?.informer;
+    entries.get(keyOf(type, namespace))?.find(({ scope }) => covers(scope, interest));
 
-  function start(type: ResourceType, namespace: string, interest: Interest): Informer {
+  function start(type: ResourceType, namespace: string, interest: Interest): Entry {
     const others = entries.get(keyOf(type, namespace)) ?? [];
     for (const other of others) {
       const scope = other.hasBegun ? undefined : widened(other.scope, interest);
-      if (scope) return Object.assign(other, { scope }).informer;
+      if (scope) return Object.assign(other, { scope });
     }
+    const stopping = new AbortController();
     const entry: Entry = {
       scope: scopeOf(others.length < MAX_NARROW_INFORMERS ? interest : EVERYTHING),
       hasBegun: false,
+      users: new Set(),
+      stop: () => stopping.abort(),
       informer: startInformer(cluster, type, namespace, {
-        signal,
+        signal: AbortSignal.any([signal, stopping.signal]),
         select() {
           entry.hasBegun = true;
           return selectionFor(type, entry.scope);
@@ -99,7 +116,18 @@ export function createInformerFactory(
       }),
     };
     entries.set(keyOf(type, namespace), [...others, entry]);
-    return entry.informer;
+    return entry;
+  }
+
+  /** An informer for a whole kind stays, because it serves every later wait and is costly to start again. */
+  function stopUnused() {
+    const isUnused = ({ scope, users }: Entry) => !isEverything(scope) && [...users].every((user) => user.isDone());
+    for (const [key, all] of entries) {
+      const unused = all.filter(isUnused);
+      const rest = all.filter((entry) => !unused.includes(entry));
+      entries.set(key, rest);
+      for (const entry of unused) entry.stop();
+    }
   }
 
   function informersOf(target: Target): TargetInformers {
@@ -110,13 +138,29 @@ export function createInformerFactory(
     const own = isOftenCrowded(target.type) ? { name: refOf(target.object).name } : EVERYTHING;
     interests.set(groupKind(target.type), own);
     const interestIn = (type: ResourceType) => interests.get(groupKind(type)) ?? EVERYTHING;
-    const existing = (type: ResourceType) => find(type, namespace, interestIn(type));
+    const holds = new Set<symbol>();
+    const user = { isDone: () => holds.size === 0 && runsToCompletion(target.object) };
+    const use = (entry: Entry) => {
+      entry.users.add(user);
+      return entry.informer;
+    };
+    const existing = (type: ResourceType) => {
+      const entry = find(type, namespace, interestIn(type));
+      return entry && use(entry);
+    };
     return {
       existing,
-      get: (type) => existing(type) ?? start(type, type.namespaced ? namespace : '', interestIn(type)),
+      get: (type) => existing(type) ?? use(start(type, type.namespaced ? namespace : '', interestIn(type))),
       include(query) {
         const [known, added] = [interests.get(groupKind(query.type)), interestOf(query)];
         interests.set(groupKind(query.type), known ? joined(known, added) : added);
+      },
+      hold() {
+        const hold = Symbol();
+        holds.add(hold);
+        return () => {
+          if (holds.delete(hold) && user.isDone()) stopUnused();
+        };
       },
     };
   }

@@ -16,6 +16,10 @@ export function scopeOf(interest: Interest): Scope {
   return { values: new Map(usable.map(([key, value]) => [key, new Set([value])])) };
 }
 
+export function isEverything(scope: Scope): boolean {
+  return 'values' in scope && scope.values.size === 0;
+}
+
 export function covers(scope: Scope, interest: Interest): boolean {
   if ('name' in scope) return 'name' in interest && interest.name === scope.name;
   const labels = 'labels' in interest ? interest.labels : {};

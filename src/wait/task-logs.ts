@@ -33,8 +33,10 @@ interface Stream extends Run {
 export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarget): TaskLogs {
   const { options } = shared;
   const resource = refOf(object);
+  const informers = shared.informers.of({ type, object });
+  const releaseInformers = informers.hold();
   // A rule that asks for more pods moves the task to another informer, and only that one is listed again.
-  const informer = () => shared.informers.of({ type, object }).get(TYPES.pod);
+  const informer = () => informers.get(TYPES.pod);
   const key = type.kind === 'Pod' ? KEYS.uid(object) : KEYS.ownedBy(object);
   const pods = new Map<string, { latest: KubeObject; streams: Stream[] }>();
 
@@ -116,6 +118,7 @@ export function streamTaskLogs(shared: WaiterContext, { type, object }: WaitTarg
       isFinishing = true;
       unsubscribe();
       update();
+      releaseInformers();
       const streams = [...pods.values()].flatMap((known) => known.streams);
       for (const stream of streams) {
         const status = containersIn(stream.pod()).find(({ name }) => name === stream.container);

@@ -1,7 +1,7 @@
 // What a deploy reads of others' objects, and that its guards and verdicts are as right among many as among few.
 import assert from 'node:assert/strict';
 import { ApiError } from '../../src/kube/errors.js';
-import { claim, configMap, deployment, migration, secret, service, simulate } from '../sim/harness.js';
+import { claim, configMap, deployment, hookJob, migration, secret, service, simulate } from '../sim/harness.js';
 import { ends, resultFor } from './support.js';
 
 const LARGE = 'x'.repeat(200_000);
@@ -113,6 +113,27 @@ describe('a deploy in a crowded namespace', () => {
       assert.match(resultFor(run, 'PersistentVolumeClaim/data').message, /other-holder has ended, but holds it/);
     }));
 
+  it('keeps the one of several pruned objects whose ended pod is marked to be kept', () =>
+    simulate(async (sim) => {
+      const names = ['a', 'b', 'c'];
+      ends('success', await sim.deploy([configMap(), ...names.map((name) => configMap(name))]));
+      const pods = names.map((name) => {
+        const annotations = name === 'b' ? { 'davit/prune': 'false' } : {};
+        const pod = migration(`other-of-${name}`, { annotations, labels: { owner: name, [name]: 'only' } });
+        const { uid } = sim.cluster.get('ConfigMap', name).metadata;
+        pod.metadata.ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name, uid }];
+        return pod;
+      });
+      await addEndedPods(sim, ...pods);
+      const served = meter(sim);
+      const run = ends('success', await sim.deploy([configMap()], { allowMassPrune: true }));
+      assert.deepEqual(
+        names.map((name) => resultFor(run, `ConfigMap/${name}`).action === 'pruned'),
+        [true, false, true],
+      );
+      assert.ok(served.inFull.length < 30, `${served.inFull.length} were downloaded`);
+    }));
+
   it('keeps the owner of an ended pod that is marked to be kept', () =>
     simulate(async (sim) => {
       ends('success', await sim.deploy([configMap(), configMap('owner')]));
@@ -147,4 +168,77 @@ describe('the watches on pods', () => {
     });
     assert.equal(await watchesFor(objects), 9);
   });
+});
+
+describe('the watches for tasks', () => {
+  /** Collects the watches of Jobs and Pods, and the lists in full that are not given up. */
+  function readsIn(sim) {
+    const reads = [];
+    const { connect } = sim.cluster;
+    sim.cluster.connect = (options) => {
+      const cluster = connect(options);
+      const note = (verb, { kind }, { labelSelector, fieldSelector, metadataOnly, signal } = {}) => {
+        if (['Job', 'Pod'].includes(kind) && !metadataOnly)
+          reads.push({ verb, kind, selector: labelSelector || fieldSelector, signal });
+      };
+      return {
+        ...cluster,
+        async list(type, namespace, options) {
+          const objects = await cluster.list(type, namespace, options);
+          note('list', type, options);
+          return objects;
+        },
+        watch(type, namespace, handlers, options) {
+          note('watch', type, options);
+          return cluster.watch(type, namespace, handlers, options);
+        },
+      };
+    };
+    return reads;
+  }
+  const openIn = (reads) => reads.filter(({ verb, signal }) => verb === 'watch' && !signal.aborted);
+
+  for (const kind of ['Job', 'Pod']) {
+    it(`never cover the namespace, however many ${kind}s run in turn`, () =>
+      simulate(async (sim) => {
+        await addEndedPods(sim);
+        const hooks = Array.from({ length: 30 }, (_, i) => hookJob(`hook-${i}`, 'pre-install,pre-upgrade', { kind }));
+        const reads = readsIn(sim);
+        // The second deploy also waits for each earlier run to be deleted.
+        for (const image of ['shop:1', 'shop:2'])
+          ends('success', await sim.deploy([...hooks, ...application(image)], { prune: false }));
+        const unselected = reads.filter(({ selector }) => !selector).map(({ verb, kind }) => `${verb} ${kind}`);
+        // The snapshot lists the Jobs, for the guards.
+        assert.deepEqual(new Set(unselected), new Set(['list Job']));
+        assert.ok(unselected.length <= 3, `${unselected.length} lists`);
+      }));
+  }
+
+  it('outlast an early pass, and end once the Job is complete', () =>
+    simulate(async (sim) => {
+      const reads = readsIn(sim);
+      const run = sim.start('deploy', [migration('one', { kind: 'Job' }), deployment()], { stableForMs: 30_000 });
+      const forTask = () => openIn(reads).filter(({ selector }) => !selector.includes('web'));
+      await sim.until(() => sim.cluster.get('Deployment', 'web'));
+      assert.equal(sim.cluster.get('Job', 'one').status.completionTime, undefined);
+      assert.equal(forTask().length, 2);
+      await sim.sleep(15_000);
+      assert.deepEqual([forTask().length, openIn(reads).length], [0, 1]);
+      ends('success', await run.done);
+    }));
+
+  it('go on for a task that shares them with one that has ended', () =>
+    simulate(async (sim) => {
+      const reads = readsIn(sim);
+      const slow = migration('slow', { kind: 'Job', runMs: 20_000, exitCode: 3 });
+      const run = sim.start('deploy', [migration('quick', { kind: 'Job' }), slow]);
+      await sim.sleep(15_000);
+      assert.deepEqual(
+        openIn(reads)
+          .map(({ kind }) => kind)
+          .sort(),
+        ['Job', 'Pod'],
+      );
+      assert.equal(resultFor(ends('failure', await run.done), 'Job/slow').exitCode, 3);
+    }));
 });
