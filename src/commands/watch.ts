@@ -4,7 +4,6 @@ import { execute } from '../engine/execute.js';
 import type { Host } from '../engine/host.js';
 import { inPhase, type Run, runCommand } from '../engine/run.js';
 import type { ResultEvent } from '../model/events.js';
-import { refKey } from '../model/object.js';
 import type { WatchOptions } from '../options/options.js';
 import { writesManifest } from '../plan/change.js';
 import { skipNotices, splitTasks } from '../plan/no-tasks.js';
@@ -33,11 +32,11 @@ async function prepare(run: Run) {
   const { kept: resources, skipped } = splitTasks(all, run.settings);
   for (const { level, ...notice } of skipNotices(skipped, resources)) run.notice(level, notice);
   const reader = createReader(session);
-  const snapshot = await readResources(reader, resources, kinds);
-  for (const resource of resources.filter(({ object }) => object.metadata.name === undefined)) {
-    snapshot.live[refKey(resource.ref)] = await readNewestGenerated(reader, resource);
-  }
-  const plan = planWatch(resources, snapshot, run.settings);
+  const [{ live, crds }, generated] = await Promise.all([
+    readResources(reader, resources, kinds),
+    readNewestGenerated(reader, resources),
+  ]);
+  const plan = planWatch(resources, { live: { ...live, ...generated }, crds }, run.settings);
   const observedAt = performance.now();
   for (const change of plan.changes.filter(writesManifest)) {
     const outcome = { phase: 'rollout', action: 'unchanged' } as const;

@@ -1,9 +1,10 @@
-import { refKey } from '../model/object.js';
+import { groupBy } from '../model/collections.js';
+import { groupKind, refKey } from '../model/object.js';
 import type { Resource } from '../model/resource.js';
 import { isCustomGroup, TYPES } from '../model/resource-type.js';
 import { compareText } from '../model/text.js';
 import { crdNameOf, isCrd, type Kinds } from '../plan/kinds.js';
-import type { Lookup, ResourceSnapshot } from '../plan/snapshot.js';
+import type { Listing, Lookup, ResourceSnapshot } from '../plan/snapshot.js';
 import type { Reader } from './reader.js';
 
 /** Reads the live version of each resource, and the CRDs that may have directives for them. */
@@ -35,14 +36,29 @@ async function readCrds(reader: Reader, resources: readonly Resource[]): Promise
   return Object.fromEntries((await Promise.all(entries)).flat());
 }
 
-/** For `watch`: a resource with a `generateName` stands for the newest object that was created from it. */
-export async function readNewestGenerated(reader: Reader, { type, ref, object }: Resource): Promise<Lookup> {
-  const listing = await reader.select(type, ref.namespace, {
-    keep: (live) => (live.metadata.generateName === object.metadata.generateName ? live : undefined),
+/** For `watch`: a resource with a `generateName` stands for the newest object that was created from it. By `refKey`. */
+export async function readNewestGenerated(
+  reader: Reader,
+  resources: readonly Resource[],
+): Promise<Record<string, Lookup>> {
+  const generated = resources.filter(({ object }) => object.metadata.name === undefined);
+  const groups = groupBy(generated, ({ type, ref }) => `${groupKind(type)}/${type.version}/${ref.namespace}`);
+  const entries = [...groups.values()].map(async (group) => {
+    const [{ type, ref }] = group as [Resource];
+    const prefixes = new Set(group.map(({ object }) => object.metadata.generateName));
+    const listing = await reader.select(type, ref.namespace, {
+      keep: (live) => (prefixes.has(live.metadata.generateName) ? live : undefined),
+    });
+    return group.map(({ ref, object }) => [refKey(ref), newestIn(listing, object.metadata.generateName)] as const);
   });
+  return Object.fromEntries((await Promise.all(entries)).flat());
+}
+
+function newestIn(listing: Listing, generateName: string | undefined): Lookup {
   if (listing.state === 'unreadable') return listing;
   const newest = listing.objects
-    .toSorted((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp))
+    .filter(({ metadata }) => metadata.generateName === generateName)
+    .sort((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp))
     .at(-1);
   return newest ? { state: 'found', object: newest } : { state: 'absent' };
 }
