@@ -5,6 +5,7 @@ import { TYPES } from '../../model/resource-type.js';
 import { sleep } from '../../model/time.js';
 import type { FollowedLog, LogAddress } from '../cluster.js';
 import { ApiError, hasStatus, UnreachableError } from '../errors.js';
+import { readChunks } from '../http/body.js';
 import type { Client } from '../http/client.js';
 import { TransportError } from '../http/exchange.js';
 import { splitLines } from '../http/lines.js';
@@ -28,15 +29,20 @@ export function logPath(address: LogAddress, query: Parameters<typeof withQuery>
 }
 
 export async function readLog(client: Client, address: LogAddress, tailLines: number | undefined, signal: AbortSignal) {
-  const text = await client.text({ path: logPath(address, { tailLines }), accept: '*/*', signal });
+  const { lines, rest } = await readLines(client, logPath(address, { tailLines }), signal);
   // The kubelet sends this with status 200 for a container that it has just garbage-collected.
-  if (text.startsWith('unable to retrieve container logs')) return [];
-  return text
-    ? text
-        .replace(/\r?\n$/, '')
-        .split(/\r?\n/)
-        .map(cutLongLine)
-    : [];
+  if ((lines[0] ?? rest).startsWith('unable to retrieve container logs')) return [];
+  return [...lines.map((line) => line.replace(/\r$/, '')), ...(rest ? [rest] : [])].map(cutLongLine);
+}
+
+/** Keeps only the start of a long line as it arrives. `rest` is the text after the last line break. */
+function readLines(client: Client, path: string, signal: AbortSignal) {
+  return client.read({ path, accept: '*/*', signal }, async (response) => {
+    const splitter = splitLines(KEPT_LENGTH);
+    const batches: string[][] = [];
+    await readChunks(response, (chunk) => batches.push(splitter.push(chunk)));
+    return { lines: batches.flat(), rest: splitter.rest() };
+  });
 }
 
 export async function followLog(
@@ -60,11 +66,11 @@ export async function followLog(
     if (state === 'previous' || !sinceTime) return false;
     // The pod's status may lag seconds behind a restart. The kubelet's own previous log does not.
     const path = logPath(address, { timestamps: true, sinceTime, previous: true });
-    const previous = await client.text({ path, accept: '*/*', signal }).catch((error) => {
-      if (hasStatus(error, 400)) return '';
+    const { lines, rest } = await readLines(client, path, signal).catch((error) => {
+      if (hasStatus(error, 400)) return { lines: [], rest: '' };
       throw error;
     });
-    return previous.split('\n').some((line) => cursor.knows(line.slice(0, KEPT_LENGTH)));
+    return [...lines, rest].some(cursor.knows);
   }
 
   /** Returns false if the container has restarted, because the response may then be another instance's log. */
