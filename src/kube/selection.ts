@@ -4,11 +4,23 @@ import { groupKind, type KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import type { Labels } from '../model/selector.js';
 
-const OFTEN_CROWDED = ['ConfigMap', 'Secret', 'Pod', 'Job.batch'];
+/** The kinds of which a namespace may well have hundreds of megabytes, or thousands of objects. */
+const CROWDED: Record<string, { isReadByName: boolean; pilesUp: boolean }> = {
+  ConfigMap: { isReadByName: true, pilesUp: false },
+  Secret: { isReadByName: true, pilesUp: false },
+  Pod: { isReadByName: true, pilesUp: true },
+  'Job.batch': { isReadByName: true, pilesUp: true },
+  'ReplicaSet.apps': { isReadByName: false, pilesUp: true },
+};
 
-/** Whether a namespace may well have hundreds of megabytes or thousands of objects of this kind. */
-export function isOftenCrowded(type: ResourceType): boolean {
-  return OFTEN_CROWDED.includes(groupKind(type));
+/** Whether a few objects of this kind are best read and watched by name. */
+export function isReadByName(type: ResourceType): boolean {
+  return CROWDED[groupKind(type)]?.isReadByName ?? false;
+}
+
+/** Whether objects of this kind stay in the namespace after their work is done. */
+export function pilesUp(type: ResourceType): boolean {
+  return CROWDED[groupKind(type)]?.pilesUp ?? false;
 }
 
 /** The field selector for the pods that are pending or running. */

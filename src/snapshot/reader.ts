@@ -1,6 +1,6 @@
 import type { Cluster, ListOptions } from '../kube/cluster.js';
 import { hasStatus } from '../kube/errors.js';
-import { isOftenCrowded, nameSelector } from '../kube/selection.js';
+import { isReadByName, nameSelector } from '../kube/selection.js';
 import { groupBy } from '../model/collections.js';
 import { DavitError } from '../model/errors.js';
 import { stringifyJson } from '../model/json.js';
@@ -150,7 +150,7 @@ export function createReader({ cluster, signal, masker, notice }: ReadContext, a
     const { namespace } = ref;
     const isFew = group.length <= MAX_BY_NAME;
     if (!type.verbs.includes('list') || (isFew && (!type.namespaced || type.kind === 'Pod'))) return get;
-    if (isFew && isOftenCrowded(type) && !lists.has(keyOf(type, namespace))) return getOrSelect;
+    if (isFew && isReadByName(type) && !lists.has(keyOf(type, namespace))) return getOrSelect;
     const names = new Set(group.map(({ ref }) => ref.name));
     const listing = await (metadataOnly ? listMetadata(type, namespace) : listUnlessCrowded(type, namespace, names));
     if (!listing) return getOrSelect;

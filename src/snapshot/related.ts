@@ -1,4 +1,4 @@
-import { withoutManagedFields } from '../kube/selection.js';
+import { pilesUp, withoutManagedFields } from '../kube/selection.js';
 import { uniqueBy } from '../model/collections.js';
 import { controllerOf, groupOf, type KubeObject, refKey, refOf } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
@@ -16,7 +16,6 @@ import type { Reader } from './reader.js';
 import { listReferrers, readCaller, readDependents } from './referrers.js';
 
 const WORKLOADS = [TYPES.deployment, TYPES.statefulSet, TYPES.daemonSet, TYPES.replicaSet, TYPES.job, TYPES.cronJob];
-const PILE_UP: ResourceType[] = [TYPES.replicaSet, TYPES.job];
 
 /** Reads what the guards need to know before these objects may be deleted. */
 export async function readRelated(
@@ -36,7 +35,7 @@ export async function readRelated(
   const uids = new Set(deleted.map(({ metadata }) => metadata.uid));
   const keep = (object: KubeObject) => (uids.has(object.metadata.uid) ? object : withoutManagedFields(object));
   const list = (type: ResourceType, namespace: string) =>
-    PILE_UP.includes(type) ? reader.select(type, namespace, { keep }) : reader.list(type, namespace);
+    pilesUp(type) ? reader.select(type, namespace, { keep }) : reader.list(type, namespace);
   const [pods, users, referrers, inFull, owned, caller] = await Promise.all([
     Promise.all(namespaces.filter(Boolean).map((namespace) => listPods(reader, namespace))),
     Promise.all(namespaces.flatMap((namespace) => typesIn(namespace).map((type) => list(type, namespace)))),

@@ -2,7 +2,7 @@ import type { WaitTarget } from '../health/context.js';
 import type { Query } from '../health/evaluate.js';
 import type { Cluster } from '../kube/cluster.js';
 import { type Informer, type InformerSelection, startInformer } from '../kube/informer.js';
-import { isOftenCrowded, labelsOfOwned, withoutManagedFields } from '../kube/selection.js';
+import { isReadByName, labelsOfOwned, pilesUp, withoutManagedFields } from '../kube/selection.js';
 import { groupKind, type KubeObject, refOf } from '../model/object.js';
 import { type ResourceType, TYPES } from '../model/resource-type.js';
 import { isTerminal } from '../workloads/pods.js';
@@ -135,7 +135,7 @@ export function createInformerFactory(
     const interests = new Map<string, Interest>();
     const labels = labelsOfOwned(target.object);
     if (Object.keys(labels).length > 0) for (const kind of SELECTED_BY_OWNERS) interests.set(kind, { labels });
-    const own = isOftenCrowded(target.type) ? { name: refOf(target.object).name } : EVERYTHING;
+    const own = isReadByName(target.type) ? { name: refOf(target.object).name } : EVERYTHING;
     interests.set(groupKind(target.type), own);
     const interestIn = (type: ResourceType) => interests.get(groupKind(type)) ?? EVERYTHING;
     const holds = new Set<symbol>();
@@ -183,13 +183,11 @@ function interestOf(query: Query): Interest {
 }
 
 function selectionFor(type: ResourceType, scope: Scope): InformerSelection {
-  if (type !== TYPES.event) return { ...selectorsOf(scope), keep: withoutUnused };
+  if (type !== TYPES.event) return { ...selectorsOf(scope), keep: pilesUp(type) ? withoutUnused : undefined };
   return { fieldSelector: ROUTINE_EVENTS.map((reason) => `reason!=${reason}`).join(), keep: withoutManagedFields };
 }
 
-/** No rule reads the managedFields of what piles up in a namespace. */
+/** Of the kinds that pile up, rules read the managedFields only of pods that have not ended. */
 function withoutUnused(object: KubeObject): KubeObject {
-  const kind = groupKind(object);
-  const pilesUp = kind === 'Pod' ? isTerminal(object) : kind === 'ReplicaSet.apps' || kind === 'Job.batch';
-  return pilesUp ? withoutManagedFields(object) : object;
+  return groupKind(object) === 'Pod' && !isTerminal(object) ? object : withoutManagedFields(object);
 }
