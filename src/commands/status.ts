@@ -13,10 +13,9 @@ import { type History, newestOf, releasesOf } from '../releases/history.js';
 import { readBody } from '../releases/read.js';
 import { storedOptionsOf } from '../releases/stored-options.js';
 import { discoverKinds, readInventory } from '../snapshot/cluster-info.js';
-import { createReader } from '../snapshot/reader.js';
 import { connectToSet, noHistory } from './prepare/find-set.js';
 import { inspect } from './prepare/inspect.js';
-import { liveMembers, recordedMembers } from './prepare/members.js';
+import { createMemberReader, liveMembers, recordedMembers } from './prepare/members.js';
 
 /** Reports the current release and how its objects are now. It neither writes nor waits. */
 export function status(options: HistoryOptions, host?: Host): Promise<ResultEvent> {
@@ -63,7 +62,7 @@ async function look(session: Session, kinds: Kinds, history: History) {
     name === undefined ? undefined : readInventory(session, namespace, name),
     current && readBody(session, history, current),
   ]);
-  const reader = createReader(session);
+  const reader = createMemberReader(session);
   const members =
     current && body && 'objects' in body
       ? recordedMembers(session, kinds, current, body)

@@ -41,7 +41,15 @@ export function recordedMembers(session: Session, kinds: Kinds, header: Header, 
   return { resources, incomparable: new Set(kept.map(({ ref }) => refKey(ref))), unseen };
 }
 
-/** Each is compared with its last-applied annotation, if it has one. */
+/** A reader whose lists of metadata keep the whole last-applied annotation of what may belong to the set. */
+export function createMemberReader(session: Session): Reader {
+  const { fieldManager } = session.settings;
+  return createReader(session, (object) =>
+    wasApplied(object, fieldManager) && !notOursGuard(object, undefined) ? object : briefMetadata(object),
+  );
+}
+
+/** Each is compared with its last-applied annotation, if it has one. The reader is from `createMemberReader`. */
 export async function liveMembers(
   session: Session,
   reader: Reader,
@@ -59,9 +67,7 @@ export async function liveMembers(
       if (lookup.state === 'unreadable') unseen.push({ ref, drift: 'unknown', message: whyUnread(lookup) });
     }
   } else {
-    const abridge = (object: KubeObject) =>
-      wasApplied(object, fieldManager) && !notOursGuard(object, undefined) ? object : briefMetadata(object);
-    const listings = await listEveryKind(createReader(session, abridge), kinds, scope);
+    const listings = await listEveryKind(reader, kinds, scope);
     objects = foundIn(listings).flatMap(({ object }) => (wasApplied(object, fieldManager) ? object : []));
     const unlisted = listings.flatMap(({ state, type }) => (state === 'found' ? [] : groupKind(type)));
     // Of these, Secrets are what a set is likely to have.
