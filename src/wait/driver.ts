@@ -110,9 +110,7 @@ export function startWait(
       case 'list':
         return { type: 'listed', ok: await refresh(effect.kinds, spec.startedAt) };
       case 'confirm':
-        return { type: 'confirmed', ok: await refresh(effect.kinds) };
-      case 'verify':
-        return { type: 'verified', ok: await refresh(effect.kinds) };
+        return { type: 'confirmed', of: effect.of, ok: await refresh(effect.kinds) };
       case 'read-last-version':
         return { type: 'last-version', object: await cluster.lastVersion(target.type, target.object, { signal }) };
       case 'list-pods':

@@ -75,7 +75,7 @@ function describeEffect({ type, at, kinds, progress, result }) {
 }
 
 const fetched = (object) => ({ type: 'fetched', object });
-const [CONFIRMED, UNCONFIRMED] = [true, false].map((ok) => ({ type: 'confirmed', ok }));
+const [CONFIRMED, UNCONFIRMED] = [true, false].map((ok) => ({ type: 'confirmed', of: 'outcome', ok }));
 const [LISTED, UNLISTED] = [true, false].map((ok) => ({ type: 'listed', ok }));
 const showing = (is, version = 1) => ({ own: listed(0), cached: thing(is, version) });
 const STALE = { ageMs: 1001 };
@@ -94,6 +94,14 @@ function table(rows) {
 }
 
 describe('the wait reducer', () => {
+  it('takes no confirmation of a certainty for that of an outcome', () => {
+    const { send } = wait(thing('settling'));
+    send(0, 'start', showing('settling'));
+    assert.match(send(3000, 'changed'), /^confirm configmaps/);
+    assert.equal(send(3010, { ...CONFIRMED, of: 'certainty' }), '');
+    assert.equal(send(3020, CONFIRMED), 'ready');
+  });
+
   describe('on freshness', () => {
     const rereads = [0, 'start', {}, 'reread, wake 60000'];
     table([
@@ -300,7 +308,7 @@ describe('the wait reducer', () => {
         agenda.delete(key);
         now = Math.max(now, at);
         act();
-        for (const { type, at, kinds, result } of run.effects) {
+        for (const { type, of, at, kinds, result } of run.effects) {
           if (type === 'finish') return { ...result, now, observed };
           if (type === 'wake') agenda.set(type, { at: at - START, act: () => run.send(now, 'changed') });
           if (!['get', 'reread', 'list', 'confirm'].includes(type)) continue;
@@ -310,7 +318,7 @@ describe('the wait reducer', () => {
           const act = () => {
             if (!kinds) return run.send(now, fetched(ok ? observe() : undefined));
             const relisted = ok && kinds.length > 0 ? { own: listed(sentAt), cached: observe() } : {};
-            return run.send(now, { type: type === 'list' ? 'listed' : 'confirmed', ok }, relisted);
+            return run.send(now, { type: type === 'list' ? 'listed' : 'confirmed', of, ok }, relisted);
           };
           agenda.set(type, { at: now + ms, act });
         }

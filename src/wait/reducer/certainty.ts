@@ -11,15 +11,15 @@ export function trackCertainty(spec: WaitSpec, { state, health, needs }: Assessm
   if (!health?.isCertain) return { state: { ...state, certainty: undefined }, effects: [] };
   if (state.isAhead) return { state, effects: [] };
   if (!hasTimeToConfirm(spec, view)) return { state: { ...state, certainty: undefined }, effects: [] };
-  if (state.certainty) return { state, effects: state.certainty === 'verified' ? [{ type: 'certain' }] : [] };
+  if (state.certainty) return { state, effects: state.certainty === 'confirmed' ? [{ type: 'certain' }] : [] };
 
   // A Job and its pods come through separate watches, and either may lag.
   const kinds = liveKindsOf(spec, needs, view);
-  return { state: { ...state, certainty: 'verifying' }, effects: [{ type: 'verify', kinds }] };
+  return { state: { ...state, certainty: 'confirming' }, effects: [{ type: 'confirm', of: 'certainty', kinds }] };
 }
 
 export function isCertain({ mode, certainty }: WaitState): boolean {
-  return mode === 'watching' && certainty === 'verified';
+  return mode === 'watching' && certainty === 'confirmed';
 }
 
 /**

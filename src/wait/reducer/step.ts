@@ -40,10 +40,6 @@ export function step(spec: WaitSpec, state: WaitState, input: Input, view: Clust
     }
     case 'listed':
       return advance(spec, { ...state, nextListAt: input.ok ? undefined : retryAt }, view);
-    case 'verified': {
-      const certainty = state.certainty && (input.ok ? 'verified' : 'unverifiable');
-      return advance(spec, { ...state, certainty }, view);
-    }
     case 'go-ahead':
       return { state: { ...state, isAhead: isCertain(state) }, effects: [] };
     case 'container-checked':
@@ -51,6 +47,10 @@ export function step(spec: WaitSpec, state: WaitState, input: Input, view: Clust
       if (state.mode !== 'watching') return { state, effects: [] };
       return { state: { ...state, dueAt: view.now }, effects: [{ type: 'wake', at: view.now }] };
     case 'confirmed':
+      if (input.of === 'certainty') {
+        const certainty = state.certainty && (input.ok ? 'confirmed' : 'unconfirmable');
+        return advance(spec, { ...state, certainty }, view);
+      }
       if (input.ok) return judge(spec, state, view, 'confirmed');
       if (view.now >= deadlineOf(spec)) return { state, effects: [] };
       return { state: { ...state, nextConfirmAt: retryAt }, effects: [{ type: 'wake', at: retryAt }] };
@@ -130,7 +130,7 @@ function confirm(spec: WaitSpec, state: WaitState, needs: Needs, view: ClusterVi
   return {
     state: { ...state, mode: 'confirming' },
     effects: [
-      { type: 'confirm', kinds },
+      { type: 'confirm', of: 'outcome', kinds },
       { type: 'wake', at: deadlineOf(spec) + OVERTIME_MS },
     ],
   };

@@ -68,12 +68,15 @@ export interface WaitState {
   nextListAt?: number;
   nextConfirmAt?: number;
   /** Set while a task's success looks certain: how far fresh lists have borne that out. */
-  certainty?: 'verifying' | 'verified' | 'unverifiable';
+  certainty?: 'confirming' | 'confirmed' | 'unconfirmable';
   /** The caller has gone on, so the wait reports no more progress. */
   isAhead?: boolean;
   /** Set while `finishing`. */
   result?: Provisional;
 }
+
+/** What fresh lists are to confirm. Lists for both may be in flight, and the older ones prove nothing of the later claim. */
+type Claim = 'outcome' | 'certainty';
 
 export type Input =
   | { type: 'start' | 'stop' | 'go-ahead' }
@@ -82,7 +85,8 @@ export type Input =
   | { type: 'container-checked' }
   /** `object` is undefined if the request failed. */
   | { type: 'fetched'; object: Fetched | undefined }
-  | { type: 'listed' | 'confirmed' | 'verified'; ok: boolean }
+  | { type: 'listed'; ok: boolean }
+  | { type: 'confirmed'; of: Claim; ok: boolean }
   | { type: 'last-version'; object: KubeObject | undefined }
   | { type: 'pods-listed' };
 
@@ -98,8 +102,8 @@ export type Request =
   | { type: 'get' | 'reread' }
   /** Bring these informers up to the start of the wait. Answered by `listed`. */
   | { type: 'list'; kinds: ResourceType[] }
-  /** Bring these informers up to now. Answered by `confirmed` and `verified`. */
-  | { type: 'confirm' | 'verify'; kinds: ResourceType[] }
+  /** Bring these informers up to now. Answered by `confirmed`. */
+  | { type: 'confirm'; of: Claim; kinds: ResourceType[] }
   /** Answered by `last-version` and `pods-listed`. */
   | { type: 'read-last-version' | 'list-pods' };
 
