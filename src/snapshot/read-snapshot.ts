@@ -46,7 +46,8 @@ export function readSnapshot(reader: Reader, request: SnapshotRequest): Snapshot
   const readingOwned = readOwned(reader, request, forChanges);
   // It is awaited in forDeletes, unless the caller fails first.
   readingOwned.catch(() => {});
-  // The reader keeps these lists, so that forDeletes need not wait for them.
+  // Only the plan shows every place to search. Most are known now, and the reader keeps their lists for forDeletes,
+  // which saves it a round trip.
   const declared = resources.map(({ ref }) => ref);
   readLeftovers(reader, declared, [], options).catch(() => {});
 
