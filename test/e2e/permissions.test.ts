@@ -1,12 +1,14 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
+import { TYPES } from '../../src/model/resource-type.js';
 import { account, rule } from '../support/account.js';
 import { customKind } from '../support/custom-kind.js';
 import { davit, exits } from '../support/davit.js';
 import { configMap, deployment, job, secret, service, taskPod } from '../support/objects.js';
 import { sandbox } from '../support/sandbox.js';
 import { until } from '../support/until.js';
+import { connected } from './kube/support.js';
 
 const page = await readFile(new URL('../../docs/permissions.md', import.meta.url), 'utf8');
 const DOCUMENTED = parse(/```yaml\n([^`]+)```/.exec(page)[1]).rules;
@@ -65,6 +67,23 @@ describe('narrow permissions', () => {
     exits(0, await asUser('delete', '--yes', '--lock=required'));
     assert.deepEqual(await box.names('configmaps,secrets,services,deployments,jobs,pods,leases'), ['kube-root-ca.crt']);
     assert.deepEqual(await box.records(), []);
+  });
+
+  it('sees changes to a Lease through a watch with the documented Role', async () => {
+    const { box, user } = await deployer(DOCUMENTED);
+    const cluster = await connected({ kubeconfig: user.kubeconfig });
+    const stop = new AbortController();
+    const lease = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata: { name: 'lock' } };
+    const seen = [];
+    const handlers = {
+      onSync: () => seen.push('list'),
+      onChange: ({ metadata }) => seen.push(metadata.name),
+    };
+    const watching = cluster.watch(TYPES.lease, box.namespace, handlers, { signal: stop.signal });
+    await Promise.race([watching, until(() => seen.length > 0)]);
+    await box.apply(lease);
+    await until(() => seen.length > 1).finally(() => stop.abort());
+    assert.deepEqual(seen, ['list', 'lock']);
   });
 
   it('gives the rules that run and restart lack', async () => {
