@@ -57,12 +57,14 @@ export function jsonEqual(a: Json | undefined, b: Json | undefined): boolean {
 // Node 20 has no JSON.rawJSON, so a large integer passes through JSON.parse and JSON.stringify as a prefixed string.
 const BIG = `bigint-${Math.random().toString(36).slice(2)}:`;
 const LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16}/;
+/** Written out, because V8 then skips most of the text. */
+const SIXTEEN_DIGITS = new RegExp('\\d'.repeat(16));
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const TAGGED = new RegExp(`"${BIG}(-?\\d+)"`, 'g');
 
 /** JSON.parse that keeps 64-bit integers exact. */
 export function parseJson(text: string): Json {
-  if (!LONG_INTEGER.test(text)) return JSON.parse(text);
+  if (!SIXTEEN_DIGITS.test(text) || !LONG_INTEGER.test(text)) return JSON.parse(text);
   const tagged = text.replace(STRING_OR_NUMBER, (token) =>
     /^-?[1-9]\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${BIG}${token}"` : token,
   );
