@@ -26,8 +26,9 @@ function isRolledOut({ object: { metadata, spec, status } }) {
   return status.observedGeneration === metadata.generation && counts.every((count) => count === spec.replicas);
 }
 
-/** Not a lag, but with the last one it is all that a tool adds to the time that the pods take. */
+/** These two are not lags. With the lag at the exit, they make up a whole deploy of the application. */
 const START = "From the start to the last Deployment's write";
+const PODS = 'From that write to the end of the rollout';
 
 /** The lags of one deploy, by their names. An end that was not seen gives NaN, which misses the limit. */
 function lagsOf(changes, startedAt: number, exitedAt: number): Record<string, number> {
@@ -37,10 +38,11 @@ function lagsOf(changes, startedAt: number, exitedAt: number): Record<string, nu
     Math.max(
       ...['web', 'worker'].map((name) => firstAt(deployments, (it) => it.object.metadata.name === name && test(it))),
     );
-  const rolledOutAt = whenBoth(isRolledOut);
+  const [writtenAt, rolledOutAt] = [whenBoth(() => true), whenBoth(isRolledOut)];
   if (jobs.length === 0)
     return {
-      [START]: whenBoth(() => true) - startedAt,
+      [START]: writtenAt - startedAt,
+      [PODS]: rolledOutAt - writtenAt,
       'From the end of the rollout to the exit': exitedAt - rolledOutAt,
     };
 
@@ -97,7 +99,9 @@ export async function lag(workspace: Workspace, bin: string) {
   for (const name of new Set(measured[0].flatMap(Object.keys))) {
     const [ours, ...theirs] = measured.map((all) => all.flatMap((lags) => lags[name] ?? []));
     const [typical, greatest] = [median(ours), Math.max(...ours)];
-    const own = name === START ? typical.toFixed(0) : limit(Number.isNaN(greatest) ? greatest : typical, LIMIT_MS, 0);
+    const own = [START, PODS].includes(name)
+      ? typical.toFixed(0)
+      : limit(Number.isNaN(greatest) ? greatest : typical, LIMIT_MS, 0);
     row(name, own, ...theirs.map((all) => median(all).toFixed(0)), greatest.toFixed(0));
   }
 }

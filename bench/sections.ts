@@ -9,6 +9,7 @@ import { openTerminal } from '../test/support/tmux.js';
 import { until } from '../test/support/until.js';
 import { compare } from './compare.js';
 import { crowded } from './crowded.js';
+import { floor } from './floor.js';
 import { lag } from './lag.js';
 import { cpuShare, waitForIdleCpu } from './measure.js';
 import { inNamespace, proxied, RUNS, repeatedly, STEPS, series } from './series.js';
@@ -132,6 +133,7 @@ export const SECTIONS: Record<string, (workspace: Workspace, bin: string) => Pro
   migration: compare('With a migration', withMigration, { 'first deploy': 0.7, changed: 0.7 }, 3 * RUNS),
   many: compare('200 objects', many(200), { 'first deploy': 0.4, unchanged: 0.13, changed: 0.1 }, RUNS),
   lag,
+  floor,
   scale,
   targets,
   idle,

@@ -12,7 +12,7 @@ export function endToEnd(headers) {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !NOT_FORWARDED.test(name)));
 }
 
-export async function connectUpstream({ kubeconfig, context }) {
+export async function loadUpstream({ kubeconfig, context }) {
   const { env } = process;
   const target = await loadTarget({ kubeconfig, context }, env);
   const closing = new AbortController();
@@ -23,6 +23,11 @@ export async function connectUpstream({ kubeconfig, context }) {
     timing: TIMING,
     closed: closing.signal,
   });
+  return { target, credentials, closing };
+}
+
+export async function connectUpstream(options) {
+  const { target, credentials, closing } = await loadUpstream(options);
   const { url, ca, insecure, tlsName } = target.server;
   const sessions = new Set();
 
