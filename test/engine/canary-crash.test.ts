@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { isExpiry } from '../sim/canary.js';
 import { isRecord } from '../sim/harness.js';
 import { afterFirstRelease, app, check, migrate, remainsOf, stepsOf, withoutRandom } from './canary-support.js';
-import { atEveryRequest, running, version } from './release-support.js';
+import { running, version } from './release-support.js';
+import { atEveryRequest, stopAt } from './stop-at.js';
 import { concurrencyOf, ends, resultFor } from './support.js';
 
 const CANARY = { canary: '1,2', canaryForMs: 2000 };
@@ -10,19 +11,10 @@ const FIRST = { objects: app(1, { replicas: 1 }) };
 const MIGRATIONS_COPY = 'Secret/database-canary-*';
 const UPGRADE = [...app(2, { replicas: 1 }), migrate(2), check()];
 
-/** Starts the upgrade, and signals it at its nth request: once that is on its way, or `instead` of sending it. */
-async function stopAt(sim, point, signal, instead = false) {
-  let requests = 0;
-  const intercept = async (_call, perform) => {
-    if (++requests !== point) return perform();
-    if (!instead) setImmediate(() => run[signal]());
-    else await Promise.resolve().then(() => run[signal]());
-    return perform();
-  };
-  const run = sim.start('deploy', UPGRADE, { ...CANARY, intercept });
-  const outcome = await run.done;
-  if (!stepsOf(outcome).includes('passed 2')) assert.equal(running(sim), version(1), `at request ${point}`);
-  return { ...outcome, requests };
+async function stopUpgrade(sim, point, signal, instead = false) {
+  const run = await stopAt(sim, { point, signal, instead }, 'deploy', UPGRADE, CANARY);
+  if (!stepsOf(run).includes('passed 2')) assert.equal(running(sim), version(1), `at request ${point}`);
+  return run;
 }
 
 /**
@@ -44,7 +36,7 @@ describe('a canary that is stopped at any of its requests', () => {
   it('is removed at once after SIGTERM, apart from what a running migration reads', () =>
     atEveryRequest((point) =>
       afterFirstRelease(async (sim) => {
-        const run = await stopAt(sim, point, 'interrupt');
+        const run = await stopUpgrade(sim, point, 'interrupt');
         await sim.sleep(5000);
         const migration = resultFor(run, 'Job/migrate');
         const isNeeded = migration && migration.action !== 'not-attempted' && !migration.verdict;
@@ -60,7 +52,7 @@ describe('a canary that is stopped at any of its requests', () => {
     it(`is removed by the cluster within two minutes of SIGKILL ${when} the request`, () =>
       atEveryRequest((point) =>
         afterFirstRelease(async (sim) => {
-          const run = await stopAt(sim, point, 'kill', instead);
+          const run = await stopUpgrade(sim, point, 'kill', instead);
           await sim.sleep(120_000);
           const remains = remainsOf(sim).map(withoutRandom);
           const mayStay = (name) => name === MIGRATIONS_COPY && stepsOf(run).length === 0;
@@ -81,7 +73,7 @@ describe('a canary that is stopped at any of its requests', () => {
       await atEveryRequest((point) =>
         afterFirstRelease(async (sim) => {
           const migrations = concurrencyOf(sim, 'migrate');
-          const run = await stopAt(sim, point, 'kill', instead);
+          const run = await stopUpgrade(sim, point, 'kill', instead);
           if (!run.result) ends('success', await sim.deploy(UPGRADE, options));
           assert.deepEqual(await endState(sim), undisturbed, `at request ${point}`);
           assert.equal(migrations.most, 1, `at request ${point}`);

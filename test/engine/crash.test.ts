@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { configMap, deployment, isRecord, migration, secret, service, simulate } from '../sim/harness.js';
+import { atEveryRequest, stopAt } from './stop-at.js';
 import { concurrencyOf, ends } from './support.js';
 
 function release(number, task) {
@@ -18,14 +19,8 @@ function upgrade({ task, options }, killAt = Number.POSITIVE_INFINITY) {
   return simulate(async (sim) => {
     ends('success', await sim.deploy(release(1, task), options));
     const migrations = concurrencyOf(sim, 'migrate');
-    let requests = 0;
-    const intercept = (_call, perform) => {
-      const response = perform();
-      if (++requests === killAt) setImmediate(() => run.kill());
-      return response;
-    };
-    const run = sim.start('deploy', release(2, task), { ...options, intercept });
-    if (!(await run.done).result) ends('success', await sim.deploy(release(2, task), options));
+    const { result, next } = await stopAt(sim, { point: killAt }, 'deploy', release(2, task), options);
+    if (!result) ends('success', await sim.deploy(release(2, task), options));
     assert.equal(migrations.most, 1, `killed at request ${killAt}`);
 
     await sim.sleep(10_000);
@@ -34,7 +29,7 @@ function upgrade({ task, options }, killAt = Number.POSITIVE_INFINITY) {
       .filter((it) => !isRecord(it));
     const describe = ({ kind, metadata: { name, annotations }, data, spec }) =>
       JSON.stringify([kind, name, annotations, data, (spec?.template?.spec ?? spec)?.containers?.[0].image]);
-    return { requests, objects: objects.map((it) => describe(it).replace(/(migrate|web)(-\w{5,})+/g, '$1')).sort() };
+    return { next, objects: objects.map((it) => describe(it).replace(/(migrate|web)(-\w{5,})+/g, '$1')).sort() };
   });
 }
 
@@ -46,9 +41,11 @@ describe('a deploy that is killed at any of its requests', () => {
     it(`is completed by the next one, with a ${scenario.task.kind} and ${JSON.stringify(scenario.options)}`, async () => {
       const undisturbed = await upgrade(scenario);
       assert.doesNotMatch(undisturbed.objects.join(), /settings-1|"Service"|shop:1/);
-      for (let point = 1; point <= undisturbed.requests; point++) {
-        assert.deepEqual((await upgrade(scenario, point)).objects, undisturbed.objects, `killed at request ${point}`);
-      }
+      await atEveryRequest(async (point) => {
+        const run = await upgrade(scenario, point);
+        assert.deepEqual(run.objects, undisturbed.objects, `killed at request ${point}`);
+        return run;
+      });
     });
   }
 });

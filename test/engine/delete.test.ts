@@ -1,16 +1,7 @@
 import assert from 'node:assert/strict';
 import { claim, configMap, deployment, isRecord, migration, service, simulate } from '../sim/harness.js';
-import {
-  atEveryRequest,
-  contentsOf,
-  corruptBody,
-  damageHeader,
-  deployAll,
-  historyOf,
-  recorded,
-  shop,
-  stopAt,
-} from './release-support.js';
+import { contentsOf, corruptBody, damageHeader, deployAll, historyOf, recorded, shop } from './release-support.js';
+import { atEveryRequest, stopAt } from './stop-at.js';
 import { ends, errorsOf, isRunning, resultFor, writeLog } from './support.js';
 
 const YES = { yes: true };

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { UnreachableError } from '../../src/kube/errors.js';
 import { asHook, CHART, configMap, deployment, hookJob, secret, simulate } from '../sim/harness.js';
-import { atEveryRequest, damageHeader, forbidden, onRecord, stopAt } from './release-support.js';
+import { damageHeader, forbidden, onRecord } from './release-support.js';
+import { atEveryRequest, stopAt } from './stop-at.js';
 import { concurrencyOf, ends, warningsOf } from './support.js';
 
 const shop = (web = {}, name = 'web') => [

@@ -11,7 +11,8 @@ import {
   service,
   simulate,
 } from '../sim/harness.js';
-import { atEveryRequest, contentsOf, forbidden, stopAt } from './release-support.js';
+import { contentsOf, forbidden } from './release-support.js';
+import { atEveryRequest, stopAt } from './stop-at.js';
 import { concurrencyOf, ends, errorsOf, podsOf, writeLog } from './support.js';
 
 const TAKE_OVER = { ...CHART, takeOverHelm: true };

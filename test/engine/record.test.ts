@@ -4,7 +4,6 @@ import { configMap, deployment, headersIn, migration, secret, simulate } from '.
 import { isWrite } from '../sim/story/faults.js';
 import {
   assertNoOrphans,
-  atEveryRequest,
   bodiesOf,
   broken,
   damageHeader,
@@ -16,10 +15,10 @@ import {
   recorded,
   running,
   shop,
-  stopAt,
   version,
   warned,
 } from './release-support.js';
+import { atEveryRequest, stopAt } from './stop-at.js';
 import { ends, isRunning, writeLog } from './support.js';
 
 describe("a deploy's record", () => {

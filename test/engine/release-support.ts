@@ -78,22 +78,3 @@ export const forbidden = ({ verb, kind }) =>
 export const onRecord = (intercept) => ({
   intercept: (call, perform) => (isForRecord(call) ? intercept(call, perform) : perform()),
 });
-
-/** Runs a command, and sends it a signal once its nth request is on its way. `requests` is how many it made. */
-export async function stopAt(sim, { point, signal = 'kill' }, command, objects, options) {
-  let requests = 0;
-  const intercept = (_call, perform) => {
-    const response = perform();
-    if (++requests === point) setImmediate(() => run[signal]());
-    return response;
-  };
-  const run = sim.start(command, objects, { ...options, intercept });
-  return { ...(await run.done), requests };
-}
-
-/** Calls `attempt(point)`, which gives a run of `stopAt`, for one request after another until a run makes fewer. */
-export async function atEveryRequest(attempt) {
-  let point = 1;
-  while ((await attempt(point)).requests >= point) point++;
-  assert.ok(point > 10, `only ${point} requests`);
-}

@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { claim, configMap, migration, secret, service, simulate } from '../sim/harness.js';
 import {
   assertNoOrphans,
-  atEveryRequest,
   broken,
   contentsOf,
   corruptBody,
@@ -12,10 +11,10 @@ import {
   recorded,
   running,
   shop,
-  stopAt,
   version,
   warned,
 } from './release-support.js';
+import { atEveryRequest, stopAt } from './stop-at.js';
 import { concurrencyOf, ends, errorsOf, isRunning, podsOf, resultFor, writeLog } from './support.js';
 
 const goesTo = async (sim, options?) => ends('success', await sim.rollback(options)).result.rollbackTo;
