@@ -52,12 +52,20 @@ export async function listEndedPods(
     if (claims.length === 0 && involved.length === 0) return [];
     const holdsClaim = (pod: KubeObject) =>
       referencesOf(pod).some(({ kind, name }) => claims.some((it) => it.kind === kind && it.metadata.name === name));
-    return reader.select(TYPES.pod, namespace, {
-      labelSelector: claims.length === 0 ? selectorCovering(involved) : undefined,
-      keep: (pod) => (uids.has(uidOf(pod)) ? pod : holdsClaim(pod) ? withoutManagedFields(pod) : undefined),
-    });
+    const keep = (pod: KubeObject) =>
+      uids.has(uidOf(pod)) ? pod : holdsClaim(pod) ? withoutManagedFields(pod) : undefined;
+    const select = (labelSelector?: string) => reader.select(TYPES.pod, namespace, { labelSelector, keep });
+    if (claims.length > 0) return select();
+    // A pod that the selector misses may only have had its labels changed.
+    return select(selectorCovering(involved)).then((listing) => (lacksAny(listing, involved) ? select() : listing));
   });
   return Promise.all(listings);
+}
+
+function lacksAny(listing: Listing, pods: readonly KubeObject[]): boolean {
+  if (listing.state === 'unreadable') return false;
+  const listed = new Set(listing.objects.map(uidOf));
+  return pods.some((pod) => !listed.has(uidOf(pod)));
 }
 
 /** At least all that the graph would show to be deleted. Building that for thousands of pods would take too long. */

@@ -113,25 +113,47 @@ describe('a deploy in a crowded namespace', () => {
       assert.match(resultFor(run, 'PersistentVolumeClaim/data').message, /other-holder has ended, but holds it/);
     }));
 
+  const names = ['a', 'b', 'c'];
+
+  /** Deploys three ConfigMaps that each own an ended pod. The second pod is marked to be kept. */
+  async function addOwners(sim) {
+    ends('success', await sim.deploy([configMap(), ...names.map((name) => configMap(name))]));
+    const pods = names.map((name) => {
+      const annotations = name === 'b' ? { 'davit/prune': 'false' } : {};
+      const pod = migration(`other-of-${name}`, { annotations, labels: { owner: name, [name]: 'only' } });
+      const { uid } = sim.cluster.get('ConfigMap', name).metadata;
+      pod.metadata.ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name, uid }];
+      return pod;
+    });
+    await addEndedPods(sim, ...pods);
+  }
+
+  const prunedIn = (run) => names.filter((name) => resultFor(run, `ConfigMap/${name}`).action === 'pruned');
+
   it('keeps the one of several pruned objects whose ended pod is marked to be kept', () =>
     simulate(async (sim) => {
-      const names = ['a', 'b', 'c'];
-      ends('success', await sim.deploy([configMap(), ...names.map((name) => configMap(name))]));
-      const pods = names.map((name) => {
-        const annotations = name === 'b' ? { 'davit/prune': 'false' } : {};
-        const pod = migration(`other-of-${name}`, { annotations, labels: { owner: name, [name]: 'only' } });
-        const { uid } = sim.cluster.get('ConfigMap', name).metadata;
-        pod.metadata.ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name, uid }];
-        return pod;
-      });
-      await addEndedPods(sim, ...pods);
+      await addOwners(sim);
       const served = meter(sim);
       const run = ends('success', await sim.deploy([configMap()], { allowMassPrune: true }));
-      assert.deepEqual(
-        names.map((name) => resultFor(run, `ConfigMap/${name}`).action === 'pruned'),
-        [true, false, true],
-      );
+      assert.deepEqual(prunedIn(run), ['a', 'c']);
       assert.ok(served.inFull.length < 30, `${served.inFull.length} were downloaded`);
+    }));
+
+  it('keeps it even if that pod is relabelled just before it is selected', () =>
+    simulate(async (sim) => {
+      await addOwners(sim);
+      let relabellings = 0;
+      const relabel = ({ metadata }) => {
+        metadata.labels.owner = `new-${++relabellings}`;
+      };
+      const intercept = ({ kind, labelSelector }, perform) => {
+        if (kind === 'Pod' && labelSelector?.includes('owner in'))
+          sim.cluster.update('Pod', 'other-of-b', relabel, 'others');
+        return perform();
+      };
+      const run = ends('success', await sim.deploy([configMap()], { allowMassPrune: true, intercept }));
+      assert.deepEqual(prunedIn(run), ['a', 'c']);
+      assert.ok(relabellings > 0);
     }));
 
   it('keeps the owner of an ended pod that is marked to be kept', () =>
