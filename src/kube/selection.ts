@@ -1,10 +1,10 @@
 // Ways to ask for, and to keep, less than a whole kind.
-import { dig, isJsonObject } from '../model/json.js';
+import { dig, digString, isJsonObject } from '../model/json.js';
 import { groupKind, type KubeObject } from '../model/object.js';
 import type { ResourceType } from '../model/resource-type.js';
 import type { Labels } from '../model/selector.js';
 
-/** The kinds of which a namespace may well have hundreds of megabytes, or thousands of objects. */
+/** The kinds of which a namespace may have hundreds of megabytes. The two functions below explain the flags. */
 const CROWDED: Record<string, { isReadByName: boolean; pilesUp: boolean }> = {
   ConfigMap: { isReadByName: true, pilesUp: false },
   Secret: { isReadByName: true, pilesUp: false },
@@ -44,7 +44,10 @@ export function nameSelector(name: string): string {
  */
 export function selectorCovering(objects: readonly KubeObject[]): string {
   const labels = Object.keys(objects[0]?.metadata.labels ?? {})
-    .map((key) => ({ key, values: [...new Set(objects.map(({ metadata }) => metadata.labels?.[key]))] }))
+    .map((key) => ({
+      key,
+      values: [...new Set(objects.map((object) => digString(object, 'metadata', 'labels', key)))],
+    }))
     .filter(({ values }) => !values.includes(undefined));
   const common = labels.filter(({ values }) => values.length === 1);
   const differing = labels

@@ -6,6 +6,7 @@ describe('a selector that covers some objects', () => {
   for (const [behaviour, labels, expected] of [
     ['has the labels that they share', [{ app: 'shop', tier: '' }], 'app=shop,tier='],
     ['leaves out a label that one lacks', [{ app: 'shop' }, undefined], ''],
+    ['takes no property of every object for a label', [{ constructor: 'a' }, {}], ''],
     ['leaves out differing values if one is empty', [{ app: 'shop' }, { app: '' }], ''],
     ['leaves out a label with too many values', many, 'app=shop'],
     [
