@@ -10,9 +10,9 @@ export async function stopAt(sim, { point, signal = 'kill', instead = false }, c
   let next: number | undefined;
   const stop = () => {
     // The requests since the nth were sent in one burst, so a signal at any of them would have come at this moment too.
-    // Only a write that is held back makes a difference.
-    const held = instead ? calls.findIndex((call, i) => i >= point && !['get', 'list'].includes(call.verb)) : -1;
-    next = (held < 0 ? calls.length : held) + 1;
+    // With `instead`, it also matters which one is held back, unless they are all reads.
+    const isSame = !instead || calls.slice(point - 1).every(({ verb }) => verb === 'get' || verb === 'list');
+    if (isSame) next = calls.length + 1;
     run[signal]();
   };
   const intercept = async (call, perform) => {
