@@ -32,8 +32,8 @@ export interface TargetInformers {
   /** From now on, the informer of this kind has the query's matches too. That may take another informer. */
   include(query: Query): void;
   /**
-   * Keeps the informers running until the returned function is called. After the last hold on a Job or a run-once Pod,
-   * those that select only such finished targets stop. Any other target may be judged again, so it keeps its informers.
+   * Keeps the informers running until the returned function is called. After the last hold on a target that runs to
+   * completion, those that select only such targets stop. Any other target may be judged again, so it keeps its informers.
    */
   hold(): () => void;
 }
