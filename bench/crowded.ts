@@ -6,54 +6,61 @@ import { text } from 'node:stream/consumers';
 import pLimit from 'p-limit';
 import type { Workspace } from '../scripts/workspace.js';
 import { pathOf } from '../test/support/api.js';
-import { configMap, deployment, job, secret, taskPod } from '../test/support/objects.js';
+import { configMap, container, deployment, podSpec, secret, taskPod } from '../test/support/objects.js';
 import { connectUpstream } from '../test/support/proxy-upstream.js';
 import { measure, waitForIdleCpu } from './measure.js';
 import { inNamespace } from './series.js';
 import { limit, table } from './table.js';
-import { toolsWith, writeChart } from './tools.js';
-import { application } from './workloads.js';
+import { writeChart } from './tools.js';
+import { application, withMigration } from './workloads.js';
 
-const migration = job('migrate', 'true', { metadata: { annotations: { 'davit/phase': 'predeploy' } } });
 const extras = [configMap('extra'), secret('extra', { token: 'benchmark-token' })];
-const STEPS = {
-  'First deploy': application(1),
-  Unchanged: application(1),
-  'New release': application(2),
-  'With a migration': [...application(3), migration, ...extras],
-  'Pruning a ConfigMap and a Secret': [...application(4), migration],
+const template = {
+  apiVersion: 'v1',
+  kind: 'PodTemplate',
+  metadata: { name: 'task' },
+  template: { spec: podSpec(container('task-runner', 'true'), { restartPolicy: 'Never' }) },
+};
+/** Each step's objects, or the command that it runs in place of a deploy. */
+const STEPS: Record<string, { objects?: unknown[]; command?: string[] }> = {
+  'First deploy': { objects: application(1) },
+  Unchanged: { objects: application(1) },
+  'New release': { objects: application(2) },
+  'With a migration': { objects: [...withMigration(3), ...extras, template] },
+  'Pruning a ConfigMap and a Secret': { objects: [...withMigration(4), template] },
+  'davit run': { command: ['run', '--template', 'task'] },
+  'davit status': { command: ['status'] },
 };
 
 export async function crowded(workspace: Workspace, bin: string) {
-  const usual = await inNamespace(workspace, (namespace) => deployEach(workspace, bin, namespace));
-  const among = await inNamespace(workspace, async (namespace) => {
-    await fill(workspace, namespace);
-    return deployEach(workspace, bin, namespace);
-  });
-  const row = table(
-    'Among 800 Secrets of 500 kB, 3,000 finished Pods, 3,000 Events and 1,000 ReplicaSets',
-    'Peak MB',
-    'Usual MB',
-    'Processor time',
-    'As a multiple of the usual',
+  await inNamespace(workspace, (empty) =>
+    inNamespace(workspace, async (full) => {
+      await fill(workspace, full);
+      const row = table(
+        'Among 800 Secrets of 500 kB, 3,000 finished Pods, 3,000 Events and 1,000 ReplicaSets',
+        'Peak MB',
+        'Usual MB',
+        'Processor time',
+        'As a multiple of the usual',
+      );
+      for (const [label, step] of Object.entries(STEPS)) {
+        // One straight after the other, because the machine's speed can change within minutes.
+        const usual = await take(workspace, bin, empty, step);
+        const { megabytes, cpuSeconds } = await take(workspace, bin, full, step);
+        const multiple = limit(cpuSeconds / usual.cpuSeconds, 3, 1);
+        row(label, limit(megabytes, 150, 0), usual.megabytes.toFixed(0), `${cpuSeconds.toFixed(2)} s`, multiple);
+      }
+    }),
   );
-  for (const [i, step] of Object.keys(STEPS).entries()) {
-    const { megabytes, cpuSeconds } = among[i];
-    const multiple = limit(cpuSeconds / usual[i].cpuSeconds, 3, 1);
-    row(step, limit(megabytes, 150, 0), usual[i].megabytes.toFixed(0), `${cpuSeconds.toFixed(2)} s`, multiple);
-  }
 }
 
-async function deployEach({ dir, context, env, signal }: Workspace, bin: string, namespace: string) {
-  const steps = [];
-  for (const objects of Object.values(STEPS)) {
-    signal.throwIfAborted();
-    const chart = join(dir, 'chart');
-    await writeChart(chart, objects);
-    await waitForIdleCpu();
-    steps.push(await measure(toolsWith(bin).davit({ namespace, context, chart, rollouts: [] }), env));
-  }
-  return steps;
+async function take({ dir, context, env, signal }: Workspace, bin: string, namespace: string, step) {
+  signal.throwIfAborted();
+  const chart = join(dir, 'chart');
+  if (step.objects) await writeChart(chart, step.objects);
+  const [name, ...flags] = step.command ?? ['deploy', '-f', join(chart, 'templates')];
+  await waitForIdleCpu();
+  return measure([[process.execPath, bin, name, namespace, context, ...flags]], env);
 }
 
 async function fill({ context, env, signal }: Workspace, namespace: string) {

@@ -1,7 +1,9 @@
 // How much of a deploy's time no tuning of davit could save: that of Node, the connection and the API server.
+import assert from 'node:assert/strict';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ROOT, type Workspace } from '../scripts/workspace.js';
+import { CLIENT_SIDE_MANAGER } from '../src/apply/merge/managers.js';
 import type { ProxiedRequest } from '../test/support/proxy-server.js';
 import { loadUpstream } from '../test/support/proxy-upstream.js';
 import { measure, median, waitForIdleCpu } from './measure.js';
@@ -25,32 +27,48 @@ function replayable({ method, path, query, headers, body, status }: ProxiedReque
   };
 }
 
-/** All reads at once, then the dry runs, then the writes. The watches and the writes of davit's own state are left out. */
+/**
+ * All reads and access reviews at once, then the dry runs, then the writes. The watches, the writes of davit's own state
+ * and what davit cancelled are left out.
+ */
 function wavesOf(recorded: ProxiedRequest[]) {
-  const reads = recorded.filter(({ method, stream }) => method === 'GET' && !stream);
-  const checks = recorded.filter(({ method, write }) => method !== 'GET' && !write);
-  const writes = recorded.filter(({ write, query }) => write && query.fieldManager === 'kubectl-client-side-apply');
+  const answered = recorded.filter(({ status, stream }) => status && !stream);
+  const reads = answered.filter(({ write, dryRun }) => !write && !dryRun);
+  const dryRuns = answered.filter(({ dryRun }) => dryRun);
+  const writes = answered.filter(({ write, query }) => write && query.fieldManager === CLIENT_SIDE_MANAGER);
   return [
     { requests: reads.map(replayable), concurrency: reads.length },
-    { requests: checks.map(replayable), concurrency: CONCURRENCY },
+    { requests: dryRuns.map(replayable), concurrency: CONCURRENCY },
     { requests: writes.map(replayable), concurrency: CONCURRENCY },
   ];
 }
 
-/** In turn, davit deploys release `next` over release 1, and its requests for the way back are replayed. */
-function besideReplay(workspace: Workspace, bin: string, workload, next: number, runs: number) {
+/** Release 2 of the 200 objects, with a value of its own so that the history has to store it. */
+function changed(run: number) {
+  const [first, ...others] = many(200)(2);
+  return [{ ...first, data: { release: `2.${run}` } }, ...others];
+}
+
+const CASES = {
+  'Application, unchanged': { base: application(1), next: () => application(1), writes: 0, runs: 7 * RUNS },
+  '200 objects, changed': { base: many(200)(1), next: changed, writes: 200, runs: 3 * RUNS },
+};
+
+/** In turn, davit deploys `next` over `base`, and its requests for the way back are replayed. */
+function besideReplay(workspace: Workspace, bin: string, { base, next, writes, runs }) {
   const { dir, context, env } = workspace;
   const [chart, file] = [join(dir, 'chart'), join(dir, 'requests.json')];
   return inNamespace(workspace, async (namespace) => {
     const commands = toolsWith(bin).davit({ namespace, context, chart, rollouts: [] });
-    const deploy = async (release: number, through = {}) => {
-      await writeChart(chart, workload(release));
+    const deploy = async (objects, through = {}) => {
+      await writeChart(chart, objects);
       await waitForIdleCpu();
       return measure(commands, { ...env, ...through });
     };
-    await deploy(1);
-    await deploy(next);
-    const waves = await proxied(workspace, {}, (proxy) => deploy(1, proxy.env).then(() => wavesOf(proxy.requests)));
+    await deploy(base);
+    await deploy(next(0));
+    const waves = await proxied(workspace, {}, (proxy) => deploy(base, proxy.env).then(() => wavesOf(proxy.requests)));
+    assert.equal(waves[2].requests.length, writes, 'the number of writes to replay');
     const { target, credentials } = await loadUpstream({ kubeconfig: env.KUBECONFIG, context });
     const { url, ca, insecure, tlsName } = target.server;
     const { cert, key, token } = await credentials.current();
@@ -59,8 +77,8 @@ function besideReplay(workspace: Workspace, bin: string, workload, next: number,
     await writeFile(file, JSON.stringify({ origin: url.origin, tls, authorization, waves }), { mode: 0o600 });
 
     const pairs = [];
-    for (let run = 0; run < runs; run++) {
-      const davit = await deploy(next);
+    for (let run = 1; run <= runs; run++) {
+      const davit = await deploy(next(run));
       await waitForIdleCpu();
       pairs.push({ davit, replay: await measure([[process.execPath, REPLAY, file]], env) });
     }
@@ -69,12 +87,9 @@ function besideReplay(workspace: Workspace, bin: string, workload, next: number,
 }
 
 export async function floor(workspace: Workspace, bin: string) {
-  const cases = {
-    'Application, unchanged': await besideReplay(workspace, bin, application, 1, 7 * RUNS),
-    '200 objects, changed': await besideReplay(workspace, bin, many(200), 2, 3 * RUNS),
-  };
   const row = table('Median seconds', 'davit', 'Its requests alone', "As a share of davit's", 'Processor', 'Requests');
-  for (const [label, { pairs, requests }] of Object.entries(cases)) {
+  for (const [label, chosen] of Object.entries(CASES)) {
+    const { pairs, requests } = await besideReplay(workspace, bin, chosen);
     const both = (figure: string) =>
       ['davit', 'replay'].map((which) => median(pairs.map((pair) => pair[which][figure])).toFixed(2));
     const share = median(pairs.map(({ davit, replay }) => replay.seconds / davit.seconds));

@@ -4,7 +4,9 @@ const { readFileSync } = require('node:fs');
 const { connect } = require('node:http2');
 
 const { origin, tls, authorization, waves } = JSON.parse(readFileSync(process.argv[2], 'utf8'));
-const session = connect(origin, tls);
+// With davit's flow-control windows, since the default ones would slow a large list.
+const session = connect(origin, { ...tls, settings: { enablePush: false, initialWindowSize: 2 ** 24 } });
+session.on('connect', () => session.setLocalWindowSize(2 ** 28));
 
 function send({ headers, body, status }) {
   return new Promise((resolve, reject) => {
