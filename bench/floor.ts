@@ -51,6 +51,7 @@ function changed(run: number) {
 
 const CASES = {
   'Application, unchanged': { base: application(1), next: () => application(1), writes: 0, runs: 7 * RUNS },
+  '200 objects, unchanged': { base: many(200)(1), next: () => many(200)(1), writes: 0, runs: 7 * RUNS },
   '200 objects, changed': { base: many(200)(1), next: changed, writes: 200, runs: 3 * RUNS },
 };
 
