@@ -7,11 +7,9 @@ export function field(of: Json | undefined, key: string): Json | undefined {
   return isJsonObject(of) && Object.hasOwn(of, key) ? of[key] : undefined;
 }
 
-export function without<T extends JsonObject>(object: T, ...keys: string[]): T;
-export function without(object: JsonObject, ...keys: string[]): JsonObject {
-  // `delete` would be slow, and would make every later use of the copy slow too.
-  const rest: JsonObject = {};
-  for (const key of Object.keys(object)) if (!keys.includes(key)) setField(rest, key, object[key]);
+export function without<T extends JsonObject>(object: T, ...keys: string[]): T {
+  const rest = { ...object };
+  for (const key of keys) delete rest[key];
   return rest;
 }
 
