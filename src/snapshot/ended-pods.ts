@@ -25,8 +25,7 @@ export async function listPods(reader: Reader, namespace: string): Promise<Pods>
   ]);
   if (listing.state === 'unreadable') return { listing, omitted: [] };
   if (metadata.state === 'unreadable') return { listing: metadata, omitted: [] };
-  const listed = new Set(listing.objects.map(uidOf));
-  return { listing, omitted: metadata.objects.filter((pod) => !listed.has(uidOf(pod))) };
+  return { listing, omitted: missingFrom(listing.objects, metadata.objects) };
 }
 
 /**
@@ -54,18 +53,22 @@ export async function listEndedPods(
       referencesOf(pod).some(({ kind, name }) => claims.some((it) => it.kind === kind && it.metadata.name === name));
     const keep = (pod: KubeObject) =>
       uids.has(uidOf(pod)) ? pod : holdsClaim(pod) ? withoutManagedFields(pod) : undefined;
-    const select = (labelSelector?: string) => reader.select(TYPES.pod, namespace, { labelSelector, keep });
-    if (claims.length > 0) return select();
+    const listAll = () => reader.select(TYPES.pod, namespace, { keep });
+    const labelSelector = claims.length === 0 && selectorCovering(involved);
+    if (!labelSelector) return listAll();
     // A pod that the selector misses may only have had its labels changed.
-    return select(selectorCovering(involved)).then((listing) => (lacksAny(listing, involved) ? select() : listing));
+    return reader
+      .select(TYPES.pod, namespace, { labelSelector, keep })
+      .then((listing) =>
+        listing.state === 'found' && missingFrom(listing.objects, involved).length > 0 ? listAll() : listing,
+      );
   });
   return Promise.all(listings);
 }
 
-function lacksAny(listing: Listing, pods: readonly KubeObject[]): boolean {
-  if (listing.state === 'unreadable') return false;
-  const listed = new Set(listing.objects.map(uidOf));
-  return pods.some((pod) => !listed.has(uidOf(pod)));
+function missingFrom(listed: readonly KubeObject[], pods: readonly KubeObject[]): KubeObject[] {
+  const uids = new Set(listed.map(uidOf));
+  return pods.filter((pod) => !uids.has(uidOf(pod)));
 }
 
 /** At least all that the graph would show to be deleted. Building that for thousands of pods would take too long. */
