@@ -11,7 +11,7 @@ import { connectUpstream } from '../test/support/proxy-upstream.js';
 import { measure, waitForIdleCpu } from './measure.js';
 import { inNamespace } from './series.js';
 import { limit, table } from './table.js';
-import { writeChart } from './tools.js';
+import { toolsWith, writeChart } from './tools.js';
 import { application, withMigration } from './workloads.js';
 
 const extras = [configMap('extra'), secret('extra', { token: 'benchmark-token' })];
@@ -58,9 +58,11 @@ async function take({ dir, context, env, signal }: Workspace, bin: string, names
   signal.throwIfAborted();
   const chart = join(dir, 'chart');
   if (step.objects) await writeChart(chart, step.objects);
-  const [name, ...flags] = step.command ?? ['deploy', '-f', join(chart, 'templates')];
+  const commands = step.objects
+    ? toolsWith(bin).davit({ namespace, context, chart, rollouts: [] })
+    : [[process.execPath, bin, ...step.command, namespace, context]];
   await waitForIdleCpu();
-  return measure([[process.execPath, bin, name, namespace, context, ...flags]], env);
+  return measure(commands, env);
 }
 
 async function fill({ context, env, signal }: Workspace, namespace: string) {

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { constants } from 'node:buffer';
 import { gzipSync } from 'node:zlib';
-import { readText } from '../../src/kube/http/body.js';
 import { readLog } from '../../src/kube/logs/logs.js';
 import { CUT_MARK, MAX_LINE_LENGTH } from '../../src/model/long-line.js';
 
@@ -10,7 +9,7 @@ function read(chunks, headers = {}) {
     for (const chunk of chunks) yield typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
   }
   const response = { headers, body: body(), discard() {} };
-  const client = { read: (_, read) => read(response), text: () => readText(response) };
+  const client = { read: (_, read) => read(response) };
   return readLog(
     client,
     { namespace: 'shop', name: 'web', container: 'main' },
